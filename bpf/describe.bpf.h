@@ -1,0 +1,229 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Filling in a process_record. Functions that are not static are so on purpose: the verifier
+ * checks them once, and not again for each turn of the loop that calls them.
+ */
+#pragma once
+
+#include "home.bpf.h"
+
+#define MAX_PATH_STEPS 128
+#define NAME_BYTES (NAME_MAX + 1)
+
+struct draft {
+	struct process_record record;
+	char text[PATHS_BYTES + NAME_BYTES + ARGS_BYTES];
+	__u64 used;
+	__u64 node; /* where a walk towards the root stands */
+	__u64 mount;
+};
+
+/* A program never nests within itself on one CPU, but may within another: a draft for each. */
+enum draft_owner {
+	DRAFT_LISTING,
+	DRAFT_EXIT,
+	DRAFT_EARLY_EXIT,
+	DRAFT_OWNERS,
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, DRAFT_OWNERS);
+	__type(key, __u32);
+	__type(value, struct draft);
+} drafts SEC(".maps");
+
+enum step {
+	STEP_ON,
+	STEP_DONE,
+	STEP_FAILED,
+};
+
+static __always_inline enum step append_name(struct draft *draft, const void *name)
+{
+	__u64 used = draft->used;
+	long bytes;
+
+	if (used > PATHS_BYTES)
+		return STEP_FAILED;
+	bytes = bpf_probe_read_kernel_str(draft->text + used, NAME_BYTES, name);
+	if (bytes <= 0)
+		return STEP_FAILED;
+	draft->used = used + bytes;
+	return STEP_ON;
+}
+
+__noinline int step_up_dentry(struct draft *draft)
+{
+	__u64 mnt_offset = bpf_core_field_offset(struct mount, mnt);
+	struct dentry *dentry, *parent;
+	struct mount *mount;
+
+	if (!draft)
+		return STEP_FAILED;
+	if (draft->node == home.root_dentry && draft->mount == home.root_mount)
+		return STEP_DONE;
+	dentry = (void *)draft->node;
+	mount = (void *)(draft->mount - mnt_offset);
+	if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
+		struct mount *outer = BPF_CORE_READ(mount, mnt_parent);
+
+		draft->node = (__u64)BPF_CORE_READ(mount, mnt_mountpoint);
+		draft->mount = (__u64)outer + mnt_offset;
+		return outer == mount ? STEP_DONE : STEP_ON;
+	}
+	if (append_name(draft, BPF_CORE_READ(dentry, d_name.name)) == STEP_FAILED)
+		return STEP_FAILED;
+	parent = BPF_CORE_READ(dentry, d_parent);
+	draft->node = (__u64)parent;
+	/* A memfd is its own parent. */
+	return parent == dentry ? STEP_DONE : STEP_ON;
+}
+
+__noinline int step_up_cgroup(struct draft *draft)
+{
+	struct kernfs_node *node;
+
+	if (!draft)
+		return STEP_FAILED;
+	node = (void *)draft->node;
+	draft->node = (__u64)kernfs_parent(node);
+	if ((__u64)node == home.root_cgroup || !draft->node)
+		return STEP_DONE;
+	return append_name(draft, BPF_CORE_READ(node, name));
+}
+
+/* Returns the path's length. One that does not fit is left out whole: a part would mislead. */
+static __always_inline __u16 append_path(struct draft *draft, int (*step_up)(struct draft *))
+{
+	__u64 start = draft->used;
+	int step = STEP_ON;
+
+	for (int i = 0; i < MAX_PATH_STEPS && step == STEP_ON; i++)
+		step = step_up(draft);
+	if (step != STEP_DONE || draft->used >= PATHS_BYTES)
+		draft->used = start;
+	else if (draft->used == start)
+		draft->text[draft->used++ & (PATHS_BYTES - 1)] = '\0';
+	return draft->used - start;
+}
+
+__noinline int describe_exe(struct draft *draft, __u64 mm)
+{
+	struct file *file = BPF_CORE_READ((struct mm_struct *)mm, exe_file);
+	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
+
+	if (!draft || !file)
+		return 0;
+	if (!BPF_CORE_READ(dentry, d_hash.pprev))
+		draft->record.flags |= RECORD_EXE_DELETED;
+	draft->node = (__u64)dentry;
+	draft->mount = (__u64)BPF_CORE_READ(file, f_path.mnt);
+	draft->record.exe_bytes = append_path(draft, step_up_dentry);
+	return 0;
+}
+
+__noinline int describe_cgroup(struct draft *draft, __u64 node)
+{
+	if (!draft)
+		return 0;
+	draft->node = node;
+	draft->record.cgroup_bytes = append_path(draft, step_up_cgroup);
+	return 0;
+}
+
+/* The shared count alone is off by up to a batch of pages for every CPU. */
+__noinline __s64 sum_percpu_counter(__u64 address)
+{
+	struct percpu_counter *counter = (void *)address;
+	__u64 parts = (__u64)BPF_CORE_READ(counter, counters);
+	__s64 sum = BPF_CORE_READ(counter, count);
+
+	for (__u32 cpu = 0; parts && cpu < settings.cpus && cpu < MAX_CPUS; cpu++) {
+		__s32 part = 0;
+
+		bpf_probe_read_kernel(&part, sizeof(part), (void *)(parts + home.cpu_offset[cpu]));
+		sum += part;
+	}
+	return sum;
+}
+
+static __always_inline void describe_counters(struct process_record *record,
+					      struct task_struct *task, struct mm_struct *mm)
+{
+	__s64 pages[NR_MM_COUNTERS] = {};
+
+	if (rss_is_percpu()) {
+		for (__u32 i = 0; i < NR_MM_COUNTERS; i++)
+			pages[i] = sum_percpu_counter((__u64)rss_counter(mm, i));
+	} else {
+		read_atomic_rss(task, mm, pages);
+	}
+	for (int i = 0; i < NR_MM_COUNTERS; i++)
+		pages[i] = pages[i] < 0 ? 0 : pages[i];
+	record->rss_pages = pages[MM_FILEPAGES] + pages[MM_ANONPAGES] + pages[MM_SHMEMPAGES];
+	record->anon_pages = pages[MM_ANONPAGES];
+	record->swap_pages = pages[MM_SWAPENTS];
+	record->flags |= RECORD_HAS_COUNTERS;
+}
+
+/* `holder` is the thread to find the memory through. Returns the mm, if there is one. */
+static __always_inline struct mm_struct *describe_memory(struct draft *draft,
+							 struct task_struct *holder, bool counters)
+{
+	struct process_record *record = &draft->record;
+	struct mm_struct *mm = BPF_CORE_READ(holder, mm);
+
+	if (!mm || (record->flags & RECORD_KTHREAD))
+		return NULL;
+	record->flags |= RECORD_HAS_MM;
+	record->vss_pages = BPF_CORE_READ(mm, total_vm);
+	/* Not signal->maxrss, which after a vfork includes the spawner's peak. */
+	record->peak_pages = BPF_CORE_READ(mm, hiwater_rss);
+	if (counters)
+		describe_counters(record, holder, mm);
+	if (settings.paths)
+		describe_exe(draft, (__u64)mm);
+	return mm;
+}
+
+/* Starts a record with what the living and the dying have in common. */
+static __always_inline struct draft *describe(struct task_struct *task, struct task_struct *holder,
+					      __u32 owner, struct mm_struct **mm)
+{
+	struct draft *draft = bpf_map_lookup_elem(&drafts, &owner);
+	struct task_struct *leader = task->group_leader;
+	struct task_struct *parent = leader->real_parent;
+	struct process_record *record;
+
+	if (!draft)
+		return NULL;
+	record = &draft->record;
+	__builtin_memset(record, 0, sizeof(*record));
+	draft->used = 0;
+
+	record->id.start_ns = leader->start_boottime;
+	record->id.tgid = task->tgid;
+	record->pid = visible_pid(task);
+	record->ppid = visible_pid(parent);
+	record->uid = leader->real_cred->uid.val;
+	__builtin_memcpy(record->comm, leader->comm, COMM_BYTES);
+	if (record->ppid)
+		__builtin_memcpy(record->parent_comm, parent->group_leader->comm, COMM_BYTES);
+	if (task->flags & PF_KTHREAD)
+		record->flags |= RECORD_KTHREAD;
+	if (task->vfork_done)
+		record->flags |= RECORD_BORROWED_MM;
+
+	*mm = describe_memory(draft, holder, owner != DRAFT_LISTING || settings.live_counters);
+	if (settings.paths && bpf_core_field_exists(task->cgroups))
+		describe_cgroup(draft, (__u64)BPF_CORE_READ(holder, cgroups, dfl_cgrp, kn));
+	return draft;
+}
+
+static __always_inline __u64 draft_bytes(const struct draft *draft)
+{
+	__u64 used = draft->used;
+
+	return sizeof(draft->record) + (used < sizeof(draft->text) ? used : sizeof(draft->text));
+}

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The recorder's point of view: PIDs and paths are given as its own /proc would give them. */
+#pragma once
+
+#include "kernel.bpf.h"
+#include "record.h"
+
+#define MAX_PID_LEVELS 33
+#define MAX_CPUS 1024
+
+const volatile struct settings settings;
+
+static struct {
+	__u64 pid_ns;
+	__u32 pid_level;
+	__u32 proc_level; /* lower than pid_level if /proc is an outer namespace's */
+	__u64 root_mount;
+	__u64 root_dentry;
+	__u64 root_cgroup;
+	__u64 cpu_offset[MAX_CPUS];
+} home;
+
+/* Holds nothing: only the addresses of its copies matter. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u64);
+} landmark SEC(".maps");
+
+/* Turns a pointer that the verifier tracks into a plain number. */
+static __always_inline __u64 address_of(const void *pointer)
+{
+	__u64 address = 0;
+
+	bpf_probe_read_kernel(&address, sizeof(address), &pointer);
+	return address;
+}
+
+static __always_inline struct upid *upid_at(struct pid *pid, __u32 level)
+{
+	return (void *)address_of(pid) + bpf_core_field_offset(pid->numbers) +
+	       (__u64)level * bpf_core_type_size(struct upid);
+}
+
+/* 0 for a thread outside the recorder's namespace. */
+static __always_inline __u32 visible_tid(struct task_struct *task)
+{
+	struct upid *own, *shown;
+	struct pid *pid;
+
+	if (!home.pid_level)
+		return BPF_CORE_READ(task, pid);
+	pid = BPF_CORE_READ(task, thread_pid);
+	own = upid_at(pid, home.pid_level);
+	if (BPF_CORE_READ(pid, level) < home.pid_level ||
+	    (__u64)BPF_CORE_READ(own, ns) != home.pid_ns)
+		return 0;
+	shown = upid_at(pid, home.proc_level);
+	return BPF_CORE_READ(shown, nr);
+}
+
+static __always_inline __u32 visible_pid(struct task_struct *task)
+{
+	return home.pid_level ? visible_tid(task->group_leader) : (__u32)task->tgid;
+}
+
+/*
+ * The kernel's own table, __per_cpu_offset, can be named only with CONFIG_KALLSYMS_ALL. The
+ * distance from any per-CPU pointer to a CPU's copy is the same number.
+ */
+static __always_inline void find_cpu_offsets(void)
+{
+	struct bpf_array *array = (void *)address_of(&landmark);
+	__u64 base = 0;
+	__u32 zero = 0;
+
+	bpf_core_read(&base, sizeof(base), &array->pptrs);
+	for (__u32 cpu = 0; cpu < settings.cpus && cpu < MAX_CPUS; cpu++)
+		home.cpu_offset[cpu] =
+			address_of(bpf_map_lookup_percpu_elem(&landmark, &zero, cpu)) - base;
+}
+
+/* Run once by the recorder. args[0] is the number that its /proc/self points to. */
+SEC("raw_tp")
+int find_home(const __u64 *args)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct pid *pid = task->group_leader->thread_pid;
+	struct upid *upid;
+
+	home.pid_level = pid->level;
+	for (__u32 level = 0; level < MAX_PID_LEVELS && level <= home.pid_level; level++) {
+		upid = upid_at(pid, level);
+		home.pid_ns = (__u64)BPF_CORE_READ(upid, ns);
+		if ((__u64)BPF_CORE_READ(upid, nr) == args[0])
+			home.proc_level = level;
+	}
+	home.root_mount = (__u64)BPF_CORE_READ(task, fs, root.mnt);
+	home.root_dentry = (__u64)BPF_CORE_READ(task, fs, root.dentry);
+	if (bpf_core_field_exists(task->cgroups))
+		home.root_cgroup =
+			(__u64)BPF_CORE_READ(task, nsproxy, cgroup_ns, root_cset, dfl_cgrp, kn);
+	if (rss_is_percpu())
+		find_cpu_offsets();
+	return 0;
+}

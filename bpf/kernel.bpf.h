@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* One accessor for each thing that differs between kernels or architectures. */
+#pragma once
+
+#include "vmlinux.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <stdbool.h>
+
+/* 6.15 renamed the field when it came under RCU. */
+static __always_inline struct kernfs_node *kernfs_parent(struct kernfs_node *node)
+{
+	if (bpf_core_field_exists(node->__parent))
+		return BPF_CORE_READ(node, __parent);
+	return BPF_CORE_READ((struct kernfs_node___plain *)node, parent);
+}
+
+/* 6.2 turned mm->rss_stat from an array of atomics into per-CPU counters. */
+static __always_inline bool rss_is_percpu(void)
+{
+	return !bpf_core_type_exists(struct mm_rss_stat);
+}
+
+static __always_inline struct percpu_counter *rss_counter(struct mm_struct *mm, __u32 member)
+{
+	return (void *)mm + bpf_core_field_offset(mm->rss_stat) +
+	       (__u64)member * bpf_core_type_size(struct percpu_counter);
+}
+
+/* Before 6.2. Each task also held back a few pages of its own. */
+static __always_inline void read_atomic_rss(struct task_struct *task, struct mm_struct *mm,
+					    __s64 pages[NR_MM_COUNTERS])
+{
+	int held[NR_MM_COUNTERS] = {};
+
+	bpf_core_read(pages, NR_MM_COUNTERS * sizeof(*pages),
+		      &((struct mm_struct___atomic *)mm)->rss_stat);
+	if (bpf_core_field_exists(task->rss_stat))
+		bpf_core_read(held, sizeof(held), &task->rss_stat.count);
+	for (int i = 0; i < NR_MM_COUNTERS; i++)
+		pages[i] += held[i];
+}
+
+/* The helper came in 5.17. */
+static __always_inline bool can_find_vma(void)
+{
+	return bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_find_vma);
+}
+
+/* Where the current task left user space. False on an architecture not listed here. */
+static __always_inline bool read_user_registers(__u64 *ip, __u64 *sp)
+{
+	void *regs = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
+	struct pt_regs___arm64 *arm64 = regs;
+	struct pt_regs___x86 *x86 = regs;
+
+	if (bpf_core_field_exists(x86->ip)) {
+		*ip = BPF_CORE_READ(x86, ip);
+		*sp = BPF_CORE_READ(x86, sp);
+		return true;
+	}
+	if (bpf_core_field_exists(arm64->pc)) {
+		*ip = BPF_CORE_READ(arm64, pc);
+		*sp = BPF_CORE_READ(arm64, sp);
+		return true;
+	}
+	return false;
+}

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What the BPF programs and user space say to each other. Times are CLOCK_BOOTTIME. */
+#pragma once
+
+#ifndef __bpf__
+#include <linux/types.h>
+#endif
+
+#define COMM_BYTES 16
+#define PATHS_BYTES 4096 /* executable and cgroup together */
+#define ARGS_BYTES 2048
+
+#define RING_BYTES (8 << 20)
+#define SPARE_LIVES 32768 /* room beyond the tasks that exist at start */
+
+/* Fixed before loading, so that the verifier removes what is switched off. */
+struct settings {
+	__u32 page_bytes;
+	__u32 cpus;	    /* possible, not online */
+	__u8 selective;	    /* watch only the `chosen` map's processes... */
+	__u8 follow;	    /* ...and their descendants */
+	__u8 kthreads;	    /* watch kernel threads */
+	__u8 paths;	    /* name the executable and the cgroup */
+	__u8 args;	    /* copy the arguments of the dying */
+	__u8 live_counters; /* sum the memory counters of the living too */
+	__u8 exits;	    /* the exit hooks are attached */
+	__u8 pad;
+};
+
+/* Names one process whatever PIDs are reused, and survives an exec by any of its threads. */
+struct process_id {
+	__u64 start_ns;
+	__u32 tgid; /* in the initial namespace */
+	__u32 pad;
+};
+
+/* All threads, dead ones included. */
+struct usage {
+	__u64 runtime_ns;
+	__u64 ticked_user_ns; /* sampled by the timer tick: good only as a ratio */
+	__u64 ticked_system_ns;
+	__u64 shown_user_ns; /* the split that the kernel last showed anyone */
+	__u64 shown_system_ns;
+	__u64 minor_faults;
+	__u64 major_faults;
+};
+
+/* The latest signal that would kill the process, and what is known of its origin. */
+struct blow {
+	__u64 fault_addr;
+	__u64 fault_ip;
+	__u32 sender_pid; /* 0 if outside the namespace */
+	__u8 signal;
+	__u8 flags;
+	__u16 pad;
+	char sender_comm[COMM_BYTES];
+};
+
+enum blow_flag {
+	BLOW_SENT = 1 << 0,	/* by a process, not by the kernel */
+	BLOW_FAULT = 1 << 1,	/* raised by the CPU */
+	BLOW_HAS_IP = 1 << 2,	/* a fault, or sent from the handler of one */
+	BLOW_HAS_ADDR = 1 << 3, /* some faults have no address */
+};
+
+enum record_kind {
+	RECORD_LIVE,
+	RECORD_DEATH,
+	RECORD_OUTCOME,
+};
+
+enum record_flag {
+	RECORD_KTHREAD = 1 << 0,
+	RECORD_HAS_MM = 1 << 1,	      /* vss_pages and peak_pages are valid */
+	RECORD_HAS_COUNTERS = 1 << 2, /* so are the other page counts */
+	RECORD_BORROWED_MM = 1 << 3,  /* a vfork child, still in its parent's memory */
+	RECORD_EXE_DELETED = 1 << 4,
+};
+
+/*
+ * A live or dying process. Four texts follow, in the order of their lengths here. Paths are
+ * NUL-terminated names, leaf first; the root alone is one empty name. Length 0 means unknown.
+ */
+struct process_record {
+	__u32 kind;
+	__u32 flags;
+	struct process_id id;
+	__u32 pid; /* as in the recorder's /proc */
+	__u32 ppid;
+	__u32 uid;
+	__u32 pad;
+	char comm[COMM_BYTES];
+	char parent_comm[COMM_BYTES];
+	__u64 vss_pages;
+	__u64 peak_pages;
+	__u64 rss_pages;
+	__u64 anon_pages;
+	__u64 swap_pages;
+	union {
+		struct {
+			struct usage usage;
+			__u64 mm_id;	  /* changes at exec */
+			__u32 reader_tid; /* a thread that still has the memory */
+			__u32 threads;
+			__u32 state; /* task->__state */
+			__u32 pad;
+		} live;
+		struct {
+			__u64 time_ns;
+			__u64 site_offset;
+			struct blow blow;
+		} death;
+	};
+	__u16 exe_bytes;
+	__u16 cgroup_bytes;
+	__u16 site_bytes;
+	__u16 args_bytes;
+};
+
+/* The figures that are final only once the last thread has left the CPU. */
+struct outcome_record {
+	__u32 kind;
+	__u16 wait_status;
+	__u16 oom_victim;
+	struct process_id id;
+	struct usage usage;
+};
+
+/* What the `settle` program answers. */
+enum settle_result {
+	SETTLE_SENT,
+	SETTLE_NOT_YET,
+	SETTLE_GONE, /* its outcome is in the ring already, or was dropped */
+};
+
+struct losses {
+	__u64 ring_full;
+	__u64 table_full;
+	__u64 hook_skipped; /* the kernel's recursion guard passed over the exit hook */
+};
+
+_Static_assert(sizeof(struct process_record) == 200, "no implicit padding");
+_Static_assert(sizeof(struct outcome_record) == 80, "no implicit padding");

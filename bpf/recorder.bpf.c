@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* The hooks on a process's life, in the order in which it meets them. See docs/design.md. */
+#include "deaths.bpf.h"
+#include "listing.bpf.h"
+#include "signals.bpf.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+SEC("tp_btf/sched_process_fork")
+int on_fork(const __u64 *args)
+{
+	struct task_struct *parent = (void *)args[0];
+	struct task_struct *child = (void *)args[1];
+
+	if (child->pid == child->tgid && is_wanted(child, parent))
+		adopt(child);
+	return 0;
+}
+
+/* The old program's faults go with it, and a helper that the kernel spawned becomes a process. */
+SEC("tp_btf/sched_process_exec")
+int on_exec(const __u64 *args)
+{
+	struct task_struct *task = (void *)args[0];
+
+	forget_fault(task);
+	if (!life_of(task) && is_wanted(task, task->real_parent))
+		adopt(task);
+	return 0;
+}
+
+/*
+ * Before 6.16 the exit tracepoint comes after the memory is gone, and taskstats_exit() is the last
+ * call that sees it. User space attaches at most one of these two.
+ */
+SEC("fentry/taskstats_exit")
+int on_early_exit_fentry(const void *ctx)
+{
+	return announce_death(DRAFT_EARLY_EXIT);
+}
+
+SEC("kprobe/taskstats_exit")
+int on_early_exit_kprobe(const void *ctx)
+{
+	return announce_death(DRAFT_EARLY_EXIT);
+}
+
+SEC("tp_btf/sched_process_exit")
+int on_task_exit(const void *ctx)
+{
+	return announce_death(DRAFT_EXIT);
+}
+
+SEC("tp_btf/sched_process_free")
+int on_free(const __u64 *args)
+{
+	struct task_struct *task = (void *)args[0];
+
+	forget_fault(task);
+	if (task->pid == task->tgid)
+		close_life(task);
+	return 0;
+}

@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Who sent the signal that will kill a process, or which instruction raised it. */
+#pragma once
+
+#include "lives.bpf.h"
+
+#define MAX_FAULTING_THREADS 4096
+#define SCAN_WORDS 32
+#define MAX_FRAME_BYTES 16384 /* a signal frame with the largest vector registers fits */
+
+/* A thread's latest fault that went to a handler. */
+struct fault {
+	__u64 ip;
+	__u64 sp;
+	__u64 addr;
+	__u64 stack_top; /* the handler's frame lies just below */
+	__u64 stack_bottom;
+	__u64 flags; /* enum blow_flag */
+};
+
+/* By task_struct address. LRU: a runtime that faults on purpose must not crowd out a crash. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, MAX_FAULTING_THREADS);
+	__type(key, __u64);
+	__type(value, struct fault);
+} faults SEC(".maps");
+
+static __always_inline void forget_fault(struct task_struct *task)
+{
+	__u64 key = (__u64)task;
+
+	/* A lookup takes no lock, and nearly always finds nothing. */
+	if (bpf_map_lookup_elem(&faults, &key))
+		bpf_map_delete_elem(&faults, &key);
+}
+
+/* A signal frame holds the interrupted sp and ip side by side, on x86-64 and arm64 alike. */
+__noinline int holds_saved_registers(__u64 from, __u64 sp, __u64 ip)
+{
+	__u64 words[SCAN_WORDS + 1];
+
+	if (bpf_probe_read_user(words, sizeof(words), (void *)from))
+		return false;
+	for (int i = 0; i < SCAN_WORDS; i++)
+		if (words[i] == sp && words[i + 1] == ip)
+			return true;
+	return false;
+}
+
+/*
+ * The handler still runs if its frame is in the live part of the stack. Neither the signal mask
+ * nor the time tells: a JVM unblocks the signal, and may write its report for a minute.
+ */
+__noinline int is_in_handler(const struct fault *fault, __u64 sp)
+{
+	__u64 from;
+
+	if (!fault || sp < fault->stack_bottom)
+		return false;
+	from = (fault->stack_top & ~7ULL) - 8;
+	for (int i = 0; i < MAX_FRAME_BYTES / (SCAN_WORDS * 8); i++) {
+		if (from <= sp)
+			return false;
+		from = from - sp > SCAN_WORDS * 8ULL ? from - SCAN_WORDS * 8ULL : sp;
+		if (holds_saved_registers(from, fault->sp, fault->ip))
+			return true;
+	}
+	return false;
+}
+
+/* The fault whose handler the current thread is in, if any. */
+static __always_inline const struct fault *fault_being_handled(void)
+{
+	__u64 key = bpf_get_current_task();
+	const struct fault *fault = bpf_map_lookup_elem(&faults, &key);
+	__u64 ip, sp;
+
+	return fault && read_user_registers(&ip, &sp) && is_in_handler(fault, sp) ? fault : NULL;
+}
+
+static __always_inline void read_fault(struct fault *fault, struct kernel_siginfo *info, int code)
+{
+	if (read_user_registers(&fault->ip, &fault->sp))
+		fault->flags |= BLOW_HAS_IP;
+	if (code != SI_KERNEL) {
+		fault->addr = (__u64)BPF_CORE_READ(info, _sifields._sigfault._addr);
+		fault->flags |= BLOW_HAS_ADDR;
+	}
+}
+
+static __always_inline void remember_fault(struct fault *fault, struct k_sigaction *action)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	__u64 key = bpf_get_current_task();
+	__u64 bottom = task->sas_ss_sp;
+	__u64 size = task->sas_ss_size;
+
+	/* Crash handlers probe memory and fault again. The first fault is the one to blame. */
+	if (fault_being_handled())
+		return;
+	fault->stack_top = fault->sp;
+	if (size && (BPF_CORE_READ(action, sa.sa_flags) & SA_ONSTACK)) {
+		fault->stack_bottom = bottom;
+		if (fault->sp - bottom >= size)
+			fault->stack_top = bottom + size;
+	}
+	bpf_map_update_elem(&faults, &key, fault, BPF_ANY);
+}
+
+static __always_inline void blame_fault(struct blow *blow, const struct fault *fault)
+{
+	blow->fault_ip = fault->ip;
+	blow->fault_addr = fault->addr;
+	blow->flags |= fault->flags;
+}
+
+static __always_inline bool is_harmless(__u64 signal)
+{
+	/* From SIGCHLD to SIGURG, the default is to ignore, stop or continue. */
+	return (signal >= SIGCHLD && signal <= SIGURG) || signal == SIGWINCH;
+}
+
+static __always_inline bool is_fault_signal(__u64 signal)
+{
+	return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
+	       signal == SIGTRAP;
+}
+
+/* For what the kernel raises, the current task is a bystander. */
+static __always_inline bool is_sent_by_current(__u64 signal, __u64 info, int code, bool to_itself)
+{
+	struct task_struct *current = bpf_get_current_task_btf();
+
+	/*
+	 * No siginfo comes with a write to cgroup.kill, nor on some kernels with kill(). None comes
+	 * with a failed write's signal either, or with the one that a dying parent leaves.
+	 */
+	if (info == SEND_SIG_NOINFO)
+		return !(current->flags & (PF_KTHREAD | PF_EXITING)) &&
+		       !(to_itself && (signal == SIGPIPE || signal == SIGXFSZ));
+	return code == SI_USER || code == SI_QUEUE || code == SI_TKILL;
+}
+
+static __always_inline void note_blow(struct task_struct *target, const struct blow *blow)
+{
+	struct signal_struct *signal = BPF_CORE_READ(target, signal);
+	struct process_id id = {
+		.start_ns = BPF_CORE_READ(target, group_leader, start_boottime),
+		.tgid = BPF_CORE_READ(target, tgid),
+	};
+	struct life *life = bpf_map_lookup_elem(&lives, &id);
+
+	/* Too late to matter, like a SIGKILL that cuts a core dump short. */
+	if ((BPF_CORE_READ(signal, flags) & SIGNAL_GROUP_EXIT) &&
+	    (BPF_CORE_READ(signal, group_exit_code) & 0x7f) != blow->signal)
+		return;
+	if (life)
+		life->blow = *blow;
+}
+
+static __always_inline void blame_current(struct blow *blow, bool to_itself)
+{
+	struct task_struct *current = bpf_get_current_task_btf();
+	const struct fault *handled;
+
+	blow->flags = BLOW_SENT;
+	blow->sender_pid = visible_pid(current);
+	__builtin_memcpy(blow->sender_comm, current->group_leader->comm, COMM_BYTES);
+	handled = to_itself ? fault_being_handled() : NULL;
+	if (handled)
+		blame_fault(blow, handled);
+}
+
+/* A raw tracepoint, since `info` is at times no pointer but one of two small numbers. */
+SEC("raw_tp/signal_generate")
+int on_signal(const __u64 *args)
+{
+	__u64 signal = args[0], info = args[1], result = args[4];
+	struct task_struct *target = (void *)args[2];
+	struct blow blow = { .signal = signal };
+	struct k_sigaction *action;
+	int code = SI_KERNEL;
+	bool handled;
+
+	if (is_harmless(signal) ||
+	    (result != TRACE_SIGNAL_DELIVERED && result != TRACE_SIGNAL_LOSE_INFO))
+		return 0;
+	action = (void *)BPF_CORE_READ(target, sighand) +
+		 bpf_core_field_offset(struct sighand_struct, action) +
+		 (signal - 1) * bpf_core_type_size(struct k_sigaction);
+	handled = (__u64)BPF_CORE_READ(action, sa.sa_handler) != SIG_DFL;
+	if (info > SEND_SIG_PRIV)
+		code = BPF_CORE_READ((struct kernel_siginfo *)info, si_code);
+
+	if (is_fault_signal(signal) && info > SEND_SIG_PRIV && code > 0 &&
+	    (__u64)target == bpf_get_current_task()) {
+		const struct fault *outer;
+		struct fault fault = {};
+
+		read_fault(&fault, (void *)info, code);
+		if (handled) {
+			remember_fault(&fault, action);
+			return 0;
+		}
+		/* Some handlers queue the fault's own siginfo again, from wherever they are. */
+		outer = fault_being_handled();
+		blow.flags = BLOW_FAULT;
+		blame_fault(&blow, outer && outer->addr == fault.addr ? outer : &fault);
+	} else if (handled) {
+		return 0;
+	} else {
+		bool to_itself = BPF_CORE_READ(target, tgid) == bpf_get_current_task_btf()->tgid;
+
+		if (is_sent_by_current(signal, info, code, to_itself))
+			blame_current(&blow, to_itself);
+	}
+	note_blow(target, &blow);
+	return 0;
+}
