@@ -1,0 +1,76 @@
+# make [V=1] [STATIC=1] [CROSS_COMPILE=aarch64-linux-gnu- SYSROOT=DIR] [BUILD=DIR]
+VERSION := 0.1.0
+BUILD ?= build
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+CLANG ?= clang
+PKG_CONFIG ?= pkg-config
+# Ubuntu's bpftool on the PATH is a wrapper that works only for the running kernel.
+BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool) \
+	$(shell PATH="$$PATH:/usr/sbin:/sbin" command -v bpftool) bpftool)
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
+	-Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter $(if $(WERROR),-Werror)
+C_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -pthread \
+	-Isrc -Ibpf -isystem $(BUILD)/generated
+BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Ivmlinux \
+	-Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror)
+LIBS := $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs libbpf zlib) -lm
+LINK_FLAGS := -pthread $(if $(STATIC),-static)
+
+ifdef SYSROOT
+C_FLAGS += -idirafter $(SYSROOT)/usr/include
+LINK_FLAGS += -L$(SYSROOT)/usr/lib/$(CROSS_COMPILE:-=)
+endif
+
+Q := $(if $(V),,@)
+say = $(if $(V),,@printf '  %-7s %s\n' $(1) $@)
+
+SOURCES := $(wildcard src/*.c src/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+SKELETON := $(BUILD)/generated/recorder.skel.h
+
+.PHONY: all clean FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/gossip-bpf
+
+# Rewritten only when the flags change, so that `make STATIC=1` after `make` rebuilds.
+$(BUILD)/flags: export FLAGS = $(CC) $(C_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
+	$(LINK_FLAGS) $(LDFLAGS)
+$(BUILD)/flags: FORCE
+	@mkdir -p $(@D)
+	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" >$@
+
+$(BUILD)/bpf/recorder.bpf.o: bpf/recorder.bpf.c $(BUILD)/flags
+	$(call say,BPF)
+	@mkdir -p $(@D)
+	$(Q)$(CLANG) $(BPF_FLAGS) -fdebug-prefix-map=$(CURDIR)=. -MMD -MP -c $< -o $@
+
+# Linking drops the DWARF and keeps the BTF.
+$(SKELETON): $(BUILD)/bpf/recorder.bpf.o
+	$(call say,SKEL)
+	@mkdir -p $(@D)
+	$(Q)$(BPFTOOL) gen object $(@D)/recorder.o $<
+	$(Q)$(BPFTOOL) gen skeleton $(@D)/recorder.o name recorder_bpf >$@
+
+$(filter $(BUILD)/src/collect/bpf_%,$(OBJECTS)): $(SKELETON)
+
+$(BUILD)/%.o: %.c $(BUILD)/flags
+	$(call say,CC)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(C_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/gossip-bpf: $(OBJECTS)
+	$(call say,LINK)
+	$(Q)$(CC) $(CFLAGS) $(LINK_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/* Finding crash loops in a stream of exits, in bounded memory. docs/analysis.md has the rule. */
+#pragma once
+
+#include "analysis/ending.h"
+
+enum loop_kind {
+	LOOP_CRASH,
+	LOOP_FAILING,
+};
+
+struct ancestor {
+	int64_t pid;
+	char comm[16];
+};
+
+/* Runs of one program, from a bad one to a bad one. */
+struct streak {
+	int64_t runs;
+	int64_t crashed; /* or killed */
+	int64_t failed;	 /* with a non-zero code */
+	int64_t first_start_us;
+	int64_t last_start_us;
+	int64_t last_death_us;
+	int64_t lifetime_us; /* of all runs together */
+	int64_t cpu_ns;
+	struct ending ending; /* the commonest, if one has a majority */
+	int64_t ending_lead;
+	bool mixed_endings;
+};
+
+/* Its texts last as long as the detector is left alone. */
+struct crash_loop {
+	const char *comm;
+	const char *parent_comm;
+	enum loop_kind kind;
+	struct ancestor restarter; /* the parent, or whoever starts the parent anew each time */
+	struct streak streak;
+};
+
+struct loops;
+
+struct loops *loops_new(void);
+void loops_free(struct loops *loops);
+
+/* Takes exit rows, in order of death. */
+void loops_add(struct loops *loops, const struct row *row);
+
+/* Most runs first. The caller frees the array. */
+size_t loops_find(const struct loops *loops, struct crash_loop **found);
+
+/* Programs that were dropped for want of room while a loop was found or forming. */
+int64_t loops_dropped(const struct loops *loops);

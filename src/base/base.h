@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* What every file needs: units, "not measured", and allocation that does not return failure. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/param.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+
+#define NS_PER_US INT64_C(1000)
+#define NS_PER_MS INT64_C(1000000)
+#define NS_PER_S INT64_C(1000000000)
+#define US_PER_S INT64_C(1000000)
+#define US_PER_TICK INT64_C(10000) /* USER_HZ is part of the kernel's ABI */
+#define NS_PER_TICK (US_PER_TICK * NS_PER_US)
+
+/* A value that was not measured. It is below every real one, so MAX() passes over it. */
+#define UNKNOWN INT64_MIN
+
+static inline bool known(int64_t value)
+{
+	return value != UNKNOWN;
+}
+
+/* The sum of what is known, pinned at the largest number; unknown only if both are. */
+static inline int64_t add_known(int64_t a, int64_t b)
+{
+	int64_t sum;
+
+	if (!known(a) || !known(b))
+		return MAX(a, b);
+	return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
+/* For qsort(). */
+static inline int descending(int64_t a, int64_t b)
+{
+	return (a < b) - (a > b);
+}
+
+_Noreturn void out_of_memory(void);
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((returns_nonnull));
+
+/* Makes room for one more element. The capacity follows from the count, so none is stored. */
+void *grow_array(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Bytes that grow. All zeroes is an empty buffer. */
+#pragma once
+
+#include "base/base.h"
+
+struct buffer {
+	char *data;
+	size_t length;
+	size_t capacity;
+};
+
+/* Returns the end, with room for `bytes` and a NUL. The caller adds what it uses to `length`. */
+char *buffer_reserve(struct buffer *buffer, size_t bytes);
+void buffer_append(struct buffer *buffer, const void *data, size_t bytes);
+void buffer_puts(struct buffer *buffer, const char *text);
+void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+/* The contents with a NUL after them, valid until the next change. */
+char *buffer_string(struct buffer *buffer);
+void buffer_free(struct buffer *buffer);
+
+/* Both replace the contents, and leave a NUL after them. */
+int buffer_read_fd(struct buffer *buffer, int fd);
+int buffer_read_file(struct buffer *buffer, const char *path_format, ...) PRINTF_LIKE(2);

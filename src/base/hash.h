@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* uthash, failing as the other allocations do. */
+#pragma once
+
+#include <stdlib.h>
+
+#include "base/base.h"
+
+#define uthash_fatal(message) out_of_memory()
+#include <uthash.h>
+
+/* Empties a table whose handle is `hh`, passing each item to `release`. */
+#define HASH_RELEASE(table, release)                      \
+	do {                                              \
+		__typeof__(table) item_ = (table), next_; \
+                                                          \
+		HASH_CLEAR(hh, table);                    \
+		for (; item_; item_ = next_) {            \
+			next_ = item_->hh.next;           \
+			release(item_);                   \
+		}                                         \
+	} while (0)

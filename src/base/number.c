@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+#include "base/number.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+static bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static bool shift_in(int64_t *value, int digit)
+{
+	return !__builtin_mul_overflow(*value, 10, value) &&
+	       !__builtin_add_overflow(*value, digit, value);
+}
+
+int64_t number_scan(const char **cursor)
+{
+	bool valid = is_digit(**cursor);
+	int64_t value = 0;
+
+	for (; is_digit(**cursor); ++*cursor)
+		valid &= shift_in(&value, **cursor - '0');
+	return valid ? value : UNKNOWN;
+}
+
+static int64_t scan_decimal(const char **cursor, int decimals)
+{
+	int64_t value = **cursor == '.' && is_digit((*cursor)[1]) ? 0 : number_scan(cursor);
+	bool point = decimals && **cursor == '.';
+
+	if (!known(value))
+		return UNKNOWN;
+	*cursor += point;
+	while (decimals--)
+		if (!shift_in(&value, point && is_digit(**cursor) ? *(*cursor)++ - '0' : 0))
+			return UNKNOWN;
+	while (point && is_digit(**cursor))
+		++*cursor;
+	return value;
+}
+
+int64_t number_parse(const char *text, int decimals)
+{
+	int64_t value = scan_decimal(&text, decimals);
+
+	return *text ? UNKNOWN : value;
+}
+
+int64_t number_parse_kb(const char *text)
+{
+	static const char units[] = "KMGT";
+	int64_t thousandths = scan_decimal(&text, 3);
+	const char *unit = *text ? strchr(units, toupper((unsigned char)*text++)) : units;
+
+	if (!known(thousandths) || !unit)
+		return UNKNOWN;
+	if (*text && strcasecmp(text, "B") != 0 && strcasecmp(text, "iB") != 0)
+		return UNKNOWN;
+	if (__builtin_mul_overflow(thousandths, INT64_C(1) << 10 * (unit - units), &thousandths))
+		return UNKNOWN;
+	return thousandths / 1000;
+}
+
+char *number_write(char *out, int64_t value, int decimals)
+{
+	uint64_t rest = (uint64_t)value;
+	char digits[NUMBER_BYTES];
+	int count = 0;
+
+	do {
+		digits[count++] = (char)('0' + rest % 10);
+		rest /= 10;
+	} while (rest || count <= decimals);
+	while (count) {
+		if (count == decimals)
+			*out++ = '.';
+		*out++ = digits[--count];
+	}
+	return out;
+}

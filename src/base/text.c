@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+size_t text_char_bytes(const char *text)
+{
+	static const uint32_t shortest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	const unsigned char *bytes = (const unsigned char *)text;
+	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+	uint32_t code = bytes[0] & (0x7fU >> length);
+
+	if (bytes[0] < 0x80)
+		return 1;
+	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+		return 0;
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (bytes[i] & 0x3fU);
+	}
+	if (code < shortest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+		return 0;
+	return length;
+}
+
+/* The bytes in the character at `text` if it may stand as it is, or 0. */
+static size_t safe_bytes(const char *text, enum escape level, bool first)
+{
+	const unsigned char *bytes = (const unsigned char *)text;
+
+	if (bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0))
+		return 0;
+	if (level >= ESCAPE_NAME && *text == '\\')
+		return 0;
+	if (level >= ESCAPE_CELL && first && strchr("=+-@", *text))
+		return 0;
+	return text_char_bytes(text);
+}
+
+size_t text_escape(char *out, const char *text, enum escape level)
+{
+	static const char digits[] = "0123456789abcdef";
+	char *end = out;
+
+	while (*text) {
+		size_t bytes = safe_bytes(text, level, end == out);
+
+		if (!bytes) {
+			*end++ = '\\';
+			*end++ = 'x';
+			*end++ = digits[(unsigned char)*text >> 4];
+			*end++ = digits[*text++ & 0xf];
+		}
+		while (bytes--)
+			*end++ = *text++;
+	}
+	*end = '\0';
+	return (size_t)(end - out);
+}
+
+void text_unescape(char *text)
+{
+	char *out = strchr(text, '\\');
+
+	if (!out)
+		return;
+	for (const char *in = out; *in; out++) {
+		if (in[0] == '\\' && in[1] == 'x' && isxdigit((unsigned char)in[2]) &&
+		    isxdigit((unsigned char)in[3])) {
+			*out = (char)strtol((char[]){ in[2], in[3], '\0' }, NULL, 16);
+			in += 4;
+		} else {
+			*out = *in++;
+		}
+	}
+	*out = '\0';
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* Process names are arbitrary bytes. These keep them text wherever they are written. */
+#pragma once
+
+#include "base/base.h"
+
+#define TEXT_ESCAPED_BYTES(length) (4 * (length) + 1)
+
+/* Each level adds to the one before. */
+enum escape {
+	ESCAPE_TERMINAL, /* control characters and invalid UTF-8 */
+	ESCAPE_NAME,	 /* backslash, so that it can be undone */
+	ESCAPE_CELL,	 /* a first character that makes a spreadsheet see a formula */
+};
+
+/* The bytes in the valid UTF-8 character at `text`, or 0. */
+size_t text_char_bytes(const char *text);
+
+/* Writes what is unsafe as \xNN, and returns the length. `out` holds TEXT_ESCAPED_BYTES. */
+size_t text_escape(char *out, const char *text, enum escape level);
+void text_unescape(char *text);

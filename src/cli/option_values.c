@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+/* The kinds of value that options take. */
+#include <limits.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/number.h"
+#include "cli/options.h"
+#include "collect/backend.h"
+
+#define MAX_SECONDS INT64_C(1000000000)
+
+const char *option_flag(const struct option_spec *option, const char *value, void *field)
+{
+	*(bool *)field = true;
+	return NULL;
+}
+
+const char *option_text(const struct option_spec *option, const char *value, void *field)
+{
+	*(const char **)field = value;
+	return *value ? NULL : "a name";
+}
+
+const char *option_seconds(const struct option_spec *option, const char *value, void *field)
+{
+	int64_t ns = number_parse(value, 9);
+
+	*(int64_t *)field = ns;
+	return known(ns) && ns <= MAX_SECONDS * NS_PER_S ? NULL : "seconds, such as 1 or 0.5";
+}
+
+const char *option_count(const struct option_spec *option, const char *value, void *field)
+{
+	*(int64_t *)field = number_parse(value, 0);
+	return known(*(int64_t *)field) ? NULL : "a whole number, 0 or more";
+}
+
+const char *option_limit(const struct option_spec *option, const char *value, void *field)
+{
+	if (option_count(option, value, field) && strcasecmp(value, "inf") != 0)
+		return "a whole number, 0 or more, or 'inf'";
+	return NULL;
+}
+
+const char *option_choice(const struct option_spec *option, const char *value, void *field)
+{
+	const char *word = option->value;
+
+	for (int index = 0; *word; index++) {
+		size_t length = strcspn(word, "|");
+
+		if (length == strlen(value) && strncasecmp(word, value, length) == 0) {
+			*(int *)field = index;
+			return NULL;
+		}
+		word += length + (word[length] == '|');
+	}
+	return option->value;
+}
+
+const char *option_pids(const struct option_spec *option, const char *value, void *field)
+{
+	static const char separators[] = ", \t\r\n";
+	struct pid_list *list = field;
+
+	value += strspn(value, separators);
+	do {
+		int64_t pid = number_scan(&value);
+
+		if (pid < 1 || pid > INT_MAX || (*value && !strchr(separators, *value)))
+			return "PIDs separated by commas or spaces";
+		list->pids = grow_array(list->pids, list->count, sizeof(*list->pids));
+		list->pids[list->count++] = (pid_t)pid;
+		value += strspn(value, separators);
+	} while (*value);
+	return NULL;
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* Command lines. One table row gives an option its parsing, its errors and its line in --help. */
+#pragma once
+
+#include "base/base.h"
+
+struct option_spec;
+
+/* Stores `value` in `field`. Returns NULL, or what was expected in its place. */
+typedef const char *option_fn(const struct option_spec *option, const char *value, void *field);
+
+struct option_spec {
+	char letter; /* or 0 */
+	const char *name;
+	const char *value; /* its name in --help; NULL for a flag */
+	option_fn *parse;
+	size_t offset;
+	const char *help;
+};
+
+/* Options that fill one struct, at `offset` in the command's own. The table ends with { 0 }. */
+struct option_group {
+	const char *title;
+	const struct option_spec *options;
+	size_t offset;
+};
+
+struct syntax {
+	const char *command; /* "gossip-bpf report" */
+	const char *operands;
+	const char *about;
+	const char *epilogue;
+	struct option_group groups[5];
+};
+
+struct words {
+	char **words;
+	size_t count;
+};
+
+struct operands {
+	struct words before; /* the caller frees this array */
+	char **after;	     /* what follows "--", or NULL if there is no "--" */
+};
+
+/* Not an error: --help or --version has been answered. */
+#define OPTIONS_ANSWERED 1
+
+int options_parse(const struct syntax *syntax, int argc, char **argv, void *config,
+		  struct operands *operands);
+
+option_fn option_flag;	  /* bool */
+option_fn option_text;	  /* const char * */
+option_fn option_seconds; /* int64_t, in ns */
+option_fn option_count;	  /* int64_t */
+option_fn option_limit;	  /* int64_t; UNKNOWN for "inf" */
+option_fn option_choice;  /* int: which word of the value's name, "a|b|c" */
+option_fn option_pids;	  /* struct pid_list; repeats add up */

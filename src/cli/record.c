@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+/* gossip-bpf [options] */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/recording.h"
+
+#define DEFAULT_SAMPLES 10
+#define STATUS_LOST 3
+
+#define AT(member) offsetof(struct recording_config, member)
+
+static const struct option_spec pace_options[] = {
+	{ 'i', "interval", "S", option_seconds, AT(interval_ns),
+	  "seconds between samples (1); 0 is back to back" },
+	{ 'n', "num-samples", "N", option_limit, AT(samples), "samples to take (10), or 'inf'" },
+	{ 'p', "pids", "LIST", option_pids, AT(collector.pids), "only these processes" },
+	{ 0, "kthreads", NULL, option_flag, AT(collector.kthreads),
+	  "kernel threads too; implies -x" },
+	{ 0, "no-exits", NULL, option_flag, AT(collector.no_exits), "live rows only" },
+	{ 0, "backend", "auto|bpf|proc", option_choice, AT(collector.backend),
+	  "auto polls /proc if BPF cannot load; bpf fails" },
+	{ 0 },
+};
+
+static const struct option_spec output_options[] = {
+	{ 'o', "output", "FILE", option_text, AT(output.path),
+	  "output.csv; '-' is stdout, and .gz compresses" },
+	{ 0, "append", NULL, option_flag, AT(output.append), "continue FILE" },
+	{ 'x', "extended", NULL, option_flag, AT(collector.extended),
+	  "add parent, cause of death, peak memory and more" },
+	{ 0, "cmdline", NULL, option_flag, AT(collector.cmdline), "add arguments; implies -x" },
+	{ 0, "name", "comm|argv0", option_choice, AT(collector.name), "what Comm holds" },
+	{ 0, "ready-fd", "N", option_count, AT(ready_fd),
+	  "write a newline to N once recording has begun" },
+	{ 'q', "quiet", NULL, option_flag, AT(quiet), "no progress line or summary" },
+	{ 0, "debug", NULL, option_flag, AT(collector.debug),
+	  "show libbpf's and the verifier's messages" },
+	{ 0 },
+};
+
+static const struct syntax syntax = {
+	.command = "gossip-bpf",
+	.operands = "[OPTION...]",
+	.about = "Record the CPU time and memory of every process, and how each one ended, as CSV.",
+	.groups = { { "What and when", pace_options, 0 }, { "Output", output_options, 0 } },
+	.epilogue = "Exit status: 0 done; 1 error; 3 done, but some exits were lost.",
+};
+
+static int check_ready_fd(int64_t fd)
+{
+	int flags = fd <= INT_MAX ? fcntl((int)fd, F_GETFL) : -1;
+
+	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
+		return log_error(EBADF, "--ready-fd %" PRId64 " is not open for writing", fd);
+	return 0;
+}
+
+static int complete(struct recording_config *config, const struct operands *operands)
+{
+	struct collector_config *collector = &config->collector;
+
+	if (operands->before.count || operands->after)
+		return log_error(EINVAL, "unexpected word '%s'; %s",
+				 operands->before.count ? operands->before.words[0] : "--",
+				 collector->pids.count ? "quote a list: -p \"$(pidof x)\""
+						       : "see 'gossip-bpf --help'");
+	collector->extended |= collector->cmdline || collector->kthreads;
+	config->output.extended = collector->extended;
+	config->output.owner_only = collector->cmdline;
+	return known(config->ready_fd) ? check_ready_fd(config->ready_fd) : 0;
+}
+
+static int status_of(struct recording_result result)
+{
+	if (result.err)
+		return EXIT_FAILURE;
+	return result.lost_exits ? STATUS_LOST : EXIT_SUCCESS;
+}
+
+int record_main(int argc, char **argv)
+{
+	struct recording_config config = {
+		.output.path = "output.csv",
+		.interval_ns = NS_PER_S,
+		.samples = DEFAULT_SAMPLES,
+		.ready_fd = UNKNOWN,
+	};
+	struct operands operands;
+	int err = options_parse(&syntax, argc, argv, &config, &operands);
+	int status;
+
+	if (!err)
+		err = complete(&config, &operands);
+	if (!err)
+		status = status_of(recording_run(&config));
+	else
+		status = err == OPTIONS_ANSWERED ? EXIT_SUCCESS : EXIT_FAILURE;
+	free(operands.before.words);
+	free(config.collector.pids.pids);
+	return status;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* One run of the recorder: samples on schedule, to the file and the summary, until it is over. */
+#pragma once
+
+#include "collect/collector.h"
+#include "format/output.h"
+
+struct recording_config {
+	struct collector_config collector;
+	struct output_config output;
+	int64_t interval_ns;
+	int64_t samples;  /* UNKNOWN for no limit */
+	int64_t ready_fd; /* or UNKNOWN */
+	bool quiet;
+};
+
+struct recording_result {
+	int err;
+	bool lost_exits;
+};
+
+struct recording_result recording_run(const struct recording_config *config);

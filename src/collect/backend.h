@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: MIT */
+/* Where processes come from: BPF or /proc, behind one interface. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/privilege.h"
+#include "collect/cputime.h"
+#include "format/row.h"
+
+#define CMDLINE_BYTES 2048
+
+/* What is left once a back end is open: enough to read any process and to write the output. */
+#define COLLECTOR_CAPABILITIES (FILE_CAPABILITIES | CAPABILITY(CAP_SYS_PTRACE))
+
+struct pid_list {
+	pid_t *pids;
+	size_t count;
+};
+
+struct backend_config {
+	struct pid_list only; /* if empty, all */
+	bool follow;	      /* with their descendants */
+	bool kthreads;
+	bool exits;
+	bool details;  /* UID, Exe, Cgroup */
+	bool args;     /* of the dead; those of the living are in /proc */
+	bool counters; /* Rss, Anonymous and Swap of the living, without smaps_rollup */
+	bool debug;
+	int64_t boot_unix_ns; /* the Unix time of boot, fixed for the whole run */
+};
+
+struct process_key {
+	int64_t pid;
+	int64_t start_ns;
+};
+
+/* What a back end knows. The collector completes the row from the rest. */
+struct process {
+	struct process_key key;
+	struct row row;
+	struct cputime cputime;
+	bool kthread;
+	pid_t reader_tid; /* a thread that has the memory */
+	uint64_t mm_id;	  /* changes with the address space; 0 if that cannot be told */
+	const char *args; /* NUL-separated */
+	size_t args_bytes;
+};
+
+/* A visitor of an exit returns this to see it again next time. */
+#define VISIT_LATER 1
+
+/* Returns 0, or a negative errno that ends the walk. */
+typedef int visit_fn(void *context, struct process *process);
+
+struct backend {
+	int (*visit_live)(struct backend *backend, visit_fn *visit, void *context);
+	void (*close)(struct backend *backend);
+
+	/* NULL unless exits are watched. `last` waits a little for those still dying. */
+	int (*visit_exits)(struct backend *backend, bool last, visit_fn *visit, void *context);
+	int64_t (*lost)(struct backend *backend);
+	/* Says why exits were lost. */
+	void (*explain_losses)(struct backend *backend);
+
+	int backlog_fd; /* readable while too many exits wait; or -1 */
+	int64_t kernel_bytes;
+};
+
+/* Why BPF cannot be used, for the caller to turn into a warning or an error. */
+struct refusal {
+	char cause[128];
+	const char *cure;
+};
+
+int backend_open_bpf(struct backend **backend, const struct backend_config *config,
+		     struct refusal *refusal);
+int backend_open_proc(struct backend **backend, const struct backend_config *config);
+
+/* This process's number in /proc, which may be an outer namespace's. */
+pid_t backend_own_pid(void);

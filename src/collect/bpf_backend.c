@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+/* The back end that learns of processes from the kernel's own tables and hooks. */
+#include <inttypes.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/privilege.h"
+#include "collect/bpf_decode.h"
+#include "collect/bpf_exits.h"
+
+struct bpf_backend {
+	struct backend base;
+	struct recorder_bpf *skeleton;
+	struct exit_queue *exits;
+	struct buffer records;
+	struct decoder decoder;
+};
+
+struct exit_visit {
+	struct decoder *decoder;
+	visit_fn *visit;
+	void *context;
+};
+
+static int visit_live(struct backend *base, visit_fn *visit, void *context)
+{
+	struct bpf_backend *backend = (struct bpf_backend *)base;
+	const struct buffer *records = &backend->records;
+	int err = bpf_list(backend->skeleton, &backend->records);
+	int64_t now_ns = boot_ns();
+
+	if (err)
+		return log_errno(-err, "cannot list the processes");
+	for (size_t at = 0; at < records->length && !err;) {
+		struct process_record record;
+		struct process process;
+
+		/* The texts between the records leave them unaligned. */
+		memcpy(&record, records->data + at, sizeof(record));
+		at += sizeof(record);
+		decode_live(&backend->decoder, &record, records->data + at, now_ns, &process);
+		at += decode_text_bytes(&record);
+		if (record.flags & (RECORD_HAS_MM | RECORD_KTHREAD))
+			err = visit(context, &process);
+	}
+	return err;
+}
+
+static int visit_exit(void *context, struct queued_exit exit)
+{
+	const struct exit_visit *walk = context;
+	struct process process;
+
+	decode_exit(walk->decoder, exit.death, (const char *)(exit.death + 1), exit.outcome,
+		    &process);
+	return walk->visit(walk->context, &process);
+}
+
+static int visit_exits(struct backend *base, bool last, visit_fn *visit, void *context)
+{
+	struct bpf_backend *backend = (struct bpf_backend *)base;
+	struct exit_visit walk = { &backend->decoder, visit, context };
+
+	return exit_queue_visit(backend->exits, last, visit_exit, &walk);
+}
+
+static struct losses read_losses(const struct backend *base)
+{
+	const struct bpf_backend *backend = (const struct bpf_backend *)base;
+	struct losses losses = backend->skeleton->bss->losses;
+
+	losses.ring_full += (__u64)exit_queue_lost(backend->exits);
+	return losses;
+}
+
+static int64_t lost(struct backend *base)
+{
+	struct losses losses = read_losses(base);
+
+	return (int64_t)(losses.ring_full + losses.table_full + losses.hook_skipped);
+}
+
+static void explain_losses(struct backend *base)
+{
+	struct losses losses = read_losses(base);
+
+	if (losses.ring_full)
+		log_warning("%llu exits were lost while the recorder was stopped or starved of CPU",
+			    losses.ring_full);
+	if (losses.table_full)
+		log_warning(
+			"%llu exits were lost: over %d more processes existed than at the start",
+			losses.table_full, SPARE_LIVES);
+	if (losses.hook_skipped)
+		log_warning("%llu exits were lost: the kernel skipped the exit hook",
+			    losses.hook_skipped);
+}
+
+static void close_backend(struct backend *base)
+{
+	struct bpf_backend *backend = (struct bpf_backend *)base;
+
+	exit_queue_close(backend->exits);
+	recorder_bpf__destroy(backend->skeleton);
+	buffer_free(&backend->records);
+	free(backend);
+}
+
+int backend_open_bpf(struct backend **result, const struct backend_config *config,
+		     struct refusal *refusal)
+{
+	struct bpf_backend *backend = xcalloc(1, sizeof(*backend));
+	int err = bpf_load(&backend->skeleton, config, refusal);
+
+	/* libbpf has just freed the kernel's BTF, many times this program's own memory. */
+	malloc_trim(0);
+	if (!err)
+		err = privilege_keep(COLLECTOR_CAPABILITIES | CAPABILITY(CAP_BPF));
+	if (!err && config->exits)
+		err = exit_queue_open(&backend->exits, backend->skeleton);
+	if (err) {
+		close_backend(&backend->base);
+		return err;
+	}
+	backend->decoder.boot_unix_ns = config->boot_unix_ns;
+	backend->decoder.page_kb = getpagesize() / 1024;
+	backend->base = (struct backend){
+		.visit_live = visit_live,
+		.close = close_backend,
+		.backlog_fd = -1,
+		.kernel_bytes = bpf_map_bytes(backend->skeleton),
+	};
+	if (config->exits) {
+		backend->base.visit_exits = visit_exits;
+		backend->base.lost = lost;
+		backend->base.explain_losses = explain_losses;
+		backend->base.backlog_fd = exit_queue_backlog_fd(backend->exits);
+	}
+	*result = &backend->base;
+	return 0;
+}

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: MIT
+#include "collect/bpf_decode.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_REPORTED 0x4f
+#define TASK_NOLOAD 0x400
+#define TASK_HELD 0x9000 /* frozen, or waiting for a PREEMPT_RT lock */
+
+_Static_assert(ARGS_BYTES == CMDLINE_BYTES, "live and exit rows cut Cmdline at the same length");
+
+size_t decode_text_bytes(const struct process_record *record)
+{
+	return (size_t)record->exe_bytes + record->cgroup_bytes + record->site_bytes +
+	       record->args_bytes;
+}
+
+/* A name caught in the middle of a rename may lack its NUL. */
+static const char *copy_comm(char out[COMM_BYTES], const char comm[COMM_BYTES])
+{
+	memcpy(out, comm, COMM_BYTES - 1);
+	out[COMM_BYTES - 1] = '\0';
+	return out;
+}
+
+/* "c\0b\0a\0" becomes "/a/b/c". */
+static const char *join_path(char *out, const char *names, size_t bytes, const char *suffix)
+{
+	char *start = out + bytes;
+
+	if (!bytes)
+		return NULL;
+	stpcpy(start, suffix);
+	while (start > out) {
+		size_t length = strnlen(names, (size_t)(start - out) - 1);
+
+		start -= length + 1;
+		*start = '/';
+		memcpy(start + 1, names, length);
+		names += length + 1;
+	}
+	return out;
+}
+
+static const char *state_letter(__u32 state)
+{
+	static const char *const letters[] = { "R", "S", "D", "T", "t", "X", "Z", "P" };
+
+	if ((state & TASK_NOLOAD) && (state & TASK_UNINTERRUPTIBLE))
+		return "I";
+	if (state & TASK_HELD)
+		return "D";
+	state &= TASK_REPORTED;
+	return letters[state ? 32 - __builtin_clz(state) : 0];
+}
+
+static void decode_memory(const struct decoder *decoder, const struct process_record *record,
+			  struct row *row)
+{
+	if (record->flags & RECORD_HAS_COUNTERS) {
+		row->memory.rss = (int64_t)record->rss_pages * decoder->page_kb;
+		row->memory.anonymous = (int64_t)record->anon_pages * decoder->page_kb;
+		row->memory.swap = (int64_t)record->swap_pages * decoder->page_kb;
+	}
+	if (!(record->flags & RECORD_HAS_MM))
+		return;
+	row->vss_kb = (int64_t)record->vss_pages * decoder->page_kb;
+	if (!(record->flags & RECORD_BORROWED_MM))
+		row->peak_rss_kb = (int64_t)record->peak_pages * decoder->page_kb;
+}
+
+static void decode_common(struct decoder *decoder, const struct process_record *record,
+			  const char *text, const struct usage *usage, struct process *process)
+{
+	struct row *row = &process->row;
+
+	*process = (struct process){
+		.key = { record->pid, (int64_t)record->id.start_ns },
+		.kthread = record->flags & RECORD_KTHREAD,
+		.cputime.runtime_ns = (int64_t)usage->runtime_ns,
+		.cputime.ticked = { (int64_t)usage->ticked_user_ns,
+				    (int64_t)usage->ticked_system_ns },
+		.cputime.shown = { (int64_t)usage->shown_user_ns, (int64_t)usage->shown_system_ns },
+	};
+	row_clear(row);
+	row->comm = copy_comm(decoder->comm, record->comm);
+	row->ppid = record->ppid;
+	if (record->ppid)
+		row->parent_comm = copy_comm(decoder->parent_comm, record->parent_comm);
+	row->uid = record->uid;
+	row->minor_faults = (int64_t)usage->minor_faults;
+	row->major_faults = (int64_t)usage->major_faults;
+	row->exe = join_path(decoder->exe, text, record->exe_bytes,
+			     record->flags & RECORD_EXE_DELETED ? " (deleted)" : "");
+	row->cgroup =
+		join_path(decoder->cgroup, text + record->exe_bytes, record->cgroup_bytes, "");
+	decode_memory(decoder, record, row);
+}
+
+void decode_live(struct decoder *decoder, const struct process_record *record, const char *text,
+		 int64_t time_ns, struct process *process)
+{
+	struct row *row = &process->row;
+
+	decode_common(decoder, record, text, &record->live.usage, process);
+	process->reader_tid = (pid_t)record->live.reader_tid;
+	process->mm_id = record->live.mm_id;
+	row->event = EVENT_LIVE;
+	row->time_us = (decoder->boot_unix_ns + time_ns) / NS_PER_US;
+	row->state = state_letter(record->live.state);
+	row->threads = record->live.threads;
+}
+
+static void decode_blow(struct decoder *decoder, const struct process_record *record,
+			const char *text, struct row *row)
+{
+	const struct blow *blow = &record->death.blow;
+
+	if (blow->flags & BLOW_FAULT)
+		row->cause = CAUSE_FAULT;
+	if (blow->flags & BLOW_SENT) {
+		row->cause = CAUSE_SIGNAL;
+		if (blow->sender_pid) {
+			row->killer_pid = blow->sender_pid;
+			row->killer_comm = copy_comm(decoder->killer_comm, blow->sender_comm);
+		}
+	}
+	if (blow->flags & BLOW_HAS_ADDR) {
+		snprintf(decoder->fault_addr, sizeof(decoder->fault_addr), "0x%llx",
+			 blow->fault_addr);
+		row->fault_addr = decoder->fault_addr;
+	}
+	if (record->site_bytes) {
+		snprintf(decoder->fault_site, sizeof(decoder->fault_site), "%.*s+0x%llx",
+			 record->site_bytes, text + record->exe_bytes + record->cgroup_bytes,
+			 record->death.site_offset);
+		row->fault_site = decoder->fault_site;
+	}
+}
+
+void decode_exit(struct decoder *decoder, const struct process_record *record, const char *text,
+		 const struct outcome_record *outcome, struct process *process)
+{
+	int status = outcome->wait_status;
+	struct row *row = &process->row;
+
+	decode_common(decoder, record, text, &outcome->usage, process);
+	if (record->args_bytes) {
+		process->args = text + decode_text_bytes(record) - record->args_bytes;
+		process->args_bytes = record->args_bytes;
+	}
+	row->event = EVENT_EXIT;
+	row->time_us = (decoder->boot_unix_ns + (int64_t)record->death.time_ns) / NS_PER_US;
+	if (WIFEXITED(status)) {
+		row->cause = CAUSE_EXIT;
+		row->exit_code = WEXITSTATUS(status);
+		return;
+	}
+	row->signal = WTERMSIG(status);
+	row->core = WCOREDUMP(status) != 0;
+	/* The OOM killer also marks tasks that were dying anyway: a known sender overrides it. */
+	row->cause = row->signal == SIGKILL && outcome->oom_victim ? CAUSE_OOM : CAUSE_SIGNAL;
+	if (record->death.blow.signal == row->signal)
+		decode_blow(decoder, record, text, row);
+}

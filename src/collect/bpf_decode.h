@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* From the kernel's records to a process. No libbpf here, so it is tested without root. */
+#pragma once
+
+#include "collect/backend.h"
+#include "record.h"
+
+/* Holds the texts that the last decoded process points to. */
+struct decoder {
+	int64_t boot_unix_ns;
+	int64_t page_kb;
+	char comm[COMM_BYTES];
+	char parent_comm[COMM_BYTES];
+	char killer_comm[COMM_BYTES];
+	char fault_addr[24];
+	char fault_site[320];
+	char exe[PATHS_BYTES + sizeof(" (deleted)")];
+	char cgroup[PATHS_BYTES + 1];
+};
+
+/* The bytes of text that follow a record. */
+size_t decode_text_bytes(const struct process_record *record);
+
+void decode_live(struct decoder *decoder, const struct process_record *record, const char *text,
+		 int64_t time_ns, struct process *process);
+void decode_exit(struct decoder *decoder, const struct process_record *record, const char *text,
+		 const struct outcome_record *outcome, struct process *process);

@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: MIT
+#include "collect/bpf_exits.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/thread.h"
+
+#define BACKLOG_BYTES (8 << 20)
+#define MAX_WAITING_BYTES (128 << 20) /* beyond this the ring fills, and the kernel counts */
+#define TRIM_BYTES (256 << 10)
+#define MAX_UNSETTLED (SPARE_LIVES / 4) /* each holds an entry in the kernel's table */
+#define RING_RECORDS (RING_BYTES / sizeof(struct outcome_record))
+#define TEARDOWN_WAIT_NS (5 * NS_PER_S)
+#define TEARDOWN_POLL_US 1000
+
+enum entry_state {
+	ENTRY_UNSETTLED,
+	ENTRY_ASKED, /* its outcome is in the ring, or nowhere */
+	ENTRY_SETTLED,
+	ENTRY_VOID,
+};
+
+struct entry {
+	struct entry *next;
+	UT_hash_handle hh;
+	enum entry_state state;
+	uint32_t bytes;
+	struct outcome_record outcome;
+	struct process_record death[];
+};
+
+struct entry_list {
+	struct entry *first;
+	struct entry **end;
+};
+
+struct exit_queue {
+	struct recorder_bpf *skeleton;
+	struct ring_buffer *ring;
+	int epoll_fd;
+	int stop_fd;
+	int backlog_fd;
+	pthread_t thread;
+	bool thread_started;
+	struct entry_list ready; /* the main thread's alone */
+	_Atomic int64_t lost;
+
+	pthread_mutex_t lock; /* the ring, and all below */
+	struct entry_list waiting;
+	struct entry *unsettled;
+	size_t waiting_bytes;
+	size_t records_left;
+};
+
+static void list_init(struct entry_list *list)
+{
+	list->first = NULL;
+	list->end = &list->first;
+}
+
+static void list_append(struct entry_list *list, struct entry *entry)
+{
+	entry->next = NULL;
+	*list->end = entry;
+	list->end = &entry->next;
+}
+
+static struct entry *list_take_all(struct entry_list *list)
+{
+	struct entry *first = list->first;
+
+	list_init(list);
+	return first;
+}
+
+static void conclude(struct exit_queue *queue, struct entry *entry, enum entry_state state)
+{
+	HASH_DEL(queue->unsettled, entry);
+	entry->state = state;
+}
+
+static void take_death(struct exit_queue *queue, const struct process_record *death, size_t bytes)
+{
+	struct entry *entry;
+
+	HASH_FIND(hh, queue->unsettled, &death->id, sizeof(death->id), entry);
+	if (entry && (entry->death->flags & RECORD_HAS_MM))
+		return;
+	if (entry)
+		conclude(queue, entry, ENTRY_VOID);
+	entry = xreallocarray(NULL, 1, sizeof(*entry) + bytes);
+	entry->state = ENTRY_UNSETTLED;
+	entry->bytes = (uint32_t)(sizeof(*entry) + bytes);
+	memcpy(entry->death, death, bytes);
+	HASH_ADD_KEYPTR(hh, queue->unsettled, &entry->death->id, sizeof(death->id), entry);
+	list_append(&queue->waiting, entry);
+	queue->waiting_bytes += entry->bytes;
+}
+
+static void take_outcome(struct exit_queue *queue, const struct outcome_record *outcome)
+{
+	struct entry *entry;
+
+	HASH_FIND(hh, queue->unsettled, &outcome->id, sizeof(outcome->id), entry);
+	if (entry) {
+		entry->outcome = *outcome;
+		conclude(queue, entry, ENTRY_SETTLED);
+	}
+}
+
+static int take_record(void *context, void *record, size_t bytes)
+{
+	struct exit_queue *queue = context;
+
+	if (*(const __u32 *)record == RECORD_DEATH)
+		take_death(queue, record, bytes);
+	else
+		take_outcome(queue, record);
+	return --queue->records_left ? 0 : -EAGAIN;
+}
+
+/* Takes at least what is in the ring now, and stops even if many CPUs keep filling it. */
+static void drain(struct exit_queue *queue)
+{
+	queue->records_left = RING_RECORDS;
+	ring_buffer__consume(queue->ring);
+}
+
+/* Asks for the outcomes of those who died up to `until_ns`. Returns how many are still dying. */
+static size_t settle(struct exit_queue *queue, int64_t until_ns, bool force)
+{
+	struct entry *entry, *next;
+	size_t dying = 0;
+
+	HASH_ITER (hh, queue->unsettled, entry, next) {
+		const struct process_record *death = entry->death;
+		const __u64 args[] = { death->id.start_ns, death->id.tgid, force };
+		int result;
+
+		if (entry->state == ENTRY_ASKED || (int64_t)death->death.time_ns > until_ns)
+			continue;
+		result = bpf_call(queue->skeleton->progs.settle, args, ARRAY_SIZE(args));
+		if (result != SETTLE_NOT_YET || force)
+			entry->state = ENTRY_ASKED;
+		else
+			dying++;
+	}
+	drain(queue);
+	return dying;
+}
+
+static void *keep_ring_empty(void *argument)
+{
+	struct exit_queue *queue = argument;
+	struct epoll_event event = { 0 };
+
+	while (event.data.fd != queue->stop_fd) {
+		if (epoll_wait(queue->epoll_fd, &event, 1, -1) < 1)
+			continue;
+		pthread_mutex_lock(&queue->lock);
+		if (queue->waiting_bytes < MAX_WAITING_BYTES) {
+			drain(queue);
+			if (HASH_COUNT(queue->unsettled) > MAX_UNSETTLED)
+				settle(queue, INT64_MAX, false);
+			queue->skeleton->bss->reader_woken = false;
+		}
+		if (queue->waiting_bytes > BACKLOG_BYTES)
+			eventfd_write(queue->backlog_fd, 1);
+		pthread_mutex_unlock(&queue->lock);
+	}
+	return NULL;
+}
+
+/*
+ * An outcome that was asked for and has not come was dropped, unless it stands behind a record
+ * that another CPU is still writing. So it gets a little longer before it is counted.
+ */
+static void give_up_on_asked(struct exit_queue *queue)
+{
+	struct entry *entry, *next;
+	bool waited = false;
+
+	for (entry = queue->unsettled; entry && !waited; entry = entry->hh.next)
+		waited = entry->state == ENTRY_ASKED;
+	if (!waited)
+		return;
+	usleep(10 * TEARDOWN_POLL_US);
+	drain(queue);
+	HASH_ITER (hh, queue->unsettled, entry, next) {
+		if (entry->state == ENTRY_ASKED) {
+			conclude(queue, entry, ENTRY_VOID);
+			queue->lost++;
+		}
+	}
+}
+
+/* Moves the settled entries to `ready`, and returns the bytes that no longer wait. */
+static size_t gather(struct exit_queue *queue, bool last)
+{
+	int64_t now_ns = last ? boot_ns() : INT64_MAX;
+	size_t before;
+	eventfd_t ignored;
+
+	drain(queue);
+	while (settle(queue, now_ns, last && boot_ns() > now_ns + TEARDOWN_WAIT_NS) && last)
+		usleep(TEARDOWN_POLL_US);
+	give_up_on_asked(queue);
+
+	before = queue->waiting_bytes;
+	for (struct entry *entry = list_take_all(&queue->waiting), *next; entry; entry = next) {
+		next = entry->next;
+		if (entry->state == ENTRY_UNSETTLED) {
+			list_append(&queue->waiting, entry);
+			continue;
+		}
+		queue->waiting_bytes -= entry->bytes;
+		list_append(&queue->ready, entry);
+	}
+	queue->skeleton->bss->reader_woken = false;
+	eventfd_read(queue->backlog_fd, &ignored);
+	return before - queue->waiting_bytes;
+}
+
+int exit_queue_visit(struct exit_queue *queue, bool last, exit_fn *visit, void *context)
+{
+	size_t bytes;
+	int err = 0;
+
+	pthread_mutex_lock(&queue->lock);
+	bytes = gather(queue, last);
+	pthread_mutex_unlock(&queue->lock);
+
+	for (struct entry *entry = list_take_all(&queue->ready), *next; entry; entry = next) {
+		int result = 0;
+
+		next = entry->next;
+		if (!err && entry->state == ENTRY_SETTLED)
+			result = visit(context,
+				       (struct queued_exit){ entry->death, &entry->outcome });
+		if (result == VISIT_LATER)
+			list_append(&queue->ready, entry);
+		else
+			free(entry);
+		err = MIN(err, result);
+	}
+	if (bytes > TRIM_BYTES)
+		malloc_trim(0);
+	return err;
+}
+
+static int watch(const struct exit_queue *queue, int fd)
+{
+	/* Edge-triggered: the ring is readable with one record in it, but worth a wake-up rarely.
+	 */
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET, .data.fd = fd };
+
+	return epoll_ctl(queue->epoll_fd, EPOLL_CTL_ADD, fd, &event);
+}
+
+int exit_queue_open(struct exit_queue **result, struct recorder_bpf *skeleton)
+{
+	struct exit_queue *queue = xcalloc(1, sizeof(*queue));
+	int ring_fd = bpf_map__fd(skeleton->maps.ring), err;
+
+	/* One heap, so that what the helper thread allocates can be trimmed from this one. */
+	mallopt(M_ARENA_MAX, 1);
+	queue->skeleton = skeleton;
+	pthread_mutex_init(&queue->lock, NULL);
+	list_init(&queue->waiting);
+	list_init(&queue->ready);
+	queue->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	queue->stop_fd = eventfd(0, EFD_CLOEXEC);
+	queue->backlog_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	queue->ring = ring_buffer__new(ring_fd, take_record, queue, NULL);
+	if (!queue->ring || queue->backlog_fd < 0 || watch(queue, ring_fd) ||
+	    watch(queue, queue->stop_fd))
+		err = log_errno(errno, "cannot open the ring buffer");
+	else
+		err = thread_start(&queue->thread, keep_ring_empty, queue);
+	if (err) {
+		exit_queue_close(queue);
+		return err;
+	}
+	queue->thread_started = true;
+	*result = queue;
+	return 0;
+}
+
+static void free_entries(struct entry *entry)
+{
+	for (struct entry *next; entry; entry = next) {
+		next = entry->next;
+		free(entry);
+	}
+}
+
+void exit_queue_close(struct exit_queue *queue)
+{
+	if (!queue)
+		return;
+	if (queue->thread_started) {
+		eventfd_write(queue->stop_fd, 1);
+		pthread_join(queue->thread, NULL);
+	}
+	HASH_CLEAR(hh, queue->unsettled);
+	free_entries(queue->waiting.first);
+	free_entries(queue->ready.first);
+	ring_buffer__free(queue->ring);
+	close(queue->epoll_fd);
+	close(queue->stop_fd);
+	close(queue->backlog_fd);
+	free(queue);
+}
+
+int exit_queue_backlog_fd(const struct exit_queue *queue)
+{
+	return queue->backlog_fd;
+}
+
+int64_t exit_queue_lost(const struct exit_queue *queue)
+{
+	return queue->lost;
+}

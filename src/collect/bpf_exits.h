@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Exits between the ring buffer and the next sample. A thread empties the ring when it fills, so
+ * that nothing is lost while the main thread waits on a slow process or a slow disk.
+ */
+#pragma once
+
+#include "collect/bpf_load.h"
+
+struct exit_queue;
+
+struct queued_exit {
+	const struct process_record *death; /* followed by its texts */
+	const struct outcome_record *outcome;
+};
+
+/* Returns as a visit_fn does. */
+typedef int exit_fn(void *context, struct queued_exit exit);
+
+int exit_queue_open(struct exit_queue **queue, struct recorder_bpf *skeleton);
+void exit_queue_close(struct exit_queue *queue);
+
+/* Visits, in order of death, those whose figures are final. `last` waits a little for the rest. */
+int exit_queue_visit(struct exit_queue *queue, bool last, exit_fn *visit, void *context);
+
+/* Readable while the exits that wait take more than 8 MiB. */
+int exit_queue_backlog_fd(const struct exit_queue *queue);
+
+/* Deaths whose outcome found no room in the ring. */
+int64_t exit_queue_lost(const struct exit_queue *queue);

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: MIT
+#include "collect/bpf_load.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/log.h"
+#include "base/privilege.h"
+
+#define HASH_ENTRY_OVERHEAD_BYTES 80 /* the element's header, and up to two buckets */
+
+/* Ways to see a dying process's memory on kernels whose exit tracepoint comes too late. */
+enum early_hook {
+	EARLY_FENTRY = 1 << 0,
+	EARLY_KPROBE = 1 << 1,
+};
+
+static int refuse(struct refusal *refusal, int err, const char *cause, const char *cure)
+{
+	snprintf(refusal->cause, sizeof(refusal->cause), "%s", cause);
+	refusal->cure = cure;
+	return err;
+}
+
+static bool file_holds(const char *path, const char *text)
+{
+	struct buffer file = { 0 };
+	bool found = !buffer_read_file(&file, "%s", path) && strstr(file.data, text);
+
+	buffer_free(&file);
+	return found;
+}
+
+static int check_privilege(struct refusal *refusal)
+{
+	const uint64_t needed = CAPABILITY(CAP_BPF) | CAPABILITY(CAP_PERFMON);
+	uint64_t held = privilege_held();
+
+	if ((held & needed) == needed || (held & CAPABILITY(CAP_SYS_ADMIN)))
+		return 0;
+	if (geteuid())
+		return refuse(refusal, -EPERM, "not root",
+			      "use sudo, or grant CAP_BPF, CAP_PERFMON and CAP_SYS_PTRACE");
+	return refuse(refusal, -EPERM, "root lacks CAP_BPF and CAP_PERFMON, as in a container",
+		      "grant them, or run on the host");
+}
+
+static int explain(struct refusal *refusal, int err)
+{
+	char cause[sizeof(refusal->cause)];
+
+	if (file_holds("/sys/kernel/security/lockdown", "[confidentiality]"))
+		return refuse(refusal, err, "kernel lockdown forbids reading kernel memory",
+			      "boot with lockdown=integrity");
+	if (err == -EPERM)
+		return refuse(refusal, err, "the kernel denies it, as in an unprivileged container",
+			      "run on the host or in a privileged container");
+	snprintf(cause, sizeof(cause), "the kernel rejected the programs (%s)", strerror(-err));
+	return refuse(
+		refusal, err, cause,
+		"they need Linux 5.15 (arm64: 5.18) with CONFIG_BPF_EVENTS; --debug says more");
+}
+
+/* 6.16 moved the exit tracepoint ahead of exit_mm(), and gave it a record type of its own. */
+static int find_early_hooks(unsigned int *hooks, struct refusal *refusal)
+{
+	struct btf *btf = btf__load_vmlinux_btf();
+
+	if (!btf)
+		return refuse(refusal, -ENOENT, "there is no BTF in /sys/kernel/btf/vmlinux",
+			      "mount /sys, or build the kernel with CONFIG_DEBUG_INFO_BTF=y");
+	*hooks = EARLY_FENTRY | EARLY_KPROBE;
+	if (btf__find_by_name_kind(btf, "trace_event_raw_sched_process_exit", BTF_KIND_STRUCT) > 0)
+		*hooks = 0;
+	btf__free(btf);
+	return 0;
+}
+
+static int load(struct recorder_bpf **result, const struct backend_config *config,
+		unsigned int hooks)
+{
+	struct recorder_bpf *skeleton = recorder_bpf__open();
+	struct sysinfo machine = { 0 };
+	int err;
+
+	if (!skeleton)
+		return -errno;
+	skeleton->rodata->settings = (struct settings){
+		.page_bytes = (__u32)getpagesize(),
+		.cpus = (__u32)MAX(libbpf_num_possible_cpus(), 1),
+		.selective = config->only.count != 0,
+		.follow = config->follow,
+		.kthreads = config->kthreads,
+		.paths = config->details,
+		.args = config->args,
+		.live_counters = config->counters,
+		.exits = config->exits,
+	};
+	sysinfo(&machine);
+	bpf_map__set_max_entries(skeleton->maps.lives, SPARE_LIVES + (__u32)machine.procs);
+	bpf_map__set_max_entries(skeleton->maps.chosen, (__u32)config->only.count + 1);
+	if (!config->exits)
+		bpf_map__set_max_entries(skeleton->maps.ring, (__u32)getpagesize());
+	bpf_program__set_autoload(skeleton->progs.on_early_exit_fentry, hooks & EARLY_FENTRY);
+	bpf_program__set_autoload(skeleton->progs.on_early_exit_kprobe, hooks & EARLY_KPROBE);
+	err = recorder_bpf__load(skeleton);
+	if (err)
+		recorder_bpf__destroy(skeleton);
+	else
+		*result = skeleton;
+	return err;
+}
+
+static bool attach_one(struct bpf_link **link, const struct bpf_program *program)
+{
+	*link = bpf_program__attach(program);
+	return *link;
+}
+
+/* Last hook first, so that no process gets an entry that nothing would close. */
+static int attach(struct recorder_bpf *skeleton, bool exits, unsigned int hooks)
+{
+#define ATTACH(name) attach_one(&skeleton->links.name, skeleton->progs.name)
+	if (!ATTACH(on_free))
+		return -errno;
+	if (hooks & EARLY_FENTRY)
+		ATTACH(on_early_exit_fentry);
+	if ((hooks & EARLY_KPROBE) && !skeleton->links.on_early_exit_fentry)
+		ATTACH(on_early_exit_kprobe);
+	if (exits && !(ATTACH(on_task_exit) && ATTACH(on_signal)))
+		return -errno;
+	return ATTACH(on_exec) && ATTACH(on_fork) && ATTACH(list_processes) ? 0 : -errno;
+#undef ATTACH
+}
+
+int bpf_call(const struct bpf_program *program, const __u64 *args, size_t count)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = args,
+		    .ctx_size_in = (__u32)(count * sizeof(*args)));
+	int err = bpf_prog_test_run_opts(bpf_program__fd(program), &run);
+
+	return err ? err : (int)run.retval;
+}
+
+int bpf_list(const struct recorder_bpf *skeleton, struct buffer *records)
+{
+	int fd = bpf_iter_create(bpf_link__fd(skeleton->links.list_processes));
+	int err;
+
+	if (fd < 0)
+		return fd;
+	err = buffer_read_fd(records, fd);
+	close(fd);
+	return err;
+}
+
+/* The PIDs are dropped afterwards: a stranger may be given one of them later. */
+static int adopt_existing(struct recorder_bpf *skeleton, const struct backend_config *config)
+{
+	int chosen = bpf_map__fd(skeleton->maps.chosen), err = 0;
+	struct buffer records = { 0 };
+	const __u8 present = 1;
+	__u64 before;
+
+	for (size_t i = 0; i < config->only.count && !err; i++)
+		err = bpf_map_update_elem(chosen, &config->only.pids[i], &present, BPF_ANY);
+	do {
+		before = skeleton->bss->adoptions;
+		if (!err)
+			err = bpf_list(skeleton, &records);
+	} while (config->follow && skeleton->bss->adoptions != before);
+	for (size_t i = 0; i < config->only.count; i++)
+		bpf_map_delete_elem(chosen, &config->only.pids[i]);
+	buffer_free(&records);
+	return err;
+}
+
+static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
+	__attribute__((format(printf, 2, 0)));
+
+static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
+{
+	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, args);
+}
+
+int bpf_load(struct recorder_bpf **result, const struct backend_config *config,
+	     struct refusal *refusal)
+{
+	__u64 own_pid = (__u64)backend_own_pid();
+	struct recorder_bpf *skeleton = NULL;
+	unsigned int hooks = 0;
+	int err;
+
+	libbpf_set_print(config->debug ? print_libbpf : NULL);
+	err = check_privilege(refusal);
+	if (!err)
+		err = find_early_hooks(&hooks, refusal);
+	if (err)
+		return err;
+	if (!config->exits)
+		hooks = 0;
+	/* One program that the kernel will not take fails the whole load: drop them in turn. */
+	while ((err = load(&skeleton, config, hooks)) && hooks)
+		hooks &= hooks - 1;
+	if (!skeleton)
+		return explain(refusal, err);
+
+	err = bpf_call(skeleton->progs.find_home, &own_pid, 1);
+	if (!err)
+		err = attach(skeleton, config->exits, hooks);
+	if (!err)
+		err = adopt_existing(skeleton, config);
+	if (err) {
+		recorder_bpf__destroy(skeleton);
+		return explain(refusal, err);
+	}
+	*result = skeleton;
+	return 0;
+}
+
+int64_t bpf_map_bytes(const struct recorder_bpf *skeleton)
+{
+	const struct bpf_map *map = NULL;
+	int64_t bytes = 0;
+
+	while ((map = bpf_object__next_map(skeleton->obj, map))) {
+		int64_t each = bpf_map__key_size(map) + bpf_map__value_size(map);
+
+		if (bpf_map__type(map) == BPF_MAP_TYPE_RINGBUF)
+			each = 1;
+		else if (bpf_map__type(map) == BPF_MAP_TYPE_PERCPU_ARRAY)
+			each *= skeleton->rodata->settings.cpus;
+		else
+			each += HASH_ENTRY_OVERHEAD_BYTES;
+		bytes += each * bpf_map__max_entries(map);
+	}
+	return bytes;
+}

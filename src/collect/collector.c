@@ -1,0 +1,347 @@
+// SPDX-License-Identifier: MIT
+#include "collect/collector.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "collect/args.h"
+#include "collect/rollup_file.h"
+
+#define OPEN_FILE_OVERHEAD_BYTES 1400 /* struct file, seq_file, dentry and inode */
+
+/* What is remembered of a live process from one sample to the next. */
+struct tracked {
+	struct process_key key;
+	UT_hash_handle hh;
+	int64_t listed_in; /* sample numbers */
+	int64_t written_in;
+	struct cpu_split split;
+	struct rollup_file file;
+};
+
+struct collector {
+	struct collector_config config;
+	struct backend *backend;
+	int64_t boot_unix_ns;
+	int64_t opened_ns;
+	struct tracked *tracked;
+	struct rollup_budget budget;
+	struct args args;
+	bool warned_of_unreadable;
+
+	/* The sample under way */
+	const struct sample *sample;
+	row_fn *emit;
+	void *context;
+	int64_t unreadable;
+	int unreadable_err;
+};
+
+static int open_backend(struct collector *collector)
+{
+	const struct collector_config *config = &collector->config;
+	const struct backend_config wanted = {
+		.only = config->pids,
+		.follow = config->follow,
+		.kthreads = config->kthreads,
+		.exits = !config->no_exits,
+		.details = config->extended,
+		.args = config->cmdline || config->name == NAME_ARGV0,
+		.debug = config->debug,
+		.boot_unix_ns = collector->boot_unix_ns,
+	};
+	struct refusal refusal = { 0 };
+
+	if (config->backend != BACKEND_PROC) {
+		int err = backend_open_bpf(&collector->backend, &wanted, &refusal);
+
+		if (!refusal.cure)
+			return err;
+		if (config->backend == BACKEND_BPF)
+			return log_error(-err, "cannot use BPF: %s; %s", refusal.cause,
+					 refusal.cure);
+		log_warning(
+			"cannot use BPF: %s; %s. Polling /proc instead, which misses exits and short-lived processes",
+			refusal.cause, refusal.cure);
+	}
+	return backend_open_proc(&collector->backend, &wanted);
+}
+
+int collector_open(struct collector **result, const struct collector_config *config)
+{
+	struct collector *collector;
+	int err;
+
+	if (!backend_own_pid())
+		return log_error(ENOENT,
+				 "cannot find this process in /proc; mount -t proc proc /proc");
+	collector = xcalloc(1, sizeof(*collector));
+	collector->config = *config;
+	collector->opened_ns = boot_ns();
+	collector->boot_unix_ns = clock_ns(CLOCK_REALTIME) - collector->opened_ns;
+	rollup_budget_init(&collector->budget);
+	err = open_backend(collector);
+	if (err) {
+		free(collector);
+		return err;
+	}
+	*result = collector;
+	return 0;
+}
+
+void collector_close(struct collector *collector)
+{
+	if (!collector)
+		return;
+	for (struct tracked *tracked = collector->tracked; tracked; tracked = tracked->hh.next)
+		rollup_file_close(&tracked->file, &collector->budget);
+	HASH_RELEASE(collector->tracked, free);
+	collector->backend->close(collector->backend);
+	free(collector);
+}
+
+static struct tracked *find_tracked(const struct collector *collector,
+				    const struct process_key *key)
+{
+	struct tracked *tracked;
+
+	HASH_FIND(hh, collector->tracked, key, sizeof(*key), tracked);
+	return tracked;
+}
+
+static struct tracked *track(struct collector *collector, const struct process_key *key)
+{
+	struct tracked *tracked = find_tracked(collector, key);
+
+	if (!tracked) {
+		tracked = xcalloc(1, sizeof(*tracked));
+		tracked->key = *key;
+		tracked->file.fd = -1;
+		HASH_ADD(hh, collector->tracked, key, sizeof(*key), tracked);
+	}
+	tracked->listed_in = collector->sample->number;
+	return tracked;
+}
+
+static void forget_unlisted(struct collector *collector)
+{
+	struct tracked *tracked, *next;
+
+	HASH_ITER (hh, collector->tracked, tracked, next) {
+		if (tracked->listed_in == collector->sample->number)
+			continue;
+		HASH_DEL(collector->tracked, tracked);
+		rollup_file_close(&tracked->file, &collector->budget);
+		free(tracked);
+	}
+}
+
+static void stamp(const struct collector *collector, const struct sample *sample, struct row *row)
+{
+	row->total_ticks = sample->total_ticks;
+	row->cpus = sample->cpus;
+	row->timestamp = sample->timestamp;
+	row->lost = collector_lost(collector);
+}
+
+static int finish_row(struct collector *collector, struct process *process, struct tracked *tracked)
+{
+	struct cputime *time = &process->cputime;
+	struct row *row = &process->row;
+	struct cpu_split split;
+
+	if (tracked && cpu_split_total(tracked->split) > cpu_split_total(time->shown))
+		time->shown = tracked->split;
+	split = cputime_split(time);
+	if (tracked)
+		tracked->split = split;
+
+	stamp(collector, collector->sample, row);
+	row->sample = collector->sample->number;
+	row->pid = process->key.pid;
+	row->start_us = (collector->boot_unix_ns + process->key.start_ns) / NS_PER_US;
+	row->runtime_ns = time->runtime_ns;
+	row->process_time_us = (time->runtime_ns + NS_PER_US / 2) / NS_PER_US;
+	row->user_ns = split.user_ns;
+	row->system_ns = split.system_ns;
+	/* The kernel raises its high-water mark only when memory is unmapped. */
+	if (known(row->peak_rss_kb))
+		row->peak_rss_kb = MAX(row->peak_rss_kb, row->memory.rss);
+	return collector->emit(collector->context, row);
+}
+
+static void add_names(struct collector *collector, struct process *process)
+{
+	const struct collector_config *config = &collector->config;
+
+	if ((!config->cmdline && config->name != NAME_ARGV0) || process->kthread)
+		return;
+	if (!args_load(&collector->args, process))
+		return;
+	if (config->cmdline)
+		process->row.cmdline = collector->args.line;
+	if (config->name == NAME_ARGV0)
+		process->row.comm = collector->args.name;
+}
+
+static bool is_named(const struct collector *collector, int64_t pid)
+{
+	for (size_t i = 0; i < collector->config.pids.count; i++)
+		if (collector->config.pids.pids[i] == pid)
+			return true;
+	return false;
+}
+
+/* Returns whether the process should have a row. */
+static bool add_memory(struct collector *collector, struct process *process,
+		       struct tracked *tracked)
+{
+	struct row *row = &process->row;
+	int err;
+
+	if (process->kthread)
+		return true;
+	err = rollup_file_read(&tracked->file, &collector->budget, process, &row->memory);
+	if (!err)
+		row->age_us = 0;
+	if (!err || err == -ESRCH)
+		return !err;
+
+	fields_clear(&rollup_fields, &row->memory);
+	if (!is_named(collector, process->key.pid)) {
+		collector->unreadable++;
+		collector->unreadable_err = -err;
+	} else if (collector->sample->number == 1) {
+		log_warning("cannot read the memory of PID %" PRId64 ": %s", process->key.pid,
+			    strerror(-err));
+	}
+	return collector->config.extended;
+}
+
+static int visit_live(void *context, struct process *process)
+{
+	struct collector *collector = context;
+	struct tracked *tracked = track(collector, &process->key);
+
+	add_names(collector, process);
+	if (!add_memory(collector, process, tracked))
+		return 0;
+	tracked->written_in = collector->sample->number;
+	return finish_row(collector, process, tracked);
+}
+
+static int visit_exit(void *context, struct process *process)
+{
+	struct collector *collector = context;
+	struct tracked *tracked = find_tracked(collector, &process->key);
+
+	/* It died during this very sample, which has its live row already. */
+	if (tracked && tracked->written_in == collector->sample->number)
+		return VISIT_LATER;
+	add_names(collector, process);
+	return finish_row(collector, process, tracked);
+}
+
+static void warn_of_missing_pids(const struct collector *collector)
+{
+	const struct pid_list *named = &collector->config.pids;
+
+	for (size_t i = 0; i < named->count; i++) {
+		const struct tracked *tracked = collector->tracked;
+
+		while (tracked && tracked->key.pid != named->pids[i])
+			tracked = tracked->hh.next;
+		if (!tracked)
+			log_warning("PID %d is not a live user process", named->pids[i]);
+	}
+}
+
+static void warn_of_unreadable(struct collector *collector)
+{
+	if (!collector->unreadable || collector->warned_of_unreadable)
+		return;
+	collector->warned_of_unreadable = true;
+	log_warning(
+		"cannot read the memory of %" PRId64 " process%s (%s), so %s; %s",
+		collector->unreadable, collector->unreadable == 1 ? "" : "es",
+		strerror(collector->unreadable_err),
+		collector->config.extended ? "those cells are empty" : "their rows are left out",
+		collector->unreadable_err == ENOENT ? "the kernel needs CONFIG_PROC_PAGE_MONITOR"
+						    : "that takes root or CAP_SYS_PTRACE");
+}
+
+int collector_sample(struct collector *collector, const struct sample *sample, bool last,
+		     row_fn *emit, void *context)
+{
+	struct backend *backend = collector->backend;
+	int err;
+
+	collector->sample = sample;
+	collector->emit = emit;
+	collector->context = context;
+	collector->unreadable = 0;
+	err = backend->visit_live(backend, visit_live, collector);
+	if (!err && backend->visit_exits)
+		err = backend->visit_exits(backend, last, visit_exit, collector);
+	if (err)
+		return err;
+	if (sample->number == 1)
+		warn_of_missing_pids(collector);
+	warn_of_unreadable(collector);
+	forget_unlisted(collector);
+	return 0;
+}
+
+int collector_mark(struct collector *collector, const struct sample *sample, enum event event,
+		   row_fn *emit, void *context)
+{
+	int64_t time_ns = event == EVENT_START ? collector->opened_ns : boot_ns();
+	struct buffer boot_id = { 0 };
+	struct utsname system;
+	struct row row;
+	int err;
+
+	row_clear(&row);
+	stamp(collector, sample, &row);
+	row.event = event;
+	row.time_us = (collector->boot_unix_ns + time_ns) / NS_PER_US;
+	if (!uname(&system))
+		row.kernel = system.release;
+	if (!buffer_read_file(&boot_id, "/proc/sys/kernel/random/boot_id")) {
+		*strchrnul(boot_id.data, '\n') = '\0';
+		row.boot_id = boot_id.data;
+	}
+	err = emit(context, &row);
+	buffer_free(&boot_id);
+	return err;
+}
+
+int64_t collector_lost(const struct collector *collector)
+{
+	struct backend *backend = collector->backend;
+
+	return backend->lost ? backend->lost(backend) : UNKNOWN;
+}
+
+void collector_explain_losses(const struct collector *collector)
+{
+	if (collector->backend->explain_losses)
+		collector->backend->explain_losses(collector->backend);
+}
+
+int collector_backlog_fd(const struct collector *collector)
+{
+	return collector->backend->backlog_fd;
+}
+
+int64_t collector_kernel_bytes(const struct collector *collector)
+{
+	return collector->backend->kernel_bytes +
+	       collector->budget.open * (getpagesize() + OPEN_FILE_OVERHEAD_BYTES);
+}

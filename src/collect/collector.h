@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns what a back end sees into the finished rows of one sample after another. */
+#pragma once
+
+#include "collect/backend.h"
+
+enum backend_choice {
+	BACKEND_AUTO,
+	BACKEND_BPF,
+	BACKEND_PROC,
+};
+
+enum name_source {
+	NAME_COMM,
+	NAME_ARGV0,
+};
+
+struct collector_config {
+	int backend; /* enum backend_choice */
+	int name;    /* enum name_source */
+	struct pid_list pids;
+	bool follow;
+	bool extended;
+	bool cmdline;
+	bool kthreads;
+	bool no_exits;
+	bool debug;
+};
+
+/* The cells that all rows of a sample share. */
+struct sample {
+	int64_t number;
+	int64_t total_ticks;
+	int64_t cpus;
+	char timestamp[32];
+};
+
+/* Returns 0, or a negative errno that ends the sample. */
+typedef int row_fn(void *context, const struct row *row);
+
+struct collector;
+
+/* Exits are watched from here on. Gives up the capabilities that sampling does not need. */
+int collector_open(struct collector **collector, const struct collector_config *config);
+void collector_close(struct collector *collector);
+
+/* Emits the live rows, then the exits since the sample before. */
+int collector_sample(struct collector *collector, const struct sample *sample, bool last,
+		     row_fn *emit, void *context);
+
+/* Emits a start or an end row. */
+int collector_mark(struct collector *collector, const struct sample *sample, enum event event,
+		   row_fn *emit, void *context);
+
+/* UNKNOWN if exits are not watched. */
+int64_t collector_lost(const struct collector *collector);
+void collector_explain_losses(const struct collector *collector);
+
+/* Readable when so many exits wait that a sample should be taken now; or -1. */
+int collector_backlog_fd(const struct collector *collector);
+
+/* An estimate for maps, buffers and open files. */
+int64_t collector_kernel_bytes(const struct collector *collector);

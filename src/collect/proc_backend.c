@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: MIT
+/* The back end that polls /proc: it needs no privilege, and sees nothing between samples. */
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "collect/backend.h"
+#include "procfs/stat.h"
+
+struct polled {
+	struct process_stat stat;
+	int64_t time_ns;
+	int64_t runtime_ns;
+	bool watched;
+};
+
+/* Sorted by PID. */
+struct poll {
+	struct polled *processes;
+	size_t count;
+};
+
+struct proc_backend {
+	struct backend base;
+	struct backend_config config;
+	bool own_pids; /* /proc numbers processes as system calls do */
+	struct poll poll;
+	struct buffer file;
+	char exe[PATH_MAX];
+	char state[2];
+};
+
+pid_t backend_own_pid(void)
+{
+	char link[NUMBER_BYTES] = "";
+
+	return readlink("/proc/self", link, sizeof(link) - 1) > 0 ? (pid_t)number_parse(link, 0)
+								  : 0;
+}
+
+static int compare_pids(const void *a, const void *b)
+{
+	return descending(((const struct polled *)b)->stat.pid,
+			  ((const struct polled *)a)->stat.pid);
+}
+
+static struct polled *find(const struct poll *poll, int64_t pid)
+{
+	const struct polled key = { .stat.pid = pid };
+
+	return poll->count ? bsearch(&key, poll->processes, poll->count, sizeof(key), compare_pids)
+			   : NULL;
+}
+
+static bool read_stat(struct proc_backend *backend, int64_t pid, struct polled *polled)
+{
+	clockid_t clock;
+
+	*polled = (struct polled){ .runtime_ns = UNKNOWN };
+	if (buffer_read_file(&backend->file, "/proc/%" PRId64 "/stat", pid) ||
+	    stat_parse_process(backend->file.data, &polled->stat))
+		return false;
+	polled->time_ns = boot_ns();
+	/* The file has only whole ticks; the process's CPU clock has the scheduler's own count. */
+	if (backend->own_pids && !clock_getcpuclockid((pid_t)pid, &clock))
+		polled->runtime_ns = clock_ns(clock);
+	if (!known(polled->runtime_ns))
+		polled->runtime_ns =
+			(polled->stat.user_ticks + polled->stat.system_ticks) * NS_PER_TICK;
+	return true;
+}
+
+static int poll_all(struct proc_backend *backend, struct poll *poll)
+{
+	DIR *directory = opendir("/proc");
+	const struct dirent *entry;
+
+	if (!directory)
+		return log_errno(errno, "cannot list /proc");
+	while ((entry = readdir(directory))) {
+		int64_t pid = number_parse(entry->d_name, 0);
+
+		if (!known(pid))
+			continue;
+		poll->processes = grow_array(poll->processes, poll->count, sizeof(struct polled));
+		poll->count += read_stat(backend, pid, &poll->processes[poll->count]);
+	}
+	closedir(directory);
+	if (poll->count)
+		qsort(poll->processes, poll->count, sizeof(struct polled), compare_pids);
+	return 0;
+}
+
+static void watch_descendants(struct poll *poll)
+{
+	for (bool grew = true; grew;) {
+		grew = false;
+		for (size_t i = 0; i < poll->count; i++) {
+			struct polled *polled = &poll->processes[i];
+			const struct polled *parent = find(poll, polled->stat.ppid);
+
+			if (!polled->watched && parent && parent->watched)
+				polled->watched = grew = true;
+		}
+	}
+}
+
+/* A process stays watched once it is, even if orphaned; one that inherits its PID is not. */
+static int poll_again(struct proc_backend *backend)
+{
+	struct poll poll = { 0 };
+	int err = poll_all(backend, &poll);
+
+	for (size_t i = 0; i < poll.count; i++) {
+		struct polled *now = &poll.processes[i];
+		const struct polled *before = find(&backend->poll, now->stat.pid);
+
+		now->watched = !backend->config.only.count ||
+			       (before && before->watched &&
+				before->stat.start_ticks == now->stat.start_ticks);
+	}
+	if (backend->config.follow)
+		watch_descendants(&poll);
+	free(backend->poll.processes);
+	backend->poll = poll;
+	return err;
+}
+
+/* For a process whose main thread has exited. Returns 0 if no thread is left. */
+static pid_t find_live_thread(struct proc_backend *backend, int64_t pid, char *state)
+{
+	const struct dirent *entry;
+	struct polled thread;
+	pid_t found = 0;
+	char path[48];
+	DIR *directory;
+
+	snprintf(path, sizeof(path), "/proc/%" PRId64 "/task", pid);
+	directory = opendir(path);
+	if (!directory)
+		return 0;
+	while (!found && (entry = readdir(directory))) {
+		int64_t tid = number_parse(entry->d_name, 0);
+
+		if (known(tid) && read_stat(backend, tid, &thread) && !thread.stat.exiting) {
+			found = (pid_t)tid;
+			*state = thread.stat.state;
+		}
+	}
+	closedir(directory);
+	return found;
+}
+
+/* Returns false if the process has gone. */
+static bool read_details(struct proc_backend *backend, pid_t tid, struct row *row)
+{
+	struct process_status status;
+	char path[48];
+	ssize_t length;
+
+	if (buffer_read_file(&backend->file, "/proc/%d/status", tid) ||
+	    stat_parse_status(backend->file.data, &status))
+		return false;
+	row->uid = status.uid;
+	row->vss_kb = status.vss;
+	row->peak_rss_kb = status.peak_rss;
+	row->memory.rss = status.rss;
+	row->memory.anonymous = status.anonymous;
+	row->memory.swap = status.swap;
+	if (!backend->config.details)
+		return true;
+
+	snprintf(path, sizeof(path), "/proc/%d/exe", tid);
+	length = readlink(path, backend->exe, sizeof(backend->exe) - 1);
+	if (length > 0) {
+		backend->exe[length] = '\0';
+		row->exe = backend->exe;
+	}
+	if (!buffer_read_file(&backend->file, "/proc/%d/cgroup", tid))
+		row->cgroup = stat_parse_cgroup(backend->file.data);
+	return true;
+}
+
+static bool describe(struct proc_backend *backend, const struct polled *polled,
+		     struct process *process)
+{
+	const struct process_stat *stat = &polled->stat;
+	const struct polled *parent = find(&backend->poll, stat->ppid);
+	struct row *row = &process->row;
+
+	*process = (struct process){
+		.key = { stat->pid, stat->start_ticks * NS_PER_TICK },
+		.kthread = stat->kthread,
+		.reader_tid = (pid_t)stat->pid,
+		.cputime.runtime_ns = polled->runtime_ns,
+		.cputime.ticked = { stat->user_ticks, stat->system_ticks },
+	};
+	backend->state[0] = stat->state;
+	if (stat->exiting)
+		process->reader_tid = find_live_thread(backend, stat->pid, backend->state);
+	row_clear(row);
+	row->event = EVENT_LIVE;
+	row->time_us = (backend->config.boot_unix_ns + polled->time_ns) / NS_PER_US;
+	row->comm = stat->comm;
+	row->ppid = stat->ppid;
+	row->parent_comm = parent ? parent->stat.comm : NULL;
+	row->state = backend->state;
+	row->threads = stat->threads;
+	row->minor_faults = stat->minor_faults;
+	row->major_faults = stat->major_faults;
+	return process->reader_tid && (!(backend->config.details || backend->config.counters) ||
+				       read_details(backend, process->reader_tid, row));
+}
+
+static int visit_live(struct backend *base, visit_fn *visit, void *context)
+{
+	struct proc_backend *backend = (struct proc_backend *)base;
+	int err = poll_again(backend);
+
+	for (size_t i = 0; i < backend->poll.count && !err; i++) {
+		const struct polled *polled = &backend->poll.processes[i];
+		struct process process;
+
+		if (polled->watched && (!polled->stat.kthread || backend->config.kthreads) &&
+		    describe(backend, polled, &process))
+			err = visit(context, &process);
+	}
+	return err;
+}
+
+static void close_backend(struct backend *base)
+{
+	struct proc_backend *backend = (struct proc_backend *)base;
+
+	free(backend->poll.processes);
+	buffer_free(&backend->file);
+	free(backend);
+}
+
+int backend_open_proc(struct backend **result, const struct backend_config *config)
+{
+	struct proc_backend *backend = xcalloc(1, sizeof(*backend));
+	int err = privilege_keep(COLLECTOR_CAPABILITIES);
+
+	backend->base = (struct backend){
+		.visit_live = visit_live,
+		.close = close_backend,
+		.backlog_fd = -1,
+	};
+	backend->config = *config;
+	backend->own_pids = backend_own_pid() == getpid();
+	if (!err && config->only.count)
+		err = poll_all(backend, &backend->poll);
+	if (err) {
+		close_backend(&backend->base);
+		return err;
+	}
+	for (size_t i = 0; i < config->only.count; i++) {
+		struct polled *named = find(&backend->poll, config->only.pids[i]);
+
+		if (named)
+			named->watched = true;
+	}
+	*result = &backend->base;
+	return 0;
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Reading smaps_rollup: nearly all that a sample costs. */
+#pragma once
+
+#include "collect/backend.h"
+
+/* One process's file, kept open between samples where that is safe. */
+struct rollup_file {
+	int fd; /* or -1 */
+	pid_t tid;
+	uint64_t mm_id;
+};
+
+/* How many files may stay open. */
+struct rollup_budget {
+	int64_t open;
+	int64_t limit;
+};
+
+/* Raises the descriptor limit as far as it goes. */
+void rollup_budget_init(struct rollup_budget *budget);
+
+/* -ESRCH if the process has gone; another error if it may not be read. */
+int rollup_file_read(struct rollup_file *file, struct rollup_budget *budget,
+		     const struct process *process, struct rollup *rollup);
+void rollup_file_close(struct rollup_file *file, struct rollup_budget *budget);

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+#include "collect/schedule.h"
+
+#include <errno.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "procfs/stat.h"
+
+#define PUNCTUAL_NS (100 * NS_PER_MS)
+#define TICK_WAIT_US 2000
+#define TICK_WAITS 15
+
+static void arm(const struct schedule *schedule)
+{
+	const struct itimerspec when = { .it_value = to_timespec(schedule->slot_ns) };
+
+	timerfd_settime(schedule->timer_fd, TFD_TIMER_ABSTIME, &when, NULL);
+}
+
+int schedule_start(struct schedule *schedule, int64_t interval_ns)
+{
+	tzset();
+	*schedule = (struct schedule){
+		.timer_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC),
+		.interval_ns = interval_ns,
+		.slot_ns = boot_ns(),
+		.just_skipped = true,
+	};
+	if (schedule->timer_fd < 0)
+		return log_errno(errno, "cannot create a timer");
+	arm(schedule);
+	return 0;
+}
+
+void schedule_stop(struct schedule *schedule)
+{
+	if (schedule->timer_fd > 0)
+		close(schedule->timer_fd);
+	buffer_free(&schedule->stat);
+}
+
+void schedule_advance(struct schedule *schedule)
+{
+	int64_t missed;
+
+	if (!schedule->interval_ns)
+		return;
+	missed = (boot_ns() - schedule->slot_ns) / schedule->interval_ns;
+	schedule->skipped += missed;
+	schedule->slot_ns += (missed + 1) * schedule->interval_ns;
+	arm(schedule);
+}
+
+bool schedule_is_due(struct schedule *schedule)
+{
+	int64_t late_ns = boot_ns() - schedule->slot_ns;
+
+	/* Taken now, it would crowd the next. Never twice running, or a busy machine gets none. */
+	schedule->just_skipped = schedule->interval_ns && late_ns > schedule->interval_ns / 2 &&
+				 !schedule->just_skipped;
+	if (schedule->just_skipped) {
+		schedule->skipped++;
+		schedule_advance(schedule);
+	}
+	return !schedule->just_skipped;
+}
+
+static int read_machine(struct schedule *schedule, struct machine_stat *machine)
+{
+	int err = buffer_read_file(&schedule->stat, "/proc/stat");
+
+	if (!err)
+		err = stat_parse_machine(schedule->stat.data, machine);
+	return err ? log_errno(-err, "cannot read /proc/stat") : 0;
+}
+
+/* At intervals of a second or more, the Timestamp alone tells samples apart. */
+static void write_timestamp(struct schedule *schedule, enum sample_kind kind)
+{
+	int64_t wall_ns = clock_ns(CLOCK_REALTIME), late_ns = boot_ns() - schedule->slot_ns;
+	struct tm local;
+	time_t second;
+
+	/* The slot's own time, so that jitter near a second's edge skips and repeats none. */
+	if (kind == SAMPLE_SCHEDULED && schedule->interval_ns && late_ns < PUNCTUAL_NS)
+		wall_ns -= late_ns;
+	second = wall_ns / NS_PER_S;
+	if (kind != SAMPLE_EXTRA) {
+		if (schedule->interval_ns >= NS_PER_S && second == schedule->stamped_second)
+			second++;
+		schedule->stamped_second = second;
+	}
+	strftime(schedule->sample.timestamp, sizeof(schedule->sample.timestamp), "%F %T %z",
+		 localtime_r(&second, &local));
+}
+
+int schedule_begin_sample(struct schedule *schedule, enum sample_kind kind)
+{
+	/* Only samples asked for less than a tick apart may share a Total_CPU_Time. */
+	bool distinct = kind != SAMPLE_SCHEDULED || schedule->interval_ns >= NS_PER_TICK;
+	struct sample *sample = &schedule->sample;
+	struct machine_stat machine;
+
+	for (int waits = 0;; waits++) {
+		int err = read_machine(schedule, &machine);
+
+		if (err)
+			return err;
+		if (!distinct || machine.total_ticks != sample->total_ticks || waits == TICK_WAITS)
+			break;
+		usleep(TICK_WAIT_US);
+	}
+	sample->number++;
+	sample->total_ticks = machine.total_ticks;
+	sample->cpus = machine.cpus_online;
+	write_timestamp(schedule, kind);
+	return 0;
+}

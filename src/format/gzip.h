@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* Compression with one gzip member per sample, so that the file is whole after each. */
+#pragma once
+
+#include "base/buffer.h"
+
+#define GZIP_WINDOW_BITS (15 + 16) /* zlib's way to ask for a gzip wrapper */
+
+struct gzip;
+
+struct gzip *gzip_new(void);
+void gzip_free(struct gzip *gzip);
+
+/* Takes all of `text`, and appends to `packed` what is ready. */
+void gzip_pack(struct gzip *gzip, const struct buffer *text, struct buffer *packed,
+	       bool end_member);

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT */
+/* One line of a recording: what collecting produces and every analysis consumes. */
+#pragma once
+
+#include "procfs/rollup.h"
+
+enum event {
+	EVENT_LIVE,
+	EVENT_EXIT,
+	EVENT_START,
+	EVENT_END,
+};
+
+enum cause {
+	CAUSE_EXIT,
+	CAUSE_FAULT,
+	CAUSE_OOM,
+	CAUSE_SIGNAL,
+};
+
+/*
+ * An empty cell is UNKNOWN or NULL. Texts are raw bytes, and are borrowed: they last only until
+ * the next row. columns.c says what each cell means.
+ */
+struct row {
+	int64_t total_ticks;
+	int64_t cpus;
+	int64_t pid;
+	const char *comm;
+	struct rollup memory;
+	int64_t process_time_us;
+	const char *timestamp;
+
+	int64_t event;
+	int64_t sample;
+	int64_t time_us;
+	int64_t start_us;
+	int64_t ppid;
+	const char *parent_comm;
+	int64_t uid;
+	const char *state;
+	int64_t threads;
+	int64_t runtime_ns;
+	int64_t user_ns;
+	int64_t system_ns;
+	int64_t vss_kb;
+	int64_t peak_rss_kb;
+	int64_t minor_faults;
+	int64_t major_faults;
+	int64_t exit_code;
+	int64_t signal;
+	int64_t core;
+	int64_t cause;
+	int64_t killer_pid;
+	const char *killer_comm;
+	const char *fault_addr;
+	const char *fault_site;
+	const char *exe;
+	const char *cgroup;
+	const char *cmdline;
+	int64_t age_us;
+	int64_t lost;
+	const char *kernel;
+	const char *boot_id;
+};
+
+/* Both end in NULL. */
+extern const char *const event_names[];
+extern const char *const cause_names[];
+
+/* Empties every cell. */
+void row_clear(struct row *row);
+
+bool row_is_crash(const struct row *row);
+
+/* "SIGSEGV", "SIGRTMIN+3". */
+const char *signal_name(int64_t signal);
+int64_t signal_number(const char *name);

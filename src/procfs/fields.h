@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* The "Key:   123 kB" lines of smaps, smaps_rollup and status. */
+#pragma once
+
+#include "base/base.h"
+
+struct field {
+	const char *key;
+	size_t length;
+	size_t offset; /* of an int64_t */
+};
+
+#define FIELD(key, type, member)                             \
+	{                                                    \
+		key, sizeof(key) - 1, offsetof(type, member) \
+	}
+
+struct field_table {
+	const struct field *fields;
+	size_t count;
+};
+
+/* Marks every field of `target` as not measured. */
+void fields_clear(const struct field_table *table, void *target);
+
+/*
+ * Stores the line's value if its key is in the table, and returns whether it did. The search
+ * begins at *next, which it moves on: in the kernel's order each key is found at the first try.
+ */
+bool fields_parse_line(const struct field_table *table, const char *line, void *target,
+		       size_t *next);
+
+/* Clears `target`, parses every line of `text`, and returns the number of values found. */
+size_t fields_parse(const struct field_table *table, const char *text, void *target);

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+#include "procfs/stat.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "procfs/fields.h"
+
+#define CPU_FIELDS 8 /* the two guest times that follow are inside user and nice already */
+#define PF_EXITING 0x00000004
+#define PF_KTHREAD 0x00200000
+
+/* As proc(5) numbers them. */
+enum {
+	STAT_PPID = 4,
+	STAT_FLAGS = 9,
+	STAT_MINOR_FAULTS = 10,
+	STAT_MAJOR_FAULTS = 12,
+	STAT_USER = 14,
+	STAT_SYSTEM = 15,
+	STAT_THREADS = 20,
+	STAT_START = 22,
+};
+
+int stat_parse_machine(const char *text, struct machine_stat *stat)
+{
+	*stat = (struct machine_stat){ 0 };
+	if (strncmp(text, "cpu ", 4) != 0)
+		return -EINVAL;
+	text += 4;
+	for (int i = 0; i < CPU_FIELDS; i++) {
+		int64_t ticks;
+
+		text += strspn(text, " ");
+		ticks = number_scan(&text);
+		if (!known(ticks))
+			return -EINVAL;
+		stat->total_ticks = add_known(stat->total_ticks, ticks);
+	}
+	while ((text = strchr(text, '\n')) && strncmp(++text, "cpu", 3) == 0)
+		stat->cpus_online++;
+	return stat->cpus_online ? 0 : -EINVAL;
+}
+
+int stat_parse_process(const char *text, struct process_stat *stat)
+{
+	/* The name may hold anything, parentheses too; nothing after it does. */
+	const char *open = strchr(text, '('), *close = strrchr(text, ')');
+	int64_t values[STAT_START + 1];
+
+	stat->pid = number_scan(&text);
+	if (!known(stat->pid) || !open || !close || close < open || close[1] != ' ' || !close[2])
+		return -EINVAL;
+	snprintf(stat->comm, sizeof(stat->comm), "%.*s", (int)(close - open - 1), open + 1);
+	stat->state = close[2];
+	text = close + 3;
+	for (int i = STAT_PPID; i <= STAT_START; i++) {
+		if (*text++ != ' ')
+			return -EINVAL;
+		text += *text == '-'; /* only fields that are not kept have a sign */
+		values[i] = number_scan(&text);
+		if (!known(values[i]))
+			return -EINVAL;
+	}
+	stat->kthread = values[STAT_FLAGS] & PF_KTHREAD;
+	stat->exiting = values[STAT_FLAGS] & PF_EXITING;
+	stat->ppid = values[STAT_PPID];
+	stat->minor_faults = values[STAT_MINOR_FAULTS];
+	stat->major_faults = values[STAT_MAJOR_FAULTS];
+	stat->user_ticks = values[STAT_USER];
+	stat->system_ticks = values[STAT_SYSTEM];
+	stat->threads = values[STAT_THREADS];
+	stat->start_ticks = values[STAT_START];
+	return 0;
+}
+
+int stat_parse_status(const char *text, struct process_status *status)
+{
+	static const struct field fields[] = {
+		FIELD("Uid", struct process_status, uid),
+		FIELD("VmSize", struct process_status, vss),
+		FIELD("VmHWM", struct process_status, peak_rss),
+		FIELD("VmRSS", struct process_status, rss),
+		FIELD("RssAnon", struct process_status, anonymous),
+		FIELD("VmSwap", struct process_status, swap),
+	};
+	static const struct field_table table = { fields, ARRAY_SIZE(fields) };
+
+	return fields_parse(&table, text, status) ? 0 : -EINVAL;
+}
+
+char *stat_parse_cgroup(char *text)
+{
+	char *line;
+
+	while ((line = strsep(&text, "\n")))
+		if (strncmp(line, "0::", 3) == 0)
+			return line + 3;
+	return NULL;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* /proc/stat, and a process's stat, status and cgroup. */
+#pragma once
+
+#include "base/base.h"
+
+struct machine_stat {
+	int64_t total_ticks;
+	int64_t cpus_online;
+};
+
+#define STAT_COMM_BYTES 64 /* a kernel worker's is longer than a process's 16 */
+
+struct process_stat {
+	char comm[STAT_COMM_BYTES];
+	char state;
+	bool kthread;
+	bool exiting;
+	int64_t pid;
+	int64_t ppid;
+	int64_t minor_faults;
+	int64_t major_faults;
+	int64_t user_ticks;
+	int64_t system_ticks;
+	int64_t threads;
+	int64_t start_ticks;
+};
+
+/* Sizes are kB, and UNKNOWN for a kernel thread. */
+struct process_status {
+	int64_t uid;
+	int64_t peak_rss;
+	int64_t vss;
+	int64_t rss;
+	int64_t anonymous;
+	int64_t swap;
+};
+
+/* Each gives -EINVAL for text that is not such a file. */
+int stat_parse_machine(const char *text, struct machine_stat *stat);
+int stat_parse_process(const char *text, struct process_stat *stat);
+int stat_parse_status(const char *text, struct process_status *status);
+
+/* The cgroup v2 path, cut out of `text` in place; NULL if there is none. */
+char *stat_parse_cgroup(char *text);

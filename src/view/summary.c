@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+#include "view/summary.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "view/words.h"
+
+#define MAX_LOOPS_SHOWN 20
+
+void summary_add(struct summary *summary, const struct row *row)
+{
+	summary->live += row->event == EVENT_LIVE;
+	if (row->event != EVENT_EXIT)
+		return;
+	summary->exits++;
+	summary->crashes += row_is_crash(row);
+	loops_add(summary->loops, row);
+}
+
+void summary_show_progress(const struct summary *summary, int64_t planned)
+{
+	char exits[128] = "";
+
+	if (known(summary->lost))
+		snprintf(exits, sizeof(exits), ", %s, %s",
+			 word_counted(summary->exits, "exit").text,
+			 word_counted(summary->crashes, "crash").text);
+	log_progress("sample %s%s%s: %s%s", word_count(summary->samples).text,
+		     known(planned) ? " of " : "", known(planned) ? word_count(planned).text : "",
+		     word_counted(summary->live, "process").text, exits);
+}
+
+static void print_loops(const struct summary *summary, FILE *out)
+{
+	struct crash_loop *found;
+	size_t count = loops_find(summary->loops, &found), shown = MIN(count, MAX_LOOPS_SHOWN);
+	int64_t more = (int64_t)(count - shown) + loops_dropped(summary->loops);
+
+	fputs(count ? "Crash loops:\n" : "No crash loops.\n", out);
+	for (size_t i = 0; i < shown; i++)
+		fprintf(out, "  %s\n", phrase_name(phrase_loop(&found[i]).text).text);
+	if (more)
+		fprintf(out, "  and %s more\n", word_count(more).text);
+	free(found);
+}
+
+static void print_cost(const struct summary *summary, FILE *out)
+{
+	fprintf(out, "Cost: %s of CPU to start, then %s a sample",
+		word_duration(summary->startup_cpu_ns / NS_PER_US).text,
+		word_duration(summary->sampling_cpu_ns / NS_PER_US / MAX(summary->samples, 1))
+			.text);
+	if (summary->samples > 1)
+		fprintf(out, " (%.2f%% of one CPU)",
+			100.0 * (double)summary->sampling_cpu_ns / (double)summary->elapsed_ns);
+	fprintf(out, "; %s of memory", word_size(summary->own_kb).text);
+	if (summary->kernel_kb)
+		fprintf(out, ", and %s in the kernel", word_size(summary->kernel_kb).text);
+	fputs(".\n", out);
+}
+
+void summary_print(const struct summary *summary, const char *path, FILE *out)
+{
+	fprintf(out, "Recorded %s", word_counted(summary->samples, "sample").text);
+	if (summary->extra_samples)
+		fprintf(out, " and %s extra", word_count(summary->extra_samples).text);
+	fprintf(out, " in %s to %s", word_duration(summary->elapsed_ns / NS_PER_US).text,
+		strcmp(path, "-") == 0 ? "standard output" : phrase_name(path).text);
+	if (summary->skipped_slots)
+		fprintf(out, " (%s skipped)", word_counted(summary->skipped_slots, "slot").text);
+	if (known(summary->lost)) {
+		fprintf(out, ": %s, %s, %s lost.\n", word_counted(summary->exits, "exit").text,
+			word_counted(summary->crashes, "crash").text,
+			word_count(summary->lost).text);
+		print_loops(summary, out);
+	} else {
+		fputs("; exits were not watched.\n", out);
+	}
+	print_cost(summary, out);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* What the recorder says of a run: the progress line and the closing summary. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/loops.h"
+
+struct summary {
+	int64_t samples;
+	int64_t extra_samples;
+	int64_t skipped_slots;
+	int64_t live; /* in the latest sample */
+	int64_t exits;
+	int64_t crashes;
+	int64_t lost; /* UNKNOWN if exits are not watched */
+	struct loops *loops;
+
+	int64_t elapsed_ns;
+	int64_t startup_cpu_ns;
+	int64_t sampling_cpu_ns;
+	int64_t own_kb;
+	int64_t kernel_kb;
+};
+
+void summary_add(struct summary *summary, const struct row *row);
+
+/* `planned` is UNKNOWN for a run with no end. */
+void summary_show_progress(const struct summary *summary, int64_t planned);
+void summary_print(const struct summary *summary, const char *path, FILE *out);

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+#include "view/words.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "base/text.h"
+
+struct word word_count(int64_t count)
+{
+	char digits[NUMBER_BYTES];
+	struct word word = { "-" };
+	size_t length, at = count < 0;
+
+	if (!known(count))
+		return word;
+	length = (size_t)(number_write(digits, imaxabs(count), 0) - digits);
+	for (size_t i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			word.text[at++] = ',';
+		word.text[at++] = digits[i];
+	}
+	return word;
+}
+
+struct word word_counted(int64_t count, const char *noun)
+{
+	struct word word = word_count(count);
+	size_t length = strlen(word.text);
+	const char *plural = strchr("sh", noun[strlen(noun) - 1]) ? "es" : "s";
+
+	snprintf(word.text + length, sizeof(word.text) - length, " %s%s", noun,
+		 count == 1 ? "" : plural);
+	return word;
+}
+
+struct word word_size(int64_t kb)
+{
+	static const char *const units[] = { "kB", "MB", "GB", "TB" };
+	struct word word = { "-" };
+	double size = (double)kb;
+	size_t unit = 0;
+
+	if (!known(kb))
+		return word;
+	for (; (size >= 1024 || size <= -1024) && unit + 1 < ARRAY_SIZE(units); unit++)
+		size /= 1024;
+	snprintf(word.text, sizeof(word.text), "%.*f %s", unit != 0, size, units[unit]);
+	return word;
+}
+
+struct word word_duration(int64_t us)
+{
+	static const struct {
+		const char *name;
+		double us, below;
+	} units[] = {
+		{ "us", 1, 1000 },   { "ms", 1e3, 1000 }, { "s", 1e6, 1000 },
+		{ "min", 6e7, 180 }, { "h", 3.6e9, 0 },
+	};
+	struct word word = { "-" };
+	size_t unit = 0;
+	double value;
+
+	if (!known(us))
+		return word;
+	while (units[unit].below && (double)us / units[unit].us >= units[unit].below)
+		unit++;
+	value = (double)us / units[unit].us;
+	snprintf(word.text, sizeof(word.text), "%.*f %s", unit && value < 9.95, value,
+		 us ? units[unit].name : "s");
+	return word;
+}
+
+struct phrase phrase_name(const char *name)
+{
+	struct phrase phrase;
+	char cut[(sizeof(phrase.text) - 1) / 4];
+
+	snprintf(cut, sizeof(cut), "%s", name ? name : "");
+	text_escape(phrase.text, cut, ESCAPE_NAME);
+	return phrase;
+}
+
+struct phrase phrase_ending(const struct ending *ending)
+{
+	struct phrase phrase = { "killed by the OOM killer" };
+
+	if (ending->cause == CAUSE_OOM)
+		return phrase;
+	if (!known(ending->signal)) {
+		snprintf(phrase.text, sizeof(phrase.text), "exit code %s",
+			 word_count(ending->exit_code).text);
+		return phrase;
+	}
+	snprintf(phrase.text, sizeof(phrase.text), "%s%s%s%s%s", signal_name(ending->signal),
+		 !*ending->site			? ""
+		 : ending->cause == CAUSE_FAULT ? " at "
+						: " after a fault at ",
+		 ending->site, *ending->killer ? " from " : "", ending->killer);
+	return phrase;
+}
+
+struct phrase phrase_loop(const struct crash_loop *loop)
+{
+	const struct streak *streak = &loop->streak;
+	struct phrase phrase;
+	int length;
+
+	length = snprintf(phrase.text, sizeof(phrase.text), "%.256s: %s in %s, %s%.200s",
+			  loop->comm, word_counted(streak->runs, "run").text,
+			  word_duration(streak->last_death_us - streak->first_start_us).text,
+			  streak->mixed_endings ? "often " : "",
+			  phrase_ending(&streak->ending).text);
+	if (loop->restarter.pid > 0)
+		snprintf(phrase.text + length, sizeof(phrase.text) - (size_t)length,
+			 ", restarted by %s (%" PRId64 ")", loop->restarter.comm,
+			 loop->restarter.pid);
+	return phrase;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Numbers and findings as people read them. Each result is a value, to use within one expression.
+ */
+#pragma once
+
+#include "analysis/loops.h"
+
+struct word {
+	char text[48];
+};
+
+struct phrase {
+	char text[2048];
+};
+
+/* All give "-" for UNKNOWN. */
+struct word word_count(int64_t count);			   /* 12,345 */
+struct word word_counted(int64_t count, const char *noun); /* 1 crash, 2 crashes */
+struct word word_size(int64_t kb);			   /* 1.5 MB */
+struct word word_duration(int64_t us);			   /* 630 us, 41 s, 2.5 h */
+
+/* A name, safe for a terminal. A very long one is cut. */
+struct phrase phrase_name(const char *name);
+
+/* These hold names as they are: escape them for wherever they go. */
+struct phrase phrase_ending(const struct ending *ending); /* SIGSEGV at libfoo.so+0x1a2b */
+struct phrase phrase_loop(const struct crash_loop *loop); /* worker: 200 runs in 41 s, ... */
