@@ -1,0 +1,238 @@
+#!/usr/bin/env bats
+# What the recorder writes, and when.
+load ../lib/common
+
+HEADER='# Total_CPU_Time,CPU_Threads,PID,Comm,Rss,Pss,Pss_Anon,Pss_File,Pss_Shmem,Shared_Clean,Shared_Dirty,Private_Clean,Private_Dirty,Referenced,Anonymous,LazyFree,AnonHugePages,ShmemPmdMapped,FilePmdMapped,Shared_Hugetlb,Private_Hugetlb,Swap,SwapPss,Locked,Total_Process_Time,Timestamp'
+
+samples() {
+	query 'SELECT count(DISTINCT Total_CPU_Time || Timestamp) FROM rows'
+}
+
+machine_ticks() {
+	awk '/^cpu / { printf "%.0f", $2 + $3 + $4 + $5 + $6 + $7 + $8 + $9 }' /proc/stat
+}
+
+@test "-n 0 writes the original's header alone" {
+	gossip-bpf -qn 0
+	same "$(cat output.csv)" "$HEADER"
+	gossip-bpf -qxn 0
+	same "$(cat output.csv)" "$HEADER,Event,Sample,Time,Start_Time,PPID,Parent_Comm,UID,State,Threads,Runtime_ns,User_ns,System_ns,Vss,Peak_Rss,Pss_Dirty,KSM,Minor_Faults,Major_Faults,Exit_Code,Signal,Core,Cause,Killer_PID,Killer_Comm,Fault_Addr,Fault_Site,Exe,Cgroup,Cmdline,Age,Lost,Kernel,Boot_ID"
+}
+
+@test "ten samples by default, with the machine's ticks, CPUs and local time" {
+	before=$(machine_ticks)
+	TZ=ABC-5:30 gossip-bpf -qi 0.02
+	open_recording output.csv
+	same "$(samples)" 10
+	between "$(query 'SELECT min(Total_CPU_Time) FROM rows')" "$before" "$(machine_ticks)"
+	same "$(query 'SELECT DISTINCT CPU_Threads FROM rows')" "$(getconf _NPROCESSORS_ONLN)"
+	stamp=$(query 'SELECT max(Timestamp) FROM rows')
+	holds "$stamp" '????-??-?? ??:??:?? +0530'
+	between $(($(date +%s) - $(date -d "$stamp" +%s))) 0 60
+}
+
+@test "3,000 runs of /bin/true are 3,000 exit rows with wait4's CPU time, in the default format" {
+	INTERVAL=1 start_recorder out.csv
+	cpu_us=$(workload repeat 3000 0 exec /bin/true)
+	stop_recorder
+	open_recording out.csv
+	same "$(exit_of true 'count(*), count(Rss), count(Pss)')" '3000 3000 0'
+	near "$(exit_of true 'sum(Total_Process_Time) * 10000')" "$cpu_us" 1
+	same "$(grep -cE ',true,.*,[0-9]+\.[0-9]{4},[^,]+$' out.csv)" 3000
+}
+
+@test "a fault in a library is placed in that library" {
+	start_recorder out.csv -x
+	run ! workload name reader segv-in-libc
+	stop_recorder
+	open_recording out.csv
+	holds "$(exit_of reader 'Fault_Addr, Fault_Site')" '0x10 libc.so.6+0x'
+}
+
+@test "Exe follows /proc for a deleted file with an odd path" {
+	mkdir 'a, b'
+	cp "$BUILD/workload" 'a, b/gone'
+	start_recorder out.csv -x
+	'a, b/gone' ready gone.pid pause 3>&- &
+	eventually has_lines gone.pid 1
+	rm 'a, b/gone'
+	exe=$(readlink "/proc/$(<gone.pid)/exe")
+	await_sample
+	end gone.pid
+	await_sample
+	stop_recorder
+	open_recording out.csv
+	same "$(last_live gone Exe)" "$exe"
+	same "$(exit_of gone Exe)" "$exe"
+}
+
+@test "by default, smaps_rollup is the only file read per process" {
+	start subject
+	strace -f -o trace -e trace=%file,getdents64 gossip-bpf -q --backend bpf -n 3 -i 0
+	same "$(grep -oE '"/proc/[0-9]+/[^"]*' trace | sed 's|.*/||' | sort -u)" smaps_rollup
+	lacks "$(cat trace)" '"/proc"'
+}
+
+@test "processes that vanish during samples leave whole rows and no message" {
+	for backend in bpf proc; do
+		start_recorder $backend.csv -q -i 0 --backend $backend
+		workload repeat 500 0 name brief touch 1
+		stop_recorder
+		same "$(cat $backend.csv.status $backend.csv.log)" 0
+		open_recording $backend.csv
+		same "$(query 'SELECT count(*) FROM live WHERE Locked IS NULL')" 0
+	done
+}
+
+@test "--no-exits and the /proc back end write live rows only" {
+	for option in --no-exits --backend=proc; do
+		start_recorder out.csv -x $option
+		workload name brief
+		stop_recorder
+		open_recording out.csv
+		same "$(query 'SELECT count(*) FROM exits') $(query 'SELECT count(Lost) FROM rows')" '0 0'
+		holds "$(cat out.csv.log)" 'exits were not watched'
+	done
+}
+
+@test "the /proc back end has rows for a process without its main thread, and none for a zombie" {
+	workload name headless handoff touch 8 ready headless.pid pause 3>&- &
+	workload ready parent.pid crowd 1 name zombie ready zombie.pid 3>&- &
+	eventually has_lines headless.pid 1
+	eventually has_lines zombie.pid 1
+	eventually is_in_state "$(<zombie.pid)" Z
+	gossip-bpf -qn 1 --backend proc
+	open_recording output.csv
+	same "$(last_live headless 'Anonymous >= 8192')" 1
+	same "$(last_live zombie PID)" ''
+}
+
+@test "--name argv0 names live and exit rows as the original does" {
+	start_recorder out.csv --name argv0
+	(exec -a '/opt/a-long-program-name --flag' workload ready long.pid pause 3>&-) &
+	(exec -a '' workload ready empty.pid pause 3>&-) &
+	eventually has_lines long.pid 1
+	eventually has_lines empty.pid 1
+	await_sample
+	end long.pid
+	await_sample
+	stop_recorder
+	open_recording out.csv
+	same "$(last_live /opt/a-long-program-name PID)" "$(<long.pid)"
+	same "$(exit_of /opt/a-long-program-name PID)" "$(<long.pid)"
+	same "$(last_live unknown PID)" "$(<empty.pid)"
+}
+
+@test "Cmdline is empty unless asked for, and is cut at 2,048 bytes" {
+	start wordy name "$(printf '%03000d' 0)" name wordy
+	gossip-bpf -qxn 1
+	open_recording output.csv
+	same "$(query 'SELECT count(Cmdline) FROM rows')" 0
+	gossip-bpf -qn 1 --cmdline
+	open_recording output.csv
+	same "$(last_live wordy 'length(Cmdline)')" 2048
+}
+
+@test "-p leaves out other processes' exits, and a later owner of the PID" {
+	start chosen
+	start_recorder out.csv -x -p "$(<chosen.pid)"
+	end chosen.pid
+	eventually test ! -e "/proc/$(<chosen.pid)"
+	workload as-pid "$(<chosen.pid)" name stranger sleep 300
+	stop_recorder
+	open_recording out.csv
+	same "$(query 'SELECT DISTINCT Comm FROM rows WHERE PID')" chosen
+	same "$(exit_of chosen Signal)" SIGKILL
+}
+
+@test "in a PID namespace, PIDs are its own and outsiders are absent" {
+	workload repeat 1000 5 name outsider 3>&- &
+	echo $! >outside.pid
+	unshare --pid --fork --mount-proc sh -c \
+		'workload name insider ready inside sleep 200 & gossip-bpf -qx --backend bpf -i 0.1'
+	open_recording output.csv
+	same "$(exit_of insider 'PID, PPID')" "$(<inside) 1"
+	same "$(query "SELECT count(*) FROM rows WHERE Comm IN ('outsider', 'bats')")" 0
+}
+
+@test "under an outer namespace's /proc, PIDs are those of that /proc" {
+	unshare --pid --fork sh -c 'cut -d" " -f4 /proc/self/stat >outer; gossip-bpf -qn 1 --backend bpf; :'
+	open_recording output.csv
+	same "$(last_live sh PID)" "$(<outer)"
+}
+
+@test "shared, private and untouched memory land in the right columns" {
+	workload name pair shared 10 fork dirty ready pair.pid pause 3>&- &
+	start private touch 10
+	start untouched reserve 10
+	start bare
+	eventually has_lines pair.pid 2
+	gossip-bpf -qxn 1
+	open_recording output.csv
+	same "$(query "SELECT Pss_Shmem, Rss >= 10240 FROM live WHERE Comm = 'pair'")" $'5120 1\n5120 1'
+	between "$(last_live private 'Private_Clean + Private_Dirty')" 10240 10800
+	between $(($(last_live untouched Vss) - $(last_live bare Vss))) 10240 10800
+	between "$(last_live untouched Anonymous)" 1 500
+}
+
+@test "SIGINT, SIGTERM and SIGHUP take a last sample and finish normally" {
+	for signal in INT TERM HUP; do
+		RECORDER='env --default-signal gossip-bpf' INTERVAL=1000 start_recorder $signal.csv -x
+		workload name latecomer
+		kill -$signal "$recorder"
+		finish_recorder
+		same "$(<$signal.csv.status)" 0
+		open_recording $signal.csv
+		same "$(exit_of latecomer Sample)" 2
+		same "$(query 'SELECT Event FROM rows ORDER BY rowid DESC LIMIT 1')" end
+	done
+}
+
+@test "under nohup, SIGHUP is ignored" {
+	RECORDER='nohup gossip-bpf' start_recorder out.csv
+	kill -HUP "$recorder"
+	await_sample
+	stop_recorder
+	same "$(<out.csv.status)" 0
+}
+
+@test "slots that were missed are skipped, not caught up" {
+	INTERVAL=0.2 start_recorder out.csv -x
+	kill -STOP "$recorder"
+	sleep 2
+	kill -CONT "$recorder"
+	await_sample
+	stop_recorder
+	open_recording out.csv
+	same "$(query 'SELECT max(Sample) <= (max(Time) - min(Time) - 1.5) / 0.2 + 2 FROM live')" 1
+	holds "$(cat out.csv.log)" 'slots skipped'
+}
+
+@test "without root, one line gives cause and cure, and /proc is polled" {
+	start others
+	run -0 --separate-stderr as_nobody gossip-bpf -qn 2 -i 0 -o -
+	# shellcheck disable=SC2154 # `run` sets it
+	holds "${stderr_lines[0]}" 'not root; use sudo*misses exits'
+	holds "${stderr_lines[1]}" 'cannot read the memory of [1-9]*left out'
+	same "${#stderr_lines[@]}" 2
+	lacks "$output" others
+	as_nobody gossip-bpf -qxn 1 -o - >out.csv
+	open_recording out.csv
+	same "$(last_live others 'Rss, Pss, Age, Threads')" '- - - 1'
+}
+
+@test "--backend bpf fails instead, and leaves the file alone" {
+	echo precious >output.csv
+	run -1 setpriv --bounding-set -all gossip-bpf --backend bpf
+	holds "$output" 'cannot use BPF: root lacks CAP_BPF'
+	same "$(cat output.csv)" precious
+}
+
+@test "no BTF, and an unprivileged container, each get one line" {
+	run -0 unshare --mount sh -c 'mount -t tmpfs none /sys/kernel/btf && gossip-bpf -qn 1'
+	holds "${lines[0]}" 'no BTF*CONFIG_DEBUG_INFO_BTF'
+	lacks "$output" libbpf
+	run -0 unshare --map-root-user --pid --fork --mount-proc gossip-bpf -qn 1
+	holds "$output" 'unprivileged container'
+	same "${#lines[@]}" 1
+}

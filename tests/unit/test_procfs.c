@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+#include "unit.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/buffer.h"
+#include "procfs/rollup.h"
+#include "procfs/stat.h"
+
+TEST(rollup_is_read_by_key)
+{
+	struct rollup rollup;
+
+	assert_int_equal(rollup_parse("00400000-7ffc849b0000 ---p 00000000 00:00 0 [rollup]\n"
+				      "Private_Hugetlb: 4194304 kB\nPss_Future: 9 kB\n"
+				      "Pss:   20 kB\nRss:   30 kB\nSwapPss: 1 kB",
+				      &rollup),
+			 0);
+	assert_int_equal(rollup.rss, 30);
+	assert_int_equal(rollup.pss, 20);
+	assert_int_equal(rollup.private_hugetlb, 4194304);
+	assert_int_equal(rollup.swap_pss, 1);
+	assert_false(known(rollup.swap));
+	assert_false(known(rollup_uss(&rollup)));
+	assert_int_equal(rollup_parse("", &rollup), -ENODATA);
+}
+
+TEST(any_subset_of_keys_in_any_order_is_read)
+{
+	size_t count = rollup_fields.count;
+
+	for (int round = 0; round < 500; round++) {
+		struct rollup expected, got;
+		struct buffer text = { 0 };
+
+		fields_clear(&rollup_fields, &expected);
+		for (size_t i = 0; i < count; i++) {
+			const struct field *field = &rollup_fields.fields[random_below(count)];
+			int64_t value = (int64_t)random_below(1U << 31) * 64;
+
+			memcpy((char *)&expected + field->offset, &value, sizeof(value));
+			buffer_printf(&text, "%s: %8" PRId64 " kB\n%s_New: 7 kB\n", field->key,
+				      value, field->key);
+		}
+		assert_int_equal(rollup_parse(buffer_string(&text), &got), 0);
+		assert_memory_equal(&got, &expected, sizeof(got));
+		buffer_free(&text);
+	}
+}
+
+TEST(machine_ticks_are_64_bits_and_leave_out_guests)
+{
+	struct machine_stat stat;
+
+	assert_int_equal(stat_parse_machine("cpu  5000000000 1 2 9000000000 3 4 5 6 700 800\n"
+					    "cpu0 1\ncpu2 1\ncpu3 1\nintr 5\n",
+					    &stat),
+			 0);
+	assert_int_equal(stat.total_ticks, 14000000021);
+	assert_int_equal(stat.cpus_online, 3);
+	assert_int_equal(stat_parse_machine("cpu  1 2\ncpu0 1\n", &stat), -EINVAL);
+}
+
+TEST(no_name_confuses_a_stat_line)
+{
+	for (int round = 0; round < 2000; round++) {
+		struct buffer text = { 0 };
+		struct process_stat stat;
+		char comm[16] = ") R 1 (";
+
+		if (round)
+			random_text(comm, sizeof(comm));
+		buffer_printf(&text,
+			      "42 (%s) S 7 8 9 0 -1 4194304 11 0 12 0 13 14 0 0 -2 -5 3 0 99 5",
+			      comm);
+		assert_int_equal(stat_parse_process(buffer_string(&text), &stat), 0);
+		assert_string_equal(stat.comm, comm);
+		assert_int_equal(stat.ppid, 7);
+		assert_int_equal(stat.user_ticks, 13);
+		assert_int_equal(stat.system_ticks, 14);
+		assert_int_equal(stat.threads, 3);
+		assert_int_equal(stat.start_ticks, 99);
+		text.length -= 5 + random_below(40);
+		assert_int_equal(stat_parse_process(buffer_string(&text), &stat), -EINVAL);
+		buffer_free(&text);
+	}
+}
+
+TEST(only_the_unified_cgroup_counts)
+{
+	char hybrid[] = "4:memory:/v1\n0::/a b/c\n", legacy[] = "4:memory:/v1\n";
+
+	assert_string_equal(stat_parse_cgroup(hybrid), "/a b/c");
+	assert_null(stat_parse_cgroup(legacy));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(rollup_is_read_by_key),
+		CASE(any_subset_of_keys_in_any_order_is_read),
+		CASE(machine_ticks_are_64_bits_and_leave_out_guests),
+		CASE(no_name_confuses_a_stat_line),
+		CASE(only_the_unified_cgroup_counts),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+/* From a kernel record to a line of CSV. */
+#include "unit.h"
+
+#include <signal.h>
+
+#include "collect/bpf_decode.h"
+#include "format/columns.h"
+#include "format/csv_write.h"
+
+static void assert_written(const struct row *row, size_t count, const char *expected)
+{
+	struct buffer line = { 0 };
+
+	csv_write_row(&line, row, count);
+	assert_string_equal(buffer_string(&line), expected);
+	buffer_free(&line);
+}
+
+TEST(the_column_table_covers_the_row)
+{
+	bool seen[COLUMN_COUNT] = { 0 };
+
+	assert_int_equal(sizeof(struct row), COLUMN_COUNT * sizeof(int64_t));
+	for (size_t i = 0; i < COLUMN_COUNT; i++) {
+		assert_false(seen[columns[i].offset / sizeof(int64_t)]);
+		seen[columns[i].offset / sizeof(int64_t)] = true;
+	}
+}
+
+TEST(what_was_not_measured_is_empty)
+{
+	struct row row;
+
+	row_clear(&row);
+	row.comm = "a,\"b\"";
+	row.memory.swap = 0;
+	row.process_time_us = 20633;
+	row.event = EVENT_EXIT;
+	assert_written(&row, DEFAULT_COLUMNS, ",,,\"a,\"\"b\"\"\",,,,,,,,,,,,,,,,,,0,,,2.0633,\n");
+	row.event = EVENT_LIVE;
+	row.comm = "@x";
+	assert_written(&row, DEFAULT_COLUMNS, ",,,\\x40x,,,,,,,,,,,,,,,,,,0,,,2,\n");
+}
+
+TEST(every_signal_has_a_name_of_its_own)
+{
+	assert_string_equal(signal_name(SIGSEGV), "SIGSEGV");
+	assert_string_equal(signal_name(37), "SIGRTMIN+3");
+	for (int signal = 1; signal <= 64; signal++)
+		assert_int_equal(signal_number(signal_name(signal)), signal);
+}
+
+TEST(cpu_time_is_split_by_the_ticks_and_never_falls)
+{
+	struct cputime time = { .runtime_ns = 1000 };
+
+	assert_int_equal(cputime_split(&time).user_ns, 1000);
+	time.ticked = (struct cpu_split){ 1, 3 };
+	assert_int_equal(cputime_split(&time).system_ns, 750);
+	time = (struct cputime){ 0 };
+	for (int i = 0; i < 5000; i++) {
+		struct cpu_split split;
+
+		time.runtime_ns += (int64_t)random_below(1U << 31) * 1000;
+		time.ticked.user_ns += (int64_t)random_below(1U << 31) * (i / 100 % 2);
+		time.ticked.system_ns += (int64_t)random_below(1U << 31);
+		split = cputime_split(&time);
+		assert_int_equal(cpu_split_total(split), time.runtime_ns);
+		assert_true(split.user_ns >= time.shown.user_ns);
+		assert_true(split.system_ns >= time.shown.system_ns);
+		time.shown = split;
+	}
+}
+
+TEST(a_death_is_decoded)
+{
+	static struct decoder decoder = { .page_kb = 16 };
+	struct process_record record = {
+		.flags = RECORD_HAS_MM | RECORD_HAS_COUNTERS | RECORD_EXE_DELETED,
+		.rss_pages = 3,
+		.death = { .site_offset = 0x1a2b,
+			   .blow = { .signal = SIGSEGV, .flags = BLOW_FAULT } },
+		.exe_bytes = 6,
+		.cgroup_bytes = 1,
+		.site_bytes = 5,
+	};
+	struct outcome_record outcome = { .wait_status = SIGSEGV | 0x80 };
+	const char *text = "x\0bin\0\0a.so";
+	struct process process;
+
+	decode_exit(&decoder, &record, text, &outcome, &process);
+	assert_string_equal(process.row.exe, "/bin/x (deleted)");
+	assert_string_equal(process.row.cgroup, "/");
+	assert_string_equal(process.row.fault_site, "a.so+0x1a2b");
+	assert_null(process.row.fault_addr);
+	assert_int_equal(process.row.memory.rss, 48);
+	assert_int_equal(process.row.cause, CAUSE_FAULT);
+	assert_int_equal(process.row.core, 1);
+
+	outcome = (struct outcome_record){ .wait_status = SIGKILL, .oom_victim = true };
+	decode_exit(&decoder, &record, text, &outcome, &process);
+	assert_int_equal(process.row.cause, CAUSE_OOM);
+	assert_null(process.row.fault_site);
+
+	record.flags = 0;
+	record.death.blow = (struct blow){ .signal = SIGKILL, .flags = BLOW_SENT, .sender_pid = 7 };
+	decode_exit(&decoder, &record, text, &outcome, &process);
+	assert_int_equal(process.row.cause, CAUSE_SIGNAL);
+	assert_int_equal(process.row.killer_pid, 7);
+	assert_false(known(process.row.memory.rss));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(the_column_table_covers_the_row),
+		CASE(what_was_not_measured_is_empty),
+		CASE(every_signal_has_a_name_of_its_own),
+		CASE(cpu_time_is_split_by_the_ticks_and_never_falls),
+		CASE(a_death_is_decoded),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: MIT
+/* The interpreter, and the steps for time and for meeting a test. */
+#include <err.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "workload.h"
+
+#define BROKEN 99
+
+void require(int ok, const char *what)
+{
+	if (!ok)
+		err(BROKEN, "%s", what);
+}
+
+long number(const char *word)
+{
+	char *end;
+	long value = strtol(word, &end, 0);
+
+	require(!*end, word);
+	return value;
+}
+
+void sleep_ms(long ms)
+{
+	struct timespec rest = { ms / 1000, ms % 1000 * 1000000 };
+
+	while (ms && nanosleep(&rest, &rest))
+		;
+}
+
+static long thread_cpu_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+void burn_ms(long ms)
+{
+	for (long until = thread_cpu_us() + ms * 1000; thread_cpu_us() < until;)
+		for (volatile int i = 0; i < 20000; i++)
+			;
+}
+
+static void step_name(char **arguments)
+{
+	prctl(PR_SET_NAME, arguments[0]);
+}
+
+static void step_burn(char **arguments)
+{
+	burn_ms(number(arguments[0]));
+}
+
+static void step_sleep(char **arguments)
+{
+	sleep_ms(number(arguments[0]));
+}
+
+static void step_pause(char **arguments)
+{
+	for (;;)
+		pause();
+}
+
+/* Appends this process's PID to a file. */
+static void step_ready(char **arguments)
+{
+	int fd = open(arguments[0], O_WRONLY | O_CREAT | O_APPEND, 0644);
+
+	require(fd >= 0 && dprintf(fd, "%d\n", getpid()) > 0, arguments[0]);
+	close(fd);
+}
+
+static void step_await(char **arguments)
+{
+	while (access(arguments[0], F_OK))
+		sleep_ms(10);
+}
+
+static void step_exec(char **arguments)
+{
+	execvp(arguments[0], arguments);
+	require(0, arguments[0]);
+}
+
+static void step_user(char **arguments)
+{
+	require(!setuid((uid_t)number(arguments[0])), "setuid");
+}
+
+static const struct step basic_steps[] = {
+	{ "name", 1, step_name },   { "burn", 1, step_burn },	{ "sleep", 1, step_sleep },
+	{ "pause", 0, step_pause }, { "ready", 1, step_ready }, { "await", 1, step_await },
+	{ "exec", 1, step_exec },   { "user", 1, step_user },	{ 0 },
+};
+
+static const struct step *find_step(const char *name)
+{
+	const struct step *const tables[] = { basic_steps, family_steps, memory_steps,
+					      death_steps };
+
+	for (size_t i = 0; i < sizeof(tables) / sizeof(void *); i++)
+		for (const struct step *step = tables[i]; step->name; step++)
+			if (strcmp(step->name, name) == 0)
+				return step;
+	errx(BROKEN, "no step '%s'", name);
+}
+
+void run_steps(char **words)
+{
+	while (*words) {
+		const struct step *step = find_step(*words++);
+
+		for (int i = 0; i < step->arguments; i++)
+			require(words[i] != NULL, step->name);
+		step->run(words);
+		words += step->arguments;
+	}
+	_exit(0);
+}
+
+int main(int argc, char **argv)
+{
+	setlinebuf(stdout);
+	run_steps(argv + 1);
+}
