@@ -128,6 +128,8 @@ static __always_inline int announce_death(__u32 owner)
 		return 0;
 	}
 
+	if (life->stage >= STAGE_DEAD)
+		return 0;
 	life->leader = (__u64)leader;
 	life->unwaited = wants_no_zombies(leader->real_parent);
 	stage = BPF_CORE_READ(task, mm) ? STAGE_DEAD : STAGE_DEAD_BARE;
@@ -184,37 +186,41 @@ static __always_inline void close_life(struct task_struct *leader)
 	bpf_map_delete_elem(&lives, &outcome.id);
 }
 
+static __always_inline bool has_left_cpu(struct task_struct *task)
+{
+	if (BPF_CORE_READ(task, __state) != TASK_DEAD)
+		return false;
+	return !bpf_core_field_exists(task->on_cpu) || !BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+}
+
 /*
  * Run by user space for a death whose outcome has not come: a zombie, or a task that waits for
  * RCU. Arguments: start_ns, tgid, and whether to take the figures even if they are not final.
- * Should the task be freed while this reads it, close_life() has sent first, and the first counts.
+ * Returns whether it has sent an answer. Should the task be freed while this reads it,
+ * close_life() has sent first, and the first counts.
  */
 SEC("raw_tp")
 int settle(const __u64 *args)
 {
-	struct outcome_record outcome = { .id = { .start_ns = args[0], .tgid = args[1] } };
+	struct outcome_record outcome = {
+		.kind = RECORD_GONE,
+		.id = { .start_ns = args[0], .tgid = args[1] },
+	};
 	struct life *life = bpf_map_lookup_elem(&lives, &outcome.id);
-	struct task_struct *leader;
-	int threads;
+	struct task_struct *leader = life ? (void *)life->leader : NULL;
 
-	if (!life)
-		return SETTLE_GONE;
-	leader = (void *)life->leader;
-	if (BPF_CORE_READ(leader, start_boottime) != outcome.id.start_ns) {
-		bpf_map_delete_elem(&lives, &outcome.id);
-		return SETTLE_GONE;
+	if (life && BPF_CORE_READ(leader, start_boottime) == outcome.id.start_ns) {
+		int threads = BPF_CORE_READ(leader, signal, nr_threads);
+
+		if (!args[2] && (threads > 1 || !has_left_cpu(leader)))
+			return false;
+		read_outcome(&outcome, leader, life, threads == 0);
+		/* Being reaped just now: its time may have been counted twice. */
+		if (threads && BPF_CORE_READ(leader, exit_state) == EXIT_DEAD)
+			return false;
 	}
-	threads = BPF_CORE_READ(leader, signal, nr_threads);
-	if (!args[2] && (threads > 1 || BPF_CORE_READ(leader, __state) != TASK_DEAD ||
-			 (bpf_core_field_exists(leader->on_cpu) &&
-			  BPF_CORE_READ_BITFIELD_PROBED(leader, on_cpu))))
-		return SETTLE_NOT_YET;
-	read_outcome(&outcome, leader, life, threads == 0);
-	/* Being reaped just now: its time may have been counted twice. */
-	if (threads && BPF_CORE_READ(leader, exit_state) == EXIT_DEAD)
-		return SETTLE_NOT_YET;
 	if (!send(&outcome, sizeof(outcome), 0))
-		return SETTLE_NOT_YET;
+		return false;
 	bpf_map_delete_elem(&lives, &outcome.id);
-	return SETTLE_SENT;
+	return true;
 }

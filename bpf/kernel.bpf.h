@@ -16,10 +16,13 @@ static __always_inline struct kernfs_node *kernfs_parent(struct kernfs_node *nod
 	return BPF_CORE_READ((struct kernfs_node___plain *)node, parent);
 }
 
-/* 6.2 turned mm->rss_stat from an array of atomics into per-CPU counters. */
+/*
+ * 6.2 turned mm->rss_stat from an array of atomics into per-CPU counters. Asking for the old type
+ * itself would make libbpf search the modules for it, which takes CAP_SYS_ADMIN.
+ */
 static __always_inline bool rss_is_percpu(void)
 {
-	return !bpf_core_type_exists(struct mm_rss_stat);
+	return !bpf_core_field_exists(struct mm_struct___atomic, rss_stat.count);
 }
 
 static __always_inline struct percpu_counter *rss_counter(struct mm_struct *mm, __u32 member)

@@ -67,6 +67,7 @@ enum record_kind {
 	RECORD_LIVE,
 	RECORD_DEATH,
 	RECORD_OUTCOME,
+	RECORD_GONE, /* an empty outcome: if the real one has not come by now, it was dropped */
 };
 
 enum record_flag {
@@ -124,13 +125,6 @@ struct outcome_record {
 	__u16 oom_victim;
 	struct process_id id;
 	struct usage usage;
-};
-
-/* What the `settle` program answers. */
-enum settle_result {
-	SETTLE_SENT,
-	SETTLE_NOT_YET,
-	SETTLE_GONE, /* its outcome is in the ring already, or was dropped */
 };
 
 struct losses {

@@ -30,8 +30,11 @@ int on_exec(const __u64 *args)
 }
 
 /*
+ * Each exit meets two programs: one of the next three, then on_task_exit. The kernel skips a
+ * program while another task is preempted inside it on the same CPU, and the other then steps in.
+ *
  * Before 6.16 the exit tracepoint comes after the memory is gone, and taskstats_exit() is the last
- * call that sees it. User space attaches at most one of these two.
+ * call that sees it.
  */
 SEC("fentry/taskstats_exit")
 int on_early_exit_fentry(const void *ctx)
@@ -41,6 +44,12 @@ int on_early_exit_fentry(const void *ctx)
 
 SEC("kprobe/taskstats_exit")
 int on_early_exit_kprobe(const void *ctx)
+{
+	return announce_death(DRAFT_EARLY_EXIT);
+}
+
+SEC("tp_btf/sched_process_exit")
+int on_early_exit_twin(const void *ctx)
 {
 	return announce_death(DRAFT_EARLY_EXIT);
 }

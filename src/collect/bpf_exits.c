@@ -22,7 +22,7 @@
 
 enum entry_state {
 	ENTRY_UNSETTLED,
-	ENTRY_ASKED, /* its outcome is in the ring, or nowhere */
+	ENTRY_ASKED, /* the answer is in the ring */
 	ENTRY_SETTLED,
 	ENTRY_VOID,
 };
@@ -57,6 +57,7 @@ struct exit_queue {
 	struct entry *unsettled;
 	size_t waiting_bytes;
 	size_t records_left;
+	bool caught_up;
 };
 
 static void list_init(struct entry_list *list)
@@ -109,10 +110,12 @@ static void take_outcome(struct exit_queue *queue, const struct outcome_record *
 	struct entry *entry;
 
 	HASH_FIND(hh, queue->unsettled, &outcome->id, sizeof(outcome->id), entry);
-	if (entry) {
-		entry->outcome = *outcome;
-		conclude(queue, entry, ENTRY_SETTLED);
-	}
+	queue->caught_up |= !outcome->id.tgid;
+	if (!entry)
+		return;
+	entry->outcome = *outcome;
+	conclude(queue, entry, outcome->kind == RECORD_OUTCOME ? ENTRY_SETTLED : ENTRY_VOID);
+	queue->lost += entry->state == ENTRY_VOID;
 }
 
 static int take_record(void *context, void *record, size_t bytes)
@@ -133,27 +136,26 @@ static void drain(struct exit_queue *queue)
 	ring_buffer__consume(queue->ring);
 }
 
-/* Asks for the outcomes of those who died up to `until_ns`. Returns how many are still dying. */
+static bool ask(const struct exit_queue *queue, struct process_id id, bool force)
+{
+	const __u64 args[] = { id.start_ns, id.tgid, force };
+
+	return bpf_call(queue->skeleton->progs.settle, args, ARRAY_SIZE(args)) > 0;
+}
+
+/* Asks for the outcomes of those who died up to `until_ns`. Returns how many have not come. */
 static size_t settle(struct exit_queue *queue, int64_t until_ns, bool force)
 {
-	struct entry *entry, *next;
-	size_t dying = 0;
+	struct entry *entry;
+	size_t open = 0;
 
-	HASH_ITER (hh, queue->unsettled, entry, next) {
-		const struct process_record *death = entry->death;
-		const __u64 args[] = { death->id.start_ns, death->id.tgid, force };
-		int result;
-
-		if (entry->state == ENTRY_ASKED || (int64_t)death->death.time_ns > until_ns)
-			continue;
-		result = bpf_call(queue->skeleton->progs.settle, args, ARRAY_SIZE(args));
-		if (result != SETTLE_NOT_YET || force)
+	for (entry = queue->unsettled; entry; entry = entry->hh.next)
+		if (entry->state == ENTRY_UNSETTLED && ask(queue, entry->death->id, force))
 			entry->state = ENTRY_ASKED;
-		else
-			dying++;
-	}
 	drain(queue);
-	return dying;
+	for (entry = queue->unsettled; entry; entry = entry->hh.next)
+		open += (int64_t)entry->death->death.time_ns <= until_ns;
+	return open;
 }
 
 static void *keep_ring_empty(void *argument)
@@ -179,44 +181,43 @@ static void *keep_ring_empty(void *argument)
 }
 
 /*
- * An outcome that was asked for and has not come was dropped, unless it stands behind a record
- * that another CPU is still writing. So it gets a little longer before it is counted.
+ * Waits for all who have died by now: a large process takes a while to give back its memory. And
+ * a record that a preempted task is still writing hides those behind it, so this also asks after
+ * a process that never was. When that answer has come, so has everything sent before.
  */
-static void give_up_on_asked(struct exit_queue *queue)
+static void settle_for_good(struct exit_queue *queue)
 {
-	struct entry *entry, *next;
-	bool waited = false;
+	int64_t now_ns = boot_ns(), waited_ns = 0;
+	bool asked = false;
+	size_t open;
 
-	for (entry = queue->unsettled; entry && !waited; entry = entry->hh.next)
-		waited = entry->state == ENTRY_ASKED;
-	if (!waited)
-		return;
-	usleep(10 * TEARDOWN_POLL_US);
-	drain(queue);
-	HASH_ITER (hh, queue->unsettled, entry, next) {
-		if (entry->state == ENTRY_ASKED) {
-			conclude(queue, entry, ENTRY_VOID);
-			queue->lost++;
-		}
+	queue->caught_up = false;
+	for (;; waited_ns = boot_ns() - now_ns) {
+		asked = asked || ask(queue, (struct process_id){ 0 }, false);
+		open = settle(queue, now_ns, waited_ns > TEARDOWN_WAIT_NS);
+		if ((!open && queue->caught_up) || waited_ns > 2 * TEARDOWN_WAIT_NS)
+			break;
+		usleep(TEARDOWN_POLL_US);
 	}
+	queue->lost += (int64_t)open;
 }
 
 /* Moves the settled entries to `ready`, and returns the bytes that no longer wait. */
 static size_t gather(struct exit_queue *queue, bool last)
 {
-	int64_t now_ns = last ? boot_ns() : INT64_MAX;
-	size_t before;
 	eventfd_t ignored;
+	size_t before;
 
 	drain(queue);
-	while (settle(queue, now_ns, last && boot_ns() > now_ns + TEARDOWN_WAIT_NS) && last)
-		usleep(TEARDOWN_POLL_US);
-	give_up_on_asked(queue);
+	if (last)
+		settle_for_good(queue);
+	else
+		settle(queue, INT64_MAX, false);
 
 	before = queue->waiting_bytes;
 	for (struct entry *entry = list_take_all(&queue->waiting), *next; entry; entry = next) {
 		next = entry->next;
-		if (entry->state == ENTRY_UNSETTLED) {
+		if (entry->state < ENTRY_SETTLED) {
 			list_append(&queue->waiting, entry);
 			continue;
 		}

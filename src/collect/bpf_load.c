@@ -129,12 +129,14 @@ static int attach(struct recorder_bpf *skeleton, bool exits, unsigned int hooks)
 #define ATTACH(name) attach_one(&skeleton->links.name, skeleton->progs.name)
 	if (!ATTACH(on_free))
 		return -errno;
-	if (hooks & EARLY_FENTRY)
-		ATTACH(on_early_exit_fentry);
-	if ((hooks & EARLY_KPROBE) && !skeleton->links.on_early_exit_fentry)
-		ATTACH(on_early_exit_kprobe);
-	if (exits && !(ATTACH(on_task_exit) && ATTACH(on_signal)))
-		return -errno;
+	if (exits) {
+		bool early = ((hooks & EARLY_FENTRY) && ATTACH(on_early_exit_fentry)) ||
+			     ((hooks & EARLY_KPROBE) && ATTACH(on_early_exit_kprobe)) ||
+			     ATTACH(on_early_exit_twin);
+
+		if (!early || !ATTACH(on_task_exit) || !ATTACH(on_signal))
+			return -errno;
+	}
 	return ATTACH(on_exec) && ATTACH(on_fork) && ATTACH(list_processes) ? 0 : -errno;
 #undef ATTACH
 }

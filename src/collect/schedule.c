@@ -102,7 +102,7 @@ int schedule_begin_sample(struct schedule *schedule, enum sample_kind kind)
 	/* Only samples asked for less than a tick apart may share a Total_CPU_Time. */
 	bool distinct = kind != SAMPLE_SCHEDULED || schedule->interval_ns >= NS_PER_TICK;
 	struct sample *sample = &schedule->sample;
-	struct machine_stat machine;
+	struct machine_stat machine = { 0 };
 
 	for (int waits = 0;; waits++) {
 		int err = read_machine(schedule, &machine);
