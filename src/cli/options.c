@@ -78,8 +78,10 @@ static int apply(const struct parser *parser, int code, void *config)
 	const char *expected;
 	size_t at = 0;
 
-	while (parser->longs[at].val != code)
+	while (at < parser->count && parser->longs[at].val != code)
 		at++;
+	if (at == parser->count)
+		return -EINVAL;
 	spec = parser->specs[at];
 	if (!spec->parse) {
 		if (code == 'h')

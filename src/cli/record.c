@@ -4,23 +4,32 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/recording.h"
+#include "format/columns.h"
 
 #define DEFAULT_SAMPLES 10
 #define STATUS_LOST 3
 
-#define AT(member) offsetof(struct recording_config, member)
+struct record_options {
+	struct recording_config recording;
+	bool list_columns;
+};
+
+#define AT(member) offsetof(struct record_options, recording.member)
 
 static const struct option_spec pace_options[] = {
 	{ 'i', "interval", "S", option_seconds, AT(interval_ns),
 	  "seconds between samples (1); 0 is back to back" },
 	{ 'n', "num-samples", "N", option_limit, AT(samples), "samples to take (10), or 'inf'" },
 	{ 'p', "pids", "LIST", option_pids, AT(collector.pids), "only these processes" },
+	{ 'f', "follow", NULL, option_flag, AT(collector.follow),
+	  "with -p: their descendants too" },
 	{ 0, "kthreads", NULL, option_flag, AT(collector.kthreads),
 	  "kernel threads too; implies -x" },
 	{ 0, "no-exits", NULL, option_flag, AT(collector.no_exits), "live rows only" },
@@ -42,6 +51,8 @@ static const struct option_spec output_options[] = {
 	{ 'q', "quiet", NULL, option_flag, AT(quiet), "no progress line or summary" },
 	{ 0, "debug", NULL, option_flag, AT(collector.debug),
 	  "show libbpf's and the verifier's messages" },
+	{ 0, "list-columns", NULL, option_flag, offsetof(struct record_options, list_columns),
+	  "explain the CSV's columns" },
 	{ 0 },
 };
 
@@ -77,8 +88,20 @@ static int complete(struct recording_config *config, const struct operands *oper
 	return known(config->ready_fd) ? check_ready_fd(config->ready_fd) : 0;
 }
 
-static int status_of(struct recording_result result)
+static int list_columns(void)
 {
+	for (size_t i = 0; i < COLUMN_COUNT; i++)
+		printf("%-19s %-6s %s\n", columns[i].name, columns[i].unit, columns[i].help);
+	return EXIT_SUCCESS;
+}
+
+static int record(struct recording_config *config, const struct operands *operands)
+{
+	struct recording_result result;
+
+	if (complete(config, operands))
+		return EXIT_FAILURE;
+	result = recording_run(config);
 	if (result.err)
 		return EXIT_FAILURE;
 	return result.lost_exits ? STATUS_LOST : EXIT_SUCCESS;
@@ -86,23 +109,20 @@ static int status_of(struct recording_result result)
 
 int record_main(int argc, char **argv)
 {
-	struct recording_config config = {
-		.output.path = "output.csv",
-		.interval_ns = NS_PER_S,
-		.samples = DEFAULT_SAMPLES,
-		.ready_fd = UNKNOWN,
+	struct record_options options = {
+		.recording.output.path = "output.csv",
+		.recording.interval_ns = NS_PER_S,
+		.recording.samples = DEFAULT_SAMPLES,
+		.recording.ready_fd = UNKNOWN,
 	};
 	struct operands operands;
-	int err = options_parse(&syntax, argc, argv, &config, &operands);
-	int status;
+	int err = options_parse(&syntax, argc, argv, &options, &operands);
+	int status = err == OPTIONS_ANSWERED ? EXIT_SUCCESS : EXIT_FAILURE;
 
 	if (!err)
-		err = complete(&config, &operands);
-	if (!err)
-		status = status_of(recording_run(&config));
-	else
-		status = err == OPTIONS_ANSWERED ? EXIT_SUCCESS : EXIT_FAILURE;
+		status = options.list_columns ? list_columns()
+					      : record(&options.recording, &operands);
 	free(operands.before.words);
-	free(config.collector.pids.pids);
+	free(options.recording.collector.pids.pids);
 	return status;
 }
