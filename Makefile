@@ -33,7 +33,7 @@ SOURCES := $(wildcard src/*.c src/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 SKELETON := $(BUILD)/generated/recorder.skel.h
 
-.PHONY: all clean FORCE
+.PHONY: all clean static-x86_64 static-aarch64 FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -56,7 +56,8 @@ $(SKELETON): $(BUILD)/bpf/recorder.bpf.o
 	$(call say,SKEL)
 	@mkdir -p $(@D)
 	$(Q)$(BPFTOOL) gen object $(@D)/recorder.o $<
-	$(Q)$(BPFTOOL) gen skeleton $(@D)/recorder.o name recorder_bpf >$@
+	$(Q){ echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $(@D)/recorder.o name recorder_bpf && \
+		echo '// NOLINTEND'; } >$@
 
 $(filter $(BUILD)/src/collect/bpf_%,$(OBJECTS)): $(SKELETON)
 
@@ -68,6 +69,11 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 $(BUILD)/gossip-bpf: $(OBJECTS)
 	$(call say,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LINK_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+# One file that needs nothing at run time: build/x86_64/gossip-bpf, build/aarch64/gossip-bpf.
+static-x86_64 static-aarch64: static-%:
+	$(Q)sysroot=$$(scripts/sysroot $*) && $(MAKE) --no-print-directory STATIC=1 \
+		BUILD=$(BUILD)/$* CROSS_COMPILE=$*-linux-gnu- SYSROOT="$$sysroot" $(GOAL)
 
 clean:
 	rm -rf $(BUILD)

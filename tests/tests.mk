@@ -7,7 +7,7 @@ PORTABLE_SOURCES := $(filter-out src/main.c src/cli/% src/collect/collector.c \
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: test test-unit test-cli test-programs lint format
+.PHONY: test test-unit test-cli test-vm test-programs fuzz lint format
 
 test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload
 
@@ -34,6 +34,32 @@ test-unit: $(UNIT_TESTS)
 test-cli: test-programs
 	$(Q)BUILD=$(BUILD) scripts/run-bats tests/cli tests/kernel
 
+# make test-vm [GUESTS='6.1-x86_64 ...'], or [KERNEL=path/to/image [ARCH=aarch64] [MODULES=DIR]]
+test-vm: GOAL := test-programs
+test-vm: $(if $(KERNEL),static-$(or $(ARCH),x86_64),static-x86_64 static-aarch64) test-programs
+	$(Q)BUILD=$(BUILD) tests/vm/run $(GUESTS)
+
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+FUZZ_SECONDS ?= 10
+
+$(BUILD)/fuzzed/%.o: %.c $(BUILD)/flags
+	$(call say,CC)
+	@mkdir -p $(@D)
+	$(Q)$(CLANG) $(C_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
+
+$(BUILD)/tests/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(PORTABLE_SOURCES:%.c=$(BUILD)/fuzzed/%.o)
+	$(call say,LINK)
+	@mkdir -p $(@D) $@.corpus
+	$(Q)$(CLANG) $(SANITIZE) -fsanitize=fuzzer -pthread $^ -lz -lm -o $@
+
+fuzz: $(FUZZERS)
+	$(Q)for fuzzer in $^; do \
+		$$fuzzer -seed=1 -max_total_time=$(FUZZ_SECONDS) -close_fd_mask=3 \
+			-artifact_prefix=$$fuzzer. $$fuzzer.corpus tests/fuzz/seeds 2>$$fuzzer.log || \
+			{ tail -n 60 $$fuzzer.log; exit 1; }; \
+		echo "$$fuzzer: $$(tail -n 1 $$fuzzer.log)"; \
+	done
+
 C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h src/*.c src/*/*.[ch] tests/*/*.[ch])
 
 format:
@@ -45,3 +71,6 @@ lint: $(SKELETON)
 	$(Q)printf '%s\0' $(filter-out bpf/%,$(filter %.c,$(C_FILES))) | \
 		xargs -0 -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(C_FLAGS)
 	$(Q)grep -rlE '^#!.*(sh|bats)$$|^# shellcheck shell' .ci scripts tests | xargs shellcheck -x
+
+print-%:
+	@echo '$($*)'

@@ -86,6 +86,10 @@ typedef struct {
 } atomic_t;
 
 typedef struct {
+	__s64 counter;
+} atomic64_t;
+
+typedef struct {
 	__u32 val;
 } kuid_t;
 
@@ -176,7 +180,7 @@ struct mm_struct {
 };
 
 struct mm_rss_stat {
-	long count[NR_MM_COUNTERS];
+	atomic64_t count[NR_MM_COUNTERS];
 };
 
 struct mm_struct___atomic {

@@ -14,6 +14,7 @@ setup() {
 
 # Workloads leave their PIDs in *.pid.
 teardown() {
+	disown -a
 	end "$BATS_TEST_TMPDIR"/*.pid 2>/dev/null || true
 	if [ -n "${recorder:-}" ] && [ ! -e "$recording.status" ]; then
 		kill -KILL "$recorder" 2>/dev/null || true

@@ -122,7 +122,7 @@ static void step_as_pid(char **arguments)
 /* ping-pong COUNT: two processes that wake each other through pipes. */
 static void step_ping_pong(char **arguments)
 {
-	int there[2], back[2];
+	int there[2] = { 0 }, back[2] = { 0 };
 	char ball = 0;
 	pid_t child;
 

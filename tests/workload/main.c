@@ -2,10 +2,12 @@
 /* The interpreter, and the steps for time and for meeting a test. */
 #include <err.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -93,15 +95,26 @@ static void step_exec(char **arguments)
 	require(0, arguments[0]);
 }
 
+/* user UID MASK: becomes that user, and keeps those capabilities across an exec. */
 static void step_user(char **arguments)
 {
-	require(!setuid((uid_t)number(arguments[0])), "setuid");
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	uint64_t mask = (uint64_t)number(arguments[1]);
+	uint32_t low = (uint32_t)mask, high = (uint32_t)(mask >> 32);
+	struct __user_cap_data_struct sets[] = { { low, low, low }, { high, high, high } };
+
+	require(!prctl(PR_SET_KEEPCAPS, 1) && !setuid((uid_t)number(arguments[0])) &&
+			!syscall(SYS_capset, &header, sets),
+		"setuid");
+	for (int bit = 0; bit < 64; bit++)
+		if (mask >> bit & 1)
+			require(!prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, bit, 0, 0), "ambient");
 }
 
 static const struct step basic_steps[] = {
 	{ "name", 1, step_name },   { "burn", 1, step_burn },	{ "sleep", 1, step_sleep },
 	{ "pause", 0, step_pause }, { "ready", 1, step_ready }, { "await", 1, step_await },
-	{ "exec", 1, step_exec },   { "user", 1, step_user },	{ 0 },
+	{ "exec", 1, step_exec },   { "user", 2, step_user },	{ 0 },
 };
 
 static const struct step *find_step(const char *name)

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: MIT
+#include "fuzz.h"
+
+#include "procfs/rollup.h"
+#include "procfs/stat.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	char *text = fuzz_text(data, size);
+	struct process_status status;
+	struct machine_stat machine;
+	struct process_stat process;
+	struct rollup rollup;
+
+	rollup_parse(text, &rollup);
+	assert(!known(rollup_uss(&rollup)) || rollup_uss(&rollup) >= 0);
+	assert(stat_parse_machine(text, &machine) || machine.total_ticks >= 0);
+	assert(stat_parse_process(text, &process) || process.start_ticks >= 0);
+	stat_parse_status(text, &status);
+	stat_parse_cgroup(text);
+	free(text);
+	return 0;
+}
