@@ -7,7 +7,7 @@ PORTABLE_SOURCES := $(filter-out src/main.c src/cli/% src/collect/collector.c \
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: test test-unit test-cli test-vm test-programs fuzz lint format
+.PHONY: test test-unit test-cli test-vm test-programs bench fuzz lint format
 
 test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload
 
@@ -38,6 +38,14 @@ test-cli: test-programs
 test-vm: GOAL := test-programs
 test-vm: $(if $(KERNEL),static-$(or $(ARCH),x86_64),static-x86_64 static-aarch64) test-programs
 	$(Q)BUILD=$(BUILD) tests/vm/run $(GUESTS)
+
+$(BUILD)/bare: $(BUILD)/tests/bench/bare.o
+	$(call say,LINK)
+	$(Q)$(CC) $(CFLAGS) $(LINK_FLAGS) $(LDFLAGS) $^ -o $@
+
+# make bench [PARTS='sampling ...']
+bench: test-programs $(BUILD)/bare
+	$(Q)BUILD=$(BUILD) env -u MAKEFLAGS tests/bench/run $(PARTS)
 
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 FUZZ_SECONDS ?= 10
@@ -71,6 +79,8 @@ lint: $(SKELETON)
 	$(Q)printf '%s\0' $(filter-out bpf/%,$(filter %.c,$(C_FILES))) | \
 		xargs -0 -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(C_FLAGS)
 	$(Q)grep -rlE '^#!.*(sh|bats)$$|^# shellcheck shell' .ci scripts tests | xargs shellcheck -x
+	$(Q)flake8 --max-line-length 100 tests
+	$(Q)mypy --strict --cache-dir $(BUILD)/mypy tests/bench
 
 print-%:
 	@echo '$($*)'

@@ -33,6 +33,10 @@ static const struct option_spec pace_options[] = {
 	{ 0, "kthreads", NULL, option_flag, AT(collector.kthreads),
 	  "kernel threads too; implies -x" },
 	{ 0, "no-exits", NULL, option_flag, AT(collector.no_exits), "live rows only" },
+	{ 0, "max-age", "S", option_seconds, AT(collector.memory.max_age_ns),
+	  "reuse an idle process's reading this long; implies -x" },
+	{ 0, "no-smaps", NULL, option_flag, AT(collector.memory.no_smaps),
+	  "RSS without PSS, for huge processes; implies -x" },
 	{ 0, "backend", "auto|bpf|proc", option_choice, AT(collector.backend),
 	  "auto polls /proc if BPF cannot load; bpf fails" },
 	{ 0 },
@@ -82,7 +86,9 @@ static int complete(struct recording_config *config, const struct operands *oper
 				 operands->before.count ? operands->before.words[0] : "--",
 				 collector->pids.count ? "quote a list: -p \"$(pidof x)\""
 						       : "see 'gossip-bpf --help'");
-	collector->extended |= collector->cmdline || collector->kthreads;
+	collector->extended |= collector->cmdline || collector->kthreads ||
+			       collector->memory.no_smaps || collector->memory.max_age_ns;
+	collector->memory.slow_ns = config->interval_ns / 10;
 	config->output.extended = collector->extended;
 	config->output.owner_only = collector->cmdline;
 	return known(config->ready_fd) ? check_ready_fd(config->ready_fd) : 0;

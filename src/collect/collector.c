@@ -11,7 +11,6 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "collect/args.h"
-#include "collect/rollup_file.h"
 
 #define OPEN_FILE_OVERHEAD_BYTES 1400 /* struct file, seq_file, dentry and inode */
 
@@ -22,7 +21,7 @@ struct tracked {
 	int64_t listed_in; /* sample numbers */
 	int64_t written_in;
 	struct cpu_split split;
-	struct rollup_file file;
+	struct memory_state memory;
 };
 
 struct collector {
@@ -31,7 +30,7 @@ struct collector {
 	int64_t boot_unix_ns;
 	int64_t opened_ns;
 	struct tracked *tracked;
-	struct rollup_budget budget;
+	struct memory_reader memory;
 	struct args args;
 	bool warned_of_unreadable;
 
@@ -53,6 +52,7 @@ static int open_backend(struct collector *collector)
 		.exits = !config->no_exits,
 		.details = config->extended,
 		.args = config->cmdline || config->name == NAME_ARGV0,
+		.counters = config->memory.no_smaps || config->memory.max_age_ns,
 		.debug = config->debug,
 		.boot_unix_ns = collector->boot_unix_ns,
 	};
@@ -70,6 +70,9 @@ static int open_backend(struct collector *collector)
 			"cannot use BPF: %s; %s. Polling /proc instead, which misses exits and short-lived processes",
 			refusal.cause, refusal.cure);
 	}
+	if (config->memory.max_age_ns)
+		log_warning("--max-age needs the BPF back end; reading every process afresh");
+	collector->memory.policy.max_age_ns = 0;
 	return backend_open_proc(&collector->backend, &wanted);
 }
 
@@ -85,7 +88,7 @@ int collector_open(struct collector **result, const struct collector_config *con
 	collector->config = *config;
 	collector->opened_ns = boot_ns();
 	collector->boot_unix_ns = clock_ns(CLOCK_REALTIME) - collector->opened_ns;
-	rollup_budget_init(&collector->budget);
+	memory_reader_init(&collector->memory, &config->memory);
 	err = open_backend(collector);
 	if (err) {
 		free(collector);
@@ -100,7 +103,7 @@ void collector_close(struct collector *collector)
 	if (!collector)
 		return;
 	for (struct tracked *tracked = collector->tracked; tracked; tracked = tracked->hh.next)
-		rollup_file_close(&tracked->file, &collector->budget);
+		memory_state_release(&collector->memory, &tracked->memory);
 	HASH_RELEASE(collector->tracked, free);
 	collector->backend->close(collector->backend);
 	free(collector);
@@ -122,7 +125,7 @@ static struct tracked *track(struct collector *collector, const struct process_k
 	if (!tracked) {
 		tracked = xcalloc(1, sizeof(*tracked));
 		tracked->key = *key;
-		tracked->file.fd = -1;
+		memory_state_init(&tracked->memory);
 		HASH_ADD(hh, collector->tracked, key, sizeof(*key), tracked);
 	}
 	tracked->listed_in = collector->sample->number;
@@ -137,7 +140,7 @@ static void forget_unlisted(struct collector *collector)
 		if (tracked->listed_in == collector->sample->number)
 			continue;
 		HASH_DEL(collector->tracked, tracked);
-		rollup_file_close(&tracked->file, &collector->budget);
+		memory_state_release(&collector->memory, &tracked->memory);
 		free(tracked);
 	}
 }
@@ -202,18 +205,11 @@ static bool is_named(const struct collector *collector, int64_t pid)
 static bool add_memory(struct collector *collector, struct process *process,
 		       struct tracked *tracked)
 {
-	struct row *row = &process->row;
-	int err;
+	int err = memory_read(&collector->memory, &tracked->memory, process);
 
-	if (process->kthread)
-		return true;
-	err = rollup_file_read(&tracked->file, &collector->budget, process, &row->memory);
-	if (!err)
-		row->age_us = 0;
 	if (!err || err == -ESRCH)
 		return !err;
-
-	fields_clear(&rollup_fields, &row->memory);
+	fields_clear(&rollup_fields, &process->row.memory);
 	if (!is_named(collector, process->key.pid)) {
 		collector->unreadable++;
 		collector->unreadable_err = -err;
@@ -343,5 +339,5 @@ int collector_backlog_fd(const struct collector *collector)
 int64_t collector_kernel_bytes(const struct collector *collector)
 {
 	return collector->backend->kernel_bytes +
-	       collector->budget.open * (getpagesize() + OPEN_FILE_OVERHEAD_BYTES);
+	       collector->memory.budget.open * (getpagesize() + OPEN_FILE_OVERHEAD_BYTES);
 }

@@ -2,7 +2,7 @@
 /* Turns what a back end sees into the finished rows of one sample after another. */
 #pragma once
 
-#include "collect/backend.h"
+#include "collect/memory.h"
 
 enum backend_choice {
 	BACKEND_AUTO,
@@ -18,6 +18,7 @@ enum name_source {
 struct collector_config {
 	int backend; /* enum backend_choice */
 	int name;    /* enum name_source */
+	struct memory_policy memory;
 	struct pid_list pids;
 	bool follow;
 	bool extended;

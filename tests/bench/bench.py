@@ -1,0 +1,26 @@
+"""Runs the named parts of the benchmark, or all, and prints Markdown tables."""
+
+import os
+import sys
+import tempfile
+
+import accuracy
+import sampling
+import slowdown
+
+PARTS = {"sampling": sampling.run, "slowdown": slowdown.run, "accuracy": accuracy.run}
+
+
+def main() -> None:
+    names = sys.argv[1:] or list(PARTS)
+    if not set(names) <= set(PARTS):
+        sys.exit(f"bench: the parts are {', '.join(PARTS)}")
+    print(f"Linux {os.uname().release}, {os.cpu_count()} CPUs")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for name in names:
+            PARTS[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""What one sample costs each tool, at one sample a second."""
+
+import os
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import median
+
+from harness import (
+    cpu_seconds, crowd, field_kb, recorder, running, table, targets, timed, verdict,
+)
+
+ROUNDS = 3
+SAMPLES = 3
+RECORD = "gossip-bpf -q -n inf -o out.csv --backend"
+TOOLS = {
+    "gossip-bpf": f"{RECORD} bpf",
+    "`--max-age 30`": f"{RECORD} bpf --max-age 30",
+    "`--no-smaps`": f"{RECORD} bpf --no-smaps",
+    "`--backend proc`": f"{RECORD} proc",
+    "bare loop": "bare",
+    "`pidstat -ur`": "pidstat -ur -p ALL 1",
+    "`atop -R`": "env ATOPACCT= atop -R -P PRC,PRM 1",
+}
+LOADS = {
+    "100 small": (100, ""),
+    "1,000 small": (1000, ""),
+    "10,000 small": (10000, ""),
+    "200 of 20 MB": (200, "touch 20"),
+    "one of 4 GB": (1, "touch 4096"),
+    "5,000 threads": (1, "threads 5000 0"),
+}
+
+
+@dataclass
+class Cost:
+    sample_ms: float
+    startup_ms: float
+    anonymous_kb: int | None
+
+
+def at_rest(pid: int) -> tuple[float, float]:
+    """Waits until the tool is between samples. Returns the time and the CPU used by then."""
+    used = cpu_seconds(pid)
+    while True:
+        time.sleep(0.03)
+        before, used = used, cpu_seconds(pid)
+        if used == before:
+            return time.monotonic(), used
+
+
+def measure(command: str) -> Cost:
+    """From rest to rest, a whole number of seconds apart, so that only whole samples count."""
+    with running(command, "out.txt") as tool:
+        time.sleep(0.5)
+        started, first = at_rest(tool.pid)
+        time.sleep(SAMPLES)
+        ended, used = at_rest(tool.pid)
+        sample = (used - first) / round(ended - started)
+        memory = field_kb(f"/proc/{tool.pid}/status", "RssAnon")
+    return Cost(sample * 1000, max(first - sample, 0) * 1000, memory)
+
+
+def measure_smem() -> Cost:
+    """It takes one sample and exits."""
+    startup = timed("smem --help")[1]
+    return Cost((timed("smem")[1] - startup) * 1000, startup * 1000, None)
+
+
+def kernel_mib() -> float:
+    """What the kernel says of the maps, plus the growth of its slabs for the open files."""
+    time.sleep(1)
+    before = field_kb("/proc/meminfo", "Slab")
+    with recorder() as tool:
+        time.sleep(1.5)
+        slabs = field_kb("/proc/meminfo", "Slab") - before
+        infos = [f"/proc/{tool.pid}/fdinfo/{fd}" for fd in os.listdir(f"/proc/{tool.pid}/fd")]
+        maps = {field_kb(info, "map_id"): field_kb(info, "memlock") for info in infos}
+    return sum(maps.values()) / 2**20 + slabs / 1024
+
+
+def run() -> None:
+    costs: dict[tuple[str, str], list[Cost]] = defaultdict(list)
+    for load, (count, steps) in LOADS.items():
+        with crowd(count, steps):
+            if count == 1000:
+                kernel = kernel_mib()
+            for _ in range(ROUNDS):
+                for tool, command in TOOLS.items():
+                    costs[tool, load].append(measure(command))
+                costs["`smem`", load].append(measure_smem())
+
+    def ms(tool: str, load: str = "1,000 small") -> float:
+        return median(cost.sample_ms for cost in costs[tool, load])
+
+    def kb(tool: str) -> float:
+        return median(cost.anonymous_kb or 0 for cost in costs[tool, "1,000 small"])
+
+    def startup(tool: str) -> str:
+        return f"{median(cost.startup_ms for cost in costs[tool, '100 small']):.0f}"
+
+    tools = [*TOOLS, "`smem`"]
+    table("CPU per sample, in ms", ["Load", *tools],
+          ([load, *(f"{ms(tool, load):.1f}" for tool in tools)] for load in LOADS))
+    table("Start-up and memory", ["", *tools], [
+        ["Start-up CPU, ms", *map(startup, tools)],
+        ["Anonymous kB at 1,000", *(f"{kb(tool):,.0f}" if kb(tool) else "-" for tool in tools)],
+    ])
+    targets([
+        verdict("Default against the bare loop", ms("gossip-bpf") / ms("bare loop"), 1.1),
+        verdict("`--max-age 30` against the bare loop", ms("`--max-age 30`") / ms("bare loop"), .15),
+        verdict("`--no-smaps` against pidstat", ms("`--no-smaps`") / ms("`pidstat -ur`"), 0.1),
+        verdict("Per process, 10,000 against 1,000",
+                ms("gossip-bpf", "10,000 small") / 10 / ms("gossip-bpf"), 1.3),
+        verdict("Anonymous memory", kb("gossip-bpf") / 1024, 1, " MiB"),
+        verdict("Kernel memory", kernel, 24, " MiB"),
+    ])

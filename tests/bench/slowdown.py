@@ -1,0 +1,35 @@
+"""How much slower other work runs beside the recorder."""
+
+from statistics import median, quantiles
+
+from harness import build_command, recorder, table, timed
+
+
+def compare(name: str, command: str, pin: str, pairs: int, target: str) -> list[str]:
+    """Pairs of runs with and without the recorder, in alternating order."""
+
+    def recorded() -> float:
+        with recorder(prefix=pin):
+            return timed(command)[0]
+
+    alone, slower = [], []
+    for pair in range(pairs):
+        if pair % 2:
+            beside, base = recorded(), timed(command)[0]
+        else:
+            base, beside = timed(command)[0], recorded()
+        alone.append(base)
+        slower.append(100 * (beside / base - 1))
+    low, middle, high = quantiles(slower)
+    return [name, f"{median(alone):.2f} s", f"{middle:+.1f}%", f"{low:+.1f}% to {high:+.1f}%", target]
+
+
+def run() -> None:
+    other_core = "taskset -c 1"
+    table("Slowdown", ["Work", "Alone", "Median", "Quartiles", "Target"], [
+        compare("30,000 × `vfork` and exit", "taskset -c 0 workload storm 30000",
+                other_core, 21, "10%"),
+        compare("400,000 context switches", "taskset -c 0 workload ping-pong 200000",
+                other_core, 21, "noise"),
+        compare("`make -j2` of this project", build_command(), "", 11, "1%"),
+    ])

@@ -1,0 +1,68 @@
+#!/usr/bin/env bats
+# --max-age, --no-smaps and the warning that points to them.
+load ../lib/common
+
+@test "--max-age reuses an idle process's reading, never for longer, and Age tells" {
+	workload ready parent.pid crowd 60 name idle ready idle.pid pause 3>&- &
+	eventually has_lines idle.pid 60
+	gossip-bpf -q --backend bpf -i 0.05 -n 40 --max-age 0.5
+	open_recording output.csv
+	between "$(query "SELECT max(Age) FROM live WHERE Comm = 'idle'")" 0.1 0.5
+	same "$(query "SELECT count(*) FROM live a WHERE Comm = 'idle' AND abs(Time - Age -
+		(SELECT max(Time) FROM live WHERE PID = a.PID AND Age = 0 AND Sample <= a.Sample))
+		> 0.00001")" 0
+	# Refreshes that all fell together would be found in a handful of samples.
+	between "$(query "SELECT count(DISTINCT Sample) FROM live WHERE Comm = 'idle' AND Age = 0")" 30 40
+}
+
+@test "--max-age reads again once a process has run" {
+	workload name grower ready grower.pid await go touch 8 ready grown pause 3>&- &
+	start_recorder out.csv --max-age 100000
+	touch go
+	eventually has_lines grown 1
+	await_sample
+	stop_recorder
+	open_recording out.csv
+	same "$(last_live grower 'Anonymous >= 8192, Age > 0')" '1 1'
+}
+
+@test "--max-age reads again when pages are taken from a process that has not run" {
+	head -c 8M /dev/zero >mapped
+	start mapper map-file mapped
+	start_recorder out.csv --max-age 100000
+	await_sample
+	: >mapped
+	await_sample
+	stop_recorder
+	open_recording out.csv
+	same "$(query "SELECT max(Rss) - min(Rss), count(DISTINCT Runtime_ns) FROM live
+		WHERE Comm = 'mapper'")" '8192 1'
+}
+
+@test "--max-age on the /proc back end says that it reads afresh" {
+	run -0 gossip-bpf -q --backend proc -n 3 -i 0 --max-age 10
+	holds "$output" '--max-age needs the BPF back end'
+	open_recording output.csv
+	same "$(query 'SELECT max(Age) FROM live')" 0
+}
+
+@test "--no-smaps opens no smaps_rollup, and gives the counters" {
+	start subject touch 16
+	for backend in bpf proc; do
+		strace -f -o trace -e trace=%file gossip-bpf -q --backend $backend -n 1 --no-smaps
+		lacks "$(cat trace)" smaps_rollup
+		open_recording output.csv
+		same "$(last_live subject 'Swap, Pss, Referenced, Age')" '0 - - -'
+		for key in Rss Anonymous; do
+			near "$(last_live subject $key)" \
+				"$(awk "/^$key:/ { print \$2 }" "/proc/$(<subject.pid)/smaps_rollup")" 3
+		done
+	done
+}
+
+@test "a slow read gets one warning, which names the process and the way out" {
+	start whale touch 512
+	run -0 gossip-bpf -q -n 3 -i 0.0001 -p "$(<whale.pid)"
+	holds "$output" "whale ($(<whale.pid))*--no-smaps"
+	same "${#lines[@]}" 1
+}
