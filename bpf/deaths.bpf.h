@@ -67,8 +67,8 @@ static __always_inline void describe_site(struct draft *draft, struct task_struc
 
 static __always_inline void describe_args(struct draft *draft, struct mm_struct *mm)
 {
-	__u64 start = BPF_CORE_READ(mm, arg_start);
-	__u64 bytes = BPF_CORE_READ(mm, arg_end) - start;
+	__u64 start = mm->arg_start;
+	__u64 bytes = mm->arg_end - start;
 	__u64 used = draft->used;
 
 	if (bytes > ARGS_BYTES)
@@ -82,8 +82,8 @@ static __always_inline void describe_args(struct draft *draft, struct mm_struct 
 
 static __always_inline bool send_death(struct task_struct *task, struct life *life, __u32 owner)
 {
-	struct mm_struct *mm;
-	struct draft *draft = describe(task, task, owner, &mm);
+	struct draft *draft = describe(task, owner, 0);
+	struct mm_struct *mm = task->mm;
 
 	if (!draft)
 		return false;
@@ -132,7 +132,7 @@ static __always_inline int announce_death(__u32 owner)
 		return 0;
 	life->leader = (__u64)leader;
 	life->unwaited = wants_no_zombies(leader->real_parent);
-	stage = BPF_CORE_READ(task, mm) ? STAGE_DEAD : STAGE_DEAD_BARE;
+	stage = task->mm ? STAGE_DEAD : STAGE_DEAD_BARE;
 	before = __sync_val_compare_and_swap(&life->stage, STAGE_ALIVE, stage);
 	/* A second, fuller record replaces the first in user space. */
 	if (before != STAGE_ALIVE && !(before == STAGE_DEAD_BARE && stage == STAGE_DEAD))
@@ -146,21 +146,21 @@ static __always_inline int announce_death(__u32 owner)
 
 /* The same figures as wait4() gives the parent. */
 static __always_inline void read_outcome(struct outcome_record *outcome, struct task_struct *leader,
-					 const struct life *life, bool reaped)
+					 const struct life *life, bool reaped, bool typed)
 {
-	struct signal_struct *signal = BPF_CORE_READ(leader, signal);
+	struct signal_struct *signal = READ(typed, leader, signal);
 
 	outcome->kind = RECORD_OUTCOME;
-	outcome->wait_status = BPF_CORE_READ(signal, flags) & SIGNAL_GROUP_EXIT
-				       ? BPF_CORE_READ(signal, group_exit_code)
-				       : BPF_CORE_READ(leader, exit_code);
-	outcome->oom_victim = BPF_CORE_READ(signal, oom_mm) != NULL;
-	read_released(&outcome->usage, signal);
+	outcome->wait_status = READ(typed, signal, flags) & SIGNAL_GROUP_EXIT
+				       ? READ(typed, signal, group_exit_code)
+				       : READ(typed, leader, exit_code);
+	outcome->oom_victim = READ(typed, signal, oom_mm) != NULL;
+	read_released(&outcome->usage, signal, typed);
 	if (!reaped) {
-		add_thread(&outcome->usage, leader);
+		add_thread(&outcome->usage, leader, typed);
 	} else if (life->unwaited) {
 		/* It reaped itself, in the middle of its last time slice. */
-		__u64 own_ns = BPF_CORE_READ(leader, se.sum_exec_runtime);
+		__u64 own_ns = READ(typed, leader, se.sum_exec_runtime);
 
 		if (own_ns > outcome->usage.runtime_ns)
 			outcome->usage.runtime_ns = own_ns;
@@ -178,7 +178,7 @@ static __always_inline void close_life(struct task_struct *leader)
 	if (!life)
 		return;
 	if (life->stage == STAGE_DEAD || life->stage == STAGE_DEAD_BARE) {
-		read_outcome(&outcome, leader, life, true);
+		read_outcome(&outcome, leader, life, true, true);
 		send(&outcome, sizeof(outcome), 0);
 	} else if (life->stage == STAGE_ALIVE && settings.exits) {
 		__sync_fetch_and_add(&losses.hook_skipped, 1);
@@ -214,7 +214,7 @@ int settle(const __u64 *args)
 
 		if (!args[2] && (threads > 1 || !has_left_cpu(leader)))
 			return false;
-		read_outcome(&outcome, leader, life, threads == 0);
+		read_outcome(&outcome, leader, life, threads == 0, false);
 		/* Being reaped just now: its time may have been counted twice. */
 		if (threads && BPF_CORE_READ(leader, exit_state) == EXIT_DEAD)
 			return false;

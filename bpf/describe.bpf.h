@@ -16,6 +16,14 @@ struct draft {
 	__u64 used;
 	__u64 node; /* where a walk towards the root stands */
 	__u64 mount;
+	__u64 mount_root;
+	/* The path at the start of `text`, which the next process of a listing often shares. */
+	struct {
+		__u64 listing;
+		__u64 dentry;
+		__u64 mount;
+		__u64 bytes;
+	} exe;
 };
 
 /* A program never nests within itself on one CPU, but may within another: a draft for each. */
@@ -65,11 +73,12 @@ __noinline int step_up_dentry(struct draft *draft)
 		return STEP_DONE;
 	dentry = (void *)draft->node;
 	mount = (void *)(draft->mount - mnt_offset);
-	if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
+	if (draft->node == draft->mount_root) {
 		struct mount *outer = BPF_CORE_READ(mount, mnt_parent);
 
 		draft->node = (__u64)BPF_CORE_READ(mount, mnt_mountpoint);
 		draft->mount = (__u64)outer + mnt_offset;
+		draft->mount_root = (__u64)BPF_CORE_READ(outer, mnt.mnt_root);
 		return outer == mount ? STEP_DONE : STEP_ON;
 	}
 	if (append_name(draft, BPF_CORE_READ(dentry, d_name.name)) == STEP_FAILED)
@@ -108,9 +117,9 @@ static __always_inline __u16 append_path(struct draft *draft, int (*step_up)(str
 	return draft->used - start;
 }
 
-__noinline int describe_exe(struct draft *draft, __u64 mm)
+__noinline int describe_exe(struct draft *draft, __u64 exe_file, __u64 listing)
 {
-	struct file *file = BPF_CORE_READ((struct mm_struct *)mm, exe_file);
+	struct file *file = (void *)exe_file;
 	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
 
 	if (!draft || !file)
@@ -119,7 +128,15 @@ __noinline int describe_exe(struct draft *draft, __u64 mm)
 		draft->record.flags |= RECORD_EXE_DELETED;
 	draft->node = (__u64)dentry;
 	draft->mount = (__u64)BPF_CORE_READ(file, f_path.mnt);
-	draft->record.exe_bytes = append_path(draft, step_up_dentry);
+	if (!listing || listing != draft->exe.listing || draft->node != draft->exe.dentry ||
+	    draft->mount != draft->exe.mount) {
+		draft->exe.listing = listing;
+		draft->exe.dentry = draft->node;
+		draft->exe.mount = draft->mount;
+		draft->mount_root = (__u64)BPF_CORE_READ(file, f_path.mnt, mnt_root);
+		draft->exe.bytes = append_path(draft, step_up_dentry);
+	}
+	draft->used = draft->record.exe_bytes = draft->exe.bytes;
 	return 0;
 }
 
@@ -132,33 +149,53 @@ __noinline int describe_cgroup(struct draft *draft, __u64 node)
 	return 0;
 }
 
-/* The shared count alone is off by up to a batch of pages for every CPU. */
-__noinline __s64 sum_percpu_counter(__u64 address)
+struct rss_sum {
+	__s64 pages[NR_MM_COUNTERS];
+	__u64 parts[NR_MM_COUNTERS]; /* per-CPU pointers */
+};
+
+/* The shared counts alone are off by up to a batch of pages for every CPU. */
+__noinline int add_cpu_parts(struct rss_sum *sum, __u32 cpu)
 {
-	struct percpu_counter *counter = (void *)address;
-	__u64 parts = (__u64)BPF_CORE_READ(counter, counters);
-	__s64 sum = BPF_CORE_READ(counter, count);
+	__s32 parts[NR_MM_COUNTERS] = {};
+	__u64 offset = home.cpu_offset[cpu % MAX_CPUS];
 
-	for (__u32 cpu = 0; parts && cpu < settings.cpus && cpu < MAX_CPUS; cpu++) {
-		__s32 part = 0;
+	if (!sum || !sum->parts[0])
+		return 0;
+	/* Since 6.6 they are allocated together. */
+	if (sum->parts[1] == sum->parts[0] + 4 && sum->parts[2] == sum->parts[0] + 8 &&
+	    sum->parts[3] == sum->parts[0] + 12)
+		bpf_probe_read_kernel(parts, sizeof(parts), (void *)(sum->parts[0] + offset));
+	else
+		for (int i = 0; i < NR_MM_COUNTERS; i++)
+			bpf_probe_read_kernel(&parts[i], sizeof(parts[i]),
+					      (void *)(sum->parts[i] + offset));
+	for (int i = 0; i < NR_MM_COUNTERS; i++)
+		sum->pages[i] += parts[i];
+	return 0;
+}
 
-		bpf_probe_read_kernel(&part, sizeof(part), (void *)(parts + home.cpu_offset[cpu]));
-		sum += part;
-	}
-	return sum;
+static __always_inline void read_percpu_rss(struct mm_struct *mm, struct rss_sum *sum)
+{
+#define COUNTERS(field)                                               \
+	{ (__s64)mm->rss_stat[0].field, (__s64)mm->rss_stat[1].field, \
+	  (__s64)mm->rss_stat[2].field, (__s64)mm->rss_stat[3].field }
+	*sum = (struct rss_sum){ COUNTERS(count), COUNTERS(counters) };
+#undef COUNTERS
+	for (__u32 cpu = 0; cpu < settings.cpus && cpu < MAX_CPUS; cpu++)
+		add_cpu_parts(sum, cpu);
 }
 
 static __always_inline void describe_counters(struct process_record *record,
 					      struct task_struct *task, struct mm_struct *mm)
 {
-	__s64 pages[NR_MM_COUNTERS] = {};
+	struct rss_sum sum = {};
+	__s64 *pages = sum.pages;
 
-	if (rss_is_percpu()) {
-		for (__u32 i = 0; i < NR_MM_COUNTERS; i++)
-			pages[i] = sum_percpu_counter((__u64)rss_counter(mm, i));
-	} else {
+	if (rss_is_percpu())
+		read_percpu_rss(mm, &sum);
+	else
 		read_atomic_rss(task, mm, pages);
-	}
 	for (int i = 0; i < NR_MM_COUNTERS; i++)
 		pages[i] = pages[i] < 0 ? 0 : pages[i];
 	record->rss_pages = pages[MM_FILEPAGES] + pages[MM_ANONPAGES] + pages[MM_SHMEMPAGES];
@@ -167,29 +204,35 @@ static __always_inline void describe_counters(struct process_record *record,
 	record->flags |= RECORD_HAS_COUNTERS;
 }
 
-/* `holder` is the thread to find the memory through. Returns the mm, if there is one. */
-static __always_inline struct mm_struct *describe_memory(struct draft *draft,
-							 struct task_struct *holder, bool counters)
+static __always_inline void describe_memory(struct draft *draft, struct task_struct *task,
+					    bool counters)
 {
 	struct process_record *record = &draft->record;
-	struct mm_struct *mm = BPF_CORE_READ(holder, mm);
+	struct mm_struct *mm = task->mm;
 
 	if (!mm || (record->flags & RECORD_KTHREAD))
-		return NULL;
+		return;
 	record->flags |= RECORD_HAS_MM;
-	record->vss_pages = BPF_CORE_READ(mm, total_vm);
+	record->vss_pages = mm->total_vm;
 	/* Not signal->maxrss, which after a vfork includes the spawner's peak. */
-	record->peak_pages = BPF_CORE_READ(mm, hiwater_rss);
+	record->peak_pages = mm->hiwater_rss;
 	if (counters)
-		describe_counters(record, holder, mm);
-	if (settings.paths)
-		describe_exe(draft, (__u64)mm);
-	return mm;
+		describe_counters(record, task, mm);
 }
 
-/* Starts a record with what the living and the dying have in common. */
-static __always_inline struct draft *describe(struct task_struct *task, struct task_struct *holder,
-					      __u32 owner, struct mm_struct **mm)
+static __always_inline void describe_paths(struct draft *draft, struct task_struct *task,
+					   __u64 listing)
+{
+	if (draft->record.flags & RECORD_HAS_MM)
+		describe_exe(draft, address_of(task->mm->exe_file), listing);
+	if (!draft->record.exe_bytes)
+		draft->exe.listing = 0;
+	if (bpf_core_field_exists(task->cgroups))
+		describe_cgroup(draft, address_of(task->cgroups->dfl_cgrp->kn));
+}
+
+/* Starts a record with what the living and the dying have in common. `listing` is 0 or its ID. */
+static __always_inline struct draft *describe(struct task_struct *task, __u32 owner, __u64 listing)
 {
 	struct draft *draft = bpf_map_lookup_elem(&drafts, &owner);
 	struct task_struct *leader = task->group_leader;
@@ -215,9 +258,9 @@ static __always_inline struct draft *describe(struct task_struct *task, struct t
 	if (task->vfork_done)
 		record->flags |= RECORD_BORROWED_MM;
 
-	*mm = describe_memory(draft, holder, owner != DRAFT_LISTING || settings.live_counters);
-	if (settings.paths && bpf_core_field_exists(task->cgroups))
-		describe_cgroup(draft, (__u64)BPF_CORE_READ(holder, cgroups, dfl_cgrp, kn));
+	describe_memory(draft, task, owner != DRAFT_LISTING || settings.live_counters);
+	if (settings.paths)
+		describe_paths(draft, task, listing);
 	return draft;
 }
 

@@ -28,7 +28,8 @@ struct {
 	__type(value, __u64);
 } landmark SEC(".maps");
 
-/* Turns a pointer that the verifier tracks into a plain number. */
+/* Turns a pointer that the verifier tracks into a plain number, by way of memory that it does not.
+ */
 static __always_inline __u64 address_of(const void *pointer)
 {
 	__u64 address = 0;
@@ -37,27 +38,37 @@ static __always_inline __u64 address_of(const void *pointer)
 	return address;
 }
 
-static __always_inline struct upid *upid_at(struct pid *pid, __u32 level)
+/* A struct upid, whose layout has not changed since it came. */
+struct pid_number {
+	int nr;
+	__u64 ns;
+};
+
+static __always_inline struct pid_number number_at(struct pid *pid, __u32 level)
 {
-	return (void *)address_of(pid) + bpf_core_field_offset(pid->numbers) +
-	       (__u64)level * bpf_core_type_size(struct upid);
+	struct pid_number number = {};
+
+	bpf_probe_read_kernel(&number, sizeof(number),
+			      (void *)address_of(pid) + bpf_core_field_offset(pid->numbers) +
+				      level * sizeof(number));
+	return number;
 }
 
 /* 0 for a thread outside the recorder's namespace. */
 static __always_inline __u32 visible_tid(struct task_struct *task)
 {
-	struct upid *own, *shown;
+	struct pid_number own;
 	struct pid *pid;
 
 	if (!home.pid_level)
-		return BPF_CORE_READ(task, pid);
-	pid = BPF_CORE_READ(task, thread_pid);
-	own = upid_at(pid, home.pid_level);
-	if (BPF_CORE_READ(pid, level) < home.pid_level ||
-	    (__u64)BPF_CORE_READ(own, ns) != home.pid_ns)
+		return task->pid;
+	pid = task->thread_pid;
+	if (pid->level < home.pid_level)
 		return 0;
-	shown = upid_at(pid, home.proc_level);
-	return BPF_CORE_READ(shown, nr);
+	own = number_at(pid, home.pid_level);
+	if (own.ns != home.pid_ns)
+		return 0;
+	return home.proc_level == home.pid_level ? own.nr : number_at(pid, home.proc_level).nr;
 }
 
 static __always_inline __u32 visible_pid(struct task_struct *task)
@@ -87,13 +98,13 @@ int find_home(const __u64 *args)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct pid *pid = task->group_leader->thread_pid;
-	struct upid *upid;
 
 	home.pid_level = pid->level;
 	for (__u32 level = 0; level < MAX_PID_LEVELS && level <= home.pid_level; level++) {
-		upid = upid_at(pid, level);
-		home.pid_ns = (__u64)BPF_CORE_READ(upid, ns);
-		if ((__u64)BPF_CORE_READ(upid, nr) == args[0])
+		struct pid_number number = number_at(pid, level);
+
+		home.pid_ns = number.ns;
+		if ((__u64)number.nr == args[0])
 			home.proc_level = level;
 	}
 	home.root_mount = (__u64)BPF_CORE_READ(task, fs, root.mnt);

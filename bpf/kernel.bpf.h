@@ -8,6 +8,12 @@
 #include <bpf/bpf_helpers.h>
 #include <stdbool.h>
 
+/*
+ * A pointer whose type the verifier knows can simply be followed. One that has been a number takes
+ * a helper call for each field, at several times the cost. `typed` is a constant.
+ */
+#define READ(typed, pointer, field) ((typed) ? (pointer)->field : BPF_CORE_READ(pointer, field))
+
 /* 6.15 renamed the field when it came under RCU. */
 static __always_inline struct kernfs_node *kernfs_parent(struct kernfs_node *node)
 {
@@ -23,12 +29,6 @@ static __always_inline struct kernfs_node *kernfs_parent(struct kernfs_node *nod
 static __always_inline bool rss_is_percpu(void)
 {
 	return !bpf_core_field_exists(struct mm_struct___atomic, rss_stat.count);
-}
-
-static __always_inline struct percpu_counter *rss_counter(struct mm_struct *mm, __u32 member)
-{
-	return (void *)mm + bpf_core_field_offset(mm->rss_stat) +
-	       (__u64)member * bpf_core_type_size(struct percpu_counter);
 }
 
 /* Before 6.2. Each task also held back a few pages of its own. */

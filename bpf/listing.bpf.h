@@ -8,27 +8,24 @@
 
 #define MAX_EXITING_THREADS 16
 
-/* The leader, or if that has exited, a thread that has not. */
-static __always_inline struct task_struct *find_holder(struct task_struct *leader)
+/* The leader speaks for its process; or once that has exited, the first thread that has not. */
+static __always_inline bool speaks_for_process(struct task_struct *task)
 {
-	struct task_struct *first = (void *)address_of(leader);
-	struct task_struct *thread = first;
-	__u64 head;
+	struct task_struct *thread;
+	__u64 self;
 
-	if (!(leader->flags & PF_EXITING))
-		return first;
-	head = address_of(leader->signal) +
-	       bpf_core_field_offset(struct signal_struct, thread_head);
+	if (task->flags & PF_EXITING)
+		return false;
+	if (!(task->group_leader->flags & PF_EXITING))
+		return task->pid == task->tgid;
+	self = address_of(task);
+	thread = (void *)address_of(task->group_leader);
 	for (int i = 0; i < MAX_EXITING_THREADS; i++) {
-		__u64 next = (__u64)BPF_CORE_READ(thread, thread_node.next);
-
-		if (next == head)
-			break;
-		thread = (void *)(next - THREAD_NODE_OFFSET);
+		thread = (void *)BPF_CORE_READ(thread, thread_node.next) - THREAD_NODE_OFFSET;
 		if (!(BPF_CORE_READ(thread, flags) & PF_EXITING))
-			return thread;
+			break;
 	}
-	return first;
+	return (__u64)thread == self;
 }
 
 SEC("iter/task")
@@ -37,29 +34,30 @@ int list_processes(struct bpf_iter__task *ctx)
 	struct seq_file *seq = ctx->meta->seq;
 	struct task_struct *task = ctx->task;
 	struct process_record *record;
-	struct task_struct *holder;
-	struct mm_struct *mm;
 	struct draft *draft;
 
-	if (!task || task->pid != task->tgid || !task->signal->live.counter)
+	if (!task || !speaks_for_process(task))
 		return 0;
-	if (!life_of(task)) {
-		if (!is_wanted(task, task->real_parent))
+	if (table_seeded && !settings.selective) {
+		/* The same answer as the table's, without a cache miss for every process. */
+		if (!is_wanted(task, task))
+			return 0;
+	} else if (!life_of(task)) {
+		if (!is_wanted(task, task->group_leader->real_parent))
 			return 0;
 		if (adopt(task))
 			adoptions++;
 	}
 
-	holder = find_holder(task);
-	draft = describe(task, holder, DRAFT_LISTING, &mm);
+	draft = describe(task, DRAFT_LISTING, ctx->meta->session_id);
 	if (!draft)
 		return 0;
 	record = &draft->record;
 	record->kind = RECORD_LIVE;
-	record->live.mm_id = (__u64)mm;
-	record->live.reader_tid = visible_tid(holder);
+	record->live.mm_id = (__u64)task->mm;
+	record->live.reader_tid = task->pid == task->tgid ? record->pid : visible_tid(task);
 	record->live.threads = task->signal->nr_threads;
-	record->live.state = BPF_CORE_READ(holder, __state);
+	record->live.state = task->__state;
 	read_live_usage(&record->live.usage, task);
 	bpf_seq_write(seq, draft, draft_bytes(draft));
 	return 0;

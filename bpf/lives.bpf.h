@@ -36,6 +36,8 @@ struct {
 
 /* Changes whenever the listing adopts a process: a family is complete when it stands still. */
 __u64 adoptions;
+/* Set by user space once the processes older than the hooks have their entries. */
+bool table_seeded;
 
 static __always_inline struct process_id id_of(struct task_struct *task)
 {

@@ -26,12 +26,14 @@ struct {
 	__type(value, struct fault);
 } faults SEC(".maps");
 
+static bool any_fault_handled;
+
 static __always_inline void forget_fault(struct task_struct *task)
 {
 	__u64 key = (__u64)task;
 
-	/* A lookup takes no lock, and nearly always finds nothing. */
-	if (bpf_map_lookup_elem(&faults, &key))
+	/* Every task comes by here. A lookup takes no lock, and nearly always finds nothing. */
+	if (any_fault_handled && bpf_map_lookup_elem(&faults, &key))
 		bpf_map_delete_elem(&faults, &key);
 }
 
@@ -105,6 +107,7 @@ static __always_inline void remember_fault(struct fault *fault, struct k_sigacti
 		if (fault->sp - bottom >= size)
 			fault->stack_top = bottom + size;
 	}
+	any_fault_handled = true;
 	bpf_map_update_elem(&faults, &key, fault, BPF_ANY);
 }
 

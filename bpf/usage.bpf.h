@@ -11,26 +11,27 @@
 #define THREAD_NODE_OFFSET bpf_core_field_offset(struct task_struct, thread_node)
 
 /* What the threads that have been released left behind. */
-static __always_inline void read_released(struct usage *usage, struct signal_struct *signal)
+static __always_inline void read_released(struct usage *usage, struct signal_struct *signal,
+					  bool typed)
 {
-	usage->runtime_ns = BPF_CORE_READ(signal, sum_sched_runtime);
-	usage->ticked_user_ns = BPF_CORE_READ(signal, utime);
-	usage->ticked_system_ns = BPF_CORE_READ(signal, stime);
-	usage->minor_faults = BPF_CORE_READ(signal, min_flt);
-	usage->major_faults = BPF_CORE_READ(signal, maj_flt);
+	usage->runtime_ns = READ(typed, signal, sum_sched_runtime);
+	usage->ticked_user_ns = READ(typed, signal, utime);
+	usage->ticked_system_ns = READ(typed, signal, stime);
+	usage->minor_faults = READ(typed, signal, min_flt);
+	usage->major_faults = READ(typed, signal, maj_flt);
 	if (bpf_core_field_exists(signal->prev_cputime.utime)) {
-		usage->shown_user_ns = BPF_CORE_READ(signal, prev_cputime.utime);
-		usage->shown_system_ns = BPF_CORE_READ(signal, prev_cputime.stime);
+		usage->shown_user_ns = READ(typed, signal, prev_cputime.utime);
+		usage->shown_system_ns = READ(typed, signal, prev_cputime.stime);
 	}
 }
 
-static __always_inline void add_thread(struct usage *usage, struct task_struct *thread)
+static __always_inline void add_thread(struct usage *usage, struct task_struct *thread, bool typed)
 {
-	usage->runtime_ns += BPF_CORE_READ(thread, se.sum_exec_runtime);
-	usage->ticked_user_ns += BPF_CORE_READ(thread, utime);
-	usage->ticked_system_ns += BPF_CORE_READ(thread, stime);
-	usage->minor_faults += BPF_CORE_READ(thread, min_flt);
-	usage->major_faults += BPF_CORE_READ(thread, maj_flt);
+	usage->runtime_ns += READ(typed, thread, se.sum_exec_runtime);
+	usage->ticked_user_ns += READ(typed, thread, utime);
+	usage->ticked_system_ns += READ(typed, thread, stime);
+	usage->minor_faults += READ(typed, thread, min_flt);
+	usage->major_faults += READ(typed, thread, maj_flt);
 }
 
 struct thread_walk {
@@ -50,7 +51,7 @@ __noinline int add_thread_batch(struct thread_walk *walk)
 		if (walk->next == walk->head || !walk->next)
 			return false;
 		thread = (void *)(walk->next - THREAD_NODE_OFFSET);
-		add_thread(&walk->usage, thread);
+		add_thread(&walk->usage, thread, false);
 		walk->next = (__u64)BPF_CORE_READ(thread, thread_node.next);
 	}
 	return true;
@@ -64,7 +65,7 @@ __noinline int sum_threads(struct thread_walk *walk, __u64 signal_address)
 
 	if (!walk)
 		return false;
-	read_released(&walk->usage, signal);
+	read_released(&walk->usage, signal, false);
 	released_ns = walk->usage.runtime_ns;
 	walk->head = signal_address + bpf_core_field_offset(signal->thread_head);
 	walk->next = (__u64)BPF_CORE_READ(signal, thread_head.next);
@@ -73,11 +74,17 @@ __noinline int sum_threads(struct thread_walk *walk, __u64 signal_address)
 	return released_ns == BPF_CORE_READ(signal, sum_sched_runtime);
 }
 
-static __always_inline void read_live_usage(struct usage *usage, struct task_struct *leader)
+static __always_inline void read_live_usage(struct usage *usage, struct task_struct *task)
 {
-	__u64 signal = (__u64)BPF_CORE_READ(leader, signal);
 	struct thread_walk walk = {};
+	__u64 signal;
 
+	if (task->signal->nr_threads == 1) {
+		read_released(usage, task->signal, true);
+		add_thread(usage, task, true);
+		return;
+	}
+	signal = address_of(task->signal);
 	for (int i = 0; i < MAX_TRIES && !sum_threads(&walk, signal); i++)
 		;
 	*usage = walk.usage;

@@ -237,7 +237,6 @@ struct pt_regs___arm64 {
 
 struct upid {
 	int nr;
-	struct pid_namespace *ns;
 };
 
 struct pid {
@@ -313,6 +312,7 @@ struct bpf_array {
 
 struct bpf_iter_meta {
 	struct seq_file *seq;
+	__u64 session_id;
 };
 
 struct bpf_iter__task {

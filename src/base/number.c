@@ -67,17 +67,19 @@ int64_t number_parse_kb(const char *text)
 char *number_write(char *out, int64_t value, int decimals)
 {
 	uint64_t rest = (uint64_t)value;
-	char digits[NUMBER_BYTES];
-	int count = 0;
+	char digits[NUMBER_BYTES], *end = digits + sizeof(digits), *first = end;
 
-	do {
-		digits[count++] = (char)('0' + rest % 10);
-		rest /= 10;
-	} while (rest || count <= decimals);
-	while (count) {
-		if (count == decimals)
-			*out++ = '.';
-		*out++ = digits[--count];
+	if (rest < 10 && !decimals) { /* half of all cells */
+		*out = (char)('0' + rest);
+		return out + 1;
 	}
-	return out;
+	if (decimals) {
+		for (; decimals--; rest /= 10)
+			*--first = (char)('0' + rest % 10);
+		*--first = '.';
+	}
+	do
+		*--first = (char)('0' + rest % 10);
+	while (rest /= 10);
+	return mempcpy(out, first, (size_t)(end - first));
 }

@@ -46,7 +46,13 @@ size_t text_escape(char *out, const char *text, enum escape level)
 	char *end = out;
 
 	while (*text) {
-		size_t bytes = safe_bytes(text, level, end == out);
+		size_t bytes;
+
+		if (*text > '\\' && *text <= '~') { /* lower case, which is most of any name */
+			*end++ = *text++;
+			continue;
+		}
+		bytes = safe_bytes(text, level, end == out);
 
 		if (!bytes) {
 			*end++ = '\\';

@@ -179,6 +179,7 @@ static int adopt_existing(struct recorder_bpf *skeleton, const struct backend_co
 	} while (config->follow && skeleton->bss->adoptions != before);
 	for (size_t i = 0; i < config->only.count; i++)
 		bpf_map_delete_elem(chosen, &config->only.pids[i]);
+	skeleton->bss->table_seeded = true;
 	buffer_free(&records);
 	return err;
 }

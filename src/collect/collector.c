@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -38,6 +39,7 @@ struct collector {
 	const struct sample *sample;
 	row_fn *emit;
 	void *context;
+	struct tracked *expected; /* processes mostly come in the same order as last time */
 	int64_t unreadable;
 	int unreadable_err;
 };
@@ -120,15 +122,17 @@ static struct tracked *find_tracked(const struct collector *collector,
 
 static struct tracked *track(struct collector *collector, const struct process_key *key)
 {
-	struct tracked *tracked = find_tracked(collector, key);
+	struct tracked *tracked = collector->expected;
 
+	if (!tracked || memcmp(&tracked->key, key, sizeof(*key)) != 0)
+		tracked = find_tracked(collector, key);
 	if (!tracked) {
 		tracked = xcalloc(1, sizeof(*tracked));
 		tracked->key = *key;
 		memory_state_init(&tracked->memory);
 		HASH_ADD(hh, collector->tracked, key, sizeof(*key), tracked);
 	}
-	tracked->listed_in = collector->sample->number;
+	collector->expected = tracked->hh.next;
 	return tracked;
 }
 
@@ -225,6 +229,10 @@ static int visit_live(void *context, struct process *process)
 	struct collector *collector = context;
 	struct tracked *tracked = track(collector, &process->key);
 
+	/* Listed twice if its main thread exits, or another calls exec, during the listing. */
+	if (tracked->listed_in == collector->sample->number)
+		return 0;
+	tracked->listed_in = collector->sample->number;
 	add_names(collector, process);
 	if (!add_memory(collector, process, tracked))
 		return 0;
@@ -281,14 +289,18 @@ int collector_sample(struct collector *collector, const struct sample *sample, b
 	collector->sample = sample;
 	collector->emit = emit;
 	collector->context = context;
+	collector->expected = collector->tracked;
 	collector->unreadable = 0;
 	err = backend->visit_live(backend, visit_live, collector);
 	if (!err && backend->visit_exits)
 		err = backend->visit_exits(backend, last, visit_exit, collector);
 	if (err)
 		return err;
-	if (sample->number == 1)
+	if (sample->number == 1) {
 		warn_of_missing_pids(collector);
+		/* The buffers have grown to their size, and left holes behind. */
+		malloc_trim(0);
+	}
 	warn_of_unreadable(collector);
 	forget_unlisted(collector);
 	return 0;

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "format/columns.h"
 
+#define NUMBERS_BYTES (COLUMN_COUNT * NUMBER_BYTES) /* a whole row, less its texts */
+
 void csv_write_header(struct buffer *out, size_t count)
 {
 	buffer_puts(out, "# ");
@@ -36,8 +38,8 @@ static char *quote(char *cell, size_t length)
 
 static char *write_text(struct buffer *out, const char *text)
 {
-	/* A doubled quote is shorter than an escape, so only the outer two need more room. */
-	char *cell = buffer_reserve(out, TEXT_ESCAPED_BYTES(strlen(text)) + 2);
+	/* A doubled quote is shorter than an escape. */
+	char *cell = buffer_reserve(out, TEXT_ESCAPED_BYTES(strlen(text)) + NUMBERS_BYTES);
 	size_t length = text_escape(cell, text, ESCAPE_CELL);
 
 	return strpbrk(cell, ",\"") ? quote(cell, length) : cell + length;
@@ -67,9 +69,10 @@ static char *write_number(char *cell, const struct column *column, const struct 
 
 void csv_write_row(struct buffer *out, const struct row *row, size_t count)
 {
+	buffer_reserve(out, NUMBERS_BYTES);
 	for (size_t i = 0; i < count; i++) {
 		const struct column *column = &columns[i];
-		char *end = buffer_reserve(out, NUMBER_BYTES);
+		char *end = out->data + out->length;
 
 		if (column->type != COLUMN_TEXT)
 			end = write_number(end, column, row);

@@ -56,6 +56,8 @@ def measure(command: str) -> Cost:
         started, first = at_rest(tool.pid)
         time.sleep(SAMPLES)
         ended, used = at_rest(tool.pid)
+        if tool.poll() is not None:
+            raise RuntimeError(f"{command} has ended")
         sample = (used - first) / round(ended - started)
         memory = field_kb(f"/proc/{tool.pid}/status", "RssAnon")
     return Cost(sample * 1000, max(first - sample, 0) * 1000, memory)
