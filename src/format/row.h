@@ -64,6 +64,15 @@ struct row {
 	const char *boot_id;
 };
 
+/* Names one process, whatever PIDs are reused. */
+struct process_key {
+	int64_t pid;
+	int64_t start_us;
+};
+
+/* Returns 0, or a negative errno that stops the flow of rows. */
+typedef int row_fn(void *context, const struct row *row);
+
 /* Both end in NULL. */
 extern const char *const event_names[];
 extern const char *const cause_names[];
