@@ -61,6 +61,9 @@ $(SKELETON): $(BUILD)/bpf/recorder.bpf.o
 
 $(filter $(BUILD)/src/collect/bpf_%,$(OBJECTS)): $(SKELETON)
 
+$(foreach kind,/ /sanitized/ /fuzzed/,$(BUILD)$(kind)src/view/report_html.o): \
+	src/view/report.css src/view/report.js
+
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	$(call say,CC)
 	@mkdir -p $(@D)

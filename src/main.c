@@ -2,17 +2,35 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/base.h"
 #include "base/log.h"
 #include "cli/commands.h"
 
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	int failure; /* its status for output that could not be written */
+} commands[] = {
+	{ "", record_main, EXIT_FAILURE },
+	{ "report", report_main, EXIT_FAILURE },
+	{ "top", top_main, EXIT_FAILURE },
+};
+
 int main(int argc, char **argv)
 {
-	int status = record_main(argc, argv);
+	const struct command *command = commands;
+	int status, skip;
 
+	for (size_t i = 1; i < ARRAY_SIZE(commands) && argc > 1; i++)
+		if (strcmp(argv[1], commands[i].name) == 0)
+			command = &commands[i];
+	skip = command != commands;
+	status = command->run(argc - skip, argv + skip);
 	if (fflush(stdout) || ferror(stdout)) {
 		log_errno(errno, "cannot write to standard output");
-		return EXIT_FAILURE;
+		return command->failure;
 	}
 	return status;
 }

@@ -29,6 +29,12 @@ struct streak {
 	bool mixed_endings;
 };
 
+/* The mean time from one start to the next. */
+static inline int64_t streak_period_us(const struct streak *streak)
+{
+	return (streak->last_start_us - streak->first_start_us) / MAX(streak->runs - 1, 1);
+}
+
 /* Its texts last as long as the detector is left alone. */
 struct crash_loop {
 	const char *comm;

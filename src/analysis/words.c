@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "view/words.h"
+#include "analysis/words.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -74,6 +75,30 @@ struct word word_duration(int64_t us)
 	return word;
 }
 
+struct word word_cpu(int64_t ns)
+{
+	return word_duration(known(ns) ? ns / NS_PER_US : UNKNOWN);
+}
+
+struct word word_id(int64_t id)
+{
+	struct word word = { "-" };
+
+	if (known(id))
+		snprintf(word.text, sizeof(word.text), "%" PRId64, id);
+	return word;
+}
+
+void phrase_add(struct phrase *phrase, const char *format, ...)
+{
+	size_t length = strlen(phrase->text);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(phrase->text + length, sizeof(phrase->text) - length, format, args);
+	va_end(args);
+}
+
 struct phrase phrase_name(const char *name)
 {
 	struct phrase phrase;
@@ -106,17 +131,14 @@ struct phrase phrase_ending(const struct ending *ending)
 struct phrase phrase_loop(const struct crash_loop *loop)
 {
 	const struct streak *streak = &loop->streak;
-	struct phrase phrase;
-	int length;
+	struct phrase phrase = { "" };
 
-	length = snprintf(phrase.text, sizeof(phrase.text), "%.256s: %s in %s, %s%.200s",
-			  loop->comm, word_counted(streak->runs, "run").text,
-			  word_duration(streak->last_death_us - streak->first_start_us).text,
-			  streak->mixed_endings ? "often " : "",
-			  phrase_ending(&streak->ending).text);
+	phrase_add(&phrase, "%.256s: %s in %s, %s%.200s", loop->comm,
+		   word_counted(streak->runs, "run").text,
+		   word_duration(streak->last_death_us - streak->first_start_us).text,
+		   streak->mixed_endings ? "often " : "", phrase_ending(&streak->ending).text);
 	if (loop->restarter.pid > 0)
-		snprintf(phrase.text + length, sizeof(phrase.text) - (size_t)length,
-			 ", restarted by %s (%" PRId64 ")", loop->restarter.comm,
-			 loop->restarter.pid);
+		phrase_add(&phrase, ", restarted by %s (%" PRId64 ")", loop->restarter.comm,
+			   loop->restarter.pid);
 	return phrase;
 }

@@ -19,6 +19,12 @@ struct word word_counted(int64_t count, const char *noun); /* 1 crash, 2 crashes
 struct word word_size(int64_t kb);			   /* 1.5 MB */
 struct word word_duration(int64_t us);			   /* 630 us, 41 s, 2.5 h */
 
+struct word word_cpu(int64_t ns); /* likewise */
+struct word word_id(int64_t id);  /* 12345 */
+
+/* Appends what fits. */
+void phrase_add(struct phrase *phrase, const char *format, ...) PRINTF_LIKE(2);
+
 /* A name, safe for a terminal. A very long one is cut. */
 struct phrase phrase_name(const char *name);
 

@@ -3,3 +3,5 @@
 #pragma once
 
 int record_main(int argc, char **argv);
+int report_main(int argc, char **argv);
+int top_main(int argc, char **argv);

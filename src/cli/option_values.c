@@ -6,7 +6,7 @@
 
 #include "base/number.h"
 #include "cli/options.h"
-#include "collect/backend.h"
+#include "collect/filter.h"
 
 #define MAX_SECONDS INT64_C(1000000000)
 
@@ -20,6 +20,14 @@ const char *option_text(const struct option_spec *option, const char *value, voi
 {
 	*(const char **)field = value;
 	return *value ? NULL : "a name";
+}
+
+const char *option_texts(const struct option_spec *option, const char *value, void *field)
+{
+	struct text_list *list = field;
+
+	list->texts = grow_array(list->texts, list->count, sizeof(*list->texts));
+	return option_text(option, value, &list->texts[list->count++]);
 }
 
 const char *option_seconds(const struct option_spec *option, const char *value, void *field)

@@ -113,13 +113,13 @@ int options_parse(const struct syntax *syntax, int argc, char **argv, void *conf
 {
 	/* '-' hands over other words in order, and ':' leaves the messages to us. */
 	struct parser parser = { .syntax = syntax, .letters = "-:" };
-	struct words *before = &operands->before;
+	struct words *words = &operands->words;
 	int err = 0;
 
 	for (const struct option_group *group = syntax->groups; group->options; group++)
 		add_options(&parser, group->options, group->offset);
 	add_options(&parser, common, 0);
-	*operands = (struct operands){ .before.words = xcalloc((size_t)argc, sizeof(char *)) };
+	*operands = (struct operands){ .words.words = xcalloc((size_t)argc + 1, sizeof(char *)) };
 
 	for (optind = 0; !err;) {
 		int at = MAX(optind, 1);
@@ -127,11 +127,13 @@ int options_parse(const struct syntax *syntax, int argc, char **argv, void *conf
 
 		if (code == -1) {
 			if (at < argc)
-				operands->after = argv + optind;
+				operands->after_dashes = words->words + words->count;
+			while (optind < argc)
+				words->words[words->count++] = argv[optind++];
 			break;
 		}
 		if (code == 1)
-			before->words[before->count++] = optarg;
+			words->words[words->count++] = optarg;
 		else if (code == '?' || code == ':')
 			err = reject(syntax, code, argv[at]);
 		else

@@ -39,8 +39,8 @@ struct words {
 };
 
 struct operands {
-	struct words before; /* the caller frees this array */
-	char **after;	     /* what follows "--", or NULL if there is no "--" */
+	struct words words;  /* ends in NULL; the caller frees the array */
+	char **after_dashes; /* the part of it that followed "--", or NULL if there was none */
 };
 
 /* Not an error: --help or --version has been answered. */
@@ -51,6 +51,7 @@ int options_parse(const struct syntax *syntax, int argc, char **argv, void *conf
 
 option_fn option_flag;	  /* bool */
 option_fn option_text;	  /* const char * */
+option_fn option_texts;	  /* struct text_list; repeats add up */
 option_fn option_seconds; /* int64_t, in ns */
 option_fn option_count;	  /* int64_t */
 option_fn option_limit;	  /* int64_t; UNKNOWN for "inf" */

@@ -9,8 +9,8 @@
 
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/options.h"
 #include "cli/recording.h"
+#include "cli/selection.h"
 #include "format/columns.h"
 
 #define DEFAULT_SAMPLES 10
@@ -27,18 +27,11 @@ static const struct option_spec pace_options[] = {
 	{ 'i', "interval", "S", option_seconds, AT(interval_ns),
 	  "seconds between samples (1); 0 is back to back" },
 	{ 'n', "num-samples", "N", option_limit, AT(samples), "samples to take (10), or 'inf'" },
-	{ 'p', "pids", "LIST", option_pids, AT(collector.pids), "only these processes" },
-	{ 'f', "follow", NULL, option_flag, AT(collector.follow),
-	  "with -p: their descendants too" },
-	{ 0, "kthreads", NULL, option_flag, AT(collector.kthreads),
-	  "kernel threads too; implies -x" },
 	{ 0, "no-exits", NULL, option_flag, AT(collector.no_exits), "live rows only" },
 	{ 0, "max-age", "S", option_seconds, AT(collector.memory.max_age_ns),
 	  "reuse an idle process's reading this long; implies -x" },
 	{ 0, "no-smaps", NULL, option_flag, AT(collector.memory.no_smaps),
 	  "RSS without PSS, for huge processes; implies -x" },
-	{ 0, "backend", "auto|bpf|proc", option_choice, AT(collector.backend),
-	  "auto polls /proc if BPF cannot load; bpf fails" },
 	{ 0 },
 };
 
@@ -46,15 +39,13 @@ static const struct option_spec output_options[] = {
 	{ 'o', "output", "FILE", option_text, AT(output.path),
 	  "output.csv; '-' is stdout, and .gz compresses" },
 	{ 0, "append", NULL, option_flag, AT(output.append), "continue FILE" },
-	{ 'x', "extended", NULL, option_flag, AT(collector.extended),
+	{ 'x', "extended", NULL, option_flag, AT(output.extended),
 	  "add parent, cause of death, peak memory and more" },
 	{ 0, "cmdline", NULL, option_flag, AT(collector.cmdline), "add arguments; implies -x" },
 	{ 0, "name", "comm|argv0", option_choice, AT(collector.name), "what Comm holds" },
 	{ 0, "ready-fd", "N", option_count, AT(ready_fd),
 	  "write a newline to N once recording has begun" },
 	{ 'q', "quiet", NULL, option_flag, AT(quiet), "no progress line or summary" },
-	{ 0, "debug", NULL, option_flag, AT(collector.debug),
-	  "show libbpf's and the verifier's messages" },
 	{ 0, "list-columns", NULL, option_flag, offsetof(struct record_options, list_columns),
 	  "explain the CSV's columns" },
 	{ 0 },
@@ -64,8 +55,13 @@ static const struct syntax syntax = {
 	.command = "gossip-bpf",
 	.operands = "[OPTION...]",
 	.about = "Record the CPU time and memory of every process, and how each one ended, as CSV.",
-	.groups = { { "What and when", pace_options, 0 }, { "Output", output_options, 0 } },
-	.epilogue = "Exit status: 0 done; 1 error; 3 done, but some exits were lost.",
+	.groups = {
+{ "When, and how closely", pace_options, 0 },
+{ "Which processes", selection_options, AT(collector) },
+{ "Output", output_options, 0 },
+{ "From where", backend_options, AT(collector) },
+},
+.epilogue = "Exit status: 0 done; 1 error; 3 done, but some exits were lost.",
 };
 
 static int check_ready_fd(int64_t fd)
@@ -81,15 +77,12 @@ static int complete(struct recording_config *config, const struct operands *oper
 {
 	struct collector_config *collector = &config->collector;
 
-	if (operands->before.count || operands->after)
-		return log_error(EINVAL, "unexpected word '%s'; %s",
-				 operands->before.count ? operands->before.words[0] : "--",
-				 collector->pids.count ? "quote a list: -p \"$(pidof x)\""
-						       : "see 'gossip-bpf --help'");
-	collector->extended |= collector->cmdline || collector->kthreads ||
-			       collector->memory.no_smaps || collector->memory.max_age_ns;
+	if (selection_check(collector, *operands->words.words, syntax.command))
+		return -EINVAL;
+	config->output.extended |= collector->cmdline || collector->kthreads ||
+				   collector->memory.no_smaps || collector->memory.max_age_ns;
+	collector->details = collector->keep_unreadable = config->output.extended;
 	collector->memory.slow_ns = config->interval_ns / 10;
-	config->output.extended = collector->extended;
 	config->output.owner_only = collector->cmdline;
 	return known(config->ready_fd) ? check_ready_fd(config->ready_fd) : 0;
 }
@@ -128,7 +121,7 @@ int record_main(int argc, char **argv)
 	if (!err)
 		status = options.list_columns ? list_columns()
 					      : record(&options.recording, &operands);
-	free(operands.before.words);
-	free(options.recording.collector.pids.pids);
+	free(operands.words.words);
+	selection_free(&options.recording.collector);
 	return status;
 }

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/signals.h"
 #include "collect/schedule.h"
 #include "procfs/stat.h"
 #include "view/summary.h"
@@ -35,25 +36,6 @@ static void avoid_oom_killer(void)
 		dprintf(fd, "-1000");
 		close(fd);
 	}
-}
-
-static int catch_signals(struct recording *recording)
-{
-	struct sigaction hangup;
-	sigset_t caught;
-
-	sigemptyset(&caught);
-	sigaddset(&caught, SIGINT);
-	sigaddset(&caught, SIGTERM);
-	sigaddset(&caught, SIGUSR1);
-	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&caught, SIGHUP);
-	sigprocmask(SIG_BLOCK, &caught, NULL);
-	/* As errors from write(), these leave a chance to end the file on a whole row. */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	recording->signal_fd = signalfd(-1, &caught, SFD_CLOEXEC);
-	return recording->signal_fd < 0 ? log_errno(errno, "cannot catch signals") : 0;
 }
 
 static void say_ready(const struct recording_config *config)
@@ -187,7 +169,8 @@ struct recording_result recording_run(const struct recording_config *config)
 	int err, close_err;
 
 	avoid_oom_killer();
-	err = catch_signals(&recording);
+	recording.signal_fd = signals_catch((const int[]){ SIGUSR1, 0 });
+	err = MIN(recording.signal_fd, 0);
 	if (!err)
 		err = collector_open(&recording.collector, &config->collector);
 	if (!err)

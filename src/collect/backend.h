@@ -6,17 +6,12 @@
 
 #include "base/privilege.h"
 #include "collect/cputime.h"
-#include "format/row.h"
+#include "collect/filter.h"
 
 #define CMDLINE_BYTES 2048
 
 /* What is left once a back end is open: enough to read any process and to write the output. */
 #define COLLECTOR_CAPABILITIES (FILE_CAPABILITIES | CAPABILITY(CAP_SYS_PTRACE))
-
-struct pid_list {
-	pid_t *pids;
-	size_t count;
-};
 
 struct backend_config {
 	struct pid_list only; /* if empty, all */
@@ -28,11 +23,6 @@ struct backend_config {
 	bool counters; /* Rss, Anonymous and Swap of the living, without smaps_rollup */
 	bool debug;
 	int64_t boot_unix_ns; /* the Unix time of boot, fixed for the whole run */
-};
-
-struct process_key {
-	int64_t pid;
-	int64_t start_ns;
 };
 
 /* What a back end knows. The collector completes the row from the rest. */

@@ -79,7 +79,8 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 	struct row *row = &process->row;
 
 	*process = (struct process){
-		.key = { record->pid, (int64_t)record->id.start_ns },
+		.key = { record->pid,
+			 (decoder->boot_unix_ns + (int64_t)record->id.start_ns) / NS_PER_US },
 		.kthread = record->flags & RECORD_KTHREAD,
 		.cputime.runtime_ns = (int64_t)usage->runtime_ns,
 		.cputime.ticked = { (int64_t)usage->ticked_user_ns,

@@ -21,6 +21,7 @@ struct tracked {
 	UT_hash_handle hh;
 	int64_t listed_in; /* sample numbers */
 	int64_t written_in;
+	pid_t reader_tid;
 	struct cpu_split split;
 	struct memory_state memory;
 };
@@ -52,7 +53,7 @@ static int open_backend(struct collector *collector)
 		.follow = config->follow,
 		.kthreads = config->kthreads,
 		.exits = !config->no_exits,
-		.details = config->extended,
+		.details = config->details,
 		.args = config->cmdline || config->name == NAME_ARGV0,
 		.counters = config->memory.no_smaps || config->memory.max_age_ns,
 		.debug = config->debug,
@@ -172,7 +173,7 @@ static int finish_row(struct collector *collector, struct process *process, stru
 	stamp(collector, collector->sample, row);
 	row->sample = collector->sample->number;
 	row->pid = process->key.pid;
-	row->start_us = (collector->boot_unix_ns + process->key.start_ns) / NS_PER_US;
+	row->start_us = process->key.start_us;
 	row->runtime_ns = time->runtime_ns;
 	row->process_time_us = (time->runtime_ns + NS_PER_US / 2) / NS_PER_US;
 	row->user_ns = split.user_ns;
@@ -197,14 +198,6 @@ static void add_names(struct collector *collector, struct process *process)
 		process->row.comm = collector->args.name;
 }
 
-static bool is_named(const struct collector *collector, int64_t pid)
-{
-	for (size_t i = 0; i < collector->config.pids.count; i++)
-		if (collector->config.pids.pids[i] == pid)
-			return true;
-	return false;
-}
-
 /* Returns whether the process should have a row. */
 static bool add_memory(struct collector *collector, struct process *process,
 		       struct tracked *tracked)
@@ -214,14 +207,14 @@ static bool add_memory(struct collector *collector, struct process *process,
 	if (!err || err == -ESRCH)
 		return !err;
 	fields_clear(&rollup_fields, &process->row.memory);
-	if (!is_named(collector, process->key.pid)) {
+	if (!pid_list_holds(&collector->config.pids, process->key.pid)) {
 		collector->unreadable++;
 		collector->unreadable_err = -err;
 	} else if (collector->sample->number == 1) {
 		log_warning("cannot read the memory of PID %" PRId64 ": %s", process->key.pid,
 			    strerror(-err));
 	}
-	return collector->config.extended;
+	return collector->config.keep_unreadable;
 }
 
 static int visit_live(void *context, struct process *process)
@@ -233,6 +226,7 @@ static int visit_live(void *context, struct process *process)
 	if (tracked->listed_in == collector->sample->number)
 		return 0;
 	tracked->listed_in = collector->sample->number;
+	tracked->reader_tid = process->reader_tid;
 	add_names(collector, process);
 	if (!add_memory(collector, process, tracked))
 		return 0;
@@ -271,13 +265,14 @@ static void warn_of_unreadable(struct collector *collector)
 	if (!collector->unreadable || collector->warned_of_unreadable)
 		return;
 	collector->warned_of_unreadable = true;
-	log_warning(
-		"cannot read the memory of %" PRId64 " process%s (%s), so %s; %s",
-		collector->unreadable, collector->unreadable == 1 ? "" : "es",
-		strerror(collector->unreadable_err),
-		collector->config.extended ? "those cells are empty" : "their rows are left out",
-		collector->unreadable_err == ENOENT ? "the kernel needs CONFIG_PROC_PAGE_MONITOR"
-						    : "that takes root or CAP_SYS_PTRACE");
+	log_warning("cannot read the memory of %" PRId64 " process%s (%s), so %s; %s",
+		    collector->unreadable, collector->unreadable == 1 ? "" : "es",
+		    strerror(collector->unreadable_err),
+		    collector->config.keep_unreadable ? "those cells are empty"
+						      : "their rows are left out",
+		    collector->unreadable_err == ENOENT
+			    ? "the kernel needs CONFIG_PROC_PAGE_MONITOR"
+			    : "that takes root or CAP_SYS_PTRACE");
 }
 
 int collector_sample(struct collector *collector, const struct sample *sample, bool last,
@@ -328,6 +323,18 @@ int collector_mark(struct collector *collector, const struct sample *sample, enu
 	err = emit(context, &row);
 	buffer_free(&boot_id);
 	return err;
+}
+
+int64_t collector_read_pss(struct collector *collector, const struct process_key *key)
+{
+	struct tracked *tracked = find_tracked(collector, key);
+	struct process process = { .reader_tid = tracked ? tracked->reader_tid : 0 };
+	struct rollup rollup;
+
+	if (!tracked ||
+	    rollup_file_read(&tracked->memory.file, &collector->memory.budget, &process, &rollup))
+		return UNKNOWN;
+	return rollup.pss;
 }
 
 int64_t collector_lost(const struct collector *collector)

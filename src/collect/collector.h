@@ -21,7 +21,8 @@ struct collector_config {
 	struct memory_policy memory;
 	struct pid_list pids;
 	bool follow;
-	bool extended;
+	bool details;	      /* UID, Vss, Exe and Cgroup are wanted */
+	bool keep_unreadable; /* a row even for a process whose memory may not be read */
 	bool cmdline;
 	bool kthreads;
 	bool no_exits;
@@ -36,9 +37,6 @@ struct sample {
 	char timestamp[32];
 };
 
-/* Returns 0, or a negative errno that ends the sample. */
-typedef int row_fn(void *context, const struct row *row);
-
 struct collector;
 
 /* Exits are watched from here on. Gives up the capabilities that sampling does not need. */
@@ -52,6 +50,9 @@ int collector_sample(struct collector *collector, const struct sample *sample, b
 /* Emits a start or an end row. */
 int collector_mark(struct collector *collector, const struct sample *sample, enum event event,
 		   row_fn *emit, void *context);
+
+/* Of a process that was live in the latest sample; or UNKNOWN. */
+int64_t collector_read_pss(struct collector *collector, const struct process_key *key);
 
 /* UNKNOWN if exits are not watched. */
 int64_t collector_lost(const struct collector *collector);

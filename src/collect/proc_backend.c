@@ -197,7 +197,8 @@ static bool describe(struct proc_backend *backend, const struct polled *polled,
 	struct row *row = &process->row;
 
 	*process = (struct process){
-		.key = { stat->pid, stat->start_ticks * NS_PER_TICK },
+		.key = { stat->pid, backend->config.boot_unix_ns / NS_PER_US +
+					    stat->start_ticks * US_PER_TICK },
 		.kthread = stat->kthread,
 		.reader_tid = (pid_t)stat->pid,
 		.cputime.runtime_ns = polled->runtime_ns,

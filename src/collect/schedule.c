@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "format/timestamp.h"
 #include "procfs/stat.h"
 
 #define PUNCTUAL_NS (100 * NS_PER_MS)
@@ -93,7 +94,7 @@ static void write_timestamp(struct schedule *schedule, enum sample_kind kind)
 			second++;
 		schedule->stamped_second = second;
 	}
-	strftime(schedule->sample.timestamp, sizeof(schedule->sample.timestamp), "%F %T %z",
+	strftime(schedule->sample.timestamp, sizeof(schedule->sample.timestamp), TIMESTAMP_FORMAT,
 		 localtime_r(&second, &local));
 }
 

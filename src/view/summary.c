@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/words.h"
 #include "base/log.h"
-#include "view/words.h"
 
 #define MAX_LOOPS_SHOWN 20
 

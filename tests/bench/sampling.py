@@ -19,6 +19,9 @@ TOOLS = {
     "`--no-smaps`": f"{RECORD} bpf --no-smaps",
     "`--backend proc`": f"{RECORD} proc",
     "bare loop": "bare",
+    }
+# Told how many samples to take, because under the heaviest load they never rest.
+PEERS = {
     "`pidstat -ur`": "pidstat -ur -p ALL 1",
     "`atop -R`": "env ATOPACCT= atop -R -P PRC,PRM 1",
 }
@@ -63,6 +66,16 @@ def measure(command: str) -> Cost:
     return Cost(sample * 1000, max(first - sample, 0) * 1000, memory)
 
 
+def measure_peer(command: str) -> Cost:
+    one = timed(f"{command} 1")[1]
+    with running(f"{command} {SAMPLES}", "out.txt") as tool:
+        time.sleep(1.5)
+        memory = field_kb(f"/proc/{tool.pid}/status", "RssAnon")
+        usage = os.wait4(tool.pid, 0)[2]
+    sample = (usage.ru_utime + usage.ru_stime - one) / (SAMPLES - 1)
+    return Cost(sample * 1000, max(one - sample, 0) * 1000, memory)
+
+
 def measure_smem() -> Cost:
     """It takes one sample and exits."""
     startup = timed("smem --help")[1]
@@ -90,6 +103,8 @@ def run() -> None:
             for _ in range(ROUNDS):
                 for tool, command in TOOLS.items():
                     costs[tool, load].append(measure(command))
+                for tool, command in PEERS.items():
+                    costs[tool, load].append(measure_peer(command))
                 costs["`smem`", load].append(measure_smem())
 
     def ms(tool: str, load: str = "1,000 small") -> float:
@@ -101,7 +116,7 @@ def run() -> None:
     def startup(tool: str) -> str:
         return f"{median(cost.startup_ms for cost in costs[tool, '100 small']):.0f}"
 
-    tools = [*TOOLS, "`smem`"]
+    tools = [*TOOLS, *PEERS, "`smem`"]
     table("CPU per sample, in ms", ["Load", *tools],
           ([load, *(f"{ms(tool, load):.1f}" for tool in tools)] for load in LOADS))
     table("Start-up and memory", ["", *tools], [

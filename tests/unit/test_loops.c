@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "view/words.h"
+#include "analysis/words.h"
 
 #define KILLED_BY(signal) (-(signal))
 

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* The options that choose processes, which the recorder, top and mem share. */
+#pragma once
+
+#include "cli/options.h"
+#include "collect/collector.h"
+
+/* These fill a struct collector_config. */
+extern const struct option_spec selection_options[];
+extern const struct option_spec backend_options[];
+
+/* Refuses stray words, and options that mean nothing alone. */
+int selection_check(const struct collector_config *config, const char *stray, const char *command);
+void selection_free(struct collector_config *config);

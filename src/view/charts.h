@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* The page's SVG charts, each with the values that report.js shows on hover. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/digest.h"
+
+void chart_cpu(const struct digest *digest, FILE *out);
+void chart_memory(const struct digest *digest, FILE *out);
+void chart_lifetimes(const struct digest *digest, FILE *out);

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* Taking over the terminal on standard output, and giving it back as it was. */
+#pragma once
+
+#include <stdbool.h>
+#include <termios.h>
+
+struct screen {
+	bool active;
+	bool keys; /* standard input is a terminal too, and gives each key at once */
+	struct termios saved;
+};
+
+void screen_enter(struct screen *screen);
+void screen_leave(struct screen *screen);
+
+void screen_clear(void);
+int screen_lines(void);

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: MIT
+#include "view/table.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/words.h"
+
+#define MAX_PADDED_WIDTH 48 /* one long name must not push every other row off the screen */
+
+const char *style(FILE *out, enum style wanted)
+{
+	static const char *const codes[] = { "\033[0m", "\033[1m", "\033[1;31m" };
+	const char *no_color = getenv("NO_COLOR");
+
+	return isatty(fileno(out)) && !(no_color && *no_color) ? codes[wanted] : "";
+}
+
+void table_row(struct table *table, ...)
+{
+	va_list cells;
+
+	va_start(cells, table);
+	for (const char *column = table->alignments; *column; column++) {
+		table->cells = grow_array(table->cells, table->count, sizeof(*table->cells));
+		table->cells[table->count++] =
+			xstrdup(phrase_name(va_arg(cells, const char *)).text);
+	}
+	va_end(cells);
+}
+
+static int width_of(const char *text)
+{
+	int width = 0;
+
+	for (; *text; text++)
+		width += (*text & 0xc0) != 0x80;
+	return width;
+}
+
+static void print_row(const char *alignments, char **cells, const int *widths, FILE *out)
+{
+	int owed = 0; /* blanks, written only if something follows them */
+
+	for (size_t i = 0; alignments[i]; i++) {
+		int padding = MAX(widths[i] - width_of(cells[i]), 0);
+
+		owed += alignments[i] == 'r' ? padding : 0;
+		if (*cells[i]) {
+			fprintf(out, "%*s%s", owed, "", cells[i]);
+			owed = 0;
+		}
+		owed += 2 + (alignments[i] == 'r' ? 0 : padding);
+	}
+}
+
+void table_print(struct table *table, FILE *out)
+{
+	size_t columns = strlen(table->alignments);
+	int *widths = xcalloc(columns, sizeof(*widths));
+
+	for (size_t i = 0; i < table->count; i++)
+		widths[i % columns] =
+			MAX(widths[i % columns], MIN(width_of(table->cells[i]), MAX_PADDED_WIDTH));
+	for (size_t i = 0; i < table->count; i += columns) {
+		fputs(i ? "" : style(out, STYLE_BOLD), out);
+		print_row(table->alignments, table->cells + i, widths, out);
+		fprintf(out, "%s\n", i ? "" : style(out, STYLE_PLAIN));
+	}
+	for (size_t i = 0; i < table->count; i++)
+		free(table->cells[i]);
+	free(table->cells);
+	free(widths);
+}
