@@ -12,6 +12,7 @@ const volatile struct settings settings;
 
 static struct {
 	__u64 pid_ns;
+	__u64 signal; /* the recorder's signal_struct */
 	__u32 pid_level;
 	__u32 proc_level; /* lower than pid_level if /proc is an outer namespace's */
 	__u64 root_mount;
@@ -107,6 +108,7 @@ int find_home(const __u64 *args)
 		if ((__u64)number.nr == args[0])
 			home.proc_level = level;
 	}
+	home.signal = (__u64)task->signal;
 	home.root_mount = (__u64)BPF_CORE_READ(task, fs, root.mnt);
 	home.root_dentry = (__u64)BPF_CORE_READ(task, fs, root.dentry);
 	if (bpf_core_field_exists(task->cgroups))

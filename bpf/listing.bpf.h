@@ -38,6 +38,8 @@ int list_processes(struct bpf_iter__task *ctx)
 
 	if (!task || !speaks_for_process(task))
 		return 0;
+	if (!table_seeded && settings.command_pid && visible_pid(task) == settings.command_pid)
+		command_tgid = task->tgid;
 	if (table_seeded && !settings.selective) {
 		/* The same answer as the table's, without a cache miss for every process. */
 		if (!is_wanted(task, task))

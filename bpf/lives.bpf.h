@@ -34,6 +34,9 @@ struct {
 	__type(value, __u8);
 } chosen SEC(".maps");
 
+/* That of settings.command_pid, in the initial namespace. */
+static __u32 command_tgid;
+
 /* Changes whenever the listing adopts a process: a family is complete when it stands still. */
 __u64 adoptions;
 /* Set by user space once the processes older than the hooks have their entries. */

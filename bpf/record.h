@@ -10,6 +10,8 @@
 #define PATHS_BYTES 4096 /* executable and cgroup together */
 #define ARGS_BYTES 2048
 
+#define STANDARD_SIGNALS 32
+
 #define RING_BYTES (8 << 20)
 #define SPARE_LIVES 32768 /* room beyond the tasks that exist at start */
 
@@ -17,6 +19,7 @@
 struct settings {
 	__u32 page_bytes;
 	__u32 cpus;	    /* possible, not online */
+	__u32 command_pid;  /* one that the recorder runs, or 0 */
 	__u8 selective;	    /* watch only the `chosen` map's processes... */
 	__u8 follow;	    /* ...and their descendants */
 	__u8 kthreads;	    /* watch kernel threads */

@@ -175,6 +175,17 @@ static __always_inline void blame_current(struct blow *blow, bool to_itself)
 		blame_fault(blow, handled);
 }
 
+/* So that the recorder does not pass on a signal that its command has had already. */
+__u64 command_signalled_ns[STANDARD_SIGNALS];
+
+static __always_inline void note_for_command(__u64 signal, struct task_struct *target)
+{
+	if (settings.command_pid && signal < STANDARD_SIGNALS &&
+	    (__u32)BPF_CORE_READ(target, tgid) == command_tgid &&
+	    (__u64)bpf_get_current_task_btf()->signal != home.signal)
+		command_signalled_ns[signal] = bpf_ktime_get_boot_ns();
+}
+
 /* A raw tracepoint, since `info` is at times no pointer but one of two small numbers. */
 SEC("raw_tp/signal_generate")
 int on_signal(const __u64 *args)
@@ -186,8 +197,10 @@ int on_signal(const __u64 *args)
 	int code = SI_KERNEL;
 	bool handled;
 
-	if (is_harmless(signal) ||
-	    (result != TRACE_SIGNAL_DELIVERED && result != TRACE_SIGNAL_LOSE_INFO))
+	if (is_harmless(signal))
+		return 0;
+	note_for_command(signal, target);
+	if (result != TRACE_SIGNAL_DELIVERED && result != TRACE_SIGNAL_LOSE_INFO)
 		return 0;
 	action = (void *)BPF_CORE_READ(target, sighand) +
 		 bpf_core_field_offset(struct sighand_struct, action) +

@@ -15,6 +15,7 @@ static const struct command {
 } commands[] = {
 	{ "", record_main, EXIT_FAILURE },
 	{ "report", report_main, EXIT_FAILURE },
+	{ "check", check_main, STATUS_CANNOT_JUDGE },
 	{ "top", top_main, EXIT_FAILURE },
 };
 

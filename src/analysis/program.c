@@ -70,6 +70,8 @@ void program_add(struct program *program, const struct row *row, const struct ch
 	program->now_cpu_ns = add_known(program->now_cpu_ns, charge->cpu.total_ns);
 	program->peak.rss = MAX(program->peak.rss, charge->peak_rss_kb);
 	challenge(&program->largest_rss, charge->peak_rss_kb, row->pid);
+	if (row->event == EVENT_EXIT ? charge->first : !known(row->memory.pss))
+		program->unseen_rss_kb = MAX(program->unseen_rss_kb, charge->peak_rss_kb);
 	if (row->event == EVENT_EXIT) {
 		program->exits++;
 		if (row_is_crash(row))
@@ -77,7 +79,6 @@ void program_add(struct program *program, const struct row *row, const struct ch
 		return;
 	}
 	challenge(&program->largest_pss, row->memory.pss, row->pid);
-	program->pss_missing |= !known(row->memory.pss) && known(row->vss_kb);
 	program->now.rss = add_known(program->now.rss, row->memory.rss);
 	program->now.pss = add_known(program->now.pss, row->memory.pss);
 	program->now.uss = add_known(program->now.uss, rollup_uss(&row->memory));

@@ -42,7 +42,7 @@ struct program {
 	struct footprint peak; /* of its processes together, in one sample */
 	struct record_holder largest_rss;
 	struct record_holder largest_pss;
-	bool pss_missing; /* some process had no live row with a PSS */
+	int64_t unseen_rss_kb; /* the highest of a process whose PSS was never read */
 	struct crash_group *crash_groups;
 	size_t crash_group_count;
 	struct track track;

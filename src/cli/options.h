@@ -30,7 +30,7 @@ struct syntax {
 	const char *operands;
 	const char *about;
 	const char *epilogue;
-	struct option_group groups[5];
+	struct option_group groups[8];
 };
 
 struct words {

@@ -6,20 +6,33 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/log.h"
+#include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/recording.h"
 #include "cli/selection.h"
 #include "format/columns.h"
 
 #define DEFAULT_SAMPLES 10
+#define SAMPLES_NOT_GIVEN (-1)
 #define STATUS_LOST 3
 
 struct record_options {
 	struct recording_config recording;
+	struct user run_as;
 	bool list_columns;
 };
+
+static const char *option_run_as(const struct option_spec *option, const char *value, void *field)
+{
+	struct record_options *options = field;
+
+	options->recording.run_as = &options->run_as;
+	return user_find(value, &options->run_as) ? NULL : EXPECTED_USER;
+}
 
 #define AT(member) offsetof(struct record_options, recording.member)
 
@@ -51,56 +64,98 @@ static const struct option_spec output_options[] = {
 	{ 0 },
 };
 
-static const struct syntax syntax = {
-	.command = "gossip-bpf",
-	.operands = "[OPTION...]",
-	.about = "Record the CPU time and memory of every process, and how each one ended, as CSV.",
-	.groups = {
-{ "When, and how closely", pace_options, 0 },
-{ "Which processes", selection_options, AT(collector) },
-{ "Output", output_options, 0 },
-{ "From where", backend_options, AT(collector) },
-},
-.epilogue = "Exit status: 0 done; 1 error; 3 done, but some exits were lost.",
+static const struct option_spec command_options[] = {
+	{ 'a', "all", NULL, option_flag, AT(all), "record the whole machine, not only its tree" },
+	{ 0, "run-as", "USER", option_run_as, 0, "run it as this user" },
+	{ 0 },
 };
 
-static int check_ready_fd(int64_t fd)
+static const struct syntax syntax = {
+	.command = "gossip-bpf",
+	.operands = "[OPTION...] [-- COMMAND [ARG...]]",
+	.about = "Record the CPU time and memory of every process, and how each one ended, as CSV.\n"
+		 "With COMMAND, record that and its descendants until it ends.\n"
+		 "\n"
+		 "Other commands, each with its own --help:\n"
+		 "  report FILE...       explain a recording\n"
+		 "  check FILE RULE...   pass or fail a recording, for CI\n"
+		 "  top                  rank processes live, short-lived ones included",
+	.groups = {
+		{ "When, and how closely", pace_options, 0 },
+		{ "Which processes", selection_options, AT(collector) },
+		{ "With COMMAND", command_options, 0 },
+		{ "Output", output_options, 0 },
+		{ "From where", backend_options, AT(collector) },
+	},
+	.epilogue = "Exit status: 0 done; 1 error; 3 done, but some exits were lost.\n"
+		    "With COMMAND: its own; 125 if it succeeded or never ran, and the recorder failed.",
+};
+
+static int prepare_ready_fd(int64_t fd)
 {
 	int flags = fd <= INT_MAX ? fcntl((int)fd, F_GETFL) : -1;
 
 	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
 		return log_error(EBADF, "--ready-fd %" PRId64 " is not open for writing", fd);
+	/* A command that kept it open would keep the reader waiting. */
+	if (fd > STDERR_FILENO)
+		fcntl((int)fd, F_SETFD, FD_CLOEXEC);
+	return 0;
+}
+
+static int check_command(const struct recording_config *config)
+{
+	if (!config->command && (config->all || config->run_as))
+		return log_error(EINVAL, "--%s needs a COMMAND after --",
+				 config->all ? "all" : "run-as");
+	if (!config->command)
+		return 0;
+	if (!*config->command)
+		return log_error(EINVAL, "no COMMAND follows --");
+	if (strcmp(config->output.path, "-") == 0)
+		return log_error(EINVAL,
+				 "-o - cannot go with a COMMAND, which keeps standard output");
+	if (config->collector.pids.count && !config->all)
+		return log_error(EINVAL, "-p with a COMMAND needs --all");
 	return 0;
 }
 
 static int complete(struct recording_config *config, const struct operands *operands)
 {
 	struct collector_config *collector = &config->collector;
+	char **words = operands->words.words;
 
-	if (selection_check(collector, *operands->words.words, syntax.command))
-		return -EINVAL;
+	config->command = operands->after_dashes;
+	collector->command.only = config->command && !config->all;
+	if (config->samples == SAMPLES_NOT_GIVEN)
+		config->samples = config->command ? UNKNOWN : DEFAULT_SAMPLES;
 	config->output.extended |= collector->cmdline || collector->kthreads ||
 				   collector->memory.no_smaps || collector->memory.max_age_ns;
+	config->output.owner_only = collector->cmdline;
 	collector->details = collector->keep_unreadable = config->output.extended;
 	collector->memory.slow_ns = config->interval_ns / 10;
-	config->output.owner_only = collector->cmdline;
-	return known(config->ready_fd) ? check_ready_fd(config->ready_fd) : 0;
+
+	if (selection_check(collector, words == config->command ? NULL : *words, syntax.command) ||
+	    check_command(config))
+		return -EINVAL;
+	return known(config->ready_fd) ? prepare_ready_fd(config->ready_fd) : 0;
 }
 
-static int list_columns(void)
+static void list_columns(void)
 {
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		printf("%-19s %-6s %s\n", columns[i].name, columns[i].unit, columns[i].help);
-	return EXIT_SUCCESS;
 }
 
-static int record(struct recording_config *config, const struct operands *operands)
+/* Even a mistake in the options must not look like the command's own failure. */
+static int exit_status(struct recording_result result, char **argv)
 {
-	struct recording_result result;
-
-	if (complete(config, operands))
-		return EXIT_FAILURE;
-	result = recording_run(config);
+	while (*argv && strcmp(*argv, "--") != 0)
+		argv++;
+	if (result.command_status)
+		return result.command_status;
+	if (*argv && argv[1] && (result.err || result.lost_exits))
+		return STATUS_RECORDER_FAILED;
 	if (result.err)
 		return EXIT_FAILURE;
 	return result.lost_exits ? STATUS_LOST : EXIT_SUCCESS;
@@ -111,17 +166,22 @@ int record_main(int argc, char **argv)
 	struct record_options options = {
 		.recording.output.path = "output.csv",
 		.recording.interval_ns = NS_PER_S,
-		.recording.samples = DEFAULT_SAMPLES,
+		.recording.samples = SAMPLES_NOT_GIVEN,
 		.recording.ready_fd = UNKNOWN,
 	};
+	struct recording_result result = { 0 };
 	struct operands operands;
 	int err = options_parse(&syntax, argc, argv, &options, &operands);
-	int status = err == OPTIONS_ANSWERED ? EXIT_SUCCESS : EXIT_FAILURE;
 
 	if (!err)
-		status = options.list_columns ? list_columns()
-					      : record(&options.recording, &operands);
+		err = complete(&options.recording, &operands);
+	if (err)
+		result.err = MIN(err, 0);
+	else if (options.list_columns)
+		list_columns();
+	else
+		result = recording_run(&options.recording);
 	free(operands.words.words);
 	selection_free(&options.recording.collector);
-	return status;
+	return exit_status(result, argv);
 }

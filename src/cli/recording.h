@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* One run of the recorder: samples on schedule, to the file and the summary, until it is over. */
+/* One run of the recorder: samples on schedule, until it is over. */
 #pragma once
 
+#include "base/users.h"
 #include "collect/collector.h"
 #include "format/output.h"
 
@@ -12,11 +13,16 @@ struct recording_config {
 	int64_t samples;  /* UNKNOWN for no limit */
 	int64_t ready_fd; /* or UNKNOWN */
 	bool quiet;
+
+	char **command; /* or NULL */
+	bool all;
+	const struct user *run_as;
 };
 
 struct recording_result {
 	int err;
 	bool lost_exits;
+	int command_status; /* 0 unless a command has run */
 };
 
 struct recording_result recording_run(const struct recording_config *config);

@@ -3,14 +3,46 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/log.h"
+#include "base/users.h"
+
+static const char *option_users(const struct option_spec *option, const char *value, void *field)
+{
+	struct uid_list *list = field;
+	struct user user;
+
+	if (!user_find(value, &user))
+		return EXPECTED_USER;
+	list->uids = grow_array(list->uids, list->count, sizeof(*list->uids));
+	list->uids[list->count++] = user.uid;
+	return NULL;
+}
+
+/* People complete the path in their shell, from where cgroup2 is mounted. */
+static const char *option_cgroups(const struct option_spec *option, const char *value, void *field)
+{
+	static const char *const mounts[] = { "/sys/fs/cgroup/unified", "/sys/fs/cgroup" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++) {
+		size_t length = strlen(mounts[i]);
+
+		if (strncmp(value, mounts[i], length) == 0 && strchr("/", value[length]))
+			return option_texts(option, value[length] ? value + length : "/", field);
+	}
+	return option_texts(option, value, field);
+}
 
 #define AT(member) offsetof(struct collector_config, member)
 
 const struct option_spec selection_options[] = {
 	{ 'p', "pids", "LIST", option_pids, AT(pids), "only these processes" },
 	{ 'f', "follow", NULL, option_flag, AT(follow), "with -p: their descendants too" },
+	{ 0, "comm", "GLOB", option_texts, AT(filter.comms), "only those with this name" },
+	{ 0, "user", "USER", option_users, AT(filter.users), "only this user's" },
+	{ 0, "cgroup", "PATH", option_cgroups, AT(filter.cgroups),
+	  "only those in or below this cgroup" },
 	{ 0 },
 };
 
@@ -29,7 +61,7 @@ int selection_check(const struct collector_config *config, const char *stray, co
 				 stray);
 	if (stray)
 		return log_error(EINVAL, "unexpected word '%s'; see '%s --help'", stray, command);
-	if (config->follow && !config->pids.count)
+	if (config->follow && !config->pids.count && !config->command.only)
 		return log_error(EINVAL, "--follow needs -p, to say whose descendants");
 	return 0;
 }
@@ -37,4 +69,5 @@ int selection_check(const struct collector_config *config, const char *stray, co
 void selection_free(struct collector_config *config)
 {
 	free(config->pids.pids);
+	filter_free(&config->filter);
 }

@@ -5,6 +5,8 @@
 #include "cli/options.h"
 #include "collect/collector.h"
 
+#define EXPECTED_USER "a name in /etc/passwd, or a number"
+
 /* These fill a struct collector_config. */
 extern const struct option_spec selection_options[];
 extern const struct option_spec backend_options[];

@@ -29,6 +29,8 @@ bool args_load(struct args *args, const struct process *process)
 	ssize_t got;
 	int fd;
 
+	if (process->kthread)
+		return false;
 	if (process->row.event == EVENT_EXIT) {
 		if (process->args)
 			args_parse(args, process->args, process->args_bytes);

@@ -11,11 +11,14 @@
 #define CMDLINE_BYTES 2048
 
 /* What is left once a back end is open: enough to read any process and to write the output. */
-#define COLLECTOR_CAPABILITIES (FILE_CAPABILITIES | CAPABILITY(CAP_SYS_PTRACE))
+#define COLLECTOR_CAPABILITIES(config)                    \
+	(FILE_CAPABILITIES | CAPABILITY(CAP_SYS_PTRACE) | \
+	 ((config)->command ? CAPABILITY(CAP_KILL) : 0))
 
 struct backend_config {
 	struct pid_list only; /* if empty, all */
 	bool follow;	      /* with their descendants */
+	pid_t command;	      /* one that the recorder runs, or 0 */
 	bool kthreads;
 	bool exits;
 	bool details;  /* UID, Exe, Cgroup */
@@ -52,6 +55,9 @@ struct backend {
 	int64_t (*lost)(struct backend *backend);
 	/* Says why exits were lost. */
 	void (*explain_losses)(struct backend *backend);
+
+	/* As collector_command_signalled_ns(); may be NULL. */
+	int64_t (*command_signalled_ns)(struct backend *backend, int signal);
 
 	int backlog_fd; /* readable while too many exits wait; or -1 */
 	int64_t kernel_bytes;

@@ -101,6 +101,13 @@ static void explain_losses(struct backend *base)
 			    losses.hook_skipped);
 }
 
+static int64_t command_signalled_ns(struct backend *base, int signal)
+{
+	const struct bpf_backend *backend = (const struct bpf_backend *)base;
+
+	return (int64_t)backend->skeleton->bss->command_signalled_ns[signal % STANDARD_SIGNALS];
+}
+
 static void close_backend(struct backend *base)
 {
 	struct bpf_backend *backend = (struct bpf_backend *)base;
@@ -120,7 +127,7 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 	/* libbpf has just freed the kernel's BTF, many times this program's own memory. */
 	malloc_trim(0);
 	if (!err)
-		err = privilege_keep(COLLECTOR_CAPABILITIES | CAPABILITY(CAP_BPF));
+		err = privilege_keep(COLLECTOR_CAPABILITIES(config) | CAPABILITY(CAP_BPF));
 	if (!err && config->exits)
 		err = exit_queue_open(&backend->exits, backend->skeleton);
 	if (err) {
@@ -132,6 +139,7 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 	backend->base = (struct backend){
 		.visit_live = visit_live,
 		.close = close_backend,
+		.command_signalled_ns = command_signalled_ns,
 		.backlog_fd = -1,
 		.kernel_bytes = bpf_map_bytes(backend->skeleton),
 	};

@@ -94,6 +94,7 @@ static int load(struct recorder_bpf **result, const struct backend_config *confi
 	skeleton->rodata->settings = (struct settings){
 		.page_bytes = (__u32)getpagesize(),
 		.cpus = (__u32)MAX(libbpf_num_possible_cpus(), 1),
+		.command_pid = (__u32)config->command,
 		.selective = config->only.count != 0,
 		.follow = config->follow,
 		.kthreads = config->kthreads,
@@ -134,9 +135,11 @@ static int attach(struct recorder_bpf *skeleton, bool exits, unsigned int hooks)
 			     ((hooks & EARLY_KPROBE) && ATTACH(on_early_exit_kprobe)) ||
 			     ATTACH(on_early_exit_twin);
 
-		if (!early || !ATTACH(on_task_exit) || !ATTACH(on_signal))
+		if (!early || !ATTACH(on_task_exit))
 			return -errno;
 	}
+	if ((exits || skeleton->rodata->settings.command_pid) && !ATTACH(on_signal))
+		return -errno;
 	return ATTACH(on_exec) && ATTACH(on_fork) && ATTACH(list_processes) ? 0 : -errno;
 #undef ATTACH
 }

@@ -35,6 +35,7 @@ struct collector {
 	struct memory_reader memory;
 	struct args args;
 	bool warned_of_unreadable;
+	bool any_admitted;
 
 	/* The sample under way */
 	const struct sample *sample;
@@ -47,13 +48,16 @@ struct collector {
 
 static int open_backend(struct collector *collector)
 {
-	const struct collector_config *config = &collector->config;
+	struct collector_config *config = &collector->config;
+	bool tree = config->command.pid && config->command.only;
 	const struct backend_config wanted = {
-		.only = config->pids,
-		.follow = config->follow,
+		.only = tree ? (struct pid_list){ &config->command.pid, 1 } : config->pids,
+		.follow = config->follow || tree,
+		.command = config->command.pid,
 		.kthreads = config->kthreads,
 		.exits = !config->no_exits,
-		.details = config->details,
+		.details = config->details || config->filter.users.count ||
+			   config->filter.cgroups.count,
 		.args = config->cmdline || config->name == NAME_ARGV0,
 		.counters = config->memory.no_smaps || config->memory.max_age_ns,
 		.debug = config->debug,
@@ -91,6 +95,9 @@ int collector_open(struct collector **result, const struct collector_config *con
 	collector->config = *config;
 	collector->opened_ns = boot_ns();
 	collector->boot_unix_ns = clock_ns(CLOCK_REALTIME) - collector->opened_ns;
+	/* All of the command's CPU time counts, though /proc rounds its birth down to a tick. */
+	if (config->command.pid)
+		collector->opened_ns = config->command.forked_ns - NS_PER_TICK;
 	memory_reader_init(&collector->memory, &config->memory);
 	err = open_backend(collector);
 	if (err) {
@@ -184,18 +191,20 @@ static int finish_row(struct collector *collector, struct process *process, stru
 	return collector->emit(collector->context, row);
 }
 
-static void add_names(struct collector *collector, struct process *process)
+/* Names the process, and returns whether it passes the filter. */
+static bool admit(struct collector *collector, struct process *process)
 {
 	const struct collector_config *config = &collector->config;
+	bool by_argv0 = config->name == NAME_ARGV0, loaded = false;
 
-	if ((!config->cmdline && config->name != NAME_ARGV0) || process->kthread)
-		return;
-	if (!args_load(&collector->args, process))
-		return;
-	if (config->cmdline)
-		process->row.cmdline = collector->args.line;
-	if (config->name == NAME_ARGV0)
+	if (by_argv0 && (loaded = args_load(&collector->args, process)))
 		process->row.comm = collector->args.name;
+	if (!filter_accepts(&config->filter, &process->row))
+		return false;
+	if (config->cmdline && (by_argv0 ? loaded : args_load(&collector->args, process)))
+		process->row.cmdline = collector->args.line;
+	collector->any_admitted = true;
+	return true;
 }
 
 /* Returns whether the process should have a row. */
@@ -227,8 +236,7 @@ static int visit_live(void *context, struct process *process)
 		return 0;
 	tracked->listed_in = collector->sample->number;
 	tracked->reader_tid = process->reader_tid;
-	add_names(collector, process);
-	if (!add_memory(collector, process, tracked))
+	if (!admit(collector, process) || !add_memory(collector, process, tracked))
 		return 0;
 	tracked->written_in = collector->sample->number;
 	return finish_row(collector, process, tracked);
@@ -242,8 +250,7 @@ static int visit_exit(void *context, struct process *process)
 	/* It died during this very sample, which has its live row already. */
 	if (tracked && tracked->written_in == collector->sample->number)
 		return VISIT_LATER;
-	add_names(collector, process);
-	return finish_row(collector, process, tracked);
+	return admit(collector, process) ? finish_row(collector, process, tracked) : 0;
 }
 
 static void warn_of_missing_pids(const struct collector *collector)
@@ -297,6 +304,8 @@ int collector_sample(struct collector *collector, const struct sample *sample, b
 		malloc_trim(0);
 	}
 	warn_of_unreadable(collector);
+	if (last && !collector->any_admitted && !filter_is_empty(&collector->config.filter))
+		log_warning("no process matched the filters");
 	forget_unlisted(collector);
 	return 0;
 }
@@ -348,6 +357,13 @@ void collector_explain_losses(const struct collector *collector)
 {
 	if (collector->backend->explain_losses)
 		collector->backend->explain_losses(collector->backend);
+}
+
+int64_t collector_command_signalled_ns(const struct collector *collector, int signal)
+{
+	struct backend *backend = collector->backend;
+
+	return backend->command_signalled_ns ? backend->command_signalled_ns(backend, signal) : 0;
 }
 
 int collector_backlog_fd(const struct collector *collector)

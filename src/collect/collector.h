@@ -15,11 +15,20 @@ enum name_source {
 	NAME_ARGV0,
 };
 
+/* A command that the recorder runs. */
+struct command_tree {
+	pid_t pid; /* or 0 */
+	int64_t forked_ns;
+	bool only; /* record nothing but it and its descendants */
+};
+
 struct collector_config {
 	int backend; /* enum backend_choice */
 	int name;    /* enum name_source */
 	struct memory_policy memory;
 	struct pid_list pids;
+	struct filter filter;
+	struct command_tree command;
 	bool follow;
 	bool details;	      /* UID, Vss, Exe and Cgroup are wanted */
 	bool keep_unreadable; /* a row even for a process whose memory may not be read */
@@ -60,6 +69,9 @@ void collector_explain_losses(const struct collector *collector);
 
 /* Readable when so many exits wait that a sample should be taken now; or -1. */
 int collector_backlog_fd(const struct collector *collector);
+
+/* When another process last sent the command that signal; 0 if never, or if that cannot be seen. */
+int64_t collector_command_signalled_ns(const struct collector *collector, int signal);
 
 /* An estimate for maps, buffers and open files. */
 int64_t collector_kernel_bytes(const struct collector *collector);

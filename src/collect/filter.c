@@ -42,6 +42,11 @@ static bool is_within(const char *path, const char *parent)
 	return !length || (strncmp(path, parent, length) == 0 && strchr("/", path[length]));
 }
 
+bool filter_is_empty(const struct filter *filter)
+{
+	return !filter->comms.count && !filter->cgroups.count && !filter->users.count;
+}
+
 bool filter_accepts(const struct filter *filter, const struct row *row)
 {
 	bool user = !filter->users.count, cgroup = !filter->cgroups.count;

@@ -33,5 +33,6 @@ bool pid_list_holds(const struct pid_list *list, int64_t pid);
 bool comm_matches(const char *glob, const char *comm);
 bool comm_matches_any(const struct text_list *globs, const char *comm);
 
+bool filter_is_empty(const struct filter *filter);
 bool filter_accepts(const struct filter *filter, const struct row *row);
 void filter_free(struct filter *filter);

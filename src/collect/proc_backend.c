@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -31,7 +32,9 @@ struct poll {
 struct proc_backend {
 	struct backend base;
 	struct backend_config config;
-	bool own_pids; /* /proc numbers processes as system calls do */
+	bool own_pids;	/* /proc numbers processes as system calls do */
+	int64_t reaper; /* this process, if it adopts a command's orphans */
+	int64_t command_ticks;
 	struct poll poll;
 	struct buffer file;
 	char exe[PATH_MAX];
@@ -126,6 +129,8 @@ static int poll_again(struct proc_backend *backend)
 		now->watched = !backend->config.only.count ||
 			       (before && before->watched &&
 				before->stat.start_ticks == now->stat.start_ticks);
+		now->watched |= now->stat.ppid == backend->reaper &&
+				now->stat.start_ticks >= backend->command_ticks;
 	}
 	if (backend->config.follow)
 		watch_descendants(&poll);
@@ -249,7 +254,7 @@ static void close_backend(struct backend *base)
 int backend_open_proc(struct backend **result, const struct backend_config *config)
 {
 	struct proc_backend *backend = xcalloc(1, sizeof(*backend));
-	int err = privilege_keep(COLLECTOR_CAPABILITIES);
+	int err = privilege_keep(COLLECTOR_CAPABILITIES(config));
 
 	backend->base = (struct backend){
 		.visit_live = visit_live,
@@ -257,6 +262,7 @@ int backend_open_proc(struct backend **result, const struct backend_config *conf
 		.backlog_fd = -1,
 	};
 	backend->config = *config;
+	backend->reaper = UNKNOWN;
 	backend->own_pids = backend_own_pid() == getpid();
 	if (!err && config->only.count)
 		err = poll_all(backend, &backend->poll);
@@ -267,8 +273,14 @@ int backend_open_proc(struct backend **result, const struct backend_config *conf
 	for (size_t i = 0; i < config->only.count; i++) {
 		struct polled *named = find(&backend->poll, config->only.pids[i]);
 
-		if (named)
-			named->watched = true;
+		if (!named)
+			continue;
+		named->watched = true;
+		/* Between two polls a daemon would otherwise slip away to init. */
+		if (named->stat.pid == config->command && !prctl(PR_SET_CHILD_SUBREAPER, 1)) {
+			backend->reaper = named->stat.ppid;
+			backend->command_ticks = named->stat.start_ticks;
+		}
 	}
 	*result = &backend->base;
 	return 0;

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "analysis/words.h"
 #include "base/log.h"
@@ -12,6 +13,7 @@
 void summary_add(struct summary *summary, const struct row *row)
 {
 	summary->live += row->event == EVENT_LIVE;
+	summary->lost = row->lost;
 	if (row->event != EVENT_EXIT)
 		return;
 	summary->exits++;
@@ -59,6 +61,52 @@ static void print_cost(const struct summary *summary, FILE *out)
 	if (summary->kernel_kb)
 		fprintf(out, ", and %s in the kernel", word_size(summary->kernel_kb).text);
 	fputs(".\n", out);
+}
+
+static struct phrase member(const struct tree_member *one)
+{
+	struct phrase phrase = phrase_name(one->comm);
+
+	phrase_add(&phrase, " (%s)", word_id(one->pid).text);
+	return phrase;
+}
+
+static void print_tree(const struct tree *tree, FILE *out)
+{
+	if (tree->busiest.amount)
+		fprintf(out, "  Heaviest: %s, with %s of CPU", member(&tree->busiest).text,
+			word_cpu(tree->busiest.amount).text);
+	if (tree->largest.amount)
+		fprintf(out, "; %s, with a peak RSS of %s", member(&tree->largest).text,
+			word_size(tree->largest.amount).text);
+	fputs(tree->busiest.amount ? ".\n" : "", out);
+	if (!tree->survivors)
+		return;
+	fputs("  Left running:", out);
+	for (int64_t i = 0; i < MIN(tree->survivors, SURVIVORS_NAMED); i++)
+		fprintf(out, "%s %s", i ? "," : "", member(&tree->named[i]).text);
+	if (tree->survivors > SURVIVORS_NAMED)
+		fprintf(out, " and %s more", word_count(tree->survivors - SURVIVORS_NAMED).text);
+	fputs(".\n", out);
+}
+
+void summary_print_command(int wait_status, int64_t wall_ns, int64_t reaped_cpu_ns,
+			   const struct tree *tree, FILE *out)
+{
+	if (WIFSIGNALED(wait_status))
+		fprintf(out, "The command died of %s", signal_name(WTERMSIG(wait_status)));
+	else
+		fprintf(out, "The command exited with %d", WEXITSTATUS(wait_status));
+	/* Rows miss what polling or a filter misses, and wait4() misses daemons. */
+	fprintf(out, " after %s: %s of CPU", word_duration(wall_ns / NS_PER_US).text,
+		word_cpu(MAX(reaped_cpu_ns, tree ? tree->cpu_ns : 0)).text);
+	if (tree)
+		fprintf(out, ", %s", word_counted(tree->processes, "process").text);
+	if (tree && known(tree->peak_pss_kb))
+		fprintf(out, ", a sampled peak PSS of %s", word_size(tree->peak_pss_kb).text);
+	fputs(".\n", out);
+	if (tree)
+		print_tree(tree, out);
 }
 
 void summary_print(const struct summary *summary, const char *path, FILE *out)

@@ -5,10 +5,16 @@ import sys
 import tempfile
 
 import accuracy
+import reading
 import sampling
 import slowdown
 
-PARTS = {"sampling": sampling.run, "slowdown": slowdown.run, "accuracy": accuracy.run}
+PARTS = {
+    "sampling": sampling.run,
+    "slowdown": slowdown.run,
+    "accuracy": accuracy.run,
+    "reading": reading.run,
+}
 
 
 def main() -> None:

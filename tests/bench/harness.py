@@ -101,4 +101,4 @@ def verdict(name: str, value: float, limit: float, unit: str = "×") -> list[str
 
 
 def targets(rows: Iterable[Sequence[str]]) -> None:
-    table("Targets", ["", "Measured", "At most", "Met"], rows)
+    table("Targets", ["", "Measured", "Target", "Met"], rows)

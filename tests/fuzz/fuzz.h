@@ -3,6 +3,7 @@
 #pragma once
 
 #include <assert.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -26,4 +27,12 @@ static inline int fuzz_file(const uint8_t *data, size_t size)
 	if (fd < 0 || pwrite(fd, data, size, 0) != (ssize_t)size)
 		abort();
 	return fd;
+}
+
+static inline char *fuzz_path(int fd)
+{
+	static char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return path;
 }

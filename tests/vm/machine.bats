@@ -66,6 +66,18 @@ setup() {
 	same "$(cut -f 2 recorder.capabilities)" 000000800008000e
 }
 
+@test "a wrapped command is checked in the guest, and lacks the recorder's OOM protection" {
+	same "$(cat command.oom_score_adj greedy.status)" $'0\n137'
+	same "$(cat calm.ktap)" $'KTAP version 1\n1..2\nok 1 no-oom\nok 2 max-rss 32M'
+	holds "$(cat greedy.ktap)" 'greedy: killed by the OOM killer*not ok 1 no-oom*not ok 2*status 1'
+	holds "$(gossip-bpf report greedy.csv)" 'OOM kills*greedy'
+}
+
+@test "--cgroup takes in what lies below, and no mere prefix" {
+	open_recording cgroup.csv
+	same "$(query 'SELECT DISTINCT Comm, Event FROM rows WHERE PID')" $'inside live\ninside exit'
+}
+
 @test "three capabilities stand in for root" {
 	same "$(cat capable.csv.status)" 0
 	open_recording capable.csv

@@ -57,6 +57,19 @@ await_sample
 stop_recorder
 cut -d ' ' -f 1 /proc/uptime >uptime
 
+# The whole flow of a CI job: wrap a test, then check the recording, here in the guest.
+gossip-bpf -qx --backend bpf -o calm.csv -- cat /proc/self/oom_score_adj >command.oom_score_adj
+gossip-bpf -qx --backend bpf -o greedy.csv -- \
+	workload name greedy ready $CGROUPS/tight/cgroup.procs touch 200 || echo $? >greedy.status
+for name in calm greedy; do
+	gossip-bpf check $name.csv --no-oom --max-rss 32M >$name.ktap || echo "status $?" >>$name.ktap
+done
+
+start_recorder cgroup.csv -x --cgroup "$CGROUPS/a b" --cgroup /tigh
+workload name inside ready "$CGROUPS/a b/c/cgroup.procs" sleep 500 segv || true
+workload name outside ready $CGROUPS/tight/cgroup.procs sleep 300
+stop_recorder
+
 # CAP_SYS_PTRACE, CAP_PERFMON and CAP_BPF
 chmod 777 .
 RECORDER="workload user 1000 $((1 << 19 | 1 << 38 | 1 << 39)) exec gossip-bpf" \

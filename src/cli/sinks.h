@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Everywhere that the recorder's rows go. */
+#pragma once
+
+#include "cli/recording.h"
+#include "view/summary.h"
+
+struct sinks {
+	struct output *output;
+	struct summary summary;
+	struct tree tree; /* used if its ledger is set */
+};
+
+/* The output file comes last, so that it is untouched if anything else cannot start. */
+int sinks_open(struct sinks *sinks, const struct recording_config *config);
+
+void sinks_begin_sample(struct sinks *sinks);
+row_fn sinks_add; /* its context is the sinks */
+int sinks_end_sample(struct sinks *sinks, struct collector *collector);
+
+/* Closes the files. What the summary needs stays until sinks_free(). */
+int sinks_close(struct sinks *sinks);
+void sinks_free(struct sinks *sinks);

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+#include "view/verdicts.h"
+
+#include "view/json.h"
+#include "view/markup.h"
+
+void verdicts_ktap(const struct verdict *verdicts, size_t count, FILE *out)
+{
+	fprintf(out, "KTAP version 1\n1..%zu\n", count);
+	for (size_t i = 0; i < count; i++) {
+		const struct verdict *verdict = &verdicts[i];
+		const struct phrase name = phrase_name(verdict->name);
+
+		/* The rule's name goes first, so that no program's name can begin a line. */
+		for (size_t j = 0; j < verdict->evidence_count; j++)
+			fprintf(out, "# %.*s: %s\n", (int)strcspn(name.text, " "), name.text,
+				phrase_name(verdict->evidence[j]).text);
+		fprintf(out, "%s %zu ", verdict->outcome == OUTCOME_PASSED ? "ok" : "not ok",
+			i + 1);
+		for (const char *at = name.text; *at; at++)
+			if (*at == '#') /* would begin a directive */
+				fputs("\\x23", out);
+			else
+				fputc(*at, out);
+		fputs(verdict->outcome == OUTCOME_UNJUDGED ? " # ERROR cannot judge\n" : "\n", out);
+	}
+}
+
+static size_t count_of(const struct verdict *verdicts, size_t count, enum outcome outcome)
+{
+	size_t found = 0;
+
+	for (size_t i = 0; i < count; i++)
+		found += verdicts[i].outcome == outcome;
+	return found;
+}
+
+static void write_test_case(const struct verdict *verdict, FILE *out)
+{
+	static const char *const tags[] = { "system-out", "error", "failure" };
+
+	fputs("    <testcase classname=\"gossip-bpf\" name=\"", out);
+	markup_text(out, verdict->name, SIZE_MAX);
+	fputs("\">", out);
+	if (verdict->evidence_count) {
+		fprintf(out, "<%s", tags[verdict->outcome]);
+		if (verdict->outcome != OUTCOME_PASSED) {
+			fputs(" message=\"", out);
+			markup_text(out, *verdict->evidence, SIZE_MAX);
+			fputc('"', out);
+		}
+		for (size_t i = 0; i < verdict->evidence_count; i++) {
+			fputc(i ? '\n' : '>', out);
+			markup_text(out, verdict->evidence[i], SIZE_MAX);
+		}
+		fprintf(out, "</%s>", tags[verdict->outcome]);
+	}
+	fputs("</testcase>\n", out);
+}
+
+void verdicts_junit(const struct verdict *verdicts, size_t count, FILE *out)
+{
+	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n", out);
+	fprintf(out,
+		"  <testsuite name=\"gossip-bpf\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"0\">\n",
+		count, count_of(verdicts, count, OUTCOME_FAILED),
+		count_of(verdicts, count, OUTCOME_UNJUDGED));
+	for (size_t i = 0; i < count; i++)
+		write_test_case(&verdicts[i], out);
+	fputs("  </testsuite>\n</testsuites>\n", out);
+}
+
+void verdicts_json(const struct verdict *verdicts, size_t count, FILE *out)
+{
+	static const char *const results[] = { "pass", "unknown", "fail" };
+	struct json json = { .out = out, .lines_to_depth = 2 };
+
+	json_open(&json, NULL, '{');
+	json_bool(&json, "passed", count_of(verdicts, count, OUTCOME_PASSED) == count);
+	json_open(&json, "rules", '[');
+	for (const struct verdict *verdict = verdicts; verdict < verdicts + count; verdict++) {
+		json_open(&json, NULL, '{');
+		json_text(&json, "rule", verdict->name);
+		json_text(&json, "result", results[verdict->outcome]);
+		json_open(&json, "evidence", '[');
+		for (size_t i = 0; i < verdict->evidence_count; i++)
+			json_text(&json, NULL, verdict->evidence[i]);
+		json_close(&json, ']');
+		json_close(&json, '}');
+	}
+	json_close(&json, ']');
+	json_close(&json, '}');
+}

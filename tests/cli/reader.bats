@@ -1,0 +1,135 @@
+#!/usr/bin/env bats
+# The one reader: our files, the original's, and either as other programs save them.
+load ../lib/common
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	for format in x q; do
+		gossip-bpf -q$format --backend bpf -i 0.05 -o $format.csv -- \
+			workload repeat 6 40 name worker touch 1 sleep 60 segv >/dev/null
+	done
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" && cp "$BATS_FILE_TMPDIR"/[xq].csv "$ROOT"/tests/data/*.csv .
+}
+
+report() {
+	gossip-bpf report --json "$@"
+}
+
+# unchanged_by COMMAND...
+unchanged_by() {
+	for file in x.csv q.csv original-leak.csv; do
+		"$@" <$file >saved
+		same "$(report saved)" "$(report $file)"
+	done
+}
+
+# refused TEXT FILE...
+refused() {
+	run -1 report "${@:2}"
+	holds "$output" "$1"
+	same "${#lines[@]}" 1
+}
+
+@test "gzip and standard input" {
+	unchanged_by gzip
+	same "$(gzip <x.csv | report -)" "$(report x.csv)"
+}
+
+@test "line ends, a byte-order mark, a title and empty rows" {
+	unchanged_by sed 's/$/\r/'
+	unchanged_by tr '\n' '\r'
+	unchanged_by sed '1s/^/\xef\xbb\xbf/'
+	unchanged_by sed '1i Nightly run, box 7\n'
+	unchanged_by sed 'G; 5a ,,,,'
+	unchanged_by head -c -1
+}
+
+@test "other separators, quotes, letter case and decimal commas" {
+	unchanged_by tr , '\t'
+	unchanged_by sed 's/,/;/g; s/\([0-9]\)\.\([0-9]\)/\1,\2/g'
+	unchanged_by sed 's/,/","/g; s/.*/"&"/'
+	unchanged_by sed '1s/.*/\U&/; 1s/^# //'
+	unchanged_by sed 's/$/,,/'
+}
+
+@test "columns and events of a later release are passed over" {
+	sed '1s/$/,Future/; 1!s/$/,7/; 3{p; s/,live,/,nap,/}' x.csv >later.csv
+	same "$(report later.csv)" "$(report x.csv)"
+}
+
+@test "a torn last row is left out, wherever it was torn" {
+	for file in x.csv q.csv; do
+		sed '$d' $file >whole.csv
+		for bytes in 3 9 30 70; do
+			head -c -$bytes $file >torn.csv
+			[[ $file$bytes == x.csv[39] || $file$bytes == x.csv30 ]] && continue
+			truncate -s +200000 torn.csv
+			same "$(report torn.csv | jq 'del(.caveats)')" "$(report whole.csv | jq 'del(.caveats)')"
+			holds "$(report torn.csv)" 'last row is torn'
+		done
+	done
+	gzip <x.csv | head -c -60 >torn.csv.gz
+	holds "$(report torn.csv.gz)" 'last row is torn'
+}
+
+@test "rotated parts are one recording, in whatever order they are named" {
+	for file in x.csv q.csv; do
+		cut=$(awk -F, 'NR > 12 && $1 != previous { print NR; exit } { previous = $1 }' $file)
+		head -n $((cut - 1)) $file | gzip >out.csv.1.gz
+		sed -n "1p; $cut,\$p" $file >out.csv
+		same "$(report out.csv out.csv.1.gz)" "$(report $file)"
+		same "$(zcat -f out.csv.1.gz out.csv | report -)" "$(report $file)"
+	done
+	refused 'begin with the same sample' x.csv x.csv
+}
+
+@test "the original's rows of 28, 27 and 26 values read alike" {
+	same "$(report original-leak.csv | jq -c '[.samples, (.leaks[] | .pid, (.kb_per_second / 8 | round))]')" \
+		'[30,15721,128]'
+	same "$(head -n 2 original-leak.csv | report - | jq '.programs[0].peak_uss_kb')" 1132
+	for dropped in 17 7,17; do
+		(head -n 1 original-leak.csv && tail -n +2 original-leak.csv |
+			cut -d, --complement -f $dropped) >older.csv
+		same "$(report older.csv)" "$(report original-leak.csv)"
+	done
+}
+
+@test "the original's unquoted names are all read" {
+	report original-odd-names.csv >report.json
+	same "$(jq -c '[.samples, ([.programs[].processes] | add)]' report.json)" '[3,12]'
+	for pair in '16021 com,ma' '16023 "leadquote' $'16024 new\nline'; do
+		same "$(report original-odd-names.csv -p "${pair% *}" | jq -r '.programs[].comm')" "${pair#* }"
+	done
+}
+
+@test "every recording of format 1 opens whole" {
+	same "$(report format-1-extended.csv | jq -c '[.lost, .caveats, .crash_loops[0].exits]')" '[0,[],6]'
+	same "$(report format-1.csv | jq -c '.programs[] | select(.comm == "worker") | .exits')" 6
+}
+
+@test "what cannot be read is refused, with the line and the cause" {
+	sed '3s/^[0-9]*/1.2E+11/' q.csv >bad.csv
+	refused "line 3: Total_CPU_Time is '1.2E+11'" bad.csv
+	sed '3s|[^,]*$|12/25/2026 17:07|' q.csv >bad.csv
+	refused 'line 3: Timestamp' bad.csv
+	sed '3s/,[^,]*$//' x.csv >bad.csv
+	refused 'line 3: 58 cells, but the header has 59' bad.csv
+	cut -d, --complement -f 6 x.csv >bad.csv
+	refused 'line 1: the header lacks Pss' bad.csv
+	(head -n 1 x.csv && tail -n +2 x.csv | sort -t, -k 4,4 -s) >bad.csv
+	refused 'were the rows sorted' bad.csv
+	iconv -t UTF-16 x.csv >bad.csv
+	refused UTF-16 bad.csv
+	refused 'is not a recording' "$ROOT/LICENSE"
+	refused 'it is empty' /dev/null
+	refused 'No such file' missing.csv
+	refused 'Is a directory' .
+}
+
+@test "a line past the limit is refused at once" {
+	run -1 bash -c "{ head -n 1 x.csv; tr '\0' x </dev/zero; } | gossip-bpf report -"
+	holds "$output" 'line 2: longer than the limit of 65536 bytes'
+}

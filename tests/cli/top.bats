@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# `top`, in a pipe and on a terminal.
+load ../lib/common
+
+busy() {
+	workload name busy ready busy.pid touch 8 burn 100000 3>&- &
+	eventually has_lines busy.pid 1
+}
+
+screen_holds() {
+	tmux -S socket capture-pane -p | grep -q "$1"
+}
+
+@test "the ranking is by the last interval, not by the past" {
+	start veteran burn 500
+	busy
+	run -0 gossip-bpf top --backend bpf -n 1 -i 0.5
+	read -r pid cpu user system _ _ pss unit name <<<"${lines[2]}"
+	same "$pid $name $unit" "$(<busy.pid) busy MB"
+	between "$cpu" 10 105
+	near "$(awk "BEGIN { print $user + $system }")" "$cpu" 2
+	between "$pss" 8 10
+	holds "$(grep veteran <<<"$output")" ' 0.0 * 0.0 * 0.0 '
+	lacks "$output" $'\e'
+}
+
+@test "processes that lived and died are grouped by name, with their crashes" {
+	workload ready loop.pid repeat 10000 5 name crasher segv 3>&- &
+	eventually has_lines loop.pid 1
+	run -0 gossip-bpf top --backend bpf -n 2 -i 0.3
+	same "$(grep -c ENDED <<<"$output")" 2
+	read -r ended _ _ _ _ _ crashes _ < <(grep -E '^ +[0-9]+ .* [0-9]+  crasher' <<<"$output")
+	between "$ended" 2 100
+	same "$crashes" "$ended"
+}
+
+@test "--sort, -p and the filters" {
+	start large touch 200
+	busy
+	for key in rss pss; do
+		holds "$(gossip-bpf top -n 1 -i 0.05 --sort $key --top 1 | sed -n 4p)" large
+	done
+	same "$(gossip-bpf top -n 1 -i 0.05 -p "$(<large.pid)" | grep -cE 'large|busy')" 1
+	same "$(gossip-bpf top -n 1 -i 0.05 --backend proc --comm 'b*y' | awk 'NR > 3 { print $NF }')" busy
+}
+
+@test "smaps_rollup is read only for the lines shown" {
+	workload ready parent.pid crowd 30 ready crowd.pid pause 3>&- &
+	eventually has_lines crowd.pid 30
+	strace -f -o trace -e trace=%file gossip-bpf top --backend bpf -n 1 -i 0.1 --top 3
+	same "$(grep -c smaps_rollup trace)" 3
+}
+
+@test "a pipe that closes ends it quietly" {
+	run -0 bash -o pipefail -c 'gossip-bpf top -i 0.02 | head -n 1 >/dev/null'
+	same "$output" ''
+}
+
+@test "on a terminal it redraws, and leaves screen and modes as they were" {
+	for key in q C-c; do
+		tmux -S socket -f /dev/null new-session -d -x 80 -y 20 \
+			"bash -c 'trap : INT; stty -g >before; echo earlier; gossip-bpf top -i 0.1; stty -g >after; echo left \$?; read'" 3>&-
+		eventually screen_holds 'CPU%'
+		sleep 0.3
+		same "$(tmux -S socket capture-pane -p | grep -cE 'earlier|PID')" 1
+		tmux -S socket send-keys $key
+		eventually screen_holds 'left 0'
+		same "$(tmux -S socket capture-pane -p | grep -E 'earlier|PID')" earlier
+		cmp before after
+		tmux -S socket kill-server
+		rm socket
+	done
+}
