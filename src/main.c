@@ -17,6 +17,8 @@ static const struct command {
 	{ "report", report_main, EXIT_FAILURE },
 	{ "check", check_main, STATUS_CANNOT_JUDGE },
 	{ "top", top_main, EXIT_FAILURE },
+	{ "mem", mem_main, EXIT_FAILURE },
+	{ "maps", maps_main, EXIT_FAILURE },
 };
 
 int main(int argc, char **argv)

@@ -51,6 +51,14 @@ const char *option_limit(const struct option_spec *option, const char *value, vo
 	return NULL;
 }
 
+const char *option_size(const struct option_spec *option, const char *value, void *field)
+{
+	int64_t kb = number_parse_kb(value);
+
+	*(int64_t *)field = kb;
+	return known(kb) && kb < INT64_MAX / 2048 ? NULL : "kB, or a size such as 10M or 1.5G";
+}
+
 const char *option_choice(const struct option_spec *option, const char *value, void *field)
 {
 	const char *word = option->value;

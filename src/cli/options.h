@@ -43,6 +43,9 @@ struct operands {
 	char **after_dashes; /* the part of it that followed "--", or NULL if there was none */
 };
 
+/* A default that no option can give. */
+#define NOT_GIVEN (-1)
+
 /* Not an error: --help or --version has been answered. */
 #define OPTIONS_ANSWERED 1
 
@@ -55,5 +58,6 @@ option_fn option_texts;	  /* struct text_list; repeats add up */
 option_fn option_seconds; /* int64_t, in ns */
 option_fn option_count;	  /* int64_t */
 option_fn option_limit;	  /* int64_t; UNKNOWN for "inf" */
+option_fn option_size;	  /* int64_t, in kB */
 option_fn option_choice;  /* int: which word of the value's name, "a|b|c" */
 option_fn option_pids;	  /* struct pid_list; repeats add up */

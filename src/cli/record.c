@@ -17,7 +17,8 @@
 #include "format/columns.h"
 
 #define DEFAULT_SAMPLES 10
-#define SAMPLES_NOT_GIVEN (-1)
+#define DEFAULT_SNAPSHOT_NS (60 * NS_PER_S)
+#define DEFAULT_SNAPSHOT_KB (256 << 10)
 #define STATUS_LOST 3
 
 struct record_options {
@@ -70,6 +71,18 @@ static const struct option_spec command_options[] = {
 	{ 0 },
 };
 
+static const struct option_spec snapshot_options[] = {
+	{ 0, "snapshot", "DIR", option_text, AT(snapshots.path),
+	  "keep copies of smaps and its kin" },
+	{ 0, "snapshot-every", "S", option_seconds, AT(snapshots.every_ns),
+	  "seconds between them (60)" },
+	{ 0, "snapshot-above", "SIZE", option_size, AT(snapshots.above_kb),
+	  "also as RSS passes SIZE, and each further quarter" },
+	{ 0, "snapshot-limit", "SIZE", option_size, AT(snapshots.limit_kb),
+	  "disk space for them all (256M)" },
+	{ 0 },
+};
+
 static const struct syntax syntax = {
 	.command = "gossip-bpf",
 	.operands = "[OPTION...] [-- COMMAND [ARG...]]",
@@ -79,12 +92,15 @@ static const struct syntax syntax = {
 		 "Other commands, each with its own --help:\n"
 		 "  report FILE...       explain a recording\n"
 		 "  check FILE RULE...   pass or fail a recording, for CI\n"
-		 "  top                  rank processes live, short-lived ones included",
+		 "  top                  rank processes live, short-lived ones included\n"
+		 "  mem                  private, shared and proportional memory by program\n"
+		 "  maps PID|FILE        one process's memory by mapping",
 	.groups = {
 		{ "When, and how closely", pace_options, 0 },
 		{ "Which processes", selection_options, AT(collector) },
 		{ "With COMMAND", command_options, 0 },
 		{ "Output", output_options, 0 },
+		{ "Snapshots", snapshot_options, 0 },
 		{ "From where", backend_options, AT(collector) },
 	},
 	.epilogue = "Exit status: 0 done; 1 error; 3 done, but some exits were lost.\n"
@@ -120,6 +136,18 @@ static int check_command(const struct recording_config *config)
 	return 0;
 }
 
+static int complete_snapshots(struct snapshot_config *config)
+{
+	if (!config->path &&
+	    (known(config->every_ns) || known(config->above_kb) || known(config->limit_kb)))
+		return log_error(EINVAL, "the --snapshot-... options need --snapshot DIR");
+	if (!known(config->every_ns))
+		config->every_ns = DEFAULT_SNAPSHOT_NS;
+	if (!known(config->limit_kb))
+		config->limit_kb = DEFAULT_SNAPSHOT_KB;
+	return 0;
+}
+
 static int complete(struct recording_config *config, const struct operands *operands)
 {
 	struct collector_config *collector = &config->collector;
@@ -127,7 +155,7 @@ static int complete(struct recording_config *config, const struct operands *oper
 
 	config->command = operands->after_dashes;
 	collector->command.only = config->command && !config->all;
-	if (config->samples == SAMPLES_NOT_GIVEN)
+	if (config->samples == NOT_GIVEN)
 		config->samples = config->command ? UNKNOWN : DEFAULT_SAMPLES;
 	config->output.extended |= collector->cmdline || collector->kthreads ||
 				   collector->memory.no_smaps || collector->memory.max_age_ns;
@@ -136,7 +164,7 @@ static int complete(struct recording_config *config, const struct operands *oper
 	collector->memory.slow_ns = config->interval_ns / 10;
 
 	if (selection_check(collector, words == config->command ? NULL : *words, syntax.command) ||
-	    check_command(config))
+	    check_command(config) || complete_snapshots(&config->snapshots))
 		return -EINVAL;
 	return known(config->ready_fd) ? prepare_ready_fd(config->ready_fd) : 0;
 }
@@ -166,8 +194,9 @@ int record_main(int argc, char **argv)
 	struct record_options options = {
 		.recording.output.path = "output.csv",
 		.recording.interval_ns = NS_PER_S,
-		.recording.samples = SAMPLES_NOT_GIVEN,
+		.recording.samples = NOT_GIVEN,
 		.recording.ready_fd = UNKNOWN,
+		.recording.snapshots = { NULL, UNKNOWN, UNKNOWN, UNKNOWN },
 	};
 	struct recording_result result = { 0 };
 	struct operands operands;

@@ -223,6 +223,9 @@ static void summarize(struct recording *recording, bool saw_the_end)
 				      child->reaped_cpu_ns,
 				      sinks->tree.ledger && saw_the_end ? &sinks->tree : NULL,
 				      stderr);
+	if (sinks->snapshots)
+		summary_print_snapshots(snapshots_store(sinks->snapshots),
+					recording->config->snapshots.path, stderr);
 }
 
 struct recording_result recording_run(const struct recording_config *config)

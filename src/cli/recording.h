@@ -3,12 +3,13 @@
 #pragma once
 
 #include "base/users.h"
-#include "collect/collector.h"
+#include "collect/snapshots.h"
 #include "format/output.h"
 
 struct recording_config {
 	struct collector_config collector;
 	struct output_config output;
+	struct snapshot_config snapshots;
 	int64_t interval_ns;
 	int64_t samples;  /* UNKNOWN for no limit */
 	int64_t ready_fd; /* or UNKNOWN */

@@ -3,10 +3,14 @@
 
 int sinks_open(struct sinks *sinks, const struct recording_config *config)
 {
+	int err = 0;
+
 	sinks->summary.loops = loops_new();
 	if (config->command && !config->all)
 		tree_init(&sinks->tree);
-	return output_open(&sinks->output, &config->output);
+	if (config->snapshots.path)
+		err = snapshots_open(&sinks->snapshots, &config->snapshots);
+	return err ? err : output_open(&sinks->output, &config->output);
 }
 
 void sinks_begin_sample(struct sinks *sinks)
@@ -22,12 +26,18 @@ int sinks_add(void *context, const struct row *row)
 	summary_add(&sinks->summary, row);
 	if (sinks->tree.ledger)
 		tree_add(&sinks->tree, row);
+	if (sinks->snapshots)
+		snapshots_add(sinks->snapshots, row);
 	return output_row(sinks->output, row);
 }
 
 int sinks_end_sample(struct sinks *sinks, struct collector *collector)
 {
-	return output_end_sample(sinks->output);
+	int err = output_end_sample(sinks->output);
+
+	if (!err && sinks->snapshots)
+		snapshots_take_due(sinks->snapshots, collector);
+	return err;
 }
 
 int sinks_close(struct sinks *sinks)
@@ -42,4 +52,5 @@ void sinks_free(struct sinks *sinks)
 {
 	loops_free(sinks->summary.loops);
 	tree_free(&sinks->tree);
+	snapshots_close(sinks->snapshots);
 }

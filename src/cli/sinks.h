@@ -7,6 +7,7 @@
 
 struct sinks {
 	struct output *output;
+	struct snapshots *snapshots; /* or NULL */
 	struct summary summary;
 	struct tree tree; /* used if its ledger is set */
 };

@@ -43,6 +43,7 @@ struct collector {
 	void *context;
 	struct tracked *expected; /* processes mostly come in the same order as last time */
 	int64_t unreadable;
+	int64_t unreadable_named; /* by -p; each gets a warning of its own */
 	int unreadable_err;
 };
 
@@ -219,7 +220,10 @@ static bool add_memory(struct collector *collector, struct process *process,
 	if (!pid_list_holds(&collector->config.pids, process->key.pid)) {
 		collector->unreadable++;
 		collector->unreadable_err = -err;
-	} else if (collector->sample->number == 1) {
+		return collector->config.keep_unreadable;
+	}
+	collector->unreadable_named++;
+	if (collector->sample->number == 1) {
 		log_warning("cannot read the memory of PID %" PRId64 ": %s", process->key.pid,
 			    strerror(-err));
 	}
@@ -292,7 +296,7 @@ int collector_sample(struct collector *collector, const struct sample *sample, b
 	collector->emit = emit;
 	collector->context = context;
 	collector->expected = collector->tracked;
-	collector->unreadable = 0;
+	collector->unreadable = collector->unreadable_named = 0;
 	err = backend->visit_live(backend, visit_live, collector);
 	if (!err && backend->visit_exits)
 		err = backend->visit_exits(backend, last, visit_exit, collector);
@@ -334,14 +338,25 @@ int collector_mark(struct collector *collector, const struct sample *sample, enu
 	return err;
 }
 
+pid_t collector_reader_tid(const struct collector *collector, const struct process_key *key)
+{
+	const struct tracked *tracked = find_tracked(collector, key);
+
+	return tracked ? tracked->reader_tid : 0;
+}
+
+int64_t collector_unreadable(const struct collector *collector)
+{
+	return collector->unreadable + collector->unreadable_named;
+}
+
 int64_t collector_read_pss(struct collector *collector, const struct process_key *key)
 {
-	struct tracked *tracked = find_tracked(collector, key);
-	struct process process = { .reader_tid = tracked ? tracked->reader_tid : 0 };
+	const struct process process = { .reader_tid = collector_reader_tid(collector, key) };
+	struct rollup_file once = { .fd = -1 };
 	struct rollup rollup;
 
-	if (!tracked ||
-	    rollup_file_read(&tracked->memory.file, &collector->memory.budget, &process, &rollup))
+	if (rollup_file_read(&once, &collector->memory.budget, &process, &rollup))
 		return UNKNOWN;
 	return rollup.pss;
 }

@@ -63,6 +63,12 @@ int collector_mark(struct collector *collector, const struct sample *sample, enu
 /* Of a process that was live in the latest sample; or UNKNOWN. */
 int64_t collector_read_pss(struct collector *collector, const struct process_key *key);
 
+/* Likewise, the thread whose /proc files show its memory; or 0. */
+pid_t collector_reader_tid(const struct collector *collector, const struct process_key *key);
+
+/* Processes in the latest sample whose memory could not be read. */
+int64_t collector_unreadable(const struct collector *collector);
+
 /* UNKNOWN if exits are not watched. */
 int64_t collector_lost(const struct collector *collector);
 void collector_explain_losses(const struct collector *collector);

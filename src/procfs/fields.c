@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "procfs/fields.h"
 
+#include <errno.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/number.h"
 
@@ -16,31 +18,34 @@ void fields_clear(const struct field_table *table, void *target)
 		*slot(&table->fields[i], target) = UNKNOWN;
 }
 
-bool fields_parse_line(const struct field_table *table, const char *line, void *target,
-		       size_t *next)
+/* A blank and a unit follow, or a tab and further values. */
+static int read_value(const char *text, int64_t *value)
 {
-	const char *value = line;
-	size_t length, at = *next;
+	while (*text == ' ' || *text == '\t')
+		text++;
+	*value = number_scan(&text);
+	if (*text != '\t' && !(*text == ' ' && (text[1] | 0x20) == 'k'))
+		*value = UNKNOWN;
+	return known(*value) ? 1 : -EINVAL;
+}
 
-	while (*value > ' ' && *value != ':')
-		value++;
-	if (*value != ':')
-		return false;
-	length = (size_t)(value - line);
+int fields_parse_line(const struct field_table *table, const char *line, void *target, size_t *next)
+{
+	size_t length = strcspn(line, ":\n"), at = *next;
+
+	if (line[length] != ':')
+		return 0;
 	for (size_t tries = 0; tries < table->count; tries++) {
 		const struct field *field = &table->fields[at];
 
 		at = at + 1 < table->count ? at + 1 : 0;
-		if (field->length != length || memcmp(field->key, line, length) != 0)
+		if (field->length != length || (*field->key ^ *line) & ~0x20 ||
+		    strncasecmp(field->key, line, length) != 0)
 			continue;
-		do
-			value++;
-		while (*value == ' ' || *value == '\t');
-		*slot(field, target) = number_scan(&value);
 		*next = at;
-		return known(*slot(field, target));
+		return read_value(line + length + 1, slot(field, target));
 	}
-	return false;
+	return 0;
 }
 
 size_t fields_parse(const struct field_table *table, const char *text, void *target)
@@ -49,7 +54,7 @@ size_t fields_parse(const struct field_table *table, const char *text, void *tar
 
 	fields_clear(table, target);
 	while (*text) {
-		found += fields_parse_line(table, text, target, &next);
+		found += fields_parse_line(table, text, target, &next) > 0;
 		text = strchrnul(text, '\n');
 		text += *text != '\0';
 	}

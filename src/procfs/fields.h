@@ -24,11 +24,12 @@ struct field_table {
 void fields_clear(const struct field_table *table, void *target);
 
 /*
- * Stores the line's value if its key is in the table, and returns whether it did. The search
- * begins at *next, which it moves on: in the kernel's order each key is found at the first try.
+ * Returns 1 if the line's key is in the table and its value was stored, 0 for any other line, and
+ * -EINVAL for a bad value. The search begins at *next, which it moves on: in the kernel's order
+ * each key is found at the first try.
  */
-bool fields_parse_line(const struct field_table *table, const char *line, void *target,
-		       size_t *next);
+int fields_parse_line(const struct field_table *table, const char *line, void *target,
+		      size_t *next);
 
 /* Clears `target`, parses every line of `text`, and returns the number of values found. */
 size_t fields_parse(const struct field_table *table, const char *text, void *target);

@@ -109,6 +109,40 @@ void summary_print_command(int wait_status, int64_t wall_ns, int64_t reaped_cpu_
 		print_tree(tree, out);
 }
 
+/* As a shell must be given it. */
+static void print_snapshot_path(const char *folder, const char *name, FILE *out)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-";
+	const char *quote = folder[strspn(folder, plain)] ? "'" : "";
+
+	fprintf(out, " %s%s", *folder == '-' ? "./" : "", quote);
+	for (const char *at = folder; *at; at++)
+		if (*at == '\'')
+			fputs("'\\''", out);
+		else
+			fputc(*at, out);
+	fprintf(out, "%s/%s/smaps", quote, name);
+}
+
+void summary_print_snapshots(const struct store *store, const char *path, FILE *out)
+{
+	struct crash_pair pairs[CRASHES_KEPT];
+	size_t count = store_crashes(store, pairs);
+
+	if (count)
+		fputs("Memory before the crash:\n", out);
+	for (size_t i = 0; i < count; i++) {
+		fputs("  gossip-bpf maps", out);
+		if (pairs[i].first != pairs[i].latest) {
+			fputs(" --diff", out);
+			print_snapshot_path(path, pairs[i].first, out);
+		}
+		print_snapshot_path(path, pairs[i].latest, out);
+		fputc('\n', out);
+	}
+}
+
 void summary_print(const struct summary *summary, const char *path, FILE *out)
 {
 	fprintf(out, "Recorded %s", word_counted(summary->samples, "sample").text);

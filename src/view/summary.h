@@ -6,6 +6,7 @@
 
 #include "analysis/loops.h"
 #include "analysis/tree.h"
+#include "collect/snapshot_store.h"
 
 struct summary {
 	int64_t samples;
@@ -29,6 +30,9 @@ void summary_add(struct summary *summary, const struct row *row);
 /* `planned` is UNKNOWN for a run with no end. */
 void summary_show_progress(const struct summary *summary, int64_t planned);
 void summary_print(const struct summary *summary, const char *path, FILE *out);
+
+/* For each process that crashed, the command that shows what grew. */
+void summary_print_snapshots(const struct store *store, const char *path, FILE *out);
 
 /* `tree` is NULL unless the recording was of just that tree, and lasted to its end. */
 void summary_print_command(int wait_status, int64_t wall_ns, int64_t reaped_cpu_ns,

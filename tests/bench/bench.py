@@ -5,6 +5,7 @@ import sys
 import tempfile
 
 import accuracy
+import mappings
 import reading
 import sampling
 import slowdown
@@ -14,6 +15,7 @@ PARTS = {
     "slowdown": slowdown.run,
     "accuracy": accuracy.run,
     "reading": reading.run,
+    "mappings": mappings.run,
 }
 
 

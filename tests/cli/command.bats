@@ -9,7 +9,7 @@ wrap() {
 @test "a wrapped build has every process, wait4's CPU time, and nothing else" {
 	workload ready outsider.pid repeat 100000 10 name outsider 3>&- &
 	build=(env -u MAKEFLAGS make -s -C "$ROOT" -j2 BUILD="$PWD/build" "$PWD/build/workload")
-	cpu_us=$(wrap -qx -- workload name root repeat 1 0 exec "${build[@]}")
+	cpu_us=$(wrap -qx -- workload name root repeat 1 0 exec "${build[@]}" | tail -n 1)
 	open_recording output.csv
 	near "$(query "SELECT sum(Runtime_ns) / 1000 FROM exits WHERE Comm != 'root'")" "$cpu_us" 1
 	same "$(query "SELECT count(*) FROM rows WHERE Comm IN ('outsider', 'bash', 'gossip-bpf')")" 0

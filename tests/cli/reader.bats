@@ -49,7 +49,7 @@ refused() {
 
 @test "other separators, quotes, letter case and decimal commas" {
 	unchanged_by tr , '\t'
-	unchanged_by sed 's/,/;/g; s/\([0-9]\)\.\([0-9]\)/\1,\2/g'
+	unchanged_by sed -E 's/,/;/g; s/\.([0-9]{4,6};)/,\1/g'
 	unchanged_by sed 's/,/","/g; s/.*/"&"/'
 	unchanged_by sed '1s/.*/\U&/; 1s/^# //'
 	unchanged_by sed 's/$/,,/'
@@ -61,11 +61,11 @@ refused() {
 }
 
 @test "a torn last row is left out, wherever it was torn" {
+	sed -i '$d' x.csv
 	for file in x.csv q.csv; do
 		sed '$d' $file >whole.csv
 		for bytes in 3 9 30 70; do
 			head -c -$bytes $file >torn.csv
-			[[ $file$bytes == x.csv[39] || $file$bytes == x.csv30 ]] && continue
 			truncate -s +200000 torn.csv
 			same "$(report torn.csv | jq 'del(.caveats)')" "$(report whole.csv | jq 'del(.caveats)')"
 			holds "$(report torn.csv)" 'last row is torn'

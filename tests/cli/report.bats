@@ -96,9 +96,8 @@ finds_nothing() {
 @test "a parallel build is flagged for nothing, and its CPU time is wait4's in both formats" {
 	for format in -x -q; do
 		rm -rf build
-		INTERVAL=0.5 start_recorder output.csv $format -f -p $BASHPID --comm '[!g]*' --comm gcc
-		cpu_us=$(workload repeat 1 0 exec env -u MAKEFLAGS make -s -C "$ROOT" -j2 BUILD="$PWD/build")
-		stop_recorder
+		cpu_us=$(gossip-bpf -q $format --backend bpf -i 0.5 -- workload repeat 1 0 exec env -u MAKEFLAGS make -s -C "$ROOT" -j2 BUILD="$PWD/build" |
+			tail -n 1)
 		finds_nothing
 		near "$(gossip-bpf report --json output.csv | jq '.cpu_seconds * 1e6 | floor')" "$cpu_us" 1
 	done

@@ -38,6 +38,8 @@ setup() {
 }
 
 @test "hugetlb is apart from PSS" {
+	same "$(gossip-bpf maps --json huge.smaps | jq -c '.mappings[0] | [.hugetlb_kb, .rss_kb, .file_backed]')" \
+		'[8192,0,false]'
 	same "$(query "SELECT max(Private_Hugetlb), max(Pss) < 2048 FROM live WHERE Comm = 'huge'")" \
 		'8192 1'
 }
