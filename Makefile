@@ -81,5 +81,6 @@ static-x86_64 static-aarch64: static-%:
 clean:
 	rm -rf $(BUILD)
 
+include scripts/packaging/packaging.mk
 include tests/tests.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

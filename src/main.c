@@ -16,6 +16,7 @@ static const struct command {
 	{ "", record_main, EXIT_FAILURE },
 	{ "report", report_main, EXIT_FAILURE },
 	{ "check", check_main, STATUS_CANNOT_JUDGE },
+	{ "export", export_main, EXIT_FAILURE },
 	{ "top", top_main, EXIT_FAILURE },
 	{ "mem", mem_main, EXIT_FAILURE },
 	{ "maps", maps_main, EXIT_FAILURE },

@@ -7,7 +7,7 @@ PORTABLE_SOURCES := $(filter-out src/main.c src/cli/% src/collect/collector.c \
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: test test-unit test-cli test-vm test-programs bench fuzz lint format
+.PHONY: test test-unit test-cli test-integration test-vm test-programs bench fuzz lint format
 
 test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload
 
@@ -33,6 +33,9 @@ test-unit: $(UNIT_TESTS)
 
 test-cli: test-programs
 	$(Q)BUILD=$(BUILD) scripts/run-bats tests/cli tests/kernel
+
+test-integration: test-programs static-x86_64 static-aarch64
+	$(Q)BUILD=$(BUILD) tests/integration/run
 
 # make test-vm [GUESTS='6.1-x86_64 ...'], or [KERNEL=path/to/image [ARCH=aarch64] [MODULES=DIR]]
 test-vm: GOAL := test-programs

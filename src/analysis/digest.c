@@ -93,22 +93,31 @@ void digest_free(struct digest *digest)
 }
 
 /* Memory is PSS, or RSS in a recording that has no PSS. */
-static void plot_sample(struct digest *digest, struct track *track, int64_t cpu_ns,
-			struct footprint memory)
+static void plot_level(struct digest *digest, struct track *track, const struct level *level)
 {
-	const struct digest_state *state = digest->state;
-	int32_t index = timeline_index(&digest->timeline, state->sample_us);
+	int32_t index = timeline_index(&digest->timeline, level->time_us);
 	struct slot *slot = track_slot(track, &digest->timeline, index);
-	float kb = (float)MAX(known(memory.pss) ? memory.pss : memory.rss, 0);
+	float kb = (float)MAX(known(level->memory.pss) ? level->memory.pss : level->memory.rss, 0);
 
 	slot->sampled = true;
 	slot->memory_kb = MAX(slot->memory_kb, kb);
-	if (known(state->previous_us) && state->sample_us > state->previous_us) {
-		/* Runtime is booked by the tick, so a shorter stretch would show spikes. */
-		int64_t us = MAX(state->sample_us - state->previous_us, US_PER_TICK);
+	slot->cpu_percent = MAX(slot->cpu_percent, (float)level->cpu_percent);
+}
 
-		slot->cpu_percent = MAX(slot->cpu_percent, (float)cpu_ns / 10 / (float)us);
-	}
+static void pass_level(struct digest *digest, struct program *program, int64_t cpu_ns,
+		       struct footprint memory)
+{
+	const struct digest_state *state = digest->state;
+	struct level level = { program, state->sample_us, state->previous_us, 0, memory };
+
+	/* Runtime is booked by the tick, so a shorter stretch would show spikes. */
+	if (known(level.since_us))
+		level.cpu_percent = (double)cpu_ns / 10 /
+				    (double)MAX(level.time_us - level.since_us, US_PER_TICK);
+	if (state->config.timeline)
+		plot_level(digest, program ? &program->track : &digest->total, &level);
+	if (state->config.take_level)
+		state->config.take_level(state->config.context, &level);
 }
 
 static void end_sample(struct digest *digest)
@@ -124,13 +133,11 @@ static void end_sample(struct digest *digest)
 		total.rss = add_known(total.rss, program->now.rss);
 		total.pss = add_known(total.pss, program->now.pss);
 		cpu_ns = add_known(cpu_ns, program->now_cpu_ns);
-		if (state->config.timeline)
-			plot_sample(digest, &program->track, program->now_cpu_ns, program->now);
+		pass_level(digest, program, program->now_cpu_ns, program->now);
 		program_end_sample(program);
 		program->in_sample = false;
 	}
-	if (state->config.timeline)
-		plot_sample(digest, &digest->total, cpu_ns, total);
+	pass_level(digest, NULL, cpu_ns, total);
 	if (total.pss > digest->peak_pss_kb) {
 		digest->peak_pss_kb = total.pss;
 		digest->peak_pss_us = state->sample_us;

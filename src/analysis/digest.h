@@ -15,10 +15,21 @@ struct leak {
 	struct growth growth;
 };
 
+/* One program in one sample, or all of them together. */
+struct level {
+	const struct program *program; /* NULL for the total, which comes last */
+	int64_t time_us;
+	int64_t since_us; /* the sample before; if that is UNKNOWN, so is the CPU use */
+	double cpu_percent;
+	struct footprint memory;
+};
+
 struct digest_config {
 	struct filter filter;
 	struct pid_list pids;
 	bool timeline;
+	void (*take_level)(void *context, const struct level *level); /* or NULL */
+	void *context;
 };
 
 struct digest {

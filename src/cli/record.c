@@ -57,6 +57,8 @@ static const struct option_spec output_options[] = {
 	  "add parent, cause of death, peak memory and more" },
 	{ 0, "cmdline", NULL, option_flag, AT(collector.cmdline), "add arguments; implies -x" },
 	{ 0, "name", "comm|argv0", option_choice, AT(collector.name), "what Comm holds" },
+	{ 0, "prometheus", "FILE", option_text, AT(metrics_path),
+	  "also keep metrics for node_exporter" },
 	{ 0, "ready-fd", "N", option_count, AT(ready_fd),
 	  "write a newline to N once recording has begun" },
 	{ 'q', "quiet", NULL, option_flag, AT(quiet), "no progress line or summary" },
@@ -92,6 +94,7 @@ static const struct syntax syntax = {
 		 "Other commands, each with its own --help:\n"
 		 "  report FILE...       explain a recording\n"
 		 "  check FILE RULE...   pass or fail a recording, for CI\n"
+		 "  export FILE          write a recording as a timeline for Perfetto\n"
 		 "  top                  rank processes live, short-lived ones included\n"
 		 "  mem                  private, shared and proportional memory by program\n"
 		 "  maps PID|FILE        one process's memory by mapping",

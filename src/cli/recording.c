@@ -14,7 +14,6 @@
 #include "cli/child.h"
 #include "cli/sinks.h"
 #include "collect/schedule.h"
-#include "procfs/stat.h"
 
 /* A sender that signals a process group or a cgroup reaches its members one after another. */
 #define BROADCAST_WAIT_US 20000
@@ -139,17 +138,6 @@ static int wait_and_act(struct recording *recording)
 	return waits[2].revents ? take_sample(recording, SAMPLE_EXTRA) : 0;
 }
 
-static int64_t own_memory_kb(void)
-{
-	struct process_status status = { .anonymous = UNKNOWN };
-	struct buffer file = { 0 };
-
-	if (!buffer_read_file(&file, "/proc/self/status"))
-		stat_parse_status(file.data, &status);
-	buffer_free(&file);
-	return status.anonymous;
-}
-
 static int sample_until_over(struct recording *recording)
 {
 	const struct recording_config *config = recording->config;
@@ -169,9 +157,7 @@ static int sample_until_over(struct recording *recording)
 
 	summary->elapsed_ns = boot_ns() - started_ns;
 	summary->skipped_slots = recording->schedule.skipped;
-	summary->sampling_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - summary->startup_cpu_ns;
-	summary->own_kb = own_memory_kb();
-	summary->kernel_kb = collector_kernel_bytes(recording->collector) / 1024;
+	sinks_measure_cost(&recording->sinks, recording->collector);
 	if (summary->lost > 0)
 		collector_explain_losses(recording->collector);
 	schedule_stop(&recording->schedule);

@@ -10,6 +10,7 @@ struct recording_config {
 	struct collector_config collector;
 	struct output_config output;
 	struct snapshot_config snapshots;
+	const char *metrics_path; /* or NULL */
 	int64_t interval_ns;
 	int64_t samples;  /* UNKNOWN for no limit */
 	int64_t ready_fd; /* or UNKNOWN */

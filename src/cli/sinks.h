@@ -3,12 +3,16 @@
 #pragma once
 
 #include "cli/recording.h"
+#include "view/metrics.h"
 #include "view/summary.h"
 
 struct sinks {
 	struct output *output;
 	struct snapshots *snapshots; /* or NULL */
 	struct summary summary;
+	const char *metrics_path; /* or NULL */
+	struct meter meter;
+	bool metrics_failing;
 	struct tree tree; /* used if its ledger is set */
 };
 
@@ -18,6 +22,9 @@ int sinks_open(struct sinks *sinks, const struct recording_config *config);
 void sinks_begin_sample(struct sinks *sinks);
 row_fn sinks_add; /* its context is the sinks */
 int sinks_end_sample(struct sinks *sinks, struct collector *collector);
+
+/* The recorder's own figures, for the summary and the metrics. */
+void sinks_measure_cost(struct sinks *sinks, const struct collector *collector);
 
 /* Closes the files. What the summary needs stays until sinks_free(). */
 int sinks_close(struct sinks *sinks);

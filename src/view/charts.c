@@ -262,9 +262,19 @@ static double rank_by_rss(const struct program *program)
 
 void chart_memory(const struct digest *digest, FILE *out)
 {
-	const struct chart chart = chart_of(
+	const struct chart cpu = chart_of(digest, out, rank_by_cpu, SERIES);
+	struct chart chart = chart_of(
 		digest, out, known(digest->peak_pss_kb) ? rank_by_pss : rank_by_rss, SERIES);
 
+	/* The place gives the colour, and a program should keep the one it has in the CPU chart. */
+	for (size_t place = 0; place < MIN(cpu.count, chart.count); place++) {
+		for (size_t i = 0; i < chart.count; i++) {
+			if (chart.programs[i] == cpu.programs[place]) {
+				chart.programs[i] = chart.programs[place];
+				chart.programs[place] = cpu.programs[place];
+			}
+		}
+	}
 	draw_lines(&chart, "Memory over time", "kB", memory_in);
 }
 

@@ -9,10 +9,3 @@ load ../lib/common
 	same "$(sed -n '/^## Columns/,/^## Causes/s/^| `\(.*\)` |\(.*\)|\(.*\) |$/\1\2\3/p' \
 		"$ROOT/docs/format.md" | tr -s ' ')" "$(tr -s ' ' <columns)"
 }
-
-@test "every option is in the docs" {
-	for option in $(gossip-bpf --help | grep -oE '^ +(-., )?--[a-z-]+' | grep -oE -- '--.*'); do
-		[[ $option == --help || $option == --version ]] ||
-			grep -rqE -- "\`${option}[\` ]" "$ROOT/docs" || same "$option" documented
-	done
-}

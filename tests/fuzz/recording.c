@@ -4,11 +4,13 @@
 
 #include "analysis/rules.h"
 #include "view/report.h"
+#include "view/trace.h"
 #include "view/verdicts.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct digest *digest = digest_new(&(struct digest_config){ .timeline = true });
+	struct trace *trace;
 	int fd = fuzz_file(data, size);
 	char *path = fuzz_path(fd);
 
@@ -27,6 +29,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		}
 	}
 	digest_free(digest);
+	trace = trace_begin(stdout);
+	replay(&path, 1, trace_add, trace, &(struct provenance){ 0 });
+	trace_end(trace);
 	close(fd);
 	return 0;
 }

@@ -1,0 +1,40 @@
+# Prometheus alert rules for gossip-bpf --prometheus.
+#
+# A program's series begin when it is first seen, often with its first trouble already counted.
+# increase() would miss that, so each rule also fires for a series that is new and above zero.
+groups:
+  - name: gossip-bpf
+    rules:
+      - alert: GossipCrashLoop
+        expr: >
+          increase(gossip_crash_loop_runs_total[10m]) > 0
+          or (gossip_crash_loop_runs_total > 0 unless gossip_crash_loop_runs_total offset 10m)
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.comm }} is in a crash loop on {{ $labels.instance }}"
+
+      - alert: GossipOOMKill
+        expr: >
+          increase(gossip_exits_total{cause="oom"}[10m]) > 0
+          or (gossip_exits_total{cause="oom"} > 0 unless gossip_exits_total{cause="oom"} offset 10m)
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.comm }} was OOM-killed on {{ $labels.instance }}"
+
+      - alert: GossipExitsLost
+        expr: >
+          increase(gossip_lost_exits_total[10m]) > 0
+          or (gossip_lost_exits_total > 0 unless gossip_lost_exits_total offset 10m)
+        labels:
+          severity: warning
+        annotations:
+          summary: "gossip-bpf lost exits on {{ $labels.instance }}"
+
+      - alert: GossipRecorderStopped
+        expr: time() - gossip_last_sample_timestamp_seconds > 600
+        labels:
+          severity: warning
+        annotations:
+          summary: "gossip-bpf has stopped sampling on {{ $labels.instance }}"

@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# bash completion for gossip-bpf
+
+_gossip_bpf() {
+	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} words i
+	local selection='--pids --follow --comm --user --cgroup' source='--kthreads --backend --debug'
+
+	COMPREPLY=()
+	for ((i = 1; i < COMP_CWORD; i++)); do
+		[[ ${COMP_WORDS[i]} == -- ]] || continue
+		((i + 1 < COMP_CWORD)) || mapfile -t COMPREPLY < <(compgen -c -- "$word")
+		return
+	done
+
+	case ${COMP_WORDS[1]}:$before in
+	*:--backend) words='auto bpf proc' ;;
+	*:--name) words='comm argv0' ;;
+	*:--format) words='ktap junit json' ;;
+	*:--by) words='mapping perms file' ;;
+	top:--sort) words='cpu user system rss pss' ;;
+	mem:--sort) words='pss uss rss vss swap count name' ;;
+	*:--user | *:--run-as) words=$(compgen -u) ;;
+	report:*) words='--comm --pids --top --json --html' ;;
+	export:*) words='--output' ;;
+	top:*) words="--interval --num-samples --top --sort $selection $source" ;;
+	mem:*) words="--per-process --sort --json $selection" ;;
+	maps:*) words='--by --min --anon --diff --top --json' ;;
+	check:*)
+		words='--no-crashes --no-oom --no-crash-loops --no-leaks --max-rss --max-pss --max-cpu
+			--baseline --tolerance --expect-crash --format'
+		;;
+	*)
+		words="--interval --num-samples --no-exits --max-age --no-smaps $selection --all --run-as
+			--output --append --extended --cmdline --name --prometheus --ready-fd --quiet
+			--list-columns --snapshot --snapshot-every --snapshot-above --snapshot-limit $source"
+		;;
+	esac
+	if [[ $words == --* && $word == -* ]]; then
+		words+=' --help --version'
+	elif ((COMP_CWORD == 1)); then
+		words='report check export top mem maps'
+	elif [[ $words == --* ]]; then
+		return
+	fi
+	mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+}
+
+complete -o default -F _gossip_bpf gossip-bpf

@@ -1,0 +1,61 @@
+#compdef gossip-bpf
+
+local -a common=('(- *)'{-h,--help}'[print help]' '(- *)'{-v,--version}'[print the version]')
+local -a pace=({-i,--interval}'[seconds between samples]:seconds' {-n,--num-samples}'[samples to take]:count')
+local -a names=('*'{-p,--pids}'[only these processes]:PID:_pids' '*--comm[only this name]:glob')
+local -a selection=($names {-f,--follow}'[descendants too]' '*--user[only this user]:user:_users'
+	'*--cgroup[only this cgroup]:path:_files -/ -W /sys/fs/cgroup')
+local -a source=('--kthreads[kernel threads too]' '--backend[where from]:back end:(auto bpf proc)'
+	'--debug[show libbpf messages]')
+local -a commands=('report:explain a recording' 'check:pass or fail a recording'
+	'export:write a timeline' 'top:rank processes live' 'mem:memory by program' 'maps:memory by mapping')
+local command=$words[2] dashes=$words[(i)--]
+
+if ((dashes < CURRENT)); then
+	shift $dashes words
+	((CURRENT -= dashes))
+	_normal
+	return
+elif ((CURRENT == 2)) && [[ $command != -* ]]; then
+	_describe command commands
+	return
+elif [[ $command != -* ]]; then
+	shift words
+	((CURRENT--))
+fi
+
+case $command in
+report)
+	_arguments $common $names '--top[entries to list]:count' '--json[print JSON]' \
+		'--html[write a page]:file:_files' '*:recording:_files' ;;
+check)
+	_arguments $common '--no-crashes[no process crashed]' '--no-oom[none was OOM-killed]' \
+		'--no-crash-loops[no crash loop]' '--no-leaks[no leak]' '*--max-rss[limit on peak RSS]:size' \
+		'*--max-pss[limit on peak PSS]:size' '*--max-cpu[limit on CPU time]:seconds' \
+		'--baseline[nothing grew]:recording:_files' '--tolerance[growth allowed]:percent' \
+		'*--expect-crash[excuse a program]:glob' '--format[how to print]:format:(ktap junit json)' \
+		'*:recording:_files' ;;
+export)
+	_arguments $common {-o,--output}'[where to write]:file:_files' '*:recording:_files' ;;
+top)
+	_arguments $common $pace $selection $source '--top[lines to show]:count' \
+		'--sort[what to rank by]:key:(cpu user system rss pss)' ;;
+mem)
+	_arguments $common $selection '--per-process[a line for each process]' '--json[print JSON]' \
+		'--sort[the order]:key:(pss uss rss vss swap count name)' ;;
+maps)
+	_arguments $common '--by[what to sum by]:key:(mapping perms file)' '--min[smallest mapping]:size' \
+		'--anon[only those of no file]' '--diff[what grew]' '--top[lines to show]:count' \
+		'--json[print JSON]' '*:smaps file or PID:_files' ;;
+*)
+	_arguments -s $common $pace $selection $source '--no-exits[live rows only]' \
+		'--max-age[reuse readings this long]:seconds' '--no-smaps[RSS without PSS]' \
+		{-a,--all}'[the whole machine]' '--run-as[run the command as]:user:_users' \
+		{-o,--output}'[where to write]:file:_files' '--append[continue the file]' \
+		{-x,--extended}'[extended columns]' '--cmdline[record arguments]' \
+		'--name[what Comm holds]:source:(comm argv0)' '--prometheus[metrics file]:file:_files' \
+		'--ready-fd[descriptor to notify]:descriptor' {-q,--quiet}'[no progress or summary]' \
+		'--list-columns[explain the columns]' '--snapshot[keep memory files]:folder:_files -/' \
+		'--snapshot-every[seconds between snapshots]:seconds' '--snapshot-above[RSS threshold]:size' \
+		'--snapshot-limit[disk space]:size' ;;
+esac

@@ -1,0 +1,37 @@
+# install, uninstall, deb and dist. The Makefile includes this.
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
+# logrotate looks only in /etc.
+SYSCONFDIR ?= $(if $(filter /usr /usr/local,$(PREFIX)),,$(PREFIX))/etc
+
+# SOURCE:TARGET, with each source in scripts/packaging
+DATA_FILES = \
+	gossip-bpf.1:$(DATADIR)/man/man1/gossip-bpf.1 \
+	completion.bash:$(DATADIR)/bash-completion/completions/gossip-bpf \
+	completion.zsh:$(ZSHDIR)/_gossip-bpf \
+	alerts.yml:$(DATADIR)/gossip-bpf/alerts.yml \
+	gossip-bpf.service:$(UNITDIR)/gossip-bpf.service \
+	logrotate:$(SYSCONFDIR)/logrotate.d/gossip-bpf
+
+.PHONY: install uninstall deb dist
+
+install: $(BUILD)/gossip-bpf
+	$(Q)install -D -m 755 $< "$(DESTDIR)$(BINDIR)/gossip-bpf"
+	$(Q)set -e; for pair in $(DATA_FILES); do \
+		sed 's|@BINDIR@|$(BINDIR)|' "scripts/packaging/$${pair%%:*}" | \
+			install -D -m 644 /dev/stdin "$(DESTDIR)$${pair#*:}"; \
+	done
+
+uninstall:
+	$(Q)rm -f "$(DESTDIR)$(BINDIR)/gossip-bpf"
+	$(Q)for pair in $(DATA_FILES); do rm -f "$(DESTDIR)$${pair#*:}"; done
+	$(Q)rm -df "$(DESTDIR)$(DATADIR)/gossip-bpf"
+
+deb:
+	$(Q)MAKE='$(MAKE)' scripts/packaging/make-deb $(VERSION) $(BUILD)
+
+dist: static-x86_64 static-aarch64
+	$(Q)scripts/packaging/make-dist $(VERSION) $(BUILD)
