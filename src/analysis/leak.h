@@ -31,7 +31,7 @@ int64_t leak_private_kb(const struct row *row);
 
 void trend_add(struct trend *trend, struct trend_point point);
 
-/* docs/analysis.md has the rule. */
+/* docs/findings.md has the rule. */
 bool trend_is_leak(const struct trend *trend, struct growth *growth);
 
 static inline double growth_kb_per_second(const struct growth *growth)

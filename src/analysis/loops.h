@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finding crash loops in a stream of exits, in bounded memory. docs/analysis.md has the rule. */
+/* Finding crash loops in a stream of exits, in bounded memory. docs/findings.md has the rule. */
 #pragma once
 
 #include "analysis/ending.h"

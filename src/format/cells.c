@@ -9,18 +9,36 @@
 
 /* Far above any real value, and low enough that the analyses can scale and add them. */
 #define MAX_VALUE (INT64_C(1) << 53)
+#define SAFE_DIGITS 15
 #define MAX_NANOSECONDS (INT64_C(1) << 62)
 
 /* Returns the separator or NUL after the cell, or NULL if the quotes are not as in RFC 4180. */
 static char *take_quoted(struct cell *cell, char *at, char separator)
 {
-	*cell = (struct cell){ .text = ++at, .quoted = true };
+	*cell = (struct cell){ .text = ++at, .quoted = true, .number = -1 };
 	while ((at = strchr(at, '"')) && at[1] == '"')
 		at += 2;
 	if (!at || (at[1] && at[1] != separator))
 		return NULL;
 	cell->length = (uint32_t)(at - cell->text);
 	return at + 1;
+}
+
+/* Reads the number on the way, since a second pass over the digits would cost as much again. */
+static char *take_plain(struct cell *cell, char *at, char separator)
+{
+	uint64_t number = 0;
+	char *end = at;
+
+	for (; *end >= '0' && *end <= '9'; end++)
+		number = number * 10 + (uint64_t)(*end - '0');
+	*cell = (struct cell){ .text = at, .number = (int64_t)number };
+	if (*end != separator || end == at || end - at > SAFE_DIGITS) {
+		cell->number = -1;
+		end = *end == separator ? end : strchrnul(end, separator);
+	}
+	cell->length = (uint32_t)(end - at);
+	return end;
 }
 
 void cells_split(struct cells *cells, char *line, char separator)
@@ -34,9 +52,7 @@ void cells_split(struct cells *cells, char *line, char separator)
 
 		if (!end) {
 			cells->bad_quotes |= *at == '"';
-			for (end = at; *end != separator && *end;)
-				end++;
-			*cell = (struct cell){ .text = at, .length = (uint32_t)(end - at) };
+			end = take_plain(cell, at, separator);
 		}
 		at = end;
 		if (!*at || count == MAX_CELLS)
@@ -45,11 +61,16 @@ void cells_split(struct cells *cells, char *line, char separator)
 	cells->count = count;
 }
 
+static bool is_blank(char c)
+{
+	return c == ' ' || c == '\t';
+}
+
 struct cell cell_trim(struct cell cell)
 {
-	while (cell.length && strchr(" \t", cell.text[cell.length - 1]))
+	while (cell.length && is_blank(cell.text[cell.length - 1]))
 		cell.length--;
-	for (; cell.length && strchr(" \t", *cell.text); cell.length--)
+	for (; cell.length && is_blank(*cell.text); cell.length--)
 		cell.text++;
 	return cell;
 }
@@ -119,33 +140,30 @@ static const char *read_value(struct cell cell, const struct column *column, int
 	}
 	if (!known(*value))
 		return "a plain number, with no sign, exponent, unit or thousands separator";
-	return *value > (strcmp(column->unit, "ns") == 0 ? MAX_NANOSECONDS : MAX_VALUE)
-		       ? "a smaller number"
-		       : NULL;
+	if (*value > MAX_VALUE && (strcmp(column->unit, "ns") != 0 || *value > MAX_NANOSECONDS))
+		return "a smaller number";
+	return NULL;
 }
 
-const char *cell_read(struct cell cell, const struct column *column, struct row *row)
+const char *cells_read(const struct cells *cells, const struct column *const *order,
+		       struct row *row, size_t *bad)
 {
-	if (!cell.length)
-		return NULL;
-	if (column->type == COLUMN_TEXT) {
-		char *text = cell_string(cell);
+	for (size_t i = 0; i < cells->count; i++) {
+		const struct column *column = order[i];
+		const struct cell *cell = &cells->at[i];
+		const char *expected;
 
-		text_unescape(text);
-		*column_text(column, row) = text;
-		return NULL;
-	}
-	/* Nearly every cell is a few digits, too few to pass the limit. */
-	if (column->type == COLUMN_INTEGER && cell.length <= 15) {
-		int64_t value = 0;
-		uint32_t i = 0;
-
-		for (; i < cell.length && cell.text[i] >= '0' && cell.text[i] <= '9'; i++)
-			value = value * 10 + (cell.text[i] - '0');
-		if (i == cell.length) {
-			*column_number(column, row) = value;
-			return NULL;
+		if (!column || !cell->length)
+			continue;
+		if (column->type == COLUMN_INTEGER && cell->number >= 0) {
+			*column_number(column, row) = cell->number;
+		} else if (column->type == COLUMN_TEXT) {
+			*column_text(column, row) = cell_string(*cell);
+			text_unescape(cell->text);
+		} else if ((expected = read_value(*cell, column, column_number(column, row)))) {
+			*bad = i;
+			return expected;
 		}
 	}
-	return read_value(cell, column, column_number(column, row));
+	return NULL;
 }

@@ -10,6 +10,7 @@ struct cell {
 	char *text; /* not terminated, and without its outer quotes */
 	uint32_t length;
 	bool quoted;
+	int64_t number; /* if it is just a few digits, as nearly all are; else -1 */
 };
 
 struct cells {
@@ -27,5 +28,9 @@ struct cell cell_trim(struct cell cell);
 /* Terminates the text and undoes doubled quotes, in place. */
 char *cell_string(struct cell cell);
 
-/* Stores a cell in its column of `row`. Returns NULL, or what was expected there. */
-const char *cell_read(struct cell cell, const struct column *column, struct row *row);
+/*
+ * Stores each cell in its column of `row`, unless that column is NULL. Returns NULL, or what was
+ * expected in cell number *bad.
+ */
+const char *cells_read(const struct cells *cells, const struct column *const *order,
+		       struct row *row, size_t *bad);

@@ -22,6 +22,7 @@ struct csv_reader {
 	struct buffer joined;
 	size_t timestamp_length; /* in the row before */
 	bool torn;
+	bool skipped_any;
 	char problem[320];
 };
 
@@ -114,6 +115,8 @@ static bool read_cells(struct csv_reader *reader, struct row *row)
 {
 	const struct layout *layout = &reader->layout;
 	struct cells *cells = &reader->cells;
+	const char *expected;
+	size_t bad;
 
 	if (layout->as_original && cells->count > layout->count)
 		layout = layout_fit_original(cells);
@@ -123,19 +126,14 @@ static bool read_cells(struct csv_reader *reader, struct row *row)
 			 cells->bad_quotes ? "; a quote is not closed" : "");
 		return false;
 	}
+	for (size_t i = 0; reader->layout.spaced && i < cells->count; i++)
+		cells->at[i] = cell_trim(cells->at[i]);
 	row_clear(row);
-	for (size_t i = 0; i < cells->count; i++) {
-		const struct column *column = layout->columns[i];
-		const char *expected = column ? cell_read(cells->at[i], column, row) : NULL;
-
-		if (expected) {
-			snprintf(reader->problem, sizeof(reader->problem),
-				 "%s is '%.60s'; expected %s", column->name, cells->at[i].text,
-				 expected);
-			return false;
-		}
-	}
-	return true;
+	expected = cells_read(cells, layout->columns, row, &bad);
+	if (expected)
+		snprintf(reader->problem, sizeof(reader->problem), "%s is '%.60s'; expected %s",
+			 layout->columns[bad]->name, cells->at[bad].text, expected);
+	return !expected;
 }
 
 static const char *missing_cell(const struct row *row, bool extended)
@@ -226,6 +224,11 @@ int csv_reader_next(struct csv_reader *reader, struct row *row)
 		if (read_row(reader, &line, row)) {
 			if (known(row->event))
 				return 1;
+			if (!reader->skipped_any)
+				log_warning(
+					"%s: skipping rows whose Event this release does not know",
+					lines_name(reader->lines));
+			reader->skipped_any = true;
 		} else if (line.unterminated) {
 			reader->torn = true;
 		} else {

@@ -45,7 +45,8 @@ static size_t read_names(struct layout *layout, char *line, char separator)
 	size_t named = 0;
 
 	cells_split(&cells, line, separator);
-	*layout = (struct layout){ .separator = separator };
+	*layout = (struct layout){ .separator = separator,
+				   .spaced = cells.count > 1 && *cells.at[1].text == ' ' };
 	for (size_t i = 0; i < cells.count; i++) {
 		layout->columns[i] = find_column(cell_trim(cells.at[i]));
 		named += layout->columns[i] != NULL;

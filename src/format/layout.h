@@ -6,6 +6,7 @@
 
 struct layout {
 	char separator;
+	bool spaced; /* a blank follows each separator */
 	bool extended;
 	bool as_original; /* the default columns, in their order */
 	size_t count;

@@ -49,6 +49,7 @@ def run() -> None:
             timed("workload repeat 300 10 exec true")
         for size in SIZES:
             enlarge("real.csv", size)
+            os.sync()
             times = [(timed(report)[0], timed(awk)[0]) for _ in range(3)]
             ours, awks = (size / MB / median(column) for column in zip(*times))
             slowest = min(slowest, ours)

@@ -27,9 +27,9 @@ def compare(name: str, command: str, pin: str, pairs: int, target: str) -> list[
 def run() -> None:
     other_core = "taskset -c 1"
     table("Slowdown", ["Work", "Alone", "Median", "Quartiles", "Target"], [
-        compare("30,000 × `vfork` and exit", "taskset -c 0 workload storm 30000",
-                other_core, 21, "10%"),
-        compare("400,000 context switches", "taskset -c 0 workload ping-pong 200000",
-                other_core, 21, "noise"),
+        compare("10,000 × `vfork` and exit", "taskset -c 0 workload storm 10000",
+                other_core, 61, "10%"),
+        compare("100,000 context switches", "taskset -c 0 workload ping-pong 50000",
+                other_core, 41, "noise"),
         compare("`make -j2` of this project", build_command(), "", 11, "1%"),
     ])

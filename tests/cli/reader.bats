@@ -49,6 +49,7 @@ refused() {
 
 @test "other separators, quotes, letter case and decimal commas" {
 	unchanged_by tr , '\t'
+	unchanged_by sed 's/,/, /g'
 	unchanged_by sed -E 's/,/;/g; s/\.([0-9]{4,6};)/,\1/g'
 	unchanged_by sed 's/,/","/g; s/.*/"&"/'
 	unchanged_by sed '1s/.*/\U&/; 1s/^# //'
@@ -57,7 +58,8 @@ refused() {
 
 @test "columns and events of a later release are passed over" {
 	sed '1s/$/,Future/; 1!s/$/,7/; 3{p; s/,live,/,nap,/}' x.csv >later.csv
-	same "$(report later.csv)" "$(report x.csv)"
+	same "$(report later.csv 2>warning)" "$(report x.csv)"
+	holds "$(cat warning)" 'skipping rows whose Event'
 }
 
 @test "a torn last row is left out, wherever it was torn" {
