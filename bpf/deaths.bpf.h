@@ -101,7 +101,7 @@ static __always_inline bool wants_no_zombies(struct task_struct *parent)
 {
 	struct sighand_struct *sighand = parent->sighand;
 
-	return (__u64)BPF_CORE_READ(sighand, action[SIGCHLD - 1].sa.sa_handler) == SIG_IGN ||
+	return (__u64)sighand->action[SIGCHLD - 1].sa.sa_handler == SIG_IGN ||
 	       (sighand->action[SIGCHLD - 1].sa.sa_flags & SA_NOCLDWAIT);
 }
 

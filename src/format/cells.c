@@ -33,10 +33,10 @@ static char *take_plain(struct cell *cell, char *at, char separator)
 	for (; *end >= '0' && *end <= '9'; end++)
 		number = number * 10 + (uint64_t)(*end - '0');
 	*cell = (struct cell){ .text = at, .number = (int64_t)number };
-	if (*end != separator || end == at || end - at > SAFE_DIGITS) {
+	if (*end != separator || end == at || end - at > SAFE_DIGITS)
 		cell->number = -1;
-		end = *end == separator ? end : strchrnul(end, separator);
-	}
+	if (*end != separator)
+		end = strchrnul(end, separator);
 	cell->length = (uint32_t)(end - at);
 	return end;
 }

@@ -1,5 +1,6 @@
 """How much slower other work runs beside the recorder."""
 
+import time
 from statistics import median, quantiles
 
 from harness import build_command, recorder, table, timed
@@ -8,16 +9,20 @@ from harness import build_command, recorder, table, timed
 def compare(name: str, command: str, pin: str, pairs: int, target: str) -> list[str]:
     """Pairs of runs with and without the recorder, in alternating order."""
 
+    def settled() -> float:
+        time.sleep(0.25)  # the kernel finishes loading and unloading in the background
+        return timed(command)[0]
+
     def recorded() -> float:
         with recorder(prefix=pin):
-            return timed(command)[0]
+            return settled()
 
     alone, slower = [], []
     for pair in range(pairs):
         if pair % 2:
-            beside, base = recorded(), timed(command)[0]
+            beside, base = recorded(), settled()
         else:
-            base, beside = timed(command)[0], recorded()
+            base, beside = settled(), recorded()
         alone.append(base)
         slower.append(100 * (beside / base - 1))
     low, middle, high = quantiles(slower)
