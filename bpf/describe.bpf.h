@@ -223,8 +223,10 @@ static __always_inline void describe_memory(struct draft *draft, struct task_str
 static __always_inline void describe_paths(struct draft *draft, struct task_struct *task,
 					   __u64 listing)
 {
-	if (draft->record.flags & RECORD_HAS_MM)
-		describe_exe(draft, address_of(task->mm->exe_file), listing);
+	struct mm_struct *mm = task->mm;
+
+	if (mm && (draft->record.flags & RECORD_HAS_MM))
+		describe_exe(draft, address_of(mm->exe_file), listing);
 	if (!draft->record.exe_bytes)
 		draft->exe.listing = 0;
 	if (bpf_core_field_exists(task->cgroups))

@@ -61,7 +61,7 @@ static void close_account(struct ledger *ledger, struct account *account)
 	if (ledger->expected == account)
 		ledger->expected = account->hh.next;
 	release_data(ledger, account);
-	HASH_DEL(ledger->accounts, account);
+	HASH_REMOVE(ledger->accounts, account);
 	free(account);
 }
 
@@ -114,7 +114,7 @@ static struct account opening_account(const struct ledger *ledger, const struct 
 	bool born = known(row->start_us) ? row->start_us >= ledger->began_us
 					 : row->sample != ledger->first_sample;
 	struct account account = {
-		.key = { row->pid, row->start_us },
+		.key = row_key(row),
 		.time_us = born && known(row->start_us) ? row->start_us : row->time_us,
 	};
 
@@ -127,7 +127,7 @@ static struct account opening_account(const struct ledger *ledger, const struct 
 
 static struct account *find_account(struct ledger *ledger, const struct row *row)
 {
-	const struct process_key key = { row->pid, row->start_us };
+	const struct process_key key = row_key(row);
 	struct account *account = ledger->expected;
 
 	if (!account || account->key.pid != key.pid || account->key.start_us != key.start_us)

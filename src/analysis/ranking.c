@@ -12,7 +12,7 @@ static struct contender *contender_new(const struct row *row)
 {
 	struct contender *contender = xcalloc(1, sizeof(*contender));
 
-	contender->key = (struct process_key){ row->pid, row->start_us };
+	contender->key = row_key(row);
 	contender->comm = xstrdup(row->comm);
 	contender->cpu = NO_CPU_USE;
 	contender->rss_kb = contender->pss_kb = UNKNOWN;
@@ -58,7 +58,7 @@ static void add_exit(struct ranking *ranking, const struct row *row, const struc
 
 int ranking_add(void *context, const struct row *row)
 {
-	const struct process_key key = { row->pid, row->start_us };
+	const struct process_key key = row_key(row);
 	struct ranking *ranking = context;
 	struct contender *contender;
 	struct charge charge;
@@ -106,7 +106,7 @@ void ranking_sort(struct ranking *ranking, enum ranking_order order, int64_t sam
 
 	HASH_ITER (hh, ranking->living, contender, next) {
 		if (contender->sample != sample) {
-			HASH_DEL(ranking->living, contender);
+			HASH_REMOVE(ranking->living, contender);
 			contender_free(contender);
 		}
 	}

@@ -2,12 +2,20 @@
 /* uthash, failing as the other allocations do. */
 #pragma once
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/base.h"
 
 #define uthash_fatal(message) out_of_memory()
 #include <uthash.h>
+
+/* For deleting while iterating. The assertion is what the static analyser cannot work out. */
+#define HASH_REMOVE(table, item)                                            \
+	do {                                                                \
+		assert((table) && ((item) == (table)) == !(item)->hh.prev); \
+		HASH_DEL(table, item);                                      \
+	} while (0)
 
 /* Empties a table whose handle is `hh`, passing each item to `release`. */
 #define HASH_RELEASE(table, release)                      \

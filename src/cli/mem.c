@@ -55,14 +55,10 @@ int mem_main(int argc, char **argv)
 {
 	/* For a single look, loading BPF would cost more than it saves. */
 	struct mem_options options = { .collector = { .backend = BACKEND_PROC, .details = true } };
-	struct operands operands;
-	int err = options_parse(&syntax, argc, argv, &options, &operands);
+	int err = selection_parse(&syntax, argc, argv, &options, &options.collector);
 
 	if (!err)
-		err = selection_check(&options.collector, *operands.words.words, syntax.command);
-	if (!err)
 		err = run(&options);
-	free(operands.words.words);
 	selection_free(&options.collector);
 	return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

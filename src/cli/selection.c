@@ -66,6 +66,18 @@ int selection_check(const struct collector_config *config, const char *stray, co
 	return 0;
 }
 
+int selection_parse(const struct syntax *syntax, int argc, char **argv, void *options,
+		    const struct collector_config *config)
+{
+	struct operands operands;
+	int err = options_parse(syntax, argc, argv, options, &operands);
+
+	if (!err)
+		err = selection_check(config, *operands.words.words, syntax->command);
+	free(operands.words.words);
+	return err;
+}
+
 void selection_free(struct collector_config *config)
 {
 	free(config->pids.pids);

@@ -188,14 +188,10 @@ int top_main(int argc, char **argv)
 	struct top_options options = { .interval_ns = NS_PER_S,
 				       .frames = UNKNOWN,
 				       .lines = UNKNOWN };
-	struct operands operands;
-	int err = options_parse(&syntax, argc, argv, &options, &operands);
+	int err = selection_parse(&syntax, argc, argv, &options, &options.collector);
 
 	if (!err)
-		err = selection_check(&options.collector, *operands.words.words, syntax.command);
-	if (!err)
 		err = run(&options);
-	free(operands.words.words);
 	selection_free(&options.collector);
 	return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

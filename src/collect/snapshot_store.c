@@ -171,7 +171,7 @@ static void adopt(void *context, const char *name, int64_t bytes)
 {
 	struct store *store = context;
 	const struct snapshot *last = store->snapshots ? store->snapshots->prev : NULL;
-	bool same_process = last && strlen(last->name) == strlen(name) &&
+	bool same_process = store->snapshots && strlen(last->name) == strlen(name) &&
 			    strncmp(last->name, name, strlen(name) - SNAPSHOT_TIME_BYTES) == 0;
 	struct album *album = same_process ? last->album : album_new();
 

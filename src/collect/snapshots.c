@@ -69,7 +69,7 @@ static struct subject *subject_new(const struct snapshots *snapshots, const stru
 {
 	struct subject *subject = xcalloc(1, sizeof(*subject));
 
-	subject->key = (struct process_key){ row->pid, row->start_us };
+	subject->key = row_key(row);
 	subject->comm = xstrdup(row->comm);
 	subject->album = album_new();
 	subject->above_kb = snapshots->config.above_kb;

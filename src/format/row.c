@@ -68,3 +68,8 @@ int64_t signal_number(const char *name)
 			return signal;
 	return UNKNOWN;
 }
+
+struct process_key row_key(const struct row *row)
+{
+	return (struct process_key){ row->pid, row->start_us };
+}

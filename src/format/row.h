@@ -70,6 +70,8 @@ struct process_key {
 	int64_t start_us;
 };
 
+struct process_key row_key(const struct row *row);
+
 /* Returns 0, or a negative errno that stops the flow of rows. */
 typedef int row_fn(void *context, const struct row *row);
 

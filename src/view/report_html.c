@@ -14,7 +14,7 @@
 
 #define EMBED(name, path)                                                                       \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
-	extern const char name[] __attribute__((visibility("hidden")))
+	extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(report_css, "src/view/report.css");
 EMBED(report_js, "src/view/report.js");

@@ -11,7 +11,7 @@ def run() -> None:
         pid = Path("crowd.pid").read_text().strip()
         commands = [f"cat /proc/{pid}/smaps", f"gossip-bpf maps {pid}"]
         rounds = [[timed(command)[0] for command in commands] for _ in range(11)]
-    cat, maps = map(median, zip(*rounds))
+    cat, maps = (median(times[column] for times in rounds) for column in (0, 1))
     table("60,000 mappings", ["", "`cat` of smaps", "`maps`"],
           [["Wall time", f"{cat * 1000:.0f} ms", f"{maps * 1000:.0f} ms"]])
     targets([verdict("`maps` against `cat`", maps / cat, 1.5)])

@@ -19,7 +19,7 @@ TOOLS = {
     "`--no-smaps`": f"{RECORD} bpf --no-smaps",
     "`--backend proc`": f"{RECORD} proc",
     "bare loop": "bare",
-    }
+}
 # Told how many samples to take, because under the heaviest load they never rest.
 PEERS = {
     "`pidstat -ur`": "pidstat -ur -p ALL 1",
@@ -125,7 +125,8 @@ def run() -> None:
     ])
     targets([
         verdict("Default against the bare loop", ms("gossip-bpf") / ms("bare loop"), 1.1),
-        verdict("`--max-age 30` against the bare loop", ms("`--max-age 30`") / ms("bare loop"), .15),
+        verdict("`--max-age 30` against the bare loop",
+                ms("`--max-age 30`") / ms("bare loop"), 0.15),
         verdict("`--no-smaps` against pidstat", ms("`--no-smaps`") / ms("`pidstat -ur`"), 0.1),
         verdict("Per process, 10,000 against 1,000",
                 ms("gossip-bpf", "10,000 small") / 10 / ms("gossip-bpf"), 1.3),

@@ -26,7 +26,8 @@ def compare(name: str, command: str, pin: str, pairs: int, target: str) -> list[
         alone.append(base)
         slower.append(100 * (beside / base - 1))
     low, middle, high = quantiles(slower)
-    return [name, f"{median(alone):.2f} s", f"{middle:+.1f}%", f"{low:+.1f}% to {high:+.1f}%", target]
+    spread = f"{low:+.1f}% to {high:+.1f}%"
+    return [name, f"{median(alone):.2f} s", f"{middle:+.1f}%", spread, target]
 
 
 def run() -> None:

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # More exits and more processes than a normal day brings.
+# shellcheck disable=SC2154 # start_recorder sets $recorder
 load ../lib/common
 
 storm_exits() {
@@ -14,7 +15,7 @@ storm() {
 map_entries() {
 	local id
 
-	for id in $(cat "/proc/$recorder"/fdinfo/* 2>/dev/null | awk '/^map_id/ { print $2 }'); do
+	cat "/proc/$recorder"/fdinfo/* 2>/dev/null | awk '/^map_id/ { print $2 }' | while read -r id; do
 		if "$BPFTOOL" map show id "$id" | grep -q "name $1 "; then
 			"$BPFTOOL" map dump id "$id" | grep -c '"key"' || true
 		fi

@@ -112,9 +112,9 @@ stop() {
 }
 
 @test "maps refuses what it cannot read, and says why" {
-	head -n 30 /proc/self/smaps >cut
+	head -n 30 /proc/self/smaps >torn
 	sed '5s/[0-9]* kB/1,024 kB/' /proc/self/smaps >grouped
-	for case in 'cut:cut short' 'grouped:line 5: expected a number' "$ROOT/LICENSE:no mapping" \
+	for case in 'torn:cut short' 'grouped:line 5: expected a number' "$ROOT/LICENSE:no mapping" \
 		'/proc/self/smaps_rollup:only totals' '4194303:no process'; do
 		run -1 gossip-bpf maps "${case%%:*}"
 		holds "$output" "${case#*:}"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The output file: errors, locking, appending and rotation.
+# shellcheck disable=SC2154 # start_recorder sets $recorder
 load ../lib/common
 
 events() {

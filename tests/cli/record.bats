@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What the recorder writes, and when.
+# shellcheck disable=SC2154 # start_recorder sets $recorder
 load ../lib/common
 
 HEADER='# Total_CPU_Time,CPU_Threads,PID,Comm,Rss,Pss,Pss_Anon,Pss_File,Pss_Shmem,Shared_Clean,Shared_Dirty,Private_Clean,Private_Dirty,Referenced,Anonymous,LazyFree,AnonHugePages,ShmemPmdMapped,FilePmdMapped,Shared_Hugetlb,Private_Hugetlb,Swap,SwapPss,Locked,Total_Process_Time,Timestamp'

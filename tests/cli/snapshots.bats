@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --snapshot
+# shellcheck disable=SC2154 # start_recorder sets $recorder
 load ../lib/common
 
 count() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `export`, and a viewer that others wrote.
+# shellcheck disable=SC2016 # the variables are sh's and jq's
 load ../lib/common
 
 setup_file() {
