@@ -28,8 +28,8 @@ struct digest_state {
 
 static int compare_leaks(const void *a, const void *b)
 {
-	double first = growth_kb_per_second(&((const struct leak *)a)->growth);
-	double second = growth_kb_per_second(&((const struct leak *)b)->growth);
+	double first = ((const struct leak *)a)->growth.kb_per_second;
+	double second = ((const struct leak *)b)->growth.kb_per_second;
 
 	return (first < second) - (first > second);
 }

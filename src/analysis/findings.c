@@ -105,7 +105,7 @@ static void add_leak(struct findings *findings, const struct digest *digest,
 		     const struct leak *leak)
 {
 	const struct growth *growth = &leak->growth;
-	double rate = growth_kb_per_second(growth);
+	double rate = growth->kb_per_second;
 	struct phrase headline = { "" }, detail = { "" };
 
 	phrase_add(&headline, "%.256s (%" PRId64 "): grows by %s/%s", leak->comm, leak->pid,

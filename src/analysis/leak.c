@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/leak.h"
 
+#include <stdlib.h>
+
 #define MIN_POINTS 6
 #define MIN_GROWTH_KB 1024
 #define MIN_DURATION_US (2 * US_PER_S)
@@ -63,6 +65,28 @@ static bool rises_throughout(const struct trend_point *floor, int32_t count)
 	return true;
 }
 
+static int compare_rates(const void *a, const void *b)
+{
+	const double *left = a, *right = b;
+
+	return (*left > *right) - (*left < *right);
+}
+
+/* The median slope of all pairs of points, since the last one may be high on a tooth. */
+static double median_rate(const struct trend_point *floor, int32_t count)
+{
+	double rates[TREND_POINTS * TREND_POINTS / 2] = { 0 };
+	size_t pairs = 0;
+
+	for (const struct trend_point *from = floor; from < floor + count; from++)
+		for (const struct trend_point *to = from + 1; to < floor + count; to++)
+			if (to->time_us > from->time_us)
+				rates[pairs++] = (double)(to->kb - from->kb) * US_PER_S /
+						 (double)(to->time_us - from->time_us);
+	qsort(rates, pairs, sizeof(*rates), compare_rates);
+	return rates[pairs / 2];
+}
+
 bool trend_is_leak(const struct trend *trend, struct growth *growth)
 {
 	/* The level that memory never again falls below. A sawtooth's is flat. */
@@ -74,8 +98,7 @@ bool trend_is_leak(const struct trend *trend, struct growth *growth)
 		return false;
 	floor[count - 1] = trend->lows[count - 1];
 	for (int32_t i = count - 1; i--;)
-		floor[i] = (struct trend_point){ trend->lows[i].time_us,
-						 MIN(trend->lows[i].kb, floor[i + 1].kb) };
+		floor[i] = lower(trend->lows[i], floor[i + 1]);
 
 	/* It may have begun late; but a sawtooth's last tooth reaches no new height. */
 	for (int32_t from = 0; from + shortest <= count; from++) {
@@ -84,7 +107,9 @@ bool trend_is_leak(const struct trend *trend, struct growth *growth)
 		if (floor[from + 1].kb > floor[from].kb && earlier_high_kb <= halfway_kb &&
 		    rises_throughout(floor + from, count - from)) {
 			/* The first step often holds the start-up, which is no part of the rate. */
-			*growth = (struct growth){ floor[from + 1], floor[count - 1] };
+			*growth =
+				(struct growth){ floor[from + 1], floor[count - 1],
+						 median_rate(floor + from + 1, count - from - 1) };
 			return growth->to.time_us > growth->from.time_us;
 		}
 		earlier_high_kb = MAX(earlier_high_kb, trend->highs[from]);

@@ -24,6 +24,7 @@ struct trend {
 struct growth {
 	struct trend_point from;
 	struct trend_point to;
+	double kb_per_second;
 };
 
 /* What a leak is measured in, or UNKNOWN. */
@@ -33,9 +34,3 @@ void trend_add(struct trend *trend, struct trend_point point);
 
 /* docs/findings.md has the rule. */
 bool trend_is_leak(const struct trend *trend, struct growth *growth);
-
-static inline double growth_kb_per_second(const struct growth *growth)
-{
-	return (double)(growth->to.kb - growth->from.kb) * US_PER_S /
-	       (double)(growth->to.time_us - growth->from.time_us);
-}

@@ -83,7 +83,7 @@ static void write_leak(struct json *json, const struct leak *leak)
 	json_open(json, NULL, '{');
 	json_integer(json, "pid", leak->pid);
 	json_text(json, "comm", leak->comm);
-	json_fixed(json, "kb_per_second", llround(growth_kb_per_second(growth) * 1000), 3);
+	json_fixed(json, "kb_per_second", llround(growth->kb_per_second * 1000), 3);
 	json_integer(json, "from_kb", growth->from.kb);
 	json_integer(json, "to_kb", growth->to.kb);
 	json_fixed(json, "seconds", growth->to.time_us - growth->from.time_us, 6);

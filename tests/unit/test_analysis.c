@@ -18,7 +18,7 @@ static int64_t leak_rate(shape_fn *shape, int64_t seconds)
 		trend_add(&trend,
 			  (struct trend_point){ i * US_PER_S, 50000 + shape(i, seconds) +
 								      (int64_t)random_below(64) });
-	return trend_is_leak(&trend, &growth) ? (int64_t)growth_kb_per_second(&growth) : 0;
+	return trend_is_leak(&trend, &growth) ? (int64_t)growth.kb_per_second : 0;
 }
 
 static int64_t steady_leak(int64_t second, int64_t seconds)
@@ -55,8 +55,8 @@ TEST(leaks_are_found_at_any_length)
 {
 	for (int64_t seconds = 24; seconds < 100000; seconds += 1 + seconds / 7) {
 		assert_in_range(leak_rate(steady_leak, seconds), 980, 1020);
-		assert_in_range(leak_rate(late_leak, seconds), 800, 1020);
-		assert_in_range(leak_rate(leak_under_a_sawtooth, seconds), 800, 1200);
+		assert_in_range(leak_rate(late_leak, seconds), 980, 1020);
+		assert_in_range(leak_rate(leak_under_a_sawtooth, seconds), 980, 1020);
 	}
 }
 
