@@ -83,13 +83,15 @@ static void close_svg(const struct chart *chart, int plot_height)
 					 600, 900, 1800, 3600, 10800, 21600, 43200 };
 	const struct digest *digest = chart->digest;
 	int64_t start_us = time_of(chart, 0), span_us = time_of(chart, chart->slots) - start_us;
-	int64_t step_us = US_PER_S;
+	int64_t step_us = US_PER_S, first_us;
 	int y = TOP + plot_height;
 
 	for (size_t i = 1; span_us / step_us > 7; i++)
 		step_us = i < ARRAY_SIZE(steps) ? steps[i] * US_PER_S : step_us * 2;
+	first_us = step_us - start_us % step_us;
 	fprintf(chart->out, "<path class=\"axis\" d=\"M%d %dh%d\"/>\n", LEFT, y, PLOT_WIDTH);
-	for (int64_t us = step_us - start_us % step_us; us < span_us; us += step_us) {
+	/* A recording that lies within one second is labelled at its start. */
+	for (int64_t us = first_us < span_us ? first_us : 0; us < span_us; us += step_us) {
 		double x = LEFT + PLOT_WIDTH * (double)us / (double)span_us;
 
 		fprintf(chart->out,
