@@ -80,6 +80,25 @@ static __always_inline void describe_args(struct draft *draft, struct mm_struct 
 	draft->used = used + bytes;
 }
 
+static __always_inline struct fate read_fate(struct task_struct *leader, bool typed)
+{
+	struct signal_struct *signal = READ(typed, leader, signal);
+
+	return (struct fate){
+		.wait_status = READ(typed, signal, flags) & SIGNAL_GROUP_EXIT
+				       ? READ(typed, signal, group_exit_code)
+				       : READ(typed, leader, exit_code),
+		.oom_victim = READ(typed, signal, oom_mm) != NULL,
+	};
+}
+
+static __always_inline __u64 runtime_so_far_ns(struct task_struct *task)
+{
+	__u64 sum = task->signal->sum_sched_runtime + task->se.sum_exec_runtime;
+
+	return task->pid == task->tgid ? sum : sum + task->group_leader->se.sum_exec_runtime;
+}
+
 static __always_inline bool send_death(struct task_struct *task, struct life *life, __u32 owner)
 {
 	struct draft *draft = describe(task, owner, 0);
@@ -90,6 +109,8 @@ static __always_inline bool send_death(struct task_struct *task, struct life *li
 	draft->record.kind = RECORD_DEATH;
 	draft->record.death.time_ns = bpf_ktime_get_boot_ns();
 	draft->record.death.blow = life->blow;
+	draft->record.death.runtime_so_far_ns = runtime_so_far_ns(task);
+	draft->record.death.fate = read_fate(task->group_leader, true);
 	if (mm && (life->blow.flags & BLOW_HAS_IP))
 		describe_site(draft, task);
 	if (mm && settings.args)
@@ -148,14 +169,9 @@ static __always_inline int announce_death(__u32 owner)
 static __always_inline void read_outcome(struct outcome_record *outcome, struct task_struct *leader,
 					 const struct life *life, bool reaped, bool typed)
 {
-	struct signal_struct *signal = READ(typed, leader, signal);
-
 	outcome->kind = RECORD_OUTCOME;
-	outcome->wait_status = READ(typed, signal, flags) & SIGNAL_GROUP_EXIT
-				       ? READ(typed, signal, group_exit_code)
-				       : READ(typed, leader, exit_code);
-	outcome->oom_victim = READ(typed, signal, oom_mm) != NULL;
-	read_released(&outcome->usage, signal, typed);
+	outcome->fate = read_fate(leader, typed);
+	read_released(&outcome->usage, READ(typed, leader, signal), typed);
 	if (!reaped) {
 		add_thread(&outcome->usage, leader, typed);
 	} else if (life->unwaited) {
@@ -193,11 +209,17 @@ static __always_inline bool has_left_cpu(struct task_struct *task)
 	return !bpf_core_field_exists(task->on_cpu) || !BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
 }
 
+/* An entry outlives its task when the kernel skips the hook on freeing, as it sometimes does. */
+static __always_inline bool still_exists(struct task_struct *leader, __u64 start_ns)
+{
+	return BPF_CORE_READ(leader, usage.refs.counter) > 0 &&
+	       BPF_CORE_READ(leader, start_boottime) == start_ns;
+}
+
 /*
  * Run by user space for a death whose outcome has not come: a zombie, or a task that waits for
  * RCU. Arguments: start_ns, tgid, and whether to take the figures even if they are not final.
- * Returns whether it has sent an answer. Should the task be freed while this reads it,
- * close_life() has sent first, and the first counts.
+ * Returns whether it has sent an answer; if close_life() has too, the first counts.
  */
 SEC("raw_tp")
 int settle(const __u64 *args)
@@ -209,14 +231,15 @@ int settle(const __u64 *args)
 	struct life *life = bpf_map_lookup_elem(&lives, &outcome.id);
 	struct task_struct *leader = life ? (void *)life->leader : NULL;
 
-	if (life && BPF_CORE_READ(leader, start_boottime) == outcome.id.start_ns) {
+	if (life && still_exists(leader, outcome.id.start_ns)) {
 		int threads = BPF_CORE_READ(leader, signal, nr_threads);
 
 		if (!args[2] && (threads > 1 || !has_left_cpu(leader)))
 			return false;
 		read_outcome(&outcome, leader, life, threads == 0, false);
-		/* Being reaped just now: its time may have been counted twice. */
-		if (threads && BPF_CORE_READ(leader, exit_state) == EXIT_DEAD)
+		/* Reaped meanwhile, its time may count twice; freed, it may be another's. */
+		if ((threads && BPF_CORE_READ(leader, exit_state) == EXIT_DEAD) ||
+		    !still_exists(leader, outcome.id.start_ns))
 			return false;
 	}
 	if (!send(&outcome, sizeof(outcome), 0))

@@ -29,8 +29,7 @@ struct {
 	__type(value, __u64);
 } landmark SEC(".maps");
 
-/* Turns a pointer that the verifier tracks into a plain number, by way of memory that it does not.
- */
+/* Turns a pointer that the verifier tracks into a number, by way of memory that it does not. */
 static __always_inline __u64 address_of(const void *pointer)
 {
 	__u64 address = 0;

@@ -48,6 +48,11 @@ struct usage {
 	__u64 major_faults;
 };
 
+struct fate {
+	__u16 wait_status;
+	__u16 oom_victim;
+};
+
 /* The latest signal that would kill the process, and what is known of its origin. */
 struct blow {
 	__u64 fault_addr;
@@ -70,7 +75,7 @@ enum record_kind {
 	RECORD_LIVE,
 	RECORD_DEATH,
 	RECORD_OUTCOME,
-	RECORD_GONE, /* an empty outcome: if the real one has not come by now, it was dropped */
+	RECORD_GONE, /* an empty outcome: if the real one has not come by now, it never will */
 };
 
 enum record_flag {
@@ -113,6 +118,10 @@ struct process_record {
 			__u64 time_ns;
 			__u64 site_offset;
 			struct blow blow;
+			/* These two stand in for an outcome that never comes. */
+			__u64 runtime_so_far_ns;
+			struct fate fate;
+			__u32 pad;
 		} death;
 	};
 	__u16 exe_bytes;
@@ -124,8 +133,7 @@ struct process_record {
 /* The figures that are final only once the last thread has left the CPU. */
 struct outcome_record {
 	__u32 kind;
-	__u16 wait_status;
-	__u16 oom_victim;
+	struct fate fate;
 	struct process_id id;
 	struct usage usage;
 };

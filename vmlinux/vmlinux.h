@@ -89,6 +89,10 @@ typedef struct {
 	__s64 counter;
 } atomic64_t;
 
+typedef struct refcount_struct {
+	atomic_t refs;
+} refcount_t;
+
 typedef struct {
 	__u32 val;
 } kuid_t;
@@ -274,6 +278,7 @@ struct signal_struct {
 
 struct task_struct {
 	unsigned int __state;
+	refcount_t usage;
 	unsigned int flags;
 	int on_cpu;
 	struct sched_entity se;

@@ -61,7 +61,7 @@ void meter_add(struct meter *meter, const struct row *row)
 	if (!ledger_add(meter->ledger, row, &charge))
 		return;
 	program = find_or_add(meter, row->comm, row_is_crash(row));
-	program->cpu_ns += charge.cpu.total_ns;
+	program->cpu_ns = add_known(program->cpu_ns, charge.cpu.total_ns);
 	if (row->event == EVENT_EXIT) {
 		program->exits[row->cause]++;
 		program->crashes += row_is_crash(row);

@@ -33,7 +33,7 @@ void tree_add(struct tree *tree, const struct row *row)
 	if (!ledger_add(tree->ledger, row, &charge))
 		return;
 	tree->processes += charge.first;
-	tree->cpu_ns += charge.cpu.total_ns;
+	tree->cpu_ns = add_known(tree->cpu_ns, charge.cpu.total_ns);
 	if (row->runtime_ns > tree->busiest.amount)
 		name_member(&tree->busiest, row, row->runtime_ns);
 	if (charge.peak_rss_kb > tree->largest.amount)

@@ -158,8 +158,7 @@ static int sample_until_over(struct recording *recording)
 	summary->elapsed_ns = boot_ns() - started_ns;
 	summary->skipped_slots = recording->schedule.skipped;
 	sinks_measure_cost(&recording->sinks, recording->collector);
-	if (summary->lost > 0)
-		collector_explain_losses(recording->collector);
+	collector_explain_losses(recording->collector);
 	schedule_stop(&recording->schedule);
 	return err;
 }

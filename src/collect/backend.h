@@ -53,7 +53,7 @@ struct backend {
 	/* NULL unless exits are watched. `last` waits a little for those still dying. */
 	int (*visit_exits)(struct backend *backend, bool last, visit_fn *visit, void *context);
 	int64_t (*lost)(struct backend *backend);
-	/* Says why exits were lost. */
+	/* Warns of exits that were lost, or recorded only in part. */
 	void (*explain_losses)(struct backend *backend);
 
 	/* As collector_command_signalled_ns(); may be NULL. */

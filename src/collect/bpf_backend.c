@@ -87,8 +87,12 @@ static int64_t lost(struct backend *base)
 
 static void explain_losses(struct backend *base)
 {
+	int64_t partial = exit_queue_partial(((struct bpf_backend *)base)->exits);
 	struct losses losses = read_losses(base);
 
+	if (partial)
+		log_warning("exit rows whose CPU time lacks the last time slice: %" PRId64,
+			    partial);
 	if (losses.ring_full)
 		log_warning("%llu exits were lost while the recorder was stopped or starved of CPU",
 			    losses.ring_full);

@@ -146,10 +146,18 @@ static void decode_blow(struct decoder *decoder, const struct process_record *re
 void decode_exit(struct decoder *decoder, const struct process_record *record, const char *text,
 		 const struct outcome_record *outcome, struct process *process)
 {
-	int status = outcome->wait_status;
+	bool partial = outcome->kind == RECORD_GONE;
+	struct fate fate = partial ? record->death.fate : outcome->fate;
+	int status = fate.wait_status;
 	struct row *row = &process->row;
 
 	decode_common(decoder, record, text, &outcome->usage, process);
+	if (partial) {
+		process->cputime =
+			(struct cputime){ .runtime_ns = (int64_t)record->death.runtime_so_far_ns,
+					  .partial = true };
+		row->minor_faults = row->major_faults = UNKNOWN;
+	}
 	if (record->args_bytes) {
 		process->args = text + decode_text_bytes(record) - record->args_bytes;
 		process->args_bytes = record->args_bytes;
@@ -164,7 +172,7 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 	row->signal = WTERMSIG(status);
 	row->core = WCOREDUMP(status) != 0;
 	/* The OOM killer also marks tasks that were dying anyway: a known sender overrides it. */
-	row->cause = row->signal == SIGKILL && outcome->oom_victim ? CAUSE_OOM : CAUSE_SIGNAL;
+	row->cause = row->signal == SIGKILL && fate.oom_victim ? CAUSE_OOM : CAUSE_SIGNAL;
 	if (record->death.blow.signal == row->signal)
 		decode_blow(decoder, record, text, row);
 }

@@ -50,7 +50,8 @@ struct exit_queue {
 	pthread_t thread;
 	bool thread_started;
 	struct entry_list ready; /* the main thread's alone */
-	_Atomic int64_t lost;
+	int64_t lost;
+	_Atomic int64_t partial;
 
 	pthread_mutex_t lock; /* the ring, and all below */
 	struct entry_list waiting;
@@ -114,8 +115,8 @@ static void take_outcome(struct exit_queue *queue, const struct outcome_record *
 	if (!entry)
 		return;
 	entry->outcome = *outcome;
-	conclude(queue, entry, outcome->kind == RECORD_OUTCOME ? ENTRY_SETTLED : ENTRY_VOID);
-	queue->lost += entry->state == ENTRY_VOID;
+	conclude(queue, entry, ENTRY_SETTLED);
+	queue->partial += outcome->kind == RECORD_GONE;
 }
 
 static int take_record(void *context, void *record, size_t bytes)
@@ -258,8 +259,7 @@ int exit_queue_visit(struct exit_queue *queue, bool last, exit_fn *visit, void *
 
 static int watch(const struct exit_queue *queue, int fd)
 {
-	/* Edge-triggered: the ring is readable with one record in it, but worth a wake-up rarely.
-	 */
+	/* Edge-triggered: one record makes the ring readable, but is not worth a wake-up. */
 	struct epoll_event event = { .events = EPOLLIN | EPOLLET, .data.fd = fd };
 
 	return epoll_ctl(queue->epoll_fd, EPOLL_CTL_ADD, fd, &event);
@@ -328,4 +328,9 @@ int exit_queue_backlog_fd(const struct exit_queue *queue)
 int64_t exit_queue_lost(const struct exit_queue *queue)
 {
 	return queue->lost;
+}
+
+int64_t exit_queue_partial(const struct exit_queue *queue)
+{
+	return queue->partial;
 }

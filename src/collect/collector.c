@@ -168,24 +168,15 @@ static void stamp(const struct collector *collector, const struct sample *sample
 
 static int finish_row(struct collector *collector, struct process *process, struct tracked *tracked)
 {
-	struct cputime *time = &process->cputime;
 	struct row *row = &process->row;
-	struct cpu_split split;
 
-	if (tracked && cpu_split_total(tracked->split) > cpu_split_total(time->shown))
-		time->shown = tracked->split;
-	split = cputime_split(time);
-	if (tracked)
-		tracked->split = split;
+	cputime_fill_row(process->cputime, tracked ? &tracked->split : &(struct cpu_split){ 0 },
+			 row);
 
 	stamp(collector, collector->sample, row);
 	row->sample = collector->sample->number;
 	row->pid = process->key.pid;
 	row->start_us = process->key.start_us;
-	row->runtime_ns = time->runtime_ns;
-	row->process_time_us = (time->runtime_ns + NS_PER_US / 2) / NS_PER_US;
-	row->user_ns = split.user_ns;
-	row->system_ns = split.system_ns;
 	/* The kernel raises its high-water mark only when memory is unmapped. */
 	if (known(row->peak_rss_kb))
 		row->peak_rss_kb = MAX(row->peak_rss_kb, row->memory.rss);

@@ -150,7 +150,7 @@ static const char *missing_cell(const struct row *row, bool extended)
 		return "Time";
 	if (process && !known(row->pid))
 		return "PID";
-	if (process && !known(row->runtime_ns))
+	if (row->event == EVENT_LIVE && !known(row->runtime_ns))
 		return "Total_Process_Time";
 	if (process && extended && !known(row->start_us))
 		return "Start_Time";

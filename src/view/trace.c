@@ -205,7 +205,7 @@ int trace_add(void *context, const struct row *row)
 		/* Without -x the birth is not known; it lived at least as long as it ran. */
 		life->from_us = known(row->start_us)
 					? row->start_us
-					: row->time_us - charge.cpu.total_ns / NS_PER_US;
+					: row->time_us - MAX(charge.cpu.total_ns, 0) / NS_PER_US;
 		row_clear(&life->row);
 	}
 	keep_text(&life->comm, row->comm);

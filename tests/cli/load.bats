@@ -26,6 +26,10 @@ maps_hold_only_the_living() {
 	[ "$(map_entries faults)" = 0 ] && [ "$(map_entries lives)" -le $(($(pgrep -c '') + 20)) ]
 }
 
+is_gone() {
+	! pgrep -x "$1" >/dev/null && sleep 1 # tasks are freed an RCU grace period later
+}
+
 anonymous_kb() {
 	awk '/^RssAnon/ { print $2 }' "/proc/$recorder/status"
 }
@@ -60,6 +64,26 @@ anonymous_kb() {
 	lost=$(query "SELECT Lost FROM rows WHERE Event = 'end'")
 	same "$(exit_of storm "count(*) + $lost")" 300000
 	holds "$(cat out.csv.log)" "warning: $lost exits were lost while the recorder was stopped"
+}
+
+@test "an exit whose final figures find no room keeps its row and its status" {
+	start_recorder out.csv -x
+	kill -STOP "$recorder"
+	workload ready parent.pid crowd 20000 name orphan ready crowd.out exit 7 3>&- &
+	eventually has_lines crowd.out 20000
+	storm 30000 # fills what the kernel's buffer has left for deaths
+	end parent.pid
+	eventually is_gone orphan
+	kill -CONT "$recorder"
+	stop_recorder
+	open_recording out.csv
+	partial=$(exit_of orphan 'count(*) - count(User_ns)')
+	between "$partial" 1 19999
+	holds "$(cat out.csv.log)" 'warning: exit rows whose CPU time lacks the last time slice: [1-9]'
+	same "$(exit_of orphan 'count(*), min(Exit_Code), max(Exit_Code), count(Rss), min(Runtime_ns) > 0')" \
+		'20000 7 7 20000 1'
+	same "$(gossip-bpf report --json --comm orphan out.csv | jq '.programs[0] | .exits, .cpu_seconds > 0' | xargs)" \
+		'20000 true'
 }
 
 @test "a reader that stalls loses no exit" {

@@ -85,7 +85,7 @@ TEST(a_death_is_decoded)
 		.cgroup_bytes = 1,
 		.site_bytes = 5,
 	};
-	struct outcome_record outcome = { .wait_status = SIGSEGV | 0x80 };
+	struct outcome_record outcome = { .fate.wait_status = SIGSEGV | 0x80 };
 	const char *text = "x\0bin\0\0a.so";
 	struct process process;
 
@@ -98,7 +98,7 @@ TEST(a_death_is_decoded)
 	assert_int_equal(process.row.cause, CAUSE_FAULT);
 	assert_int_equal(process.row.core, 1);
 
-	outcome = (struct outcome_record){ .wait_status = SIGKILL, .oom_victim = true };
+	outcome = (struct outcome_record){ .fate = { SIGKILL, .oom_victim = true } };
 	decode_exit(&decoder, &record, text, &outcome, &process);
 	assert_int_equal(process.row.cause, CAUSE_OOM);
 	assert_null(process.row.fault_site);
@@ -111,6 +111,26 @@ TEST(a_death_is_decoded)
 	assert_false(known(process.row.memory.rss));
 }
 
+TEST(a_death_without_its_outcome_claims_no_more_than_it_knows)
+{
+	static struct decoder decoder;
+	struct process_record record = { .death.fate.wait_status = 7 << 8 };
+	const struct outcome_record gone = { .kind = RECORD_GONE };
+	struct cpu_split written = { 0 };
+	struct process process;
+
+	decode_exit(&decoder, &record, "", &gone, &process);
+	cputime_fill_row(process.cputime, &written, &process.row);
+	assert_int_equal(process.row.exit_code, 7);
+	assert_false(known(process.row.process_time_us) || known(process.row.minor_faults));
+
+	record.death.runtime_so_far_ns = 5000;
+	decode_exit(&decoder, &record, "", &gone, &process);
+	cputime_fill_row(process.cputime, &written, &process.row);
+	assert_int_equal(process.row.runtime_ns, 5000);
+	assert_false(known(process.row.user_ns));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -119,6 +139,7 @@ int main(void)
 		CASE(every_signal_has_a_name_of_its_own),
 		CASE(cpu_time_is_split_by_the_ticks_and_never_falls),
 		CASE(a_death_is_decoded),
+		CASE(a_death_without_its_outcome_claims_no_more_than_it_knows),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
