@@ -74,7 +74,8 @@ unjudged() {
 	gossip-bpf -qx --backend bpf -o tiny.csv -- workload burn 2
 	gossip-bpf -qx --backend bpf -o small.csv -- workload touch 2 burn 30
 	passes small.csv --baseline tiny.csv --tolerance 1
-	unjudged 'no program is in both' good.csv --baseline tiny.csv
+	gossip-bpf -qx --backend bpf -o other.csv -- true
+	unjudged 'no program is in both' good.csv --baseline other.csv
 }
 
 @test "a recording that might have missed a fault never passes, but can still fail" {
