@@ -6,11 +6,12 @@ load ../lib/common
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	gossip-bpf -qx --backend bpf -i 0.1 -- sh -c '
-		workload name server touch 30 burn 300 pause &
+		workload name server ready server.pid touch 30 burn 300 pause &
 		workload repeat 5000 0 name left & left=$!
 		workload repeat 5000 0 name right
 		wait $left
 		workload repeat 1 0 name "qu\"ote" touch 8 burn 20 segv; sleep 0.4' >/dev/null 3>&-
+	end server.pid
 	gossip-bpf export output.csv -o trace.json
 }
 
