@@ -50,6 +50,13 @@ static const char *skip_blanks(const char *text)
 	return text;
 }
 
+/* A copy from a terminal is padded to the screen's width. */
+static void cut_padding(char *text)
+{
+	for (size_t length = strlen(text); length && isblank((unsigned char)text[length - 1]);)
+		text[--length] = '\0';
+}
+
 /* "start-end perms offset device inode name", where only the name may hold blanks. */
 static bool parse_heading(const char *line, struct mapping *mapping)
 {
@@ -69,6 +76,7 @@ static bool parse_heading(const char *line, struct mapping *mapping)
 	for (int field = 0; field < 4; field++)
 		line = skip_blanks(line + strcspn(line, " \t"));
 	mapping->name = xstrdup(line);
+	cut_padding(mapping->name);
 	map_sizes_clear(&mapping->kb);
 	mapping->kb.size = (int64_t)((mapping->end - mapping->start) / 1024);
 	return true;

@@ -103,10 +103,10 @@ stop() {
 	same "$(maps_of '.total.anonymous_kb >= 8192' "$(<headless.pid)")" true
 }
 
-@test "a saved file reads alike as gzip, with CRLF, a title or other letter case" {
+@test "a saved file reads alike as gzip, with CRLF, padding, a title or other letter case" {
 	start subject touch 2
 	cp "/proc/$(<subject.pid)/smaps" saved
-	for change in 's/$/\r/' '1i $ cat /proc/7/smaps\n' '1s/^/\xef\xbb\xbf/' 's/^/    /; G' 's/^[A-Z][a-zA-Z_]*:/\L&/'; do
+	for change in 's/$/\r/' 's/$/   /' '1i $ cat /proc/7/smaps\n' '1s/^/\xef\xbb\xbf/' 's/^/    /; G' 's/^[A-Z][a-zA-Z_]*:/\L&/'; do
 		same "$(sed "$change" saved | gzip | gossip-bpf maps --json -)" "$(gossip-bpf maps --json saved)"
 	done
 }
