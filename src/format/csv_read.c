@@ -122,8 +122,8 @@ static bool read_cells(struct csv_reader *reader, struct row *row)
 		layout = layout_fit_original(cells);
 	if (!layout || cells->count != layout->count) {
 		snprintf(reader->problem, sizeof(reader->problem),
-			 "%zu cells, but the header has %zu%s", cells->count, reader->layout.count,
-			 cells->bad_quotes ? "; a quote is not closed" : "");
+			 "the header has %zu cells, but this row %zu%s", reader->layout.count,
+			 cells->count, cells->bad_quotes ? "; a quote is not closed" : "");
 		return false;
 	}
 	for (size_t i = 0; reader->layout.spaced && i < cells->count; i++)

@@ -118,7 +118,7 @@ refused() {
 	sed '3s|[^,]*$|12/25/2026 17:07|' q.csv >bad.csv
 	refused 'line 3: Timestamp' bad.csv
 	sed '3s/,[^,]*$//' x.csv >bad.csv
-	refused 'line 3: 58 cells, but the header has 59' bad.csv
+	refused 'line 3: the header has 59 cells, but this row 58' bad.csv
 	cut -d, --complement -f 6 x.csv >bad.csv
 	refused 'line 1: the header lacks Pss' bad.csv
 	(head -n 1 x.csv && tail -n +2 x.csv | sort -t, -k 4,4 -s) >bad.csv
