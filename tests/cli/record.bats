@@ -39,7 +39,8 @@ machine_ticks() {
 	open_recording out.csv
 	same "$(exit_of true 'count(*), count(Rss), count(Pss)')" '3000 3000 0'
 	near "$(exit_of true 'sum(Total_Process_Time) * 10000')" "$cpu_us" 1
-	same "$(grep -cE ',true,.*,[0-9]+\.[0-9]{4},[^,]+$' out.csv)" 3000
+	between "$(grep -cE ',true,.*,[0-9]+\.[0-9]{4},[^,]+$' out.csv)" \
+		$((3000 - $(partial_rows out.csv.log))) 3000
 }
 
 @test "a fault in a library is placed in that library" {

@@ -47,12 +47,12 @@ alert_fires() {
 
 @test "CPU time includes short-lived runs, and exits are counted by cause" {
 	start_recorder out.csv --prometheus gossip.prom
-	cpu_us=$(workload repeat 200 0 name brief burn 1)
+	cpu_us=$(workload repeat 2000 0 name brief burn 1)
 	workload repeat 3 0 name brief segv exit 0 >crashed_us
 	start resident touch 20
 	stop_recorder
 	near "$(metric 'cpu_seconds_total{comm="brief"}')" "$((cpu_us + $(<crashed_us))) / 1000000" 1
-	same "$(metric 'exits_total{comm="brief",cause="exit"}') $(metric 'exits_total{comm="brief",cause="fault"}')" '200 3'
+	same "$(metric 'exits_total{comm="brief",cause="exit"}') $(metric 'exits_total{comm="brief",cause="fault"}')" '2000 3'
 	same "$(metric 'processes{comm="brief"}') $(metric 'processes{comm="resident"}')" '0 1'
 	between "$(metric 'pss_bytes{comm="resident"}')" 20971520 23000000
 	same "$(metric lost_exits_total)" 0

@@ -44,9 +44,12 @@ faulted_in_workload() {
 		WHERE r.Sample > e.Sample')" 0
 }
 
-@test "user and system time add up to the runtime" {
+@test "user and system time add up to the runtime, or are empty and counted" {
 	same "$(query 'SELECT count(*) FROM rows
-		WHERE PID AND User_ns + System_ns IS NOT Runtime_ns')" 0
+		WHERE User_ns NOT NULL AND User_ns + System_ns IS NOT Runtime_ns')" 0
+	same "$(query 'SELECT count(*) FROM rows WHERE PID AND User_ns IS NULL')" \
+		"$(partial_rows lives.csv.log)"
+	[ -z "${RESULTS:-}" ] || same "$(partial_rows lives.csv.log)" 0
 }
 
 @test "threads that exit at once make one row with the time of all" {

@@ -57,6 +57,11 @@ last_live() {
 	query "SELECT $2 FROM live WHERE Comm = '$1' ORDER BY Total_CPU_Time DESC LIMIT 1"
 }
 
+# partial_rows LOG: the exits that the recorder says lack their final figures.
+partial_rows() {
+	awk '/lacks the last time slice/ { rows = $NF } END { print rows + 0 }' "$1"
+}
+
 same() {
 	[ "$1" = "$2" ] || { printf 'got:      %s\nexpected: %s\n' "$1" "$2" && return 1; }
 }
