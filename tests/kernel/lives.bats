@@ -173,11 +173,13 @@ faulted_in_workload() {
 		while read -r key value _; do
 			case ${key%:} in
 			# These move whenever anything else maps the same files.
-			Pss | Pss_File | Pss_Shmem | Pss_Dirty)
+			Pss | Pss_File | Pss_Shmem | Pss_Dirty | Shared_Clean | Private_Clean)
 				between "$(last_live steady "${key%:} - $value")" -400 400 ;;
 			*) same "$key $(last_live steady "${key%:}")" "$key $value" ;;
 			esac
 		done < <(tail -n +2 steady.smaps_rollup)
+		same "$(last_live steady 'Shared_Clean + Private_Clean')" \
+			"$(awk '/_Clean:/ { kb += $2 } END { print kb }' steady.smaps_rollup)"
 		same "$(last_live steady 'PID, State, PPID, Minor_Faults, Major_Faults, Threads')" \
 			"${stat[0]} ${stat[2]} ${stat[3]} ${stat[9]} ${stat[11]} ${stat[19]}"
 		same "$(last_live steady 'Vss * 1024, UID, Exe')" "${stat[22]} 0 $(cat steady.exe)"
