@@ -23,7 +23,7 @@ start elder touch 8
 start_recorder lives.csv --cmdline
 
 echo "$RUNS" >short.runs
-workload repeat "$RUNS" 0 name short >short.cpu_us
+${ON_ONE_CPU:-} workload repeat "$RUNS" 0 name short >short.cpu_us
 workload repeat 1 0 name threaded threads 8 30 exit 5 >threaded.cpu_us
 workload repeat 40 0 name stampede threads 12 0 touch 2 exit 6 >stampede.cpu_us
 workload repeat 1 0 threads 2 50 thread burn 50 exec workload name usurper exit 4 >usurper.cpu_us

@@ -23,6 +23,8 @@ grep CapPrm "/proc/$recorder/status" >recorder.capabilities
 echo "$recorder" >$CGROUPS/tight/cgroup.procs
 workload name cgroup-hog ready $CGROUPS/tight/cgroup.procs touch 200 || true
 echo "$recorder" >$CGROUPS/cgroup.procs
+# The kernel can take a second victim before the first one's pages are free. Not this shell.
+start decoy touch 8
 workload name global-hog touch 200 touch 200 touch 200 || true
 
 start caged
