@@ -5,12 +5,13 @@
  */
 #pragma once
 
-#include "home.bpf.h"
+#include "namespace.bpf.h"
 
 #define MAX_PATH_STEPS 128
 #define NAME_BYTES (NAME_MAX + 1)
 
-struct draft {
+/* Where a record is put together: it is too large for the BPF stack. */
+struct scratch {
 	struct process_record record;
 	char text[PATHS_BYTES + NAME_BYTES + ARGS_BYTES];
 	__u64 used;
@@ -26,20 +27,20 @@ struct draft {
 	} exe;
 };
 
-/* A program never nests within itself on one CPU, but may within another: a draft for each. */
-enum draft_owner {
-	DRAFT_LISTING,
-	DRAFT_EXIT,
-	DRAFT_EARLY_EXIT,
-	DRAFT_OWNERS,
+/* One program can interrupt another on the same CPU, though never itself, so each has a buffer. */
+enum scratch_owner {
+	SCRATCH_LISTING,
+	SCRATCH_EXIT,
+	SCRATCH_EARLY_EXIT,
+	SCRATCH_OWNERS,
 };
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, DRAFT_OWNERS);
+	__uint(max_entries, SCRATCH_OWNERS);
 	__type(key, __u32);
-	__type(value, struct draft);
-} drafts SEC(".maps");
+	__type(value, struct scratch);
+} scratch_buffers SEC(".maps");
 
 enum step {
 	STEP_ON,
@@ -47,105 +48,105 @@ enum step {
 	STEP_FAILED,
 };
 
-static __always_inline enum step append_name(struct draft *draft, const void *name)
+static __always_inline enum step append_name(struct scratch *scratch, const void *name)
 {
-	__u64 used = draft->used;
+	__u64 used = scratch->used;
 	long bytes;
 
 	if (used > PATHS_BYTES)
 		return STEP_FAILED;
-	bytes = bpf_probe_read_kernel_str(draft->text + used, NAME_BYTES, name);
+	bytes = bpf_probe_read_kernel_str(scratch->text + used, NAME_BYTES, name);
 	if (bytes <= 0)
 		return STEP_FAILED;
-	draft->used = used + bytes;
+	scratch->used = used + bytes;
 	return STEP_ON;
 }
 
-__noinline int step_up_dentry(struct draft *draft)
+__noinline int step_up_dentry(struct scratch *scratch)
 {
 	__u64 mnt_offset = bpf_core_field_offset(struct mount, mnt);
 	struct dentry *dentry, *parent;
 	struct mount *mount;
 
-	if (!draft)
+	if (!scratch)
 		return STEP_FAILED;
-	if (draft->node == home.root_dentry && draft->mount == home.root_mount)
+	if (scratch->node == recorder_ns.root_dentry && scratch->mount == recorder_ns.root_mount)
 		return STEP_DONE;
-	dentry = (void *)draft->node;
-	mount = (void *)(draft->mount - mnt_offset);
-	if (draft->node == draft->mount_root) {
+	dentry = (void *)scratch->node;
+	mount = (void *)(scratch->mount - mnt_offset);
+	if (scratch->node == scratch->mount_root) {
 		struct mount *outer = BPF_CORE_READ(mount, mnt_parent);
 
-		draft->node = (__u64)BPF_CORE_READ(mount, mnt_mountpoint);
-		draft->mount = (__u64)outer + mnt_offset;
-		draft->mount_root = (__u64)BPF_CORE_READ(outer, mnt.mnt_root);
+		scratch->node = (__u64)BPF_CORE_READ(mount, mnt_mountpoint);
+		scratch->mount = (__u64)outer + mnt_offset;
+		scratch->mount_root = (__u64)BPF_CORE_READ(outer, mnt.mnt_root);
 		return outer == mount ? STEP_DONE : STEP_ON;
 	}
-	if (append_name(draft, BPF_CORE_READ(dentry, d_name.name)) == STEP_FAILED)
+	if (append_name(scratch, BPF_CORE_READ(dentry, d_name.name)) == STEP_FAILED)
 		return STEP_FAILED;
 	parent = BPF_CORE_READ(dentry, d_parent);
-	draft->node = (__u64)parent;
+	scratch->node = (__u64)parent;
 	/* A memfd is its own parent. */
 	return parent == dentry ? STEP_DONE : STEP_ON;
 }
 
-__noinline int step_up_cgroup(struct draft *draft)
+__noinline int step_up_cgroup(struct scratch *scratch)
 {
 	struct kernfs_node *node;
 
-	if (!draft)
+	if (!scratch)
 		return STEP_FAILED;
-	node = (void *)draft->node;
-	draft->node = (__u64)kernfs_parent(node);
-	if ((__u64)node == home.root_cgroup || !draft->node)
+	node = (void *)scratch->node;
+	scratch->node = (__u64)kernfs_parent(node);
+	if ((__u64)node == recorder_ns.root_cgroup || !scratch->node)
 		return STEP_DONE;
-	return append_name(draft, BPF_CORE_READ(node, name));
+	return append_name(scratch, BPF_CORE_READ(node, name));
 }
 
 /* Returns the path's length. One that does not fit is left out whole: a part would mislead. */
-static __always_inline __u16 append_path(struct draft *draft, int (*step_up)(struct draft *))
+static __always_inline __u16 append_path(struct scratch *scratch, int (*step_up)(struct scratch *))
 {
-	__u64 start = draft->used;
+	__u64 start = scratch->used;
 	int step = STEP_ON;
 
 	for (int i = 0; i < MAX_PATH_STEPS && step == STEP_ON; i++)
-		step = step_up(draft);
-	if (step != STEP_DONE || draft->used >= PATHS_BYTES)
-		draft->used = start;
-	else if (draft->used == start)
-		draft->text[draft->used++ & (PATHS_BYTES - 1)] = '\0';
-	return draft->used - start;
+		step = step_up(scratch);
+	if (step != STEP_DONE || scratch->used >= PATHS_BYTES)
+		scratch->used = start;
+	else if (scratch->used == start)
+		scratch->text[scratch->used++ & (PATHS_BYTES - 1)] = '\0';
+	return scratch->used - start;
 }
 
-__noinline int describe_exe(struct draft *draft, __u64 exe_file, __u64 listing)
+__noinline int describe_exe(struct scratch *scratch, __u64 exe_file, __u64 listing)
 {
 	struct file *file = (void *)exe_file;
 	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
 
-	if (!draft || !file)
+	if (!scratch || !file)
 		return 0;
 	if (!BPF_CORE_READ(dentry, d_hash.pprev))
-		draft->record.flags |= RECORD_EXE_DELETED;
-	draft->node = (__u64)dentry;
-	draft->mount = (__u64)BPF_CORE_READ(file, f_path.mnt);
-	if (!listing || listing != draft->exe.listing || draft->node != draft->exe.dentry ||
-	    draft->mount != draft->exe.mount) {
-		draft->exe.listing = listing;
-		draft->exe.dentry = draft->node;
-		draft->exe.mount = draft->mount;
-		draft->mount_root = (__u64)BPF_CORE_READ(file, f_path.mnt, mnt_root);
-		draft->exe.bytes = append_path(draft, step_up_dentry);
+		scratch->record.flags |= RECORD_EXE_DELETED;
+	scratch->node = (__u64)dentry;
+	scratch->mount = (__u64)BPF_CORE_READ(file, f_path.mnt);
+	if (!listing || listing != scratch->exe.listing || scratch->node != scratch->exe.dentry ||
+	    scratch->mount != scratch->exe.mount) {
+		scratch->exe.listing = listing;
+		scratch->exe.dentry = scratch->node;
+		scratch->exe.mount = scratch->mount;
+		scratch->mount_root = (__u64)BPF_CORE_READ(file, f_path.mnt, mnt_root);
+		scratch->exe.bytes = append_path(scratch, step_up_dentry);
 	}
-	draft->used = draft->record.exe_bytes = draft->exe.bytes;
+	scratch->used = scratch->record.exe_bytes = scratch->exe.bytes;
 	return 0;
 }
 
-__noinline int describe_cgroup(struct draft *draft, __u64 node)
+__noinline int describe_cgroup(struct scratch *scratch, __u64 node)
 {
-	if (!draft)
+	if (!scratch)
 		return 0;
-	draft->node = node;
-	draft->record.cgroup_bytes = append_path(draft, step_up_cgroup);
+	scratch->node = node;
+	scratch->record.cgroup_bytes = append_path(scratch, step_up_cgroup);
 	return 0;
 }
 
@@ -154,11 +155,11 @@ struct rss_sum {
 	__u64 parts[NR_MM_COUNTERS]; /* per-CPU pointers */
 };
 
-/* The shared counts alone are off by up to a batch of pages for every CPU. */
+/* Each CPU holds back up to a batch of pages from the shared count. This adds one CPU's part. */
 __noinline int add_cpu_parts(struct rss_sum *sum, __u32 cpu)
 {
 	__s32 parts[NR_MM_COUNTERS] = {};
-	__u64 offset = home.cpu_offset[cpu % MAX_CPUS];
+	__u64 offset = recorder_ns.cpu_offset[cpu % MAX_CPUS];
 
 	if (!sum || !sum->parts[0])
 		return 0;
@@ -204,10 +205,10 @@ static __always_inline void describe_counters(struct process_record *record,
 	record->flags |= RECORD_HAS_COUNTERS;
 }
 
-static __always_inline void describe_memory(struct draft *draft, struct task_struct *task,
+static __always_inline void describe_memory(struct scratch *scratch, struct task_struct *task,
 					    bool counters)
 {
-	struct process_record *record = &draft->record;
+	struct process_record *record = &scratch->record;
 	struct mm_struct *mm = task->mm;
 
 	if (!mm || (record->flags & RECORD_KTHREAD))
@@ -220,32 +221,33 @@ static __always_inline void describe_memory(struct draft *draft, struct task_str
 		describe_counters(record, task, mm);
 }
 
-static __always_inline void describe_paths(struct draft *draft, struct task_struct *task,
+static __always_inline void describe_paths(struct scratch *scratch, struct task_struct *task,
 					   __u64 listing)
 {
 	struct mm_struct *mm = task->mm;
 
-	if (mm && (draft->record.flags & RECORD_HAS_MM))
-		describe_exe(draft, address_of(mm->exe_file), listing);
-	if (!draft->record.exe_bytes)
-		draft->exe.listing = 0;
+	if (mm && (scratch->record.flags & RECORD_HAS_MM))
+		describe_exe(scratch, address_of(mm->exe_file), listing);
+	if (!scratch->record.exe_bytes)
+		scratch->exe.listing = 0;
 	if (bpf_core_field_exists(task->cgroups))
-		describe_cgroup(draft, address_of(task->cgroups->dfl_cgrp->kn));
+		describe_cgroup(scratch, address_of(task->cgroups->dfl_cgrp->kn));
 }
 
 /* Starts a record with what the living and the dying have in common. `listing` is 0 or its ID. */
-static __always_inline struct draft *describe(struct task_struct *task, __u32 owner, __u64 listing)
+static __always_inline struct scratch *describe(struct task_struct *task, __u32 owner,
+						__u64 listing)
 {
-	struct draft *draft = bpf_map_lookup_elem(&drafts, &owner);
+	struct scratch *scratch = bpf_map_lookup_elem(&scratch_buffers, &owner);
 	struct task_struct *leader = task->group_leader;
 	struct task_struct *parent = leader->real_parent;
 	struct process_record *record;
 
-	if (!draft)
+	if (!scratch)
 		return NULL;
-	record = &draft->record;
+	record = &scratch->record;
 	__builtin_memset(record, 0, sizeof(*record));
-	draft->used = 0;
+	scratch->used = 0;
 
 	record->id.start_ns = leader->start_boottime;
 	record->id.tgid = task->tgid;
@@ -260,15 +262,16 @@ static __always_inline struct draft *describe(struct task_struct *task, __u32 ow
 	if (task->vfork_done)
 		record->flags |= RECORD_BORROWED_MM;
 
-	describe_memory(draft, task, owner != DRAFT_LISTING || settings.live_counters);
+	describe_memory(scratch, task, owner != SCRATCH_LISTING || settings.live_counters);
 	if (settings.paths)
-		describe_paths(draft, task, listing);
-	return draft;
+		describe_paths(scratch, task, listing);
+	return scratch;
 }
 
-static __always_inline __u64 draft_bytes(const struct draft *draft)
+static __always_inline __u64 scratch_bytes(const struct scratch *scratch)
 {
-	__u64 used = draft->used;
+	__u64 used = scratch->used;
 
-	return sizeof(draft->record) + (used < sizeof(draft->text) ? used : sizeof(draft->text));
+	return sizeof(scratch->record) +
+	       (used < sizeof(scratch->text) ? used : sizeof(scratch->text));
 }

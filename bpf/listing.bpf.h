@@ -3,13 +3,16 @@
 #pragma once
 
 #include "describe.bpf.h"
-#include "lives.bpf.h"
+#include "procs.bpf.h"
 #include "usage.bpf.h"
 
 #define MAX_EXITING_THREADS 16
 
-/* The leader speaks for its process; or once that has exited, the first thread that has not. */
-static __always_inline bool speaks_for_process(struct task_struct *task)
+/*
+ * The iterator visits every thread, but a process gets one record. That comes from its leader or,
+ * once the leader has exited, from the first thread that has not.
+ */
+static __always_inline bool represents_process(struct task_struct *task)
 {
 	struct task_struct *thread;
 	__u64 self;
@@ -34,33 +37,33 @@ int list_processes(struct bpf_iter__task *ctx)
 	struct seq_file *seq = ctx->meta->seq;
 	struct task_struct *task = ctx->task;
 	struct process_record *record;
-	struct draft *draft;
+	struct scratch *scratch;
 
-	if (!task || !speaks_for_process(task))
+	if (!task || !represents_process(task))
 		return 0;
 	if (!table_seeded && settings.command_pid && visible_pid(task) == settings.command_pid)
 		command_tgid = task->tgid;
 	if (table_seeded && !settings.selective) {
-		/* The same answer as the table's, without a cache miss for every process. */
+		/* Everyone is watched, so skip the lookup in `procs`: it is a cache miss. */
 		if (!is_wanted(task, task))
 			return 0;
-	} else if (!life_of(task)) {
+	} else if (!find_proc(task)) {
 		if (!is_wanted(task, task->group_leader->real_parent))
 			return 0;
-		if (adopt(task))
-			adoptions++;
+		if (add_proc(task))
+			procs_added++;
 	}
 
-	draft = describe(task, DRAFT_LISTING, ctx->meta->session_id);
-	if (!draft)
+	scratch = describe(task, SCRATCH_LISTING, ctx->meta->session_id);
+	if (!scratch)
 		return 0;
-	record = &draft->record;
+	record = &scratch->record;
 	record->kind = RECORD_LIVE;
 	record->live.mm_id = (__u64)task->mm;
 	record->live.reader_tid = task->pid == task->tgid ? record->pid : visible_tid(task);
 	record->live.threads = task->signal->nr_threads;
 	record->live.state = task->__state;
 	read_live_usage(&record->live.usage, task);
-	bpf_seq_write(seq, draft, draft_bytes(draft));
+	bpf_seq_write(seq, scratch, scratch_bytes(scratch));
 	return 0;
 }

@@ -13,14 +13,14 @@
 #define STANDARD_SIGNALS 32
 
 #define RING_BYTES (8 << 20)
-#define SPARE_LIVES 32768 /* room beyond the tasks that exist at start */
+#define SPARE_PROCS 32768 /* room beyond the tasks that exist at start */
 
 /* Fixed before loading, so that the verifier removes what is switched off. */
 struct settings {
 	__u32 page_bytes;
 	__u32 cpus;	    /* possible, not online */
 	__u32 command_pid;  /* one that the recorder runs, or 0 */
-	__u8 selective;	    /* watch only the `chosen` map's processes... */
+	__u8 selective;	    /* watch only the processes in `target_pids`... */
 	__u8 follow;	    /* ...and their descendants */
 	__u8 kthreads;	    /* watch kernel threads */
 	__u8 paths;	    /* name the executable and the cgroup */
@@ -42,19 +42,20 @@ struct usage {
 	__u64 runtime_ns;
 	__u64 ticked_user_ns; /* sampled by the timer tick: good only as a ratio */
 	__u64 ticked_system_ns;
-	__u64 shown_user_ns; /* the split that the kernel last showed anyone */
+	__u64 shown_user_ns; /* the split that /proc or getrusage() last gave */
 	__u64 shown_system_ns;
 	__u64 minor_faults;
 	__u64 major_faults;
 };
 
-struct fate {
+/* How the process ended: the status that wait() gives, and whether the OOM killer chose it. */
+struct exit_status {
 	__u16 wait_status;
 	__u16 oom_victim;
 };
 
 /* The latest signal that would kill the process, and what is known of its origin. */
-struct blow {
+struct fatal_signal {
 	__u64 fault_addr;
 	__u64 fault_ip;
 	__u32 sender_pid; /* 0 if outside the namespace */
@@ -64,18 +65,18 @@ struct blow {
 	char sender_comm[COMM_BYTES];
 };
 
-enum blow_flag {
-	BLOW_SENT = 1 << 0,	/* by a process, not by the kernel */
-	BLOW_FAULT = 1 << 1,	/* raised by the CPU */
-	BLOW_HAS_IP = 1 << 2,	/* a fault, or sent from the handler of one */
-	BLOW_HAS_ADDR = 1 << 3, /* some faults have no address */
+enum signal_flag {
+	SIGNAL_SENT = 1 << 0,	  /* by a process, not by the kernel */
+	SIGNAL_FAULT = 1 << 1,	  /* raised by the CPU */
+	SIGNAL_HAS_IP = 1 << 2,	  /* a fault, or sent from the handler of one */
+	SIGNAL_HAS_ADDR = 1 << 3, /* some faults have no address */
 };
 
 enum record_kind {
 	RECORD_LIVE,
-	RECORD_DEATH,
-	RECORD_OUTCOME,
-	RECORD_GONE, /* an empty outcome: if the real one has not come by now, it never will */
+	RECORD_EXIT_EVENT,
+	RECORD_FINAL_STATS,
+	RECORD_NO_FINAL_STATS, /* the task is gone, so stop waiting for its final stats */
 };
 
 enum record_flag {
@@ -117,12 +118,12 @@ struct process_record {
 		struct {
 			__u64 time_ns;
 			__u64 site_offset;
-			struct blow blow;
-			/* These two stand in for an outcome that never comes. */
+			struct fatal_signal fatal_signal;
+			/* These two are used if the final stats never come. */
 			__u64 runtime_so_far_ns;
-			struct fate fate;
+			struct exit_status exit_status;
 			__u32 pad;
-		} death;
+		} exit_event;
 	};
 	__u16 exe_bytes;
 	__u16 cgroup_bytes;
@@ -131,9 +132,9 @@ struct process_record {
 };
 
 /* The figures that are final only once the last thread has left the CPU. */
-struct outcome_record {
+struct final_stats {
 	__u32 kind;
-	struct fate fate;
+	struct exit_status exit_status;
 	struct process_id id;
 	struct usage usage;
 };
@@ -145,4 +146,4 @@ struct losses {
 };
 
 _Static_assert(sizeof(struct process_record) == 200, "no implicit padding");
-_Static_assert(sizeof(struct outcome_record) == 80, "no implicit padding");
+_Static_assert(sizeof(struct final_stats) == 80, "no implicit padding");

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* The hooks on a process's life, in the order in which it meets them. See docs/design.md. */
-#include "deaths.bpf.h"
+#include "exits.bpf.h"
 #include "listing.bpf.h"
 #include "signals.bpf.h"
 
@@ -13,25 +13,29 @@ int on_fork(const __u64 *args)
 	struct task_struct *child = (void *)args[1];
 
 	if (child->pid == child->tgid && is_wanted(child, parent))
-		adopt(child);
+		add_proc(child);
 	return 0;
 }
 
-/* The old program's faults go with it, and a helper that the kernel spawned becomes a process. */
+/*
+ * A fault of the old program must not be blamed on the new one. And a helper that the kernel spawns
+ * is forked as a kernel thread, so it may have no entry until now.
+ */
 SEC("tp_btf/sched_process_exec")
 int on_exec(const __u64 *args)
 {
 	struct task_struct *task = (void *)args[0];
 
 	forget_fault(task);
-	if (!life_of(task) && is_wanted(task, task->real_parent))
-		adopt(task);
+	if (!find_proc(task) && is_wanted(task, task->real_parent))
+		add_proc(task);
 	return 0;
 }
 
 /*
- * Each exit meets two programs: one of the next three, then on_task_exit. The kernel skips a
- * program while another task is preempted inside it on the same CPU, and the other then steps in.
+ * Each exit runs two programs: one of the next three, then on_task_exit. The kernel skips a program
+ * while another task is preempted inside it on the same CPU. If it skips one of the two, the other
+ * reports the exit.
  *
  * Before 6.16 the exit tracepoint comes after the memory is gone, and taskstats_exit() is the last
  * call that sees it.
@@ -39,25 +43,25 @@ int on_exec(const __u64 *args)
 SEC("fentry/taskstats_exit")
 int on_early_exit_fentry(const void *ctx)
 {
-	return announce_death(DRAFT_EARLY_EXIT);
+	return report_exit(SCRATCH_EARLY_EXIT);
 }
 
 SEC("kprobe/taskstats_exit")
 int on_early_exit_kprobe(const void *ctx)
 {
-	return announce_death(DRAFT_EARLY_EXIT);
+	return report_exit(SCRATCH_EARLY_EXIT);
 }
 
 SEC("tp_btf/sched_process_exit")
 int on_early_exit_twin(const void *ctx)
 {
-	return announce_death(DRAFT_EARLY_EXIT);
+	return report_exit(SCRATCH_EARLY_EXIT);
 }
 
 SEC("tp_btf/sched_process_exit")
 int on_task_exit(const void *ctx)
 {
-	return announce_death(DRAFT_EXIT);
+	return report_exit(SCRATCH_EXIT);
 }
 
 SEC("tp_btf/sched_process_free")
@@ -67,6 +71,6 @@ int on_free(const __u64 *args)
 
 	forget_fault(task);
 	if (task->pid == task->tgid)
-		close_life(task);
+		remove_proc(task);
 	return 0;
 }

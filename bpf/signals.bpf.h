@@ -2,7 +2,7 @@
 /* Who sent the signal that will kill a process, or which instruction raised it. */
 #pragma once
 
-#include "lives.bpf.h"
+#include "procs.bpf.h"
 
 #define MAX_FAULTING_THREADS 4096
 #define SCAN_WORDS 32
@@ -15,7 +15,7 @@ struct fault {
 	__u64 addr;
 	__u64 stack_top; /* the handler's frame lies just below */
 	__u64 stack_bottom;
-	__u64 flags; /* enum blow_flag */
+	__u64 flags; /* enum signal_flag */
 };
 
 /* By task_struct address. LRU: a runtime that faults on purpose must not crowd out a crash. */
@@ -84,10 +84,10 @@ static __always_inline const struct fault *fault_being_handled(void)
 static __always_inline void read_fault(struct fault *fault, struct kernel_siginfo *info, int code)
 {
 	if (read_user_registers(&fault->ip, &fault->sp))
-		fault->flags |= BLOW_HAS_IP;
+		fault->flags |= SIGNAL_HAS_IP;
 	if (code != SI_KERNEL) {
 		fault->addr = (__u64)BPF_CORE_READ(info, _sifields._sigfault._addr);
-		fault->flags |= BLOW_HAS_ADDR;
+		fault->flags |= SIGNAL_HAS_ADDR;
 	}
 }
 
@@ -111,11 +111,11 @@ static __always_inline void remember_fault(struct fault *fault, struct k_sigacti
 	bpf_map_update_elem(&faults, &key, fault, BPF_ANY);
 }
 
-static __always_inline void blame_fault(struct blow *blow, const struct fault *fault)
+static __always_inline void set_fault(struct fatal_signal *fatal_signal, const struct fault *fault)
 {
-	blow->fault_ip = fault->ip;
-	blow->fault_addr = fault->addr;
-	blow->flags |= fault->flags;
+	fatal_signal->fault_ip = fault->ip;
+	fatal_signal->fault_addr = fault->addr;
+	fatal_signal->flags |= fault->flags;
 }
 
 static __always_inline bool is_harmless(__u64 signal)
@@ -130,7 +130,7 @@ static __always_inline bool is_fault_signal(__u64 signal)
 	       signal == SIGTRAP;
 }
 
-/* For what the kernel raises, the current task is a bystander. */
+/* A signal that the kernel raises, as from a timer, has nothing to do with the task that runs. */
 static __always_inline bool is_sent_by_current(__u64 signal, __u64 info, int code, bool to_itself)
 {
 	struct task_struct *current = bpf_get_current_task_btf();
@@ -145,34 +145,35 @@ static __always_inline bool is_sent_by_current(__u64 signal, __u64 info, int cod
 	return code == SI_USER || code == SI_QUEUE || code == SI_TKILL;
 }
 
-static __always_inline void note_blow(struct task_struct *target, const struct blow *blow)
+static __always_inline void save_fatal_signal(struct task_struct *target,
+					      const struct fatal_signal *fatal_signal)
 {
 	struct signal_struct *signal = BPF_CORE_READ(target, signal);
 	struct process_id id = {
 		.start_ns = BPF_CORE_READ(target, group_leader, start_boottime),
 		.tgid = BPF_CORE_READ(target, tgid),
 	};
-	struct life *life = bpf_map_lookup_elem(&lives, &id);
+	struct proc *proc = bpf_map_lookup_elem(&procs, &id);
 
-	/* Too late to matter, like a SIGKILL that cuts a core dump short. */
+	/* The process is dying of another signal already, as when a SIGKILL ends a core dump. */
 	if ((BPF_CORE_READ(signal, flags) & SIGNAL_GROUP_EXIT) &&
-	    (BPF_CORE_READ(signal, group_exit_code) & 0x7f) != blow->signal)
+	    (BPF_CORE_READ(signal, group_exit_code) & 0x7f) != fatal_signal->signal)
 		return;
-	if (life)
-		life->blow = *blow;
+	if (proc)
+		proc->fatal_signal = *fatal_signal;
 }
 
-static __always_inline void blame_current(struct blow *blow, bool to_itself)
+static __always_inline void set_sender(struct fatal_signal *fatal_signal, bool to_itself)
 {
 	struct task_struct *current = bpf_get_current_task_btf();
 	const struct fault *handled;
 
-	blow->flags = BLOW_SENT;
-	blow->sender_pid = visible_pid(current);
-	__builtin_memcpy(blow->sender_comm, current->group_leader->comm, COMM_BYTES);
+	fatal_signal->flags = SIGNAL_SENT;
+	fatal_signal->sender_pid = visible_pid(current);
+	__builtin_memcpy(fatal_signal->sender_comm, current->group_leader->comm, COMM_BYTES);
 	handled = to_itself ? fault_being_handled() : NULL;
 	if (handled)
-		blame_fault(blow, handled);
+		set_fault(fatal_signal, handled);
 }
 
 /* So that the recorder does not pass on a signal that its command has had already. */
@@ -182,7 +183,7 @@ static __always_inline void note_for_command(__u64 signal, struct task_struct *t
 {
 	if (settings.command_pid && signal < STANDARD_SIGNALS &&
 	    (__u32)BPF_CORE_READ(target, tgid) == command_tgid &&
-	    (__u64)bpf_get_current_task_btf()->signal != home.signal)
+	    (__u64)bpf_get_current_task_btf()->signal != recorder_ns.signal)
 		command_signalled_ns[signal] = bpf_ktime_get_boot_ns();
 }
 
@@ -192,7 +193,7 @@ int on_signal(const __u64 *args)
 {
 	__u64 signal = args[0], info = args[1], result = args[4];
 	struct task_struct *target = (void *)args[2];
-	struct blow blow = { .signal = signal };
+	struct fatal_signal fatal_signal = { .signal = signal };
 	struct k_sigaction *action;
 	int code = SI_KERNEL;
 	bool handled;
@@ -221,16 +222,16 @@ int on_signal(const __u64 *args)
 		}
 		/* Some handlers queue the fault's own siginfo again, from wherever they are. */
 		outer = fault_being_handled();
-		blow.flags = BLOW_FAULT;
-		blame_fault(&blow, outer && outer->addr == fault.addr ? outer : &fault);
+		fatal_signal.flags = SIGNAL_FAULT;
+		set_fault(&fatal_signal, outer && outer->addr == fault.addr ? outer : &fault);
 	} else if (handled) {
 		return 0;
 	} else {
 		bool to_itself = BPF_CORE_READ(target, tgid) == bpf_get_current_task_btf()->tgid;
 
 		if (is_sent_by_current(signal, info, code, to_itself))
-			blame_current(&blow, to_itself);
+			set_sender(&fatal_signal, to_itself);
 	}
-	note_blow(target, &blow);
+	save_fatal_signal(target, &fatal_signal);
 	return 0;
 }

@@ -10,7 +10,7 @@
 #define MAX_TRIES 3
 #define THREAD_NODE_OFFSET bpf_core_field_offset(struct task_struct, thread_node)
 
-/* What the threads that have been released left behind. */
+/* When a thread is released, the kernel adds its counters to these sums in signal_struct. */
 static __always_inline void read_released(struct usage *usage, struct signal_struct *signal,
 					  bool typed)
 {
@@ -57,7 +57,10 @@ __noinline int add_thread_batch(struct thread_walk *walk)
 	return true;
 }
 
-/* Returns whether the sum is sound: a thread released meanwhile counts twice or not at all. */
+/*
+ * Returns false if a thread was released during the walk. Its time moved to signal_struct then, so
+ * the sum may have it twice or not at all.
+ */
 __noinline int sum_threads(struct thread_walk *walk, __u64 signal_address)
 {
 	struct signal_struct *signal = (void *)signal_address;

@@ -3,7 +3,7 @@ WORKLOAD_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/workload/*.c))
 
 # Everything that needs neither root nor libbpf.
 PORTABLE_SOURCES := $(filter-out src/main.c src/cli/% src/collect/collector.c \
-	src/collect/snapshots.c src/collect/bpf_backend.c src/collect/bpf_exits.c \
+	src/snapshot/snapshots.c src/run/% src/collect/bpf_backend.c src/collect/bpf_exits.c \
 	src/collect/bpf_load.c,$(SOURCES))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "format/row.h"
+#include "model/row.h"
 
 enum census_order {
 	CENSUS_PSS,

@@ -2,7 +2,7 @@
 /* How much of what happened a recording can be trusted to hold. */
 #pragma once
 
-#include "format/row.h"
+#include "model/row.h"
 
 #define SPACING_BINS 256
 

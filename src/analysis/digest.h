@@ -3,11 +3,11 @@
 #pragma once
 
 #include "analysis/coverage.h"
-#include "analysis/leak.h"
 #include "analysis/loops.h"
 #include "analysis/program.h"
-#include "collect/filter.h"
-#include "format/replay.h"
+#include "analysis/trend.h"
+#include "csv/replay.h"
+#include "model/filter.h"
 
 struct leak {
 	const char *comm;

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <time.h>
 
-#include "format/timestamp.h"
+#include "csv/timestamp.h"
 
 const char *const finding_titles[FINDING_KINDS] = {
 	"Crash loops",
@@ -35,7 +35,7 @@ static struct word local_time(const struct digest *digest, int64_t time_us, bool
 	return word;
 }
 
-struct word word_moment(const struct digest *digest, int64_t time_us)
+struct word fmt_time(const struct digest *digest, int64_t time_us)
 {
 	return local_time(digest, time_us, false);
 }
@@ -53,13 +53,13 @@ static void add_loop(struct findings *findings, const struct digest *digest,
 		     const struct crash_loop *loop)
 {
 	const struct streak *streak = &loop->streak;
-	struct phrase headline = phrase_loop(loop), detail = { "" };
+	struct phrase headline = fmt_loop(loop), detail = { "" };
 
 	phrase_add(&detail, "every %s from %s; each run lives %s; %s of CPU in all",
-		   word_duration(streak_period_us(streak)).text,
-		   word_moment(digest, streak->first_start_us).text,
-		   word_duration(streak->lifetime_us / streak->runs).text,
-		   word_cpu(streak->cpu_ns).text);
+		   fmt_duration(streak_period_us(streak)).text,
+		   fmt_time(digest, streak->first_start_us).text,
+		   fmt_duration(streak->lifetime_us / streak->runs).text,
+		   fmt_cpu(streak->cpu_ns).text);
 	if (*loop->parent_comm && strcmp(loop->parent_comm, loop->restarter.comm) != 0)
 		phrase_add(&detail, "; started through %s", loop->parent_comm);
 	add(findings, (struct finding){ FINDING_LOOP, loop->comm, .weight = streak->runs },
@@ -69,11 +69,12 @@ static void add_loop(struct findings *findings, const struct digest *digest,
 static bool is_in_loop(const struct digest *digest, const struct program *program,
 		       const struct crash_group *group)
 {
-	for (size_t i = 0; i < digest->crash_loop_count && group->ending.cause != CAUSE_OOM; i++) {
+	for (size_t i = 0; i < digest->crash_loop_count && group->exit_reason.cause != CAUSE_OOM;
+	     i++) {
 		const struct crash_loop *loop = &digest->crash_loops[i];
 
 		if (strcmp(loop->comm, program->comm) == 0 &&
-		    ending_equal(&loop->streak.ending, &group->ending))
+		    exit_reason_equal(&loop->streak.exit_reason, &group->exit_reason))
 			return true;
 	}
 	return false;
@@ -84,20 +85,20 @@ static void add_crashes(struct findings *findings, const struct digest *digest,
 {
 	struct phrase headline = { "" }, detail = { "" };
 	const struct finding finding = {
-		.kind = group->ending.cause == CAUSE_OOM ? FINDING_OOM : FINDING_CRASH,
+		.kind = group->exit_reason.cause == CAUSE_OOM ? FINDING_OOM : FINDING_CRASH,
 		.comm = program->comm,
 		.in_loop = is_in_loop(digest, program, group),
 		.weight = group->count,
 	};
 
 	phrase_add(&headline, "%.256s: %s", program->comm,
-		   group->assorted ? "further causes" : phrase_ending(&group->ending).text);
+		   group->assorted ? "further causes" : fmt_exit_reason(&group->exit_reason).text);
 	if (group->count > 1)
-		phrase_add(&headline, ", %s times", word_count(group->count).text);
+		phrase_add(&headline, ", %s times", fmt_count(group->count).text);
 	phrase_add(&detail, "%sPID %" PRId64 " at %s", group->count > 1 ? "last " : "", group->pid,
-		   word_moment(digest, group->time_us).text);
+		   fmt_time(digest, group->time_us).text);
 	if (known(group->peak_rss_kb))
-		phrase_add(&detail, ", with a peak RSS of %s", word_size(group->peak_rss_kb).text);
+		phrase_add(&detail, ", with a peak RSS of %s", fmt_size(group->peak_rss_kb).text);
 	add(findings, finding, &headline, &detail);
 }
 
@@ -109,11 +110,11 @@ static void add_leak(struct findings *findings, const struct digest *digest,
 	struct phrase headline = { "" }, detail = { "" };
 
 	phrase_add(&headline, "%.256s (%" PRId64 "): grows by %s/%s", leak->comm, leak->pid,
-		   word_size(llround(rate < 10 ? rate * 3600 : rate)).text, rate < 10 ? "h" : "s");
+		   fmt_size(llround(rate < 10 ? rate * 3600 : rate)).text, rate < 10 ? "h" : "s");
 	phrase_add(&detail, "private memory from %s to %s in %s, until %s",
-		   word_size(growth->from.kb).text, word_size(growth->to.kb).text,
-		   word_duration(growth->to.time_us - growth->from.time_us).text,
-		   word_moment(digest, growth->to.time_us).text);
+		   fmt_size(growth->from.kb).text, fmt_size(growth->to.kb).text,
+		   fmt_duration(growth->to.time_us - growth->from.time_us).text,
+		   fmt_time(digest, growth->to.time_us).text);
 	add(findings, (struct finding){ FINDING_LEAK, leak->comm, .weight = digest->leaks - leak },
 	    &headline, &detail);
 }
@@ -170,11 +171,11 @@ struct phrase findings_overview(const struct digest *digest)
 	const struct coverage *coverage = &digest->coverage;
 	struct phrase phrase = { "" };
 
-	phrase_add(&phrase, "%s", word_counted(coverage->samples, "sample").text);
+	phrase_add(&phrase, "%s", fmt_counted(coverage->samples, "sample").text);
 	if (digest_saw_exits(digest))
-		phrase_add(&phrase, " and %s", word_counted(coverage->exits, "exit").text);
+		phrase_add(&phrase, " and %s", fmt_counted(coverage->exits, "exit").text);
 	if (known(coverage->first_us))
-		phrase_add(&phrase, " in %s, from %s", word_duration(coverage->recorded_us).text,
+		phrase_add(&phrase, " in %s, from %s", fmt_duration(coverage->recorded_us).text,
 			   local_time(digest, coverage->first_us, true).text);
 	if (*coverage->kernel)
 		phrase_add(&phrase, ", on Linux %s", coverage->kernel);
@@ -185,14 +186,14 @@ struct phrase findings_totals(const struct digest *digest)
 {
 	struct phrase phrase = { "" };
 
-	phrase_add(&phrase, "In all, %s of CPU", word_cpu(digest->cpu.total_ns).text);
+	phrase_add(&phrase, "In all, %s of CPU", fmt_cpu(digest->cpu.total_ns).text);
 	if (known(digest->cpu.user_ns))
-		phrase_add(&phrase, " (%s user, %s system)", word_cpu(digest->cpu.user_ns).text,
-			   word_cpu(digest->cpu.system_ns).text);
+		phrase_add(&phrase, " (%s user, %s system)", fmt_cpu(digest->cpu.user_ns).text,
+			   fmt_cpu(digest->cpu.system_ns).text);
 	if (known(digest->peak_pss_kb))
 		phrase_add(&phrase, "; total PSS peaked at %s at %s",
-			   word_size(digest->peak_pss_kb).text,
-			   word_moment(digest, digest->peak_pss_us).text);
+			   fmt_size(digest->peak_pss_kb).text,
+			   fmt_time(digest, digest->peak_pss_us).text);
 	phrase_add(&phrase, ".");
 	return phrase;
 }
@@ -205,16 +206,15 @@ struct phrase findings_caveats(const struct digest *digest)
 
 	if (coverage->lost > 0)
 		phrase_add(&phrase, "%s lost, and with them their CPU time and causes.\n",
-			   word_counted(coverage->lost, "exit").text);
+			   fmt_counted(coverage->lost, "exit").text);
 	if (pace.gaps)
 		phrase_add(&phrase, "%s between samples %s apart; the longest is %s, from %s.\n",
-			   word_counted(pace.gaps, "gap").text,
-			   word_duration(pace.interval_us).text,
-			   word_duration(pace.longest_gap_us).text,
-			   word_moment(digest, pace.longest_gap_at_us).text);
+			   fmt_counted(pace.gaps, "gap").text, fmt_duration(pace.interval_us).text,
+			   fmt_duration(pace.longest_gap_us).text,
+			   fmt_time(digest, pace.longest_gap_at_us).text);
 	if (coverage->runs > 1)
 		phrase_add(&phrase, "%s; nothing is known of the time between them.\n",
-			   word_counted(coverage->runs, "run").text);
+			   fmt_counted(coverage->runs, "run").text);
 	if (coverage->begins_midway)
 		phrase_add(&phrase, "It has no start row: an earlier part is missing.\n");
 	if (coverage->unfinished_runs)
@@ -236,6 +236,6 @@ struct phrase findings_caveats(const struct digest *digest)
 			   "Some processes have no PSS: record as root, without --no-smaps.\n");
 	if (digest->findings_dropped)
 		phrase_add(&phrase, "%s more loops and leaks were found than can be listed.\n",
-			   word_count(digest->findings_dropped).text);
+			   fmt_count(digest->findings_dropped).text);
 	return phrase;
 }

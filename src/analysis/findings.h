@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/digest.h"
-#include "analysis/words.h"
+#include "view/fmt.h"
 
 enum finding_kind {
 	FINDING_LOOP,
@@ -42,4 +42,4 @@ struct phrase findings_totals(const struct digest *digest);
 struct phrase findings_caveats(const struct digest *digest);
 
 /* In the recording's own time zone, and with the day if it spans several. */
-struct word word_moment(const struct digest *digest, int64_t time_us);
+struct word fmt_time(const struct digest *digest, int64_t time_us);

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "format/row.h"
+#include "model/row.h"
 
 struct cpu_use {
 	int64_t total_ns;

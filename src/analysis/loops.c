@@ -101,15 +101,15 @@ static void merge(struct streak *into, const struct streak *later)
 	into->last_death_us = MAX(into->last_death_us, later->last_death_us);
 	into->lifetime_us = add_known(into->lifetime_us, later->lifetime_us);
 	into->cpu_ns = add_known(into->cpu_ns, later->cpu_ns);
-	into->mixed_endings |= later->mixed_endings;
-	if (ending_equal(&into->ending, &later->ending)) {
-		into->ending_lead += later->ending_lead;
+	into->mixed_exit_reasons |= later->mixed_exit_reasons;
+	if (exit_reason_equal(&into->exit_reason, &later->exit_reason)) {
+		into->exit_reason_lead += later->exit_reason_lead;
 		return;
 	}
-	into->mixed_endings = true;
-	if (later->ending_lead > into->ending_lead)
-		into->ending = later->ending;
-	into->ending_lead = llabs(into->ending_lead - later->ending_lead);
+	into->mixed_exit_reasons = true;
+	if (later->exit_reason_lead > into->exit_reason_lead)
+		into->exit_reason = later->exit_reason;
+	into->exit_reason_lead = llabs(into->exit_reason_lead - later->exit_reason_lead);
 }
 
 static struct streak looped(const struct series *series)
@@ -222,8 +222,8 @@ static struct streak single_run(const struct row *row)
 		.cpu_ns = row->runtime_ns,
 	};
 
-	run.ending_lead = run.crashed || run.failed;
-	ending_from_row(&run.ending, row);
+	run.exit_reason_lead = run.crashed || run.failed;
+	exit_reason_from_row(&run.exit_reason, row);
 	return run;
 }
 

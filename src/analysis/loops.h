@@ -2,7 +2,7 @@
 /* Finding crash loops in a stream of exits, in bounded memory. docs/findings.md has the rule. */
 #pragma once
 
-#include "analysis/ending.h"
+#include "analysis/exit_reason.h"
 
 enum loop_kind {
 	LOOP_CRASH,
@@ -24,9 +24,9 @@ struct streak {
 	int64_t last_death_us;
 	int64_t lifetime_us; /* of all runs together */
 	int64_t cpu_ns;
-	struct ending ending; /* the commonest, if one has a majority */
-	int64_t ending_lead;
-	bool mixed_endings;
+	struct exit_reason exit_reason; /* the commonest, if one has a majority */
+	int64_t exit_reason_lead;
+	bool mixed_exit_reasons;
 };
 
 /* The mean time from one start to the next. */

@@ -23,35 +23,36 @@ void program_free(struct program *program)
 }
 
 /* OOM kills all end alike, and always get a group of their own. */
-static struct crash_group *find_crash_group(struct program *program, const struct ending *ending)
+static struct crash_group *find_crash_group(struct program *program,
+					    const struct exit_reason *exit_reason)
 {
 	size_t count = program->crash_group_count;
 
 	for (size_t i = 0; i < count; i++)
-		if (ending_equal(&program->crash_groups[i].ending, ending))
+		if (exit_reason_equal(&program->crash_groups[i].exit_reason, exit_reason))
 			return &program->crash_groups[i];
-	if (count >= MAX_CRASH_GROUPS && ending->cause != CAUSE_OOM) {
+	if (count >= MAX_CRASH_GROUPS && exit_reason->cause != CAUSE_OOM) {
 		struct crash_group *last = &program->crash_groups[MAX_CRASH_GROUPS - 1];
 
-		last -= last->ending.cause == CAUSE_OOM;
+		last -= last->exit_reason.cause == CAUSE_OOM;
 		last->assorted = true;
 		return last;
 	}
 	program->crash_groups =
 		grow_array(program->crash_groups, count, sizeof(struct crash_group));
-	program->crash_groups[count] = (struct crash_group){ .ending = *ending };
+	program->crash_groups[count] = (struct crash_group){ .exit_reason = *exit_reason };
 	return &program->crash_groups[program->crash_group_count++];
 }
 
 static void add_crash(struct program *program, const struct row *row)
 {
 	struct crash_group *group;
-	struct ending ending;
+	struct exit_reason exit_reason;
 
 	program->crashes++;
 	program->oom_kills += row->cause == CAUSE_OOM;
-	ending_from_row(&ending, row);
-	group = find_crash_group(program, &ending);
+	exit_reason_from_row(&exit_reason, row);
+	group = find_crash_group(program, &exit_reason);
 	group->count++;
 	group->pid = row->pid;
 	group->time_us = row->time_us;

@@ -2,7 +2,7 @@
 /* The totals of all processes with one name. */
 #pragma once
 
-#include "analysis/ending.h"
+#include "analysis/exit_reason.h"
 #include "analysis/ledger.h"
 #include "analysis/timeline.h"
 #include "base/hash.h"
@@ -24,7 +24,7 @@ struct record_holder {
 
 /* Crashes that ended alike. */
 struct crash_group {
-	struct ending ending;
+	struct exit_reason exit_reason;
 	bool assorted; /* the last group takes all that found no other */
 	int64_t count;
 	int64_t pid; /* of the latest */

@@ -53,20 +53,21 @@ static bool breaks(enum rule_kind rule, enum finding_kind finding)
 	}
 }
 
-static void judge_findings(struct verdict *verdict, enum rule_kind rule, const struct trial *trial)
+static void judge_findings(struct verdict *verdict, enum rule_kind rule,
+			   const struct check_input *check_input)
 {
-	struct findings findings = findings_gather(trial->digest);
+	struct findings findings = findings_gather(check_input->digest);
 
 	for (size_t i = 0; i < findings.count; i++) {
 		const struct finding *finding = &findings.at[i];
-		bool excused =
-			rule != RULE_NO_LEAKS && comm_matches_any(&trial->excused, finding->comm);
+		bool excused = rule != RULE_NO_LEAKS &&
+			       comm_matches_any(&check_input->excused, finding->comm);
 
 		if (breaks(rule, finding->kind))
 			note(verdict, excused ? OUTCOME_PASSED : OUTCOME_FAILED, "%s%s (%s)",
 			     excused ? "expected: " : "", finding->headline, finding->detail);
 	}
-	if (rule == RULE_NO_CRASH_LOOPS && trial->digest->findings_dropped)
+	if (rule == RULE_NO_CRASH_LOOPS && check_input->digest->findings_dropped)
 		note(verdict, OUTCOME_UNJUDGED, "there were more findings than can be listed");
 	findings_free(&findings);
 }
@@ -80,13 +81,12 @@ static bool judge_memory(struct verdict *verdict, const struct rule *rule,
 
 	if (peak.kb > rule->limit)
 		note(verdict, OUTCOME_FAILED, "%.256s (%" PRId64 ") peaked at %s kB, above %s kB",
-		     program->comm, peak.pid, word_count(peak.kb).text,
-		     word_count(rule->limit).text);
+		     program->comm, peak.pid, fmt_count(peak.kb).text, fmt_count(rule->limit).text);
 	/* PSS is never above RSS, which is known even of a process that no sample saw. */
 	else if (pss && program->unseen_rss_kb > rule->limit)
 		note(verdict, OUTCOME_UNJUDGED,
 		     "%.256s reached an RSS of %s, and its PSS was never read", program->comm,
-		     word_size(program->unseen_rss_kb).text);
+		     fmt_size(program->unseen_rss_kb).text);
 	return known(program->largest_rss.kb);
 }
 
@@ -119,38 +119,39 @@ static void judge_limit(struct verdict *verdict, const struct rule *rule,
 		note(verdict, cpu_ns > rule->limit ? OUTCOME_FAILED : OUTCOME_PASSED,
 		     "used %.3f s of %.3f s; the most by %.256s, %s", (double)cpu_ns / NS_PER_S,
 		     (double)rule->limit / NS_PER_S, busiest->comm,
-		     word_cpu(busiest->cpu.total_ns).text);
+		     fmt_cpu(busiest->cpu.total_ns).text);
 }
 
-static bool grew(int64_t before, int64_t now, int64_t floor, const struct trial *trial)
+static bool grew(int64_t before, int64_t now, int64_t floor, const struct check_input *check_input)
 {
 	return known(before) && known(now) && now - before > floor &&
-	       (double)(now - before) * 1000 > (double)before * (double)trial->tolerance_permille;
+	       (double)(now - before) * 1000 >
+		       (double)before * (double)check_input->tolerance_permille;
 }
 
-static void judge_growth(struct verdict *verdict, const struct trial *trial)
+static void judge_growth(struct verdict *verdict, const struct check_input *check_input)
 {
 	bool any_shared = false;
 
-	for (size_t i = 0; i < trial->digest->program_count; i++) {
-		const struct program *now = trial->digest->programs[i];
-		const struct program *old = digest_find(trial->baseline, now->comm);
+	for (size_t i = 0; i < check_input->digest->program_count; i++) {
+		const struct program *now = check_input->digest->programs[i];
+		const struct program *old = digest_find(check_input->baseline, now->comm);
 
 		if (!old) {
 			note(verdict, OUTCOME_PASSED,
 			     "%.256s is not in the baseline; it used %s of CPU", now->comm,
-			     word_cpu(now->cpu.total_ns).text);
+			     fmt_cpu(now->cpu.total_ns).text);
 			continue;
 		}
 		any_shared = true;
-		if (grew(old->cpu.total_ns, now->cpu.total_ns, CPU_FLOOR_NS, trial))
+		if (grew(old->cpu.total_ns, now->cpu.total_ns, CPU_FLOOR_NS, check_input))
 			note(verdict, OUTCOME_FAILED, "%.256s: CPU time grew from %s to %s",
-			     now->comm, word_cpu(old->cpu.total_ns).text,
-			     word_cpu(now->cpu.total_ns).text);
-		if (grew(old->largest_rss.kb, now->largest_rss.kb, MEMORY_FLOOR_KB, trial))
+			     now->comm, fmt_cpu(old->cpu.total_ns).text,
+			     fmt_cpu(now->cpu.total_ns).text);
+		if (grew(old->largest_rss.kb, now->largest_rss.kb, MEMORY_FLOOR_KB, check_input))
 			note(verdict, OUTCOME_FAILED, "%.256s: peak RSS grew from %s to %s",
-			     now->comm, word_size(old->largest_rss.kb).text,
-			     word_size(now->largest_rss.kb).text);
+			     now->comm, fmt_size(old->largest_rss.kb).text,
+			     fmt_size(now->largest_rss.kb).text);
 	}
 	if (!any_shared)
 		note(verdict, OUTCOME_UNJUDGED, "no program is in both recordings");
@@ -174,7 +175,7 @@ static const char *blind_spot(const struct digest *digest)
 	return digest->program_count ? NULL : "holds no process";
 }
 
-struct verdict rule_judge(const struct rule *rule, const struct trial *trial)
+struct verdict rule_judge(const struct rule *rule, const struct check_input *check_input)
 {
 	struct phrase name = { "" };
 	struct verdict verdict = { 0 };
@@ -182,21 +183,23 @@ struct verdict rule_judge(const struct rule *rule, const struct trial *trial)
 	phrase_add(&name, "%s%s%s", rule_names[rule->kind], rule->argument ? " " : "",
 		   rule->argument ? rule->argument : "");
 	verdict.name = xstrdup(name.text);
-	if (blind_spot(trial->digest))
-		note(&verdict, OUTCOME_UNJUDGED, "the recording %s", blind_spot(trial->digest));
+	if (blind_spot(check_input->digest))
+		note(&verdict, OUTCOME_UNJUDGED, "the recording %s",
+		     blind_spot(check_input->digest));
 
 	if (rule->kind <= RULE_NO_LEAKS)
-		judge_findings(&verdict, rule->kind, trial);
+		judge_findings(&verdict, rule->kind, check_input);
 	else if (rule->kind != RULE_BASELINE)
-		judge_limit(&verdict, rule, trial->digest);
-	else if (blind_spot(trial->baseline))
-		note(&verdict, OUTCOME_UNJUDGED, "the baseline %s", blind_spot(trial->baseline));
+		judge_limit(&verdict, rule, check_input->digest);
+	else if (blind_spot(check_input->baseline))
+		note(&verdict, OUTCOME_UNJUDGED, "the baseline %s",
+		     blind_spot(check_input->baseline));
 	else
-		judge_growth(&verdict, trial);
+		judge_growth(&verdict, check_input);
 
 	if (verdict.evidence_omitted) {
 		name = (struct phrase){ "" };
-		phrase_add(&name, "and %s more", word_count(verdict.evidence_omitted).text);
+		phrase_add(&name, "and %s more", fmt_count(verdict.evidence_omitted).text);
 		verdict.evidence[verdict.evidence_count++] = xstrdup(name.text);
 	}
 	return verdict;

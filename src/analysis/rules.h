@@ -26,7 +26,7 @@ struct rule {
 	int64_t limit;	      /* kB or ns */
 };
 
-struct trial {
+struct check_input {
 	const struct digest *digest;
 	const struct digest *baseline;
 	struct text_list excused;
@@ -51,5 +51,5 @@ struct verdict {
 	int64_t evidence_omitted;
 };
 
-struct verdict rule_judge(const struct rule *rule, const struct trial *trial);
+struct verdict rule_judge(const struct rule *rule, const struct check_input *check_input);
 void verdict_free(struct verdict *verdict);

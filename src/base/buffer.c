@@ -68,7 +68,8 @@ int buffer_read_fd(struct buffer *buffer, int fd)
 
 		if (got > 0) {
 			buffer->length += (size_t)got;
-		} else if (got == 0 || errno != EAGAIN) { /* a BPF iterator pausing for breath */
+		} else if (got == 0 ||
+			   errno != EAGAIN) { /* a BPF iterator gives EAGAIN on long walks */
 			*end = '\0';
 			return got ? -errno : 0;
 		}

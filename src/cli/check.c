@@ -18,7 +18,7 @@ struct rule_list {
 
 struct check_options {
 	struct rule_list list;
-	struct trial trial;
+	struct check_input check_input;
 	int format;
 };
 
@@ -71,9 +71,9 @@ static const struct option_spec rule_options[] = {
 };
 
 static const struct option_spec other_options[] = {
-	{ 0, "tolerance", "PERCENT", option_percent, AT(trial.tolerance_permille),
+	{ 0, "tolerance", "PERCENT", option_percent, AT(check_input.tolerance_permille),
 	  "growth that --baseline allows (10)" },
-	{ 0, "expect-crash", "GLOB", option_texts, AT(trial.excused),
+	{ 0, "expect-crash", "GLOB", option_texts, AT(check_input.excused),
 	  "excuse a program from the crash rules" },
 	{ 0, "format", "ktap|junit|json", option_choice, AT(format), "how to print the result" },
 	{ 0 },
@@ -88,7 +88,7 @@ static const struct syntax syntax = {
 	.epilogue = "Exit status: 0 passed; 1 a rule failed; 2 an error, or it cannot judge.",
 };
 
-static int judge(const struct rule *rule, struct trial trial, struct verdict *verdict)
+static int judge(const struct rule *rule, struct check_input check_input, struct verdict *verdict)
 {
 	const struct digest_config everything = { 0 };
 	char *path = (char *)rule->argument;
@@ -96,9 +96,9 @@ static int judge(const struct rule *rule, struct trial trial, struct verdict *ve
 	int err =
 		rule->kind == RULE_BASELINE ? reading_digest(&baseline, &path, 1, &everything) : 0;
 
-	trial.baseline = baseline;
+	check_input.baseline = baseline;
 	if (!err)
-		*verdict = rule_judge(rule, &trial);
+		*verdict = rule_judge(rule, &check_input);
 	digest_free(baseline);
 	return err;
 }
@@ -112,8 +112,8 @@ static int check_usage(struct check_options *options, const struct words *files)
 				 "check needs a FILE and a RULE; see 'gossip-bpf check --help'");
 	for (size_t i = 0; i < options->list.count; i++)
 		baseline |= options->list.rules[i].kind == RULE_BASELINE;
-	if (!known(options->trial.tolerance_permille))
-		options->trial.tolerance_permille = DEFAULT_TOLERANCE_PERMILLE;
+	if (!known(options->check_input.tolerance_permille))
+		options->check_input.tolerance_permille = DEFAULT_TOLERANCE_PERMILLE;
 	else if (!baseline)
 		return log_error(EINVAL, "--tolerance needs --baseline");
 	return 0;
@@ -132,9 +132,9 @@ static int check(struct check_options *options, const struct words *files)
 
 	if (!err)
 		err = reading_digest(&digest, files->words, files->count, &everything);
-	options->trial.digest = digest;
+	options->check_input.digest = digest;
 	for (size_t i = 0; i < count && !err; i++)
-		err = judge(&options->list.rules[i], options->trial, &verdicts[i]);
+		err = judge(&options->list.rules[i], options->check_input, &verdicts[i]);
 	if (!err)
 		writers[options->format](verdicts, count, stdout);
 	for (size_t i = 0; i < count; i++) {
@@ -148,7 +148,7 @@ static int check(struct check_options *options, const struct words *files)
 
 int check_main(int argc, char **argv)
 {
-	struct check_options options = { .trial.tolerance_permille = UNKNOWN };
+	struct check_options options = { .check_input.tolerance_permille = UNKNOWN };
 	struct operands operands;
 	int err = options_parse(&syntax, argc, argv, &options, &operands);
 	int status = err < 0 ? STATUS_CANNOT_JUDGE : EXIT_SUCCESS;
@@ -157,6 +157,6 @@ int check_main(int argc, char **argv)
 		status = check(&options, &operands.words);
 	free(operands.words.words);
 	free(options.list.rules);
-	free(options.trial.excused.texts);
+	free(options.check_input.excused.texts);
 	return status;
 }

@@ -9,7 +9,7 @@
 #include "base/privilege.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "collect/smaps_file.h"
+#include "snapshot/smaps_file.h"
 
 struct maps_options {
 	struct region_filter filter;

@@ -6,7 +6,7 @@
 
 #include "base/number.h"
 #include "cli/options.h"
-#include "collect/filter.h"
+#include "model/filter.h"
 
 #define MAX_SECONDS INT64_C(1000000000)
 

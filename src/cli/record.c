@@ -10,11 +10,11 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "cli/child.h"
 #include "cli/commands.h"
-#include "cli/recording.h"
 #include "cli/selection.h"
-#include "format/columns.h"
+#include "model/columns.h"
+#include "run/command.h"
+#include "run/recording.h"
 
 #define DEFAULT_SAMPLES 10
 #define DEFAULT_SNAPSHOT_NS (60 * NS_PER_S)

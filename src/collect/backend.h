@@ -6,7 +6,7 @@
 
 #include "base/privilege.h"
 #include "collect/cputime.h"
-#include "collect/filter.h"
+#include "model/filter.h"
 
 #define CMDLINE_BYTES 2048
 

@@ -56,7 +56,7 @@ static int visit_exit(void *context, struct queued_exit exit)
 	const struct exit_visit *walk = context;
 	struct process process;
 
-	decode_exit(walk->decoder, exit.death, (const char *)(exit.death + 1), exit.outcome,
+	decode_exit(walk->decoder, exit.exit_event, (const char *)(exit.exit_event + 1), exit.stats,
 		    &process);
 	return walk->visit(walk->context, &process);
 }
@@ -99,7 +99,7 @@ static void explain_losses(struct backend *base)
 	if (losses.table_full)
 		log_warning(
 			"%llu exits were lost: over %d more processes existed than at the start",
-			losses.table_full, SPARE_LIVES);
+			losses.table_full, SPARE_PROCS);
 	if (losses.hook_skipped)
 		log_warning("%llu exits were lost: the kernel skipped the exit hook",
 			    losses.hook_skipped);

@@ -19,7 +19,7 @@ size_t decode_text_bytes(const struct process_record *record)
 	       record->args_bytes;
 }
 
-/* A name caught in the middle of a rename may lack its NUL. */
+/* A name that was copied in the middle of a rename may lack its NUL. */
 static const char *copy_comm(char out[COMM_BYTES], const char comm[COMM_BYTES])
 {
 	memcpy(out, comm, COMM_BYTES - 1);
@@ -116,46 +116,48 @@ void decode_live(struct decoder *decoder, const struct process_record *record, c
 	row->threads = record->live.threads;
 }
 
-static void decode_blow(struct decoder *decoder, const struct process_record *record,
-			const char *text, struct row *row)
+static void decode_fatal_signal(struct decoder *decoder, const struct process_record *record,
+				const char *text, struct row *row)
 {
-	const struct blow *blow = &record->death.blow;
+	const struct fatal_signal *fatal_signal = &record->exit_event.fatal_signal;
 
-	if (blow->flags & BLOW_FAULT)
+	if (fatal_signal->flags & SIGNAL_FAULT)
 		row->cause = CAUSE_FAULT;
-	if (blow->flags & BLOW_SENT) {
+	if (fatal_signal->flags & SIGNAL_SENT) {
 		row->cause = CAUSE_SIGNAL;
-		if (blow->sender_pid) {
-			row->killer_pid = blow->sender_pid;
-			row->killer_comm = copy_comm(decoder->killer_comm, blow->sender_comm);
+		if (fatal_signal->sender_pid) {
+			row->killer_pid = fatal_signal->sender_pid;
+			row->killer_comm =
+				copy_comm(decoder->killer_comm, fatal_signal->sender_comm);
 		}
 	}
-	if (blow->flags & BLOW_HAS_ADDR) {
+	if (fatal_signal->flags & SIGNAL_HAS_ADDR) {
 		snprintf(decoder->fault_addr, sizeof(decoder->fault_addr), "0x%llx",
-			 blow->fault_addr);
+			 fatal_signal->fault_addr);
 		row->fault_addr = decoder->fault_addr;
 	}
 	if (record->site_bytes) {
 		snprintf(decoder->fault_site, sizeof(decoder->fault_site), "%.*s+0x%llx",
 			 record->site_bytes, text + record->exe_bytes + record->cgroup_bytes,
-			 record->death.site_offset);
+			 record->exit_event.site_offset);
 		row->fault_site = decoder->fault_site;
 	}
 }
 
 void decode_exit(struct decoder *decoder, const struct process_record *record, const char *text,
-		 const struct outcome_record *outcome, struct process *process)
+		 const struct final_stats *stats, struct process *process)
 {
-	bool partial = outcome->kind == RECORD_GONE;
-	struct fate fate = partial ? record->death.fate : outcome->fate;
-	int status = fate.wait_status;
+	bool partial = stats->kind == RECORD_NO_FINAL_STATS;
+	struct exit_status exit_status =
+		partial ? record->exit_event.exit_status : stats->exit_status;
+	int status = exit_status.wait_status;
 	struct row *row = &process->row;
 
-	decode_common(decoder, record, text, &outcome->usage, process);
+	decode_common(decoder, record, text, &stats->usage, process);
 	if (partial) {
-		process->cputime =
-			(struct cputime){ .runtime_ns = (int64_t)record->death.runtime_so_far_ns,
-					  .partial = true };
+		process->cputime = (struct cputime){
+			.runtime_ns = (int64_t)record->exit_event.runtime_so_far_ns, .partial = true
+		};
 		row->minor_faults = row->major_faults = UNKNOWN;
 	}
 	if (record->args_bytes) {
@@ -163,7 +165,7 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 		process->args_bytes = record->args_bytes;
 	}
 	row->event = EVENT_EXIT;
-	row->time_us = (decoder->boot_unix_ns + (int64_t)record->death.time_ns) / NS_PER_US;
+	row->time_us = (decoder->boot_unix_ns + (int64_t)record->exit_event.time_ns) / NS_PER_US;
 	if (WIFEXITED(status)) {
 		row->cause = CAUSE_EXIT;
 		row->exit_code = WEXITSTATUS(status);
@@ -172,7 +174,7 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 	row->signal = WTERMSIG(status);
 	row->core = WCOREDUMP(status) != 0;
 	/* The OOM killer also marks tasks that were dying anyway: a known sender overrides it. */
-	row->cause = row->signal == SIGKILL && fate.oom_victim ? CAUSE_OOM : CAUSE_SIGNAL;
-	if (record->death.blow.signal == row->signal)
-		decode_blow(decoder, record, text, row);
+	row->cause = row->signal == SIGKILL && exit_status.oom_victim ? CAUSE_OOM : CAUSE_SIGNAL;
+	if (record->exit_event.fatal_signal.signal == row->signal)
+		decode_fatal_signal(decoder, record, text, row);
 }

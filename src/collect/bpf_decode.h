@@ -24,4 +24,4 @@ size_t decode_text_bytes(const struct process_record *record);
 void decode_live(struct decoder *decoder, const struct process_record *record, const char *text,
 		 int64_t time_ns, struct process *process);
 void decode_exit(struct decoder *decoder, const struct process_record *record, const char *text,
-		 const struct outcome_record *outcome, struct process *process);
+		 const struct final_stats *stats, struct process *process);

@@ -15,16 +15,16 @@
 #define BACKLOG_BYTES (8 << 20)
 #define MAX_WAITING_BYTES (128 << 20) /* beyond this the ring fills, and the kernel counts */
 #define TRIM_BYTES (256 << 10)
-#define MAX_UNSETTLED (SPARE_LIVES / 4) /* each holds an entry in the kernel's table */
-#define RING_RECORDS (RING_BYTES / sizeof(struct outcome_record))
+#define MAX_PENDING (SPARE_PROCS / 4) /* each holds an entry in the kernel's table */
+#define RING_RECORDS (RING_BYTES / sizeof(struct final_stats))
 #define TEARDOWN_WAIT_NS (5 * NS_PER_S)
 #define TEARDOWN_POLL_US 1000
 
 enum entry_state {
-	ENTRY_UNSETTLED,
-	ENTRY_ASKED, /* the answer is in the ring */
-	ENTRY_SETTLED,
-	ENTRY_VOID,
+	ENTRY_PENDING, /* has its exit event, and waits for the final stats */
+	ENTRY_ASKED,   /* the answer is in the ring */
+	ENTRY_COMPLETE,
+	ENTRY_REPLACED, /* by a second exit event that has the memory */
 };
 
 struct entry {
@@ -32,8 +32,8 @@ struct entry {
 	UT_hash_handle hh;
 	enum entry_state state;
 	uint32_t bytes;
-	struct outcome_record outcome;
-	struct process_record death[];
+	struct final_stats stats;
+	struct process_record exit_event[];
 };
 
 struct entry_list {
@@ -55,7 +55,7 @@ struct exit_queue {
 
 	pthread_mutex_t lock; /* the ring, and all below */
 	struct entry_list waiting;
-	struct entry *unsettled;
+	struct entry *pending;
 	size_t waiting_bytes;
 	size_t records_left;
 	bool caught_up;
@@ -82,51 +82,52 @@ static struct entry *list_take_all(struct entry_list *list)
 	return first;
 }
 
-static void conclude(struct exit_queue *queue, struct entry *entry, enum entry_state state)
+static void end_pending(struct exit_queue *queue, struct entry *entry, enum entry_state state)
 {
-	HASH_DEL(queue->unsettled, entry);
+	HASH_DEL(queue->pending, entry);
 	entry->state = state;
 }
 
-static void take_death(struct exit_queue *queue, const struct process_record *death, size_t bytes)
+static void take_exit_event(struct exit_queue *queue, const struct process_record *exit_event,
+			    size_t bytes)
 {
 	struct entry *entry;
 
-	HASH_FIND(hh, queue->unsettled, &death->id, sizeof(death->id), entry);
-	if (entry && (entry->death->flags & RECORD_HAS_MM))
+	HASH_FIND(hh, queue->pending, &exit_event->id, sizeof(exit_event->id), entry);
+	if (entry && (entry->exit_event->flags & RECORD_HAS_MM))
 		return;
 	if (entry)
-		conclude(queue, entry, ENTRY_VOID);
+		end_pending(queue, entry, ENTRY_REPLACED);
 	entry = xreallocarray(NULL, 1, sizeof(*entry) + bytes);
-	entry->state = ENTRY_UNSETTLED;
+	entry->state = ENTRY_PENDING;
 	entry->bytes = (uint32_t)(sizeof(*entry) + bytes);
-	memcpy(entry->death, death, bytes);
-	HASH_ADD_KEYPTR(hh, queue->unsettled, &entry->death->id, sizeof(death->id), entry);
+	memcpy(entry->exit_event, exit_event, bytes);
+	HASH_ADD_KEYPTR(hh, queue->pending, &entry->exit_event->id, sizeof(exit_event->id), entry);
 	list_append(&queue->waiting, entry);
 	queue->waiting_bytes += entry->bytes;
 }
 
-static void take_outcome(struct exit_queue *queue, const struct outcome_record *outcome)
+static void take_final_stats(struct exit_queue *queue, const struct final_stats *stats)
 {
 	struct entry *entry;
 
-	HASH_FIND(hh, queue->unsettled, &outcome->id, sizeof(outcome->id), entry);
-	queue->caught_up |= !outcome->id.tgid;
+	HASH_FIND(hh, queue->pending, &stats->id, sizeof(stats->id), entry);
+	queue->caught_up |= !stats->id.tgid;
 	if (!entry)
 		return;
-	entry->outcome = *outcome;
-	conclude(queue, entry, ENTRY_SETTLED);
-	queue->partial += outcome->kind == RECORD_GONE;
+	entry->stats = *stats;
+	end_pending(queue, entry, ENTRY_COMPLETE);
+	queue->partial += stats->kind == RECORD_NO_FINAL_STATS;
 }
 
 static int take_record(void *context, void *record, size_t bytes)
 {
 	struct exit_queue *queue = context;
 
-	if (*(const __u32 *)record == RECORD_DEATH)
-		take_death(queue, record, bytes);
+	if (*(const __u32 *)record == RECORD_EXIT_EVENT)
+		take_exit_event(queue, record, bytes);
 	else
-		take_outcome(queue, record);
+		take_final_stats(queue, record);
 	return --queue->records_left ? 0 : -EAGAIN;
 }
 
@@ -137,25 +138,26 @@ static void drain(struct exit_queue *queue)
 	ring_buffer__consume(queue->ring);
 }
 
-static bool ask(const struct exit_queue *queue, struct process_id id, bool force)
+static bool request_final_stats(const struct exit_queue *queue, struct process_id id, bool force)
 {
 	const __u64 args[] = { id.start_ns, id.tgid, force };
 
-	return bpf_call(queue->skeleton->progs.settle, args, ARRAY_SIZE(args)) > 0;
+	return bpf_call(queue->skeleton->progs.fetch_final_stats, args, ARRAY_SIZE(args)) > 0;
 }
 
-/* Asks for the outcomes of those who died up to `until_ns`. Returns how many have not come. */
-static size_t settle(struct exit_queue *queue, int64_t until_ns, bool force)
+/* Asks for all missing final stats. Returns how many exits up to `until_ns` still lack them. */
+static size_t fetch_final_stats(struct exit_queue *queue, int64_t until_ns, bool force)
 {
 	struct entry *entry;
 	size_t open = 0;
 
-	for (entry = queue->unsettled; entry; entry = entry->hh.next)
-		if (entry->state == ENTRY_UNSETTLED && ask(queue, entry->death->id, force))
+	for (entry = queue->pending; entry; entry = entry->hh.next)
+		if (entry->state == ENTRY_PENDING &&
+		    request_final_stats(queue, entry->exit_event->id, force))
 			entry->state = ENTRY_ASKED;
 	drain(queue);
-	for (entry = queue->unsettled; entry; entry = entry->hh.next)
-		open += (int64_t)entry->death->death.time_ns <= until_ns;
+	for (entry = queue->pending; entry; entry = entry->hh.next)
+		open += (int64_t)entry->exit_event->exit_event.time_ns <= until_ns;
 	return open;
 }
 
@@ -170,8 +172,8 @@ static void *keep_ring_empty(void *argument)
 		pthread_mutex_lock(&queue->lock);
 		if (queue->waiting_bytes < MAX_WAITING_BYTES) {
 			drain(queue);
-			if (HASH_COUNT(queue->unsettled) > MAX_UNSETTLED)
-				settle(queue, INT64_MAX, false);
+			if (HASH_COUNT(queue->pending) > MAX_PENDING)
+				fetch_final_stats(queue, INT64_MAX, false);
 			queue->skeleton->bss->reader_woken = false;
 		}
 		if (queue->waiting_bytes > BACKLOG_BYTES)
@@ -182,11 +184,13 @@ static void *keep_ring_empty(void *argument)
 }
 
 /*
- * Waits for all who have died by now: a large process takes a while to give back its memory. And
- * a record that a preempted task is still writing hides those behind it, so this also asks after
- * a process that never was. When that answer has come, so has everything sent before.
+ * At the end of a run, waits for the final stats of every exit so far: a large process takes a
+ * while to give back its memory. The ring is read in order, so a record that a preempted task is
+ * still writing hides those behind it. To know that nothing is hidden, this also asks about PID 0,
+ * which is in no table. When that answer has come through the ring, so has everything sent before
+ * it.
  */
-static void settle_for_good(struct exit_queue *queue)
+static void wait_for_final_stats(struct exit_queue *queue)
 {
 	int64_t now_ns = boot_ns(), waited_ns = 0;
 	bool asked = false;
@@ -194,8 +198,8 @@ static void settle_for_good(struct exit_queue *queue)
 
 	queue->caught_up = false;
 	for (;; waited_ns = boot_ns() - now_ns) {
-		asked = asked || ask(queue, (struct process_id){ 0 }, false);
-		open = settle(queue, now_ns, waited_ns > TEARDOWN_WAIT_NS);
+		asked = asked || request_final_stats(queue, (struct process_id){ 0 }, false);
+		open = fetch_final_stats(queue, now_ns, waited_ns > TEARDOWN_WAIT_NS);
 		if ((!open && queue->caught_up) || waited_ns > 2 * TEARDOWN_WAIT_NS)
 			break;
 		usleep(TEARDOWN_POLL_US);
@@ -203,7 +207,7 @@ static void settle_for_good(struct exit_queue *queue)
 	queue->lost += (int64_t)open;
 }
 
-/* Moves the settled entries to `ready`, and returns the bytes that no longer wait. */
+/* Moves the complete entries to `ready`, and returns the bytes that no longer wait. */
 static size_t gather(struct exit_queue *queue, bool last)
 {
 	eventfd_t ignored;
@@ -211,14 +215,14 @@ static size_t gather(struct exit_queue *queue, bool last)
 
 	drain(queue);
 	if (last)
-		settle_for_good(queue);
+		wait_for_final_stats(queue);
 	else
-		settle(queue, INT64_MAX, false);
+		fetch_final_stats(queue, INT64_MAX, false);
 
 	before = queue->waiting_bytes;
 	for (struct entry *entry = list_take_all(&queue->waiting), *next; entry; entry = next) {
 		next = entry->next;
-		if (entry->state < ENTRY_SETTLED) {
+		if (entry->state < ENTRY_COMPLETE) {
 			list_append(&queue->waiting, entry);
 			continue;
 		}
@@ -243,9 +247,9 @@ int exit_queue_visit(struct exit_queue *queue, bool last, exit_fn *visit, void *
 		int result = 0;
 
 		next = entry->next;
-		if (!err && entry->state == ENTRY_SETTLED)
+		if (!err && entry->state == ENTRY_COMPLETE)
 			result = visit(context,
-				       (struct queued_exit){ entry->death, &entry->outcome });
+				       (struct queued_exit){ entry->exit_event, &entry->stats });
 		if (result == VISIT_LATER)
 			list_append(&queue->ready, entry);
 		else
@@ -310,7 +314,7 @@ void exit_queue_close(struct exit_queue *queue)
 		eventfd_write(queue->stop_fd, 1);
 		pthread_join(queue->thread, NULL);
 	}
-	HASH_CLEAR(hh, queue->unsettled);
+	HASH_CLEAR(hh, queue->pending);
 	free_entries(queue->waiting.first);
 	free_entries(queue->ready.first);
 	ring_buffer__free(queue->ring);

@@ -10,8 +10,8 @@
 struct exit_queue;
 
 struct queued_exit {
-	const struct process_record *death;   /* followed by its texts */
-	const struct outcome_record *outcome; /* RECORD_GONE if it never came */
+	const struct process_record *exit_event; /* followed by its texts */
+	const struct final_stats *stats;	 /* RECORD_NO_FINAL_STATS if they never came */
 };
 
 /* Returns as a visit_fn does. */
@@ -26,8 +26,8 @@ int exit_queue_visit(struct exit_queue *queue, bool last, exit_fn *visit, void *
 /* Readable while the exits that wait take more than 8 MiB. */
 int exit_queue_backlog_fd(const struct exit_queue *queue);
 
-/* Deaths that were still unsettled when the recording ended. */
+/* Exits that still waited for their final stats when the recording ended. */
 int64_t exit_queue_lost(const struct exit_queue *queue);
 
-/* Deaths that were visited without their outcome. */
+/* Exits that were visited without their final stats. */
 int64_t exit_queue_partial(const struct exit_queue *queue);

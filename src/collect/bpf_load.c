@@ -104,8 +104,8 @@ static int load(struct recorder_bpf **result, const struct backend_config *confi
 		.exits = config->exits,
 	};
 	sysinfo(&machine);
-	bpf_map__set_max_entries(skeleton->maps.lives, SPARE_LIVES + (__u32)machine.procs);
-	bpf_map__set_max_entries(skeleton->maps.chosen, (__u32)config->only.count + 1);
+	bpf_map__set_max_entries(skeleton->maps.procs, SPARE_PROCS + (__u32)machine.procs);
+	bpf_map__set_max_entries(skeleton->maps.target_pids, (__u32)config->only.count + 1);
 	if (!config->exits)
 		bpf_map__set_max_entries(skeleton->maps.ring, (__u32)getpagesize());
 	bpf_program__set_autoload(skeleton->progs.on_early_exit_fentry, hooks & EARLY_FENTRY);
@@ -165,23 +165,23 @@ int bpf_list(const struct recorder_bpf *skeleton, struct buffer *records)
 	return err;
 }
 
-/* The PIDs are dropped afterwards: a stranger may be given one of them later. */
-static int adopt_existing(struct recorder_bpf *skeleton, const struct backend_config *config)
+/* `target_pids` is emptied afterwards, since another process may get one of those PIDs later. */
+static int add_existing_procs(struct recorder_bpf *skeleton, const struct backend_config *config)
 {
-	int chosen = bpf_map__fd(skeleton->maps.chosen), err = 0;
+	int target_pids = bpf_map__fd(skeleton->maps.target_pids), err = 0;
 	struct buffer records = { 0 };
 	const __u8 present = 1;
 	__u64 before;
 
 	for (size_t i = 0; i < config->only.count && !err; i++)
-		err = bpf_map_update_elem(chosen, &config->only.pids[i], &present, BPF_ANY);
+		err = bpf_map_update_elem(target_pids, &config->only.pids[i], &present, BPF_ANY);
 	do {
-		before = skeleton->bss->adoptions;
+		before = skeleton->bss->procs_added;
 		if (!err)
 			err = bpf_list(skeleton, &records);
-	} while (config->follow && skeleton->bss->adoptions != before);
+	} while (config->follow && skeleton->bss->procs_added != before);
 	for (size_t i = 0; i < config->only.count; i++)
-		bpf_map_delete_elem(chosen, &config->only.pids[i]);
+		bpf_map_delete_elem(target_pids, &config->only.pids[i]);
 	skeleton->bss->table_seeded = true;
 	buffer_free(&records);
 	return err;
@@ -217,11 +217,11 @@ int bpf_load(struct recorder_bpf **result, const struct backend_config *config,
 	if (!skeleton)
 		return explain(refusal, err);
 
-	err = bpf_call(skeleton->progs.find_home, &own_pid, 1);
+	err = bpf_call(skeleton->progs.find_recorder_ns, &own_pid, 1);
 	if (!err)
 		err = attach(skeleton, config->exits, hooks);
 	if (!err)
-		err = adopt_existing(skeleton, config);
+		err = add_existing_procs(skeleton, config);
 	if (err) {
 		recorder_bpf__destroy(skeleton);
 		return explain(refusal, err);

@@ -2,7 +2,7 @@
 /* The scheduler counts runtime exactly, but tells user from system only at timer ticks. */
 #pragma once
 
-#include "format/row.h"
+#include "model/row.h"
 
 struct cpu_split {
 	int64_t user_ns;
@@ -12,7 +12,7 @@ struct cpu_split {
 struct cputime {
 	int64_t runtime_ns;
 	struct cpu_split ticked;
-	struct cpu_split shown; /* the last split that anyone saw */
+	struct cpu_split shown; /* the last split that /proc, getrusage() or a row gave */
 	bool partial;		/* only the runtime is known, and it lacks the last time slice */
 };
 

@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "format/timestamp.h"
+#include "csv/timestamp.h"
 #include "procfs/stat.h"
 
 #define PUNCTUAL_NS (100 * NS_PER_MS)

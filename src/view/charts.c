@@ -97,7 +97,7 @@ static void close_svg(const struct chart *chart, int plot_height)
 		fprintf(chart->out,
 			"<path class=\"grid\" d=\"M%.1f %dV%d\"/><text class=\"time\" x=\"%.1f\" y=\"%d\">%s</text>\n",
 			x, TOP, y, MIN(x, WIDTH - 30), y + 28,
-			word_moment(digest, start_us + us).text);
+			fmt_time(digest, start_us + us).text);
 	}
 	fputs("<path class=\"crash\" d=\"", chart->out);
 	for (int32_t i = 0; i < chart->slots; i++)
@@ -134,7 +134,7 @@ static void write_data(const struct chart *chart, const char *unit, value_fn *va
 	json_text(&json, "unit", unit);
 	json_open(&json, "times", '[');
 	for (int32_t i = 0; i < chart->slots; i++)
-		json_text(&json, NULL, word_moment(chart->digest, time_of(chart, i)).text);
+		json_text(&json, NULL, fmt_time(chart->digest, time_of(chart, i)).text);
 	json_close(&json, ']');
 	write_values(&json, chart, "sampled", &chart->digest->total, is_sampled);
 	json_open(&json, "series", '[');
@@ -143,8 +143,7 @@ static void write_data(const struct chart *chart, const char *unit, value_fn *va
 		const struct track *track = program ? &program->track : &chart->digest->total;
 
 		json_open(&json, NULL, '{');
-		json_text(&json, "name",
-			  program ? phrase_name(program->comm).text : "all programs");
+		json_text(&json, "name", program ? fmt_name(program->comm).text : "all programs");
 		write_values(&json, chart, "values", track, value);
 		write_values(&json, chart, "crashes", track, crashes_in);
 		json_close(&json, '}');
@@ -219,7 +218,7 @@ static void draw_lines(const struct chart *chart, const char *label, const char 
 		fprintf(out,
 			"<path class=\"grid\" d=\"M%d %.1fh%d\"/><text x=\"%d\" y=\"%.1f\">%s%s</text>\n",
 			LEFT, y, PLOT_WIDTH, LEFT - 8, y + 4,
-			sizes && i ? word_size(level).text : word_count(level).text,
+			sizes && i ? fmt_size(level).text : fmt_count(level).text,
 			sizes ? "" : "%");
 	}
 	draw_line(chart, &chart->digest->total, 0, value, steps * step);

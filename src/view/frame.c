@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/words.h"
+#include "view/fmt.h"
 #include "view/table.h"
 
 static struct word percent(const struct frame *frame, int64_t ns)
@@ -26,15 +26,15 @@ static void print_heading(const struct frame *frame, FILE *out)
 	}
 	fprintf(out, "%.8s  CPU %s%% of %" PRId64 "%%, %s", strchr(frame->timestamp, ' ') + 1,
 		percent(frame, ranking->cpu.total_ns).text, 100 * frame->cpus,
-		word_counted(HASH_COUNT(ranking->living), "process").text);
+		fmt_counted(HASH_COUNT(ranking->living), "process").text);
 	if (known(frame->lost))
-		fprintf(out, ", %s, %s", word_counted(exits, "exit").text,
-			word_counted(crashes, "crash").text);
+		fprintf(out, ", %s, %s", fmt_counted(exits, "exit").text,
+			fmt_counted(crashes, "crash").text);
 	else
 		fputs(", exits not watched", out);
 	if (frame->lost > 0)
-		fprintf(out, ", %s lost so far", word_count(frame->lost).text);
-	fprintf(out, ", in %s\n\n", word_duration(frame->elapsed_ns / NS_PER_US).text);
+		fprintf(out, ", %s lost so far", fmt_count(frame->lost).text);
+	fprintf(out, ", in %s\n\n", fmt_duration(frame->elapsed_ns / NS_PER_US).text);
 }
 
 static void print_living(const struct frame *frame, FILE *out)
@@ -45,11 +45,10 @@ static void print_living(const struct frame *frame, FILE *out)
 	table_row(&table, "    PID", "  CPU%", " USER%", "  SYS%", "      RSS", "      PSS",
 		  "NAME");
 	for (size_t i = 0; one && i < frame->living; i++, one = one->hh.next)
-		table_row(&table, word_id(one->key.pid).text,
-			  percent(frame, one->cpu.total_ns).text,
+		table_row(&table, fmt_id(one->key.pid).text, percent(frame, one->cpu.total_ns).text,
 			  percent(frame, one->cpu.user_ns).text,
-			  percent(frame, one->cpu.system_ns).text, word_size(one->rss_kb).text,
-			  word_size(one->pss_kb).text, one->comm);
+			  percent(frame, one->cpu.system_ns).text, fmt_size(one->rss_kb).text,
+			  fmt_size(one->pss_kb).text, one->comm);
 	table_print(&table, out);
 }
 
@@ -62,11 +61,11 @@ static void print_dead(const struct frame *frame, FILE *out)
 	table_row(&table, "  ENDED", "  CPU%", " USER%", "  SYS%", " PEAK RSS", "  CRASHES",
 		  "NAME");
 	for (size_t i = 0; group && i < frame->dead; i++, group = group->hh.next)
-		table_row(&table, word_count(group->exits).text,
+		table_row(&table, fmt_count(group->exits).text,
 			  percent(frame, group->cpu.total_ns).text,
 			  percent(frame, group->cpu.user_ns).text,
-			  percent(frame, group->cpu.system_ns).text, word_size(group->rss_kb).text,
-			  word_count(group->crashes).text, group->comm);
+			  percent(frame, group->cpu.system_ns).text, fmt_size(group->rss_kb).text,
+			  fmt_count(group->crashes).text, group->comm);
 	table_print(&table, out);
 }
 

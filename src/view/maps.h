@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "analysis/region_diff.h"
+#include "snapshot/region_diff.h"
 
 /* Totals, then the private mappings and the shared ones. */
 void maps_print_overview(const struct regions *mappings, int64_t top, FILE *out);

@@ -74,7 +74,7 @@ void maps_json_diff(const struct changes *changes, int64_t top, FILE *out)
 	json_open(&json, "changes", '[');
 	for (size_t i = 0; i < changes->count && (!known(top) || i < (size_t)top); i++) {
 		json_open(&json, NULL, '{');
-		write_identity(&json, change_subject(&changes->at[i]), true);
+		write_identity(&json, change_region(&changes->at[i]), true);
 		write_change(&json, &changes->at[i]);
 		json_close(&json, '}');
 	}

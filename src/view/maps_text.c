@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/words.h"
+#include "view/fmt.h"
 #include "view/maps.h"
 #include "view/table.h"
 
@@ -39,7 +39,7 @@ static void print_rest(size_t count, size_t shown, FILE *out)
 {
 	if (shown < count)
 		fprintf(out, "and %s more; --top inf shows all\n",
-			word_count((int64_t)(count - shown)).text);
+			fmt_count((int64_t)(count - shown)).text);
 }
 
 /* Hugetlb pages cannot be dropped and read again, so they stand with the dirty ones. */
@@ -79,8 +79,8 @@ static void print_shares(const struct regions *mappings, bool private, int64_t t
 	for (size_t i = 0; i < shown_of(count, top); i++) {
 		const struct region *region = shares[i].region;
 
-		table_row(&table, word_count(region->kb.size).text,
-			  word_count(shares[i].clean_kb).text, word_count(shares[i].dirty_kb).text,
+		table_row(&table, fmt_count(region->kb.size).text,
+			  fmt_count(shares[i].clean_kb).text, fmt_count(shares[i].dirty_kb).text,
 			  region->perms, address_of(region).text, name_of(region));
 	}
 	table_print(&table, out);
@@ -107,10 +107,10 @@ void maps_print_overview(const struct regions *mappings, int64_t top, FILE *out)
 	};
 	struct table table = { .alignments = "lr" };
 
-	table_row(&table, word_counted(total.mappings, "mapping").text, "kB");
+	table_row(&table, fmt_counted(total.mappings, "mapping").text, "kB");
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
 		if (lines[i].always || lines[i].kb > 0)
-			table_row(&table, lines[i].name, word_count(lines[i].kb).text);
+			table_row(&table, lines[i].name, fmt_count(lines[i].kb).text);
 	table_print(&table, out);
 	print_shares(mappings, true, top, out);
 	print_shares(mappings, false, top, out);
@@ -133,17 +133,17 @@ void maps_print_list(const struct regions *regions, enum grouping grouping, int6
 		  grouping == BY_FILE ? "MAPS" : "PERMS", grouping == BY_FILE ? "FILE" : "ADDRESS",
 		  "FILE");
 	for (const struct region *region = regions->at; region < regions->at + shown; region++)
-		table_row(&table, word_count(region->kb.size).text, word_count(region->kb.rss).text,
-			  word_count(region->kb.pss).text, word_count(pages_of(region, false)).text,
-			  word_count(pages_of(region, true)).text, word_count(region->kb.swap).text,
-			  grouping == BY_FILE ? word_count(region->mappings).text : region->perms,
+		table_row(&table, fmt_count(region->kb.size).text, fmt_count(region->kb.rss).text,
+			  fmt_count(region->kb.pss).text, fmt_count(pages_of(region, false)).text,
+			  fmt_count(pages_of(region, true)).text, fmt_count(region->kb.swap).text,
+			  grouping == BY_FILE ? fmt_count(region->mappings).text : region->perms,
 			  grouping == BY_FILE ? name_of(region) : address_of(region).text,
 			  name_of(region));
 	table_print(&table, out);
 	print_rest(regions->count, shown, out);
 	fprintf(out, "%s: %s kB in size, %s kB resident\n",
-		word_counted(total.mappings, "mapping").text, word_count(total.kb.size).text,
-		word_count(add_known(total.kb.rss, map_sizes_hugetlb(&total.kb))).text);
+		fmt_counted(total.mappings, "mapping").text, fmt_count(total.kb.size).text,
+		fmt_count(add_known(total.kb.rss, map_sizes_hugetlb(&total.kb))).text);
 }
 
 static const char *purpose_of(const char *perms)
@@ -160,10 +160,10 @@ static void add_perms_row(struct table *table, const char *kind, const char *pur
 {
 	struct share shared = share_of(group, false), private = share_of(group, true);
 
-	table_row(table, kind, group->perms, purpose, word_count(group->kb.size).text,
-		  word_count(shared.clean_kb).text, word_count(shared.dirty_kb).text,
-		  word_count(private.clean_kb).text, word_count(private.dirty_kb).text,
-		  word_count(add_known(pages_of(group, false), pages_of(group, true))).text);
+	table_row(table, kind, group->perms, purpose, fmt_count(group->kb.size).text,
+		  fmt_count(shared.clean_kb).text, fmt_count(shared.dirty_kb).text,
+		  fmt_count(private.clean_kb).text, fmt_count(private.dirty_kb).text,
+		  fmt_count(add_known(pages_of(group, false), pages_of(group, true))).text);
 }
 
 void maps_print_perms(const struct regions *groups, FILE *out)
@@ -196,23 +196,23 @@ static struct word signed_count(int64_t count)
 {
 	struct word word = { "+" };
 
-	snprintf(word.text + (count > 0), sizeof(word.text) - 1, "%.40s", word_count(count).text);
+	snprintf(word.text + (count > 0), sizeof(word.text) - 1, "%.40s", fmt_count(count).text);
 	return word;
 }
 
 static void add_change_row(struct table *table, const struct change *change, bool total)
 {
-	const struct region *subject = change_subject(change);
+	const struct region *region = change_region(change);
 	struct word mappings;
 
 	snprintf(mappings.text, sizeof(mappings.text), "%" PRId64 " > %" PRId64,
 		 change->before.mappings, change->after.mappings);
 	table_row(table, signed_count(change_used_kb(change)).text,
-		  word_count(map_sizes_used(&change->before.kb)).text,
-		  word_count(map_sizes_used(&change->after.kb)).text,
+		  fmt_count(map_sizes_used(&change->before.kb)).text,
+		  fmt_count(map_sizes_used(&change->after.kb)).text,
 		  signed_count(change_size_kb(change)).text, mappings.text,
-		  total ? "" : subject->perms, total ? "" : address_of(subject).text,
-		  total ? "whole process" : name_of(subject));
+		  total ? "" : region->perms, total ? "" : address_of(region).text,
+		  total ? "whole process" : name_of(region));
 }
 
 void maps_print_diff(const struct changes *changes, int64_t top, FILE *out)

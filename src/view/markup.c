@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-#include "analysis/words.h"
 #include "base/text.h"
+#include "view/fmt.h"
 
 void markup_text(FILE *out, const char *text, size_t limit)
 {
-	const struct phrase safe = phrase_name(text);
+	const struct phrase safe = fmt_name(text);
 
 	for (const char *at = safe.text; *at; at += text_char_bytes(at)) {
 		if ((size_t)(at - safe.text) >= limit) {

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "view/mem.h"
 
-#include "analysis/words.h"
+#include "view/fmt.h"
 #include "view/json.h"
 #include "view/table.h"
 
 /* RSS and VSS count shared memory once for each user, so a total of them would mean nothing. */
 static void add_row(struct table *table, const struct holder *holder, bool total)
 {
-	table_row(table, word_size(holder->uss).text, word_size(holder->pss - holder->uss).text,
-		  word_size(holder->pss).text, total ? "" : word_size(holder->rss).text,
-		  total ? "" : word_size(holder->vss).text, word_size(holder->swap_pss).text,
+	table_row(table, fmt_size(holder->uss).text, fmt_size(holder->pss - holder->uss).text,
+		  fmt_size(holder->pss).text, total ? "" : fmt_size(holder->rss).text,
+		  total ? "" : fmt_size(holder->vss).text, fmt_size(holder->swap_pss).text,
 		  total		       ? ""
-		  : known(holder->pid) ? word_id(holder->pid).text
-				       : word_count(holder->processes).text,
+		  : known(holder->pid) ? fmt_id(holder->pid).text
+				       : fmt_count(holder->processes).text,
 		  total ? "total" : holder->comm);
 }
 
@@ -27,12 +27,12 @@ void mem_print(const struct census *census, FILE *out)
 		add_row(&table, holder, false);
 	add_row(&table, &census->total, true);
 	table_print(&table, out);
-	fputs(word_counted(census->total.processes, "process").text, out);
+	fputs(fmt_counted(census->total.processes, "process").text, out);
 	if (census->unreadable)
-		fprintf(out, "; %s more could not be read", word_count(census->unreadable).text);
+		fprintf(out, "; %s more could not be read", fmt_count(census->unreadable).text);
 	if (census->total.hugetlb > 0)
 		fprintf(out, "; they also hold %s of private hugetlb pages",
-			word_size(census->total.hugetlb).text);
+			fmt_size(census->total.hugetlb).text);
 	fputs(".\n", out);
 }
 

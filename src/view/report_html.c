@@ -46,7 +46,7 @@ static void write_findings(const struct digest *digest, FILE *out)
 			element(out, "p class=\"note\"", finding->detail);
 		}
 		if (seen > MAX_FINDINGS)
-			fprintf(out, "<p>and %s more</p>", word_count(seen - MAX_FINDINGS).text);
+			fprintf(out, "<p>and %s more</p>", fmt_count(seen - MAX_FINDINGS).text);
 		if (seen)
 			fputs("</section>\n", out);
 	}
@@ -89,20 +89,20 @@ static void write_table(const struct digest *digest, int64_t top, FILE *out)
 
 		fputs(program->crashes ? "<tr class=\"crashed\"><td>" : "<tr><td>", out);
 		markup_text(out, program->comm, NAME_BYTES);
-		cell(out, program->processes, word_count);
-		cell(out, digest_crash_count(digest, program), word_count);
-		cell(out, program->cpu.total_ns, word_cpu);
-		cell(out, program->cpu.user_ns, word_cpu);
-		cell(out, program->cpu.system_ns, word_cpu);
-		cell(out, program->peak.rss, word_size);
-		cell(out, program->peak.pss, word_size);
-		cell(out, program->peak.uss, word_size);
+		cell(out, program->processes, fmt_count);
+		cell(out, digest_crash_count(digest, program), fmt_count);
+		cell(out, program->cpu.total_ns, fmt_cpu);
+		cell(out, program->cpu.user_ns, fmt_cpu);
+		cell(out, program->cpu.system_ns, fmt_cpu);
+		cell(out, program->peak.rss, fmt_size);
+		cell(out, program->peak.pss, fmt_size);
+		cell(out, program->peak.uss, fmt_size);
 		fputc('\n', out);
 	}
 	fputs("</table></div>\n", out);
 	if (count < digest->program_count)
 		fprintf(out, "<p class=\"note\">and %s more, which used less CPU</p>\n",
-			word_count((int64_t)(digest->program_count - count)).text);
+			fmt_count((int64_t)(digest->program_count - count)).text);
 }
 
 static void write_charts(const struct digest *digest, FILE *out)
@@ -118,7 +118,7 @@ static void write_charts(const struct digest *digest, FILE *out)
 	fputs("<h2>Lifetimes</h2>\n", out);
 	chart_lifetimes(digest, out);
 	fprintf(out, "<p class=\"note\">Each point is the highest sample within %s.</p>\n",
-		word_duration(timeline_slot_us(&digest->timeline)).text);
+		fmt_duration(timeline_slot_us(&digest->timeline)).text);
 }
 
 void report_html(const struct digest *digest, const char *title, int64_t top, FILE *out)

@@ -12,13 +12,15 @@ static void write_cpu(struct json *json, struct cpu_use cpu)
 	json_fixed(json, "system_seconds", cpu.system_ns, 9);
 }
 
-static void write_ending(struct json *json, const struct ending *ending)
+static void write_exit_reason(struct json *json, const struct exit_reason *exit_reason)
 {
-	json_text(json, "cause", known(ending->cause) ? cause_names[ending->cause] : NULL);
-	json_text(json, "signal", known(ending->signal) ? signal_name(ending->signal) : NULL);
-	json_integer(json, "exit_code", ending->exit_code);
-	json_text(json, "fault_site", *ending->site ? ending->site : NULL);
-	json_text(json, "killer_comm", *ending->killer ? ending->killer : NULL);
+	json_text(json, "cause",
+		  known(exit_reason->cause) ? cause_names[exit_reason->cause] : NULL);
+	json_text(json, "signal",
+		  known(exit_reason->signal) ? signal_name(exit_reason->signal) : NULL);
+	json_integer(json, "exit_code", exit_reason->exit_code);
+	json_text(json, "fault_site", *exit_reason->site ? exit_reason->site : NULL);
+	json_text(json, "killer_comm", *exit_reason->killer ? exit_reason->killer : NULL);
 }
 
 static void write_coverage(struct json *json, const struct digest *digest)
@@ -52,7 +54,7 @@ static void write_loop(struct json *json, const struct crash_loop *loop)
 	json_text(json, "parent_comm", *loop->parent_comm ? loop->parent_comm : NULL);
 	json_text(json, "restarter_comm", restarted ? loop->restarter.comm : NULL);
 	json_integer(json, "restarter_pid", restarted ? loop->restarter.pid : UNKNOWN);
-	write_ending(json, &streak->ending);
+	write_exit_reason(json, &streak->exit_reason);
 	json_fixed(json, "period_seconds", streak_period_us(streak), 6);
 	json_fixed(json, "lifetime_seconds", streak->lifetime_us / streak->runs, 6);
 	json_fixed(json, "cpu_seconds", streak->cpu_ns, 9);
@@ -61,7 +63,7 @@ static void write_loop(struct json *json, const struct crash_loop *loop)
 
 static void write_crashes(struct json *json, const struct program *program)
 {
-	static const struct ending assorted = { UNKNOWN, UNKNOWN, UNKNOWN, "", "" };
+	static const struct exit_reason assorted = { UNKNOWN, UNKNOWN, UNKNOWN, "", "" };
 
 	for (size_t i = 0; i < program->crash_group_count; i++) {
 		const struct crash_group *group = &program->crash_groups[i];
@@ -69,7 +71,7 @@ static void write_crashes(struct json *json, const struct program *program)
 		json_open(json, NULL, '{');
 		json_text(json, "comm", program->comm);
 		json_integer(json, "count", group->count);
-		write_ending(json, group->assorted ? &assorted : &group->ending);
+		write_exit_reason(json, group->assorted ? &assorted : &group->exit_reason);
 		json_integer(json, "last_pid", group->pid);
 		json_fixed(json, "last_time", group->time_us, 6);
 		json_close(json, '}');

@@ -23,11 +23,11 @@ static void print_findings(const struct digest *digest, int64_t limit, FILE *out
 				fprintf(out, "%s%s%s\n", style(out, STYLE_ALARM),
 					finding_titles[kind], style(out, STYLE_PLAIN));
 			if (seen <= limit)
-				fprintf(out, "  %s\n    %s\n", phrase_name(finding->headline).text,
-					phrase_name(finding->detail).text);
+				fprintf(out, "  %s\n    %s\n", fmt_name(finding->headline).text,
+					fmt_name(finding->detail).text);
 		}
 		if (seen > limit)
-			fprintf(out, "  and %s more\n", word_count(seen - limit).text);
+			fprintf(out, "  and %s more\n", fmt_count(seen - limit).text);
 	}
 	if (!findings.count)
 		fprintf(out, "%s\n", findings_all_clear(digest));
@@ -70,15 +70,15 @@ static void print_programs(const struct digest *digest, int64_t top, FILE *out)
 		if (shown >= busiest && (weight_kb(program) < large || room-- <= 0))
 			continue;
 		shown++;
-		table_row(&table, program->comm, word_count(program->processes).text,
-			  word_cpu(program->cpu.total_ns).text, word_cpu(program->cpu.user_ns).text,
-			  word_cpu(program->cpu.system_ns).text, word_size(program->peak.rss).text,
-			  word_size(program->peak.pss).text, word_size(program->peak.uss).text);
+		table_row(&table, program->comm, fmt_count(program->processes).text,
+			  fmt_cpu(program->cpu.total_ns).text, fmt_cpu(program->cpu.user_ns).text,
+			  fmt_cpu(program->cpu.system_ns).text, fmt_size(program->peak.rss).text,
+			  fmt_size(program->peak.pss).text, fmt_size(program->peak.uss).text);
 	}
 	table_print(&table, out);
 	if (shown < (int64_t)digest->program_count)
 		fprintf(out, "and %s more; --top N shows them\n",
-			word_count((int64_t)digest->program_count - shown).text);
+			fmt_count((int64_t)digest->program_count - shown).text);
 	fprintf(out, "%s\n", findings_totals(digest).text);
 }
 
@@ -92,7 +92,7 @@ void report_text(const struct digest *digest, int64_t top, FILE *out)
 		fputc('\n', out);
 		print_programs(digest, top, out);
 	}
-	fprintf(out, "\n%s.\n", phrase_name(findings_overview(digest).text).text);
+	fprintf(out, "\n%s.\n", fmt_name(findings_overview(digest).text).text);
 	if (!*rest && digest->coverage.samples)
 		fputs("The recording is complete: no exit lost, no gap.\n", out);
 	while (*rest)

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "analysis/words.h"
 #include "base/log.h"
+#include "view/fmt.h"
 
 #define MAX_LOOPS_SHOWN 20
 
@@ -26,12 +26,11 @@ void summary_show_progress(const struct summary *summary, int64_t planned)
 	char exits[128] = "";
 
 	if (known(summary->lost))
-		snprintf(exits, sizeof(exits), ", %s, %s",
-			 word_counted(summary->exits, "exit").text,
-			 word_counted(summary->crashes, "crash").text);
-	log_progress("sample %s%s%s: %s%s", word_count(summary->samples).text,
-		     known(planned) ? " of " : "", known(planned) ? word_count(planned).text : "",
-		     word_counted(summary->live, "process").text, exits);
+		snprintf(exits, sizeof(exits), ", %s, %s", fmt_counted(summary->exits, "exit").text,
+			 fmt_counted(summary->crashes, "crash").text);
+	log_progress("sample %s%s%s: %s%s", fmt_count(summary->samples).text,
+		     known(planned) ? " of " : "", known(planned) ? fmt_count(planned).text : "",
+		     fmt_counted(summary->live, "process").text, exits);
 }
 
 static void print_loops(const struct summary *summary, FILE *out)
@@ -42,32 +41,31 @@ static void print_loops(const struct summary *summary, FILE *out)
 
 	fputs(count ? "Crash loops:\n" : "No crash loops.\n", out);
 	for (size_t i = 0; i < shown; i++)
-		fprintf(out, "  %s\n", phrase_name(phrase_loop(&found[i]).text).text);
+		fprintf(out, "  %s\n", fmt_name(fmt_loop(&found[i]).text).text);
 	if (more)
-		fprintf(out, "  and %s more\n", word_count(more).text);
+		fprintf(out, "  and %s more\n", fmt_count(more).text);
 	free(found);
 }
 
 static void print_cost(const struct summary *summary, FILE *out)
 {
 	fprintf(out, "Cost: %s of CPU to start, then %s a sample",
-		word_duration(summary->startup_cpu_ns / NS_PER_US).text,
-		word_duration(summary->sampling_cpu_ns / NS_PER_US / MAX(summary->samples, 1))
-			.text);
+		fmt_duration(summary->startup_cpu_ns / NS_PER_US).text,
+		fmt_duration(summary->sampling_cpu_ns / NS_PER_US / MAX(summary->samples, 1)).text);
 	if (summary->samples > 1)
 		fprintf(out, " (%.2f%% of one CPU)",
 			100.0 * (double)summary->sampling_cpu_ns / (double)summary->elapsed_ns);
-	fprintf(out, "; %s of memory", word_size(summary->own_kb).text);
+	fprintf(out, "; %s of memory", fmt_size(summary->own_kb).text);
 	if (summary->kernel_kb)
-		fprintf(out, ", and %s in the kernel", word_size(summary->kernel_kb).text);
+		fprintf(out, ", and %s in the kernel", fmt_size(summary->kernel_kb).text);
 	fputs(".\n", out);
 }
 
 static struct phrase member(const struct tree_member *one)
 {
-	struct phrase phrase = phrase_name(one->comm);
+	struct phrase phrase = fmt_name(one->comm);
 
-	phrase_add(&phrase, " (%s)", word_id(one->pid).text);
+	phrase_add(&phrase, " (%s)", fmt_id(one->pid).text);
 	return phrase;
 }
 
@@ -75,10 +73,10 @@ static void print_tree(const struct tree *tree, FILE *out)
 {
 	if (tree->busiest.amount)
 		fprintf(out, "  Heaviest: %s, with %s of CPU", member(&tree->busiest).text,
-			word_cpu(tree->busiest.amount).text);
+			fmt_cpu(tree->busiest.amount).text);
 	if (tree->largest.amount)
 		fprintf(out, "; %s, with a peak RSS of %s", member(&tree->largest).text,
-			word_size(tree->largest.amount).text);
+			fmt_size(tree->largest.amount).text);
 	fputs(tree->busiest.amount ? ".\n" : "", out);
 	if (!tree->survivors)
 		return;
@@ -86,7 +84,7 @@ static void print_tree(const struct tree *tree, FILE *out)
 	for (int64_t i = 0; i < MIN(tree->survivors, SURVIVORS_NAMED); i++)
 		fprintf(out, "%s %s", i ? "," : "", member(&tree->named[i]).text);
 	if (tree->survivors > SURVIVORS_NAMED)
-		fprintf(out, " and %s more", word_count(tree->survivors - SURVIVORS_NAMED).text);
+		fprintf(out, " and %s more", fmt_count(tree->survivors - SURVIVORS_NAMED).text);
 	fputs(".\n", out);
 }
 
@@ -98,12 +96,12 @@ void summary_print_command(int wait_status, int64_t wall_ns, int64_t reaped_cpu_
 	else
 		fprintf(out, "The command exited with %d", WEXITSTATUS(wait_status));
 	/* Rows miss what polling or a filter misses, and wait4() misses daemons. */
-	fprintf(out, " after %s: %s of CPU", word_duration(wall_ns / NS_PER_US).text,
-		word_cpu(MAX(reaped_cpu_ns, tree ? tree->cpu_ns : 0)).text);
+	fprintf(out, " after %s: %s of CPU", fmt_duration(wall_ns / NS_PER_US).text,
+		fmt_cpu(MAX(reaped_cpu_ns, tree ? tree->cpu_ns : 0)).text);
 	if (tree)
-		fprintf(out, ", %s", word_counted(tree->processes, "process").text);
+		fprintf(out, ", %s", fmt_counted(tree->processes, "process").text);
 	if (tree && known(tree->peak_pss_kb))
-		fprintf(out, ", a sampled peak PSS of %s", word_size(tree->peak_pss_kb).text);
+		fprintf(out, ", a sampled peak PSS of %s", fmt_size(tree->peak_pss_kb).text);
 	fputs(".\n", out);
 	if (tree)
 		print_tree(tree, out);
@@ -145,17 +143,16 @@ void summary_print_snapshots(const struct store *store, const char *path, FILE *
 
 void summary_print(const struct summary *summary, const char *path, FILE *out)
 {
-	fprintf(out, "Recorded %s", word_counted(summary->samples, "sample").text);
+	fprintf(out, "Recorded %s", fmt_counted(summary->samples, "sample").text);
 	if (summary->extra_samples)
-		fprintf(out, " and %s extra", word_count(summary->extra_samples).text);
-	fprintf(out, " in %s to %s", word_duration(summary->elapsed_ns / NS_PER_US).text,
-		strcmp(path, "-") == 0 ? "standard output" : phrase_name(path).text);
+		fprintf(out, " and %s extra", fmt_count(summary->extra_samples).text);
+	fprintf(out, " in %s to %s", fmt_duration(summary->elapsed_ns / NS_PER_US).text,
+		strcmp(path, "-") == 0 ? "standard output" : fmt_name(path).text);
 	if (summary->skipped_slots)
-		fprintf(out, " (%s skipped)", word_counted(summary->skipped_slots, "slot").text);
+		fprintf(out, " (%s skipped)", fmt_counted(summary->skipped_slots, "slot").text);
 	if (known(summary->lost)) {
-		fprintf(out, ": %s, %s, %s lost.\n", word_counted(summary->exits, "exit").text,
-			word_counted(summary->crashes, "crash").text,
-			word_count(summary->lost).text);
+		fprintf(out, ": %s, %s, %s lost.\n", fmt_counted(summary->exits, "exit").text,
+			fmt_counted(summary->crashes, "crash").text, fmt_count(summary->lost).text);
 		print_loops(summary, out);
 	} else {
 		fputs("; exits were not watched.\n", out);

@@ -6,7 +6,7 @@
 
 #include "analysis/loops.h"
 #include "analysis/tree.h"
-#include "collect/snapshot_store.h"
+#include "snapshot/store.h"
 
 struct summary {
 	int64_t samples;

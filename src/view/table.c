@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/words.h"
+#include "view/fmt.h"
 
 #define MAX_PADDED_WIDTH 48 /* one long name must not push every other row off the screen */
 
@@ -25,8 +25,7 @@ void table_row(struct table *table, ...)
 	va_start(cells, table);
 	for (const char *column = table->alignments; *column; column++) {
 		table->cells = grow_array(table->cells, table->count, sizeof(*table->cells));
-		table->cells[table->count++] =
-			xstrdup(phrase_name(va_arg(cells, const char *)).text);
+		table->cells[table->count++] = xstrdup(fmt_name(va_arg(cells, const char *)).text);
 	}
 	va_end(cells);
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "analysis/digest.h"
-#include "analysis/words.h"
+#include "view/fmt.h"
 #include "view/json.h"
 
 /* A program gets a counter track once it passes the threshold, while there is room. */
@@ -150,7 +150,7 @@ static void write_life(struct trace *trace, const struct life *life, const struc
 	int64_t to_us = MAX(row->time_us, from_us + 1);
 	int64_t lane = take_lane(trace, group, from_us, to_us);
 	struct phrase name = { "" };
-	struct ending ending;
+	struct exit_reason exit_reason;
 
 	open_event(trace, "X", life->comm, group, lane, from_us);
 	json_text(&trace->json, "cat", "process");
@@ -159,8 +159,8 @@ static void write_life(struct trace *trace, const struct life *life, const struc
 	close_event_and_args(trace);
 	if (!row_is_crash(row))
 		return;
-	ending_from_row(&ending, row);
-	phrase_add(&name, "%.256s: %s", life->comm, phrase_ending(&ending).text);
+	exit_reason_from_row(&exit_reason, row);
+	phrase_add(&name, "%.256s: %s", life->comm, fmt_exit_reason(&exit_reason).text);
 	open_event(trace, "i", name.text, group, lane, to_us);
 	json_text(&trace->json, "cat", "crash");
 	json_text(&trace->json, "s", "p");

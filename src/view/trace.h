@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "format/row.h"
+#include "model/row.h"
 
 struct trace;
 

@@ -9,12 +9,12 @@ void verdicts_ktap(const struct verdict *verdicts, size_t count, FILE *out)
 	fprintf(out, "KTAP version 1\n1..%zu\n", count);
 	for (size_t i = 0; i < count; i++) {
 		const struct verdict *verdict = &verdicts[i];
-		const struct phrase name = phrase_name(verdict->name);
+		const struct phrase name = fmt_name(verdict->name);
 
 		/* The rule's name goes first, so that no program's name can begin a line. */
 		for (size_t j = 0; j < verdict->evidence_count; j++)
 			fprintf(out, "# %.*s: %s\n", (int)strcspn(name.text, " "), name.text,
-				phrase_name(verdict->evidence[j]).text);
+				fmt_name(verdict->evidence[j]).text);
 		fprintf(out, "%s %zu ", verdict->outcome == OUTCOME_PASSED ? "ok" : "not ok",
 			i + 1);
 		for (const char *at = name.text; *at; at++)

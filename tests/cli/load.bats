@@ -23,7 +23,7 @@ map_entries() {
 }
 
 maps_hold_only_the_living() {
-	[ "$(map_entries faults)" = 0 ] && [ "$(map_entries lives)" -le $(($(pgrep -c '') + 20)) ]
+	[ "$(map_entries faults)" = 0 ] && [ "$(map_entries procs)" -le $(($(pgrep -c '') + 20)) ]
 }
 
 is_gone() {

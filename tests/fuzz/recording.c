@@ -21,8 +21,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		report_json(digest, UNKNOWN, stdout);
 		report_html(digest, "fuzz", UNKNOWN, stdout);
 		for (enum rule_kind kind = 0; kind < RULE_KINDS; kind++) {
-			const struct trial trial = { .digest = digest, .baseline = digest };
-			struct verdict verdict = rule_judge(&(struct rule){ .kind = kind }, &trial);
+			const struct check_input check_input = { .digest = digest,
+								 .baseline = digest };
+			struct verdict verdict =
+				rule_judge(&(struct rule){ .kind = kind }, &check_input);
 
 			verdicts_junit(&verdict, 1, stdout);
 			verdict_free(&verdict);

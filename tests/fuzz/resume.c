@@ -2,8 +2,8 @@
 /* --append reads its file while still privileged. */
 #include "fuzz.h"
 
-#include "format/columns.h"
-#include "format/resume.h"
+#include "csv/resume.h"
+#include "model/columns.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,9 +2,9 @@
 /* Leaks, CPU time between rows, and the timeline. */
 #include "unit.h"
 
-#include "analysis/leak.h"
 #include "analysis/ledger.h"
 #include "analysis/timeline.h"
+#include "analysis/trend.h"
 
 typedef int64_t shape_fn(int64_t second, int64_t seconds);
 

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "analysis/words.h"
+#include "view/fmt.h"
 
 #define KILLED_BY(signal) (-(signal))
 
@@ -43,7 +43,7 @@ static void assert_found(const char *expected)
 
 	assert_int_equal(loops_find(loops, &found), expected != NULL);
 	if (expected)
-		assert_string_equal(phrase_loop(found).text, expected);
+		assert_string_equal(fmt_loop(found).text, expected);
 	free(found);
 }
 

@@ -5,8 +5,8 @@
 #include <signal.h>
 
 #include "collect/bpf_decode.h"
-#include "format/columns.h"
-#include "format/csv_write.h"
+#include "csv/writer.h"
+#include "model/columns.h"
 
 static void assert_written(const struct row *row, size_t count, const char *expected)
 {
@@ -73,23 +73,23 @@ TEST(cpu_time_is_split_by_the_ticks_and_never_falls)
 	}
 }
 
-TEST(a_death_is_decoded)
+TEST(an_exit_is_decoded)
 {
 	static struct decoder decoder = { .page_kb = 16 };
 	struct process_record record = {
 		.flags = RECORD_HAS_MM | RECORD_HAS_COUNTERS | RECORD_EXE_DELETED,
 		.rss_pages = 3,
-		.death = { .site_offset = 0x1a2b,
-			   .blow = { .signal = SIGSEGV, .flags = BLOW_FAULT } },
+		.exit_event = { .site_offset = 0x1a2b,
+				.fatal_signal = { .signal = SIGSEGV, .flags = SIGNAL_FAULT } },
 		.exe_bytes = 6,
 		.cgroup_bytes = 1,
 		.site_bytes = 5,
 	};
-	struct outcome_record outcome = { .fate.wait_status = SIGSEGV | 0x80 };
+	struct final_stats stats = { .exit_status.wait_status = SIGSEGV | 0x80 };
 	const char *text = "x\0bin\0\0a.so";
 	struct process process;
 
-	decode_exit(&decoder, &record, text, &outcome, &process);
+	decode_exit(&decoder, &record, text, &stats, &process);
 	assert_string_equal(process.row.exe, "/bin/x (deleted)");
 	assert_string_equal(process.row.cgroup, "/");
 	assert_string_equal(process.row.fault_site, "a.so+0x1a2b");
@@ -98,24 +98,25 @@ TEST(a_death_is_decoded)
 	assert_int_equal(process.row.cause, CAUSE_FAULT);
 	assert_int_equal(process.row.core, 1);
 
-	outcome = (struct outcome_record){ .fate = { SIGKILL, .oom_victim = true } };
-	decode_exit(&decoder, &record, text, &outcome, &process);
+	stats = (struct final_stats){ .exit_status = { SIGKILL, .oom_victim = true } };
+	decode_exit(&decoder, &record, text, &stats, &process);
 	assert_int_equal(process.row.cause, CAUSE_OOM);
 	assert_null(process.row.fault_site);
 
 	record.flags = 0;
-	record.death.blow = (struct blow){ .signal = SIGKILL, .flags = BLOW_SENT, .sender_pid = 7 };
-	decode_exit(&decoder, &record, text, &outcome, &process);
+	record.exit_event.fatal_signal =
+		(struct fatal_signal){ .signal = SIGKILL, .flags = SIGNAL_SENT, .sender_pid = 7 };
+	decode_exit(&decoder, &record, text, &stats, &process);
 	assert_int_equal(process.row.cause, CAUSE_SIGNAL);
 	assert_int_equal(process.row.killer_pid, 7);
 	assert_false(known(process.row.memory.rss));
 }
 
-TEST(a_death_without_its_outcome_claims_no_more_than_it_knows)
+TEST(an_exit_without_final_stats_claims_no_more_than_it_knows)
 {
 	static struct decoder decoder;
-	struct process_record record = { .death.fate.wait_status = 7 << 8 };
-	const struct outcome_record gone = { .kind = RECORD_GONE };
+	struct process_record record = { .exit_event.exit_status.wait_status = 7 << 8 };
+	const struct final_stats gone = { .kind = RECORD_NO_FINAL_STATS };
 	struct cpu_split written = { 0 };
 	struct process process;
 
@@ -124,7 +125,7 @@ TEST(a_death_without_its_outcome_claims_no_more_than_it_knows)
 	assert_int_equal(process.row.exit_code, 7);
 	assert_false(known(process.row.process_time_us) || known(process.row.minor_faults));
 
-	record.death.runtime_so_far_ns = 5000;
+	record.exit_event.runtime_so_far_ns = 5000;
 	decode_exit(&decoder, &record, "", &gone, &process);
 	cputime_fill_row(process.cputime, &written, &process.row);
 	assert_int_equal(process.row.runtime_ns, 5000);
@@ -138,8 +139,8 @@ int main(void)
 		CASE(what_was_not_measured_is_empty),
 		CASE(every_signal_has_a_name_of_its_own),
 		CASE(cpu_time_is_split_by_the_ticks_and_never_falls),
-		CASE(a_death_is_decoded),
-		CASE(a_death_without_its_outcome_claims_no_more_than_it_knows),
+		CASE(an_exit_is_decoded),
+		CASE(an_exit_without_final_stats_claims_no_more_than_it_knows),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

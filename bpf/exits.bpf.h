@@ -1,0 +1,268 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * An exit is reported in two records. The exit event is sent while the process still has its memory
+ * and its names. The final stats follow once it has left the CPU for good, because most of a short
+ * process's runtime is added to its counters only then.
+ */
+#pragma once
+
+#include "describe.bpf.h"
+#include "procs.bpf.h"
+#include "usage.bpf.h"
+
+#define WAKE_BYTES (RING_BYTES / 16)
+#define FINAL_STATS_RESERVE_BYTES (RING_BYTES / 8)
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, RING_BYTES);
+} ring SEC(".maps");
+
+struct losses losses;
+
+/* Set with a wake-up, cleared by user space once it has emptied the ring. */
+__u32 reader_woken;
+
+/* Fails unless `reserve` bytes of the ring stay free, which keeps room for the final stats. */
+static __always_inline bool send(void *record, __u64 bytes, __u64 reserve)
+{
+	__u64 waiting = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+	__u64 wake = BPF_RB_NO_WAKEUP;
+
+	if (waiting > RING_BYTES - reserve)
+		return false;
+	/* A wake-up costs the dying process more than all the rest, so they are rare. */
+	if (waiting > WAKE_BYTES && !reader_woken) {
+		reader_woken = true;
+		wake = BPF_RB_FORCE_WAKEUP;
+	}
+	return !bpf_ringbuf_output(&ring, record, bytes, wake);
+}
+
+struct site {
+	__u64 ip;
+	__u64 offset;
+	const void *name;
+};
+
+static long read_site(struct task_struct *task, struct vm_area_struct *vma, struct site *site)
+{
+	struct file *file = BPF_CORE_READ(vma, vm_file);
+
+	site->offset = site->ip - vma->vm_start + vma->vm_pgoff * settings.page_bytes;
+	site->name = file ? BPF_CORE_READ(file, f_path.dentry, d_name.name) : NULL;
+	return 0;
+}
+
+static __always_inline void describe_site(struct scratch *scratch, struct task_struct *task)
+{
+	struct site site = { .ip = scratch->record.exit_event.fatal_signal.fault_ip };
+	__u64 start = scratch->used;
+
+	if (!can_find_vma() || bpf_find_vma(task, site.ip, read_site, &site, 0) || !site.name)
+		return;
+	append_name(scratch, site.name);
+	scratch->record.site_bytes = scratch->used - start;
+	scratch->record.exit_event.site_offset = site.offset;
+}
+
+static __always_inline void describe_args(struct scratch *scratch, struct mm_struct *mm)
+{
+	__u64 start = mm->arg_start;
+	__u64 bytes = mm->arg_end - start;
+	__u64 used = scratch->used;
+
+	if (bytes > ARGS_BYTES)
+		bytes = ARGS_BYTES;
+	if (used > PATHS_BYTES + NAME_BYTES ||
+	    bpf_probe_read_user(scratch->text + used, bytes, (void *)start))
+		return;
+	scratch->record.args_bytes = bytes;
+	scratch->used = used + bytes;
+}
+
+static __always_inline struct exit_status read_exit_status(struct task_struct *leader, bool typed)
+{
+	struct signal_struct *signal = READ(typed, leader, signal);
+
+	return (struct exit_status){
+		.wait_status = READ(typed, signal, flags) & SIGNAL_GROUP_EXIT
+				       ? READ(typed, signal, group_exit_code)
+				       : READ(typed, leader, exit_code),
+		.oom_victim = READ(typed, signal, oom_mm) != NULL,
+	};
+}
+
+static __always_inline __u64 runtime_so_far_ns(struct task_struct *task)
+{
+	__u64 sum = task->signal->sum_sched_runtime + task->se.sum_exec_runtime;
+
+	return task->pid == task->tgid ? sum : sum + task->group_leader->se.sum_exec_runtime;
+}
+
+static __always_inline bool send_exit_event(struct task_struct *task, struct proc *proc,
+					    __u32 owner)
+{
+	struct scratch *scratch = describe(task, owner, 0);
+	struct mm_struct *mm = task->mm;
+
+	if (!scratch)
+		return false;
+	scratch->record.kind = RECORD_EXIT_EVENT;
+	scratch->record.exit_event.time_ns = bpf_ktime_get_boot_ns();
+	scratch->record.exit_event.fatal_signal = proc->fatal_signal;
+	scratch->record.exit_event.runtime_so_far_ns = runtime_so_far_ns(task);
+	scratch->record.exit_event.exit_status = read_exit_status(task->group_leader, true);
+	if (mm && (proc->fatal_signal.flags & SIGNAL_HAS_IP))
+		describe_site(scratch, task);
+	if (mm && settings.args)
+		describe_args(scratch, mm);
+	return send(scratch, scratch_bytes(scratch), FINAL_STATS_RESERVE_BYTES);
+}
+
+static __always_inline bool parent_ignores_sigchld(struct task_struct *parent)
+{
+	struct sighand_struct *sighand = parent->sighand;
+
+	return (__u64)sighand->action[SIGCHLD - 1].sa.sa_handler == SIG_IGN ||
+	       (sighand->action[SIGCHLD - 1].sa.sa_flags & SA_NOCLDWAIT);
+}
+
+/*
+ * Called by every exiting thread, but only the last one ends the process. Threads that exit
+ * together can each see that none is left, so a compare-and-swap on the stage picks the one that
+ * reports.
+ */
+static __always_inline int report_exit(__u32 owner)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *leader = task->group_leader;
+	__u32 stage, before;
+	struct proc *proc;
+
+	if (task->signal->live.counter)
+		return 0;
+	proc = find_proc(task);
+	if (!proc) {
+		if (!is_wanted(task, leader->real_parent))
+			return 0;
+		add_proc(task);
+		proc = find_proc(task);
+	}
+	if (!proc) {
+		if (owner == SCRATCH_EXIT)
+			__sync_fetch_and_add(&losses.table_full, 1);
+		return 0;
+	}
+
+	if (proc->stage >= STAGE_EXITED)
+		return 0;
+	proc->leader = (__u64)leader;
+	proc->autoreap = parent_ignores_sigchld(leader->real_parent);
+	stage = task->mm ? STAGE_EXITED : STAGE_EXITED_NO_MM;
+	before = __sync_val_compare_and_swap(&proc->stage, STAGE_ALIVE, stage);
+	/* A thread that still has the memory reports again, and user space keeps that record. */
+	if (before != STAGE_ALIVE && !(before == STAGE_EXITED_NO_MM && stage == STAGE_EXITED))
+		return 0;
+	if (!send_exit_event(task, proc, owner) && before == STAGE_ALIVE) {
+		proc->stage = STAGE_DROPPED;
+		__sync_fetch_and_add(&losses.ring_full, 1);
+	}
+	return 0;
+}
+
+/* The same figures as wait4() gives the parent. */
+static __always_inline void read_final_stats(struct final_stats *stats, struct task_struct *leader,
+					     const struct proc *proc, bool reaped, bool typed)
+{
+	stats->kind = RECORD_FINAL_STATS;
+	stats->exit_status = read_exit_status(leader, typed);
+	read_released(&stats->usage, READ(typed, leader, signal), typed);
+	if (!reaped) {
+		add_thread(&stats->usage, leader, typed);
+	} else if (proc->autoreap) {
+		/*
+		 * With SIGCHLD ignored, a task reaps itself while it still runs, so the sum in
+		 * its signal_struct lacks the end of its last time slice. Its own count has it.
+		 */
+		__u64 own_ns = READ(typed, leader, se.sum_exec_runtime);
+
+		if (own_ns > stats->usage.runtime_ns)
+			stats->usage.runtime_ns = own_ns;
+	}
+}
+
+/* The leader's task_struct is about to be freed: send the final stats, and drop the entry. */
+static __always_inline void remove_proc(struct task_struct *leader)
+{
+	struct final_stats stats = {
+		.id = { .start_ns = leader->start_boottime, .tgid = leader->tgid },
+	};
+	struct proc *proc = bpf_map_lookup_elem(&procs, &stats.id);
+
+	if (!proc)
+		return;
+	if (proc->stage == STAGE_EXITED || proc->stage == STAGE_EXITED_NO_MM) {
+		read_final_stats(&stats, leader, proc, true, true);
+		send(&stats, sizeof(stats), 0);
+	} else if (proc->stage == STAGE_ALIVE && settings.exits) {
+		__sync_fetch_and_add(&losses.hook_skipped, 1);
+	}
+	bpf_map_delete_elem(&procs, &stats.id);
+}
+
+static __always_inline bool has_left_cpu(struct task_struct *task)
+{
+	if (BPF_CORE_READ(task, __state) != TASK_DEAD)
+		return false;
+	return !bpf_core_field_exists(task->on_cpu) || !BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+}
+
+/*
+ * Whether the address still holds that task. If the kernel skipped on_free, the entry is left with
+ * an address that has been freed, or given to another task.
+ */
+static __always_inline bool still_exists(struct task_struct *leader, __u64 start_ns)
+{
+	return BPF_CORE_READ(leader, usage.refs.counter) > 0 &&
+	       BPF_CORE_READ(leader, start_boottime) == start_ns;
+}
+
+/*
+ * Run by user space for an exit whose final stats have not come, because the task is a zombie or
+ * waits for RCU to free it. Arguments: start_ns, tgid, and whether to take the figures even if the
+ * task may still run. Returns whether it has sent an answer. If remove_proc() has sent one too,
+ * user space keeps the first.
+ */
+SEC("raw_tp")
+int fetch_final_stats(const __u64 *args)
+{
+	struct final_stats stats = {
+		.kind = RECORD_NO_FINAL_STATS,
+		.id = { .start_ns = args[0], .tgid = args[1] },
+	};
+	struct proc *proc = bpf_map_lookup_elem(&procs, &stats.id);
+	struct task_struct *leader = proc ? (void *)proc->leader : NULL;
+
+	if (proc && still_exists(leader, stats.id.start_ns)) {
+		int threads = BPF_CORE_READ(leader, signal, nr_threads);
+
+		if (!args[2] && (threads > 1 || !has_left_cpu(leader)))
+			return false;
+		read_final_stats(&stats, leader, proc, threads == 0, false);
+		/*
+		 * We hold no reference to the task, so two things can have happened during that
+		 * read. If the parent reaped it, the kernel added the leader's runtime to the sum
+		 * in signal_struct, and we may have counted it both there and in the task. If the
+		 * task was freed, we may have read another task's figures from the same address.
+		 * In both cases throw the result away: on_free or the next call will answer.
+		 */
+		if ((threads && BPF_CORE_READ(leader, exit_state) == EXIT_DEAD) ||
+		    !still_exists(leader, stats.id.start_ns))
+			return false;
+	}
+	if (!send(&stats, sizeof(stats), 0))
+		return false;
+	bpf_map_delete_elem(&procs, &stats.id);
+	return true;
+}

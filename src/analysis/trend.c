@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/trend.h"
+
+#include <stdlib.h>
+
+#define MIN_POINTS 6
+#define MIN_GROWTH_KB 1024
+#define MIN_DURATION_US (2 * US_PER_S)
+#define PARTS 4
+#define MIN_PART_SHARE 0.1
+
+/* With what has gone to swap, or a leak would seem to stop when memory runs short. */
+int64_t leak_private_kb(const struct row *row)
+{
+	if (known(rollup_uss(&row->memory)))
+		return add_known(rollup_uss(&row->memory), row->memory.swap_pss);
+	return add_known(row->memory.anonymous, row->memory.swap);
+}
+
+static struct trend_point lower(struct trend_point a, struct trend_point b)
+{
+	return b.kb < a.kb ? b : a;
+}
+
+void trend_add(struct trend *trend, struct trend_point point)
+{
+	trend->latest = point;
+	if (trend->count && trend->in_last < trend->span) {
+		int32_t last = trend->count - 1;
+
+		trend->lows[last] = lower(trend->lows[last], point);
+		trend->highs[last] = MAX(trend->highs[last], point.kb);
+		trend->in_last++;
+		return;
+	}
+	if (trend->count == TREND_POINTS) {
+		trend->count /= 2;
+		trend->span *= 2;
+		for (int32_t i = 0; i < trend->count; i++) {
+			trend->lows[i] = lower(trend->lows[2 * i], trend->lows[2 * i + 1]);
+			trend->highs[i] = MAX(trend->highs[2 * i], trend->highs[2 * i + 1]);
+		}
+	}
+	trend->span = MAX(trend->span, 1);
+	trend->in_last = 1;
+	trend->lows[trend->count] = point;
+	trend->highs[trend->count++] = point.kb;
+}
+
+/* A warm-up does not rise in its last part, nor a step in more than one. */
+static bool rises_throughout(const struct trend_point *floor, int32_t count)
+{
+	int64_t total_kb = floor[count - 1].kb - floor[0].kb;
+
+	if (total_kb < MIN_GROWTH_KB ||
+	    floor[count - 1].time_us - floor[0].time_us < MIN_DURATION_US)
+		return false;
+	for (int32_t part = 0; part < PARTS; part++) {
+		int64_t rise_kb = floor[(part + 1) * (count - 1) / PARTS].kb -
+				  floor[part * (count - 1) / PARTS].kb;
+
+		if ((double)rise_kb < MIN_PART_SHARE * (double)total_kb)
+			return false;
+	}
+	return true;
+}
+
+static int compare_rates(const void *a, const void *b)
+{
+	const double *left = a, *right = b;
+
+	return (*left > *right) - (*left < *right);
+}
+
+/* The median slope of all pairs of points, since the last one may be high on a tooth. */
+static double median_rate(const struct trend_point *floor, int32_t count)
+{
+	double rates[TREND_POINTS * TREND_POINTS / 2] = { 0 };
+	size_t pairs = 0;
+
+	for (const struct trend_point *from = floor; from < floor + count; from++)
+		for (const struct trend_point *to = from + 1; to < floor + count; to++)
+			if (to->time_us > from->time_us)
+				rates[pairs++] = (double)(to->kb - from->kb) * US_PER_S /
+						 (double)(to->time_us - from->time_us);
+	qsort(rates, pairs, sizeof(*rates), compare_rates);
+	return rates[pairs / 2];
+}
+
+bool trend_is_leak(const struct trend *trend, struct growth *growth)
+{
+	/* The level that memory never again falls below. A sawtooth's is flat. */
+	struct trend_point floor[TREND_POINTS];
+	int32_t count = trend->count, shortest = MAX(MIN_POINTS, count / 4);
+	int64_t earlier_high_kb = 0;
+
+	if (count < MIN_POINTS)
+		return false;
+	floor[count - 1] = trend->lows[count - 1];
+	for (int32_t i = count - 1; i--;)
+		floor[i] = lower(trend->lows[i], floor[i + 1]);
+
+	/* It may have begun late; but a sawtooth's last tooth reaches no new height. */
+	for (int32_t from = 0; from + shortest <= count; from++) {
+		int64_t halfway_kb = floor[from].kb / 2 + floor[count - 1].kb / 2;
+
+		if (floor[from + 1].kb > floor[from].kb && earlier_high_kb <= halfway_kb &&
+		    rises_throughout(floor + from, count - from)) {
+			/* The first step often holds the start-up, which is no part of the rate. */
+			*growth =
+				(struct growth){ floor[from + 1], floor[count - 1],
+						 median_rate(floor + from + 1, count - from - 1) };
+			return growth->to.time_us > growth->from.time_us;
+		}
+		earlier_high_kb = MAX(earlier_high_kb, trend->highs[from]);
+	}
+	return false;
+}

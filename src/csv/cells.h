@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* One line as cells, and one cell as a value. */
+#pragma once
+
+#include "model/columns.h"
+
+#define MAX_CELLS 256
+
+struct cell {
+	char *text; /* not terminated, and without its outer quotes */
+	uint32_t length;
+	bool quoted;
+	int64_t number; /* if it is just a few digits, as nearly all are; else -1 */
+};
+
+struct cells {
+	size_t count;
+	bool bad_quotes; /* so they were taken as ordinary characters */
+	struct cell at[MAX_CELLS];
+};
+
+/* Leaves the line as it is. Cells past MAX_CELLS become part of the last. */
+void cells_split(struct cells *cells, char *line, char separator);
+
+/* The cell less the blanks around it. */
+struct cell cell_trim(struct cell cell);
+
+/* Terminates the text and undoes doubled quotes, in place. */
+char *cell_string(struct cell cell);
+
+/*
+ * Stores each cell in its column of `row`, unless that column is NULL. Returns NULL, or what was
+ * expected in cell number *bad.
+ */
+const char *cells_read(const struct cells *cells, const struct column *const *order,
+		       struct row *row, size_t *bad);

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+#include "model/columns.h"
+
+#define COLUMN(type, name, member, unit, help, choices)                                \
+	{                                                                              \
+		name, unit, help, offsetof(struct row, member), COLUMN_##type, choices \
+	}
+#define COUNT(name, member, help) COLUMN(INTEGER, name, member, "", help, NULL)
+#define KB(name, member, help) COLUMN(INTEGER, name, member, "kB", help, NULL)
+#define NS(name, member, help) COLUMN(INTEGER, name, member, "ns", help, NULL)
+#define SECONDS(name, member, help) COLUMN(SECONDS, name, member, "s", help, NULL)
+#define TEXT(name, member, help) COLUMN(TEXT, name, member, "", help, NULL)
+
+const struct column columns[COLUMN_COUNT] = {
+	COLUMN(INTEGER, "Total_CPU_Time", total_ticks, "ticks",
+	       "All CPUs' time since boot, idle included; one value per sample", NULL),
+	COUNT("CPU_Threads", cpus, "CPUs online"),
+	COUNT("PID", pid, "As in the recorder's own /proc"),
+	TEXT("Comm", comm, "The process name"),
+	KB("Rss", memory.rss, "Resident memory"),
+	KB("Pss", memory.pss, "Resident memory, each page divided among its users"),
+	KB("Pss_Anon", memory.pss_anon, "The anonymous part of Pss"),
+	KB("Pss_File", memory.pss_file, "The file-backed part of Pss"),
+	KB("Pss_Shmem", memory.pss_shmem, "The tmpfs and shared-memory part of Pss"),
+	KB("Shared_Clean", memory.shared_clean, "Mapped by others too, unmodified"),
+	KB("Shared_Dirty", memory.shared_dirty, "Mapped by others too, modified"),
+	KB("Private_Clean", memory.private_clean, "Mapped by this process alone, unmodified"),
+	KB("Private_Dirty", memory.private_dirty, "Mapped by this process alone, modified"),
+	KB("Referenced", memory.referenced, "Marked as recently used"),
+	KB("Anonymous", memory.anonymous, "Resident and backed by no file"),
+	KB("LazyFree", memory.lazy_free, "Given back with MADV_FREE, not yet reclaimed"),
+	KB("AnonHugePages", memory.anon_huge_pages, "Anonymous transparent huge pages"),
+	KB("ShmemPmdMapped", memory.shmem_pmd_mapped, "Shared memory in huge pages"),
+	KB("FilePmdMapped", memory.file_pmd_mapped, "Files in huge pages"),
+	KB("Shared_Hugetlb", memory.shared_hugetlb, "Shared hugetlb pages; not in Rss or Pss"),
+	KB("Private_Hugetlb", memory.private_hugetlb, "Private hugetlb pages; not in Rss or Pss"),
+	KB("Swap", memory.swap, "Swapped out"),
+	KB("SwapPss", memory.swap_pss, "Swapped out, each page divided among its users"),
+	KB("Locked", memory.locked, "Locked in memory"),
+	COLUMN(TICKS, "Total_Process_Time", process_time_us, "ticks",
+	       "CPU time since birth, all threads; four decimals in exit rows", NULL),
+	TEXT("Timestamp", timestamp, "The sample's local time"),
+
+	COLUMN(CHOICE, "Event", event, "", "live, exit, start or end", event_names),
+	COUNT("Sample", sample, "The sample's number, from 1"),
+	SECONDS("Time", time_us, "Unix time of the reading or the death"),
+	SECONDS("Start_Time", start_us, "Unix time of birth; with PID it names one process"),
+	COUNT("PPID", ppid, "The parent; 0 if there is none in this namespace"),
+	TEXT("Parent_Comm", parent_comm, "The parent's name"),
+	COUNT("UID", uid, "The real user"),
+	TEXT("State", state, "As in ps; live rows"),
+	COUNT("Threads", threads, "As in ps; live rows"),
+	NS("Runtime_ns", runtime_ns, "Scheduled CPU time, all threads, dead ones included"),
+	NS("User_ns", user_ns, "The part of Runtime_ns in user mode, as the kernel splits it"),
+	NS("System_ns", system_ns, "The rest of Runtime_ns"),
+	KB("Vss", vss_kb, "Address space"),
+	KB("Peak_Rss", peak_rss_kb, "The highest Rss of the current program, not of its spawner"),
+	KB("Pss_Dirty", memory.pss_dirty, "The modified part of Pss"),
+	KB("KSM", memory.ksm, "Merged by KSM"),
+	COUNT("Minor_Faults", minor_faults, "Page faults served from memory"),
+	COUNT("Major_Faults", major_faults, "Page faults that waited for storage"),
+	COUNT("Exit_Code", exit_code, "Unless a signal ended the process"),
+	COLUMN(SIGNAL, "Signal", signal, "", "The fatal signal, such as SIGSEGV", NULL),
+	COUNT("Core", core, "With Signal: 1 if a core was dumped, else 0"),
+	COLUMN(CHOICE, "Cause", cause, "", "exit, fault, oom or signal", cause_names),
+	COUNT("Killer_PID", killer_pid, "Who sent the fatal signal; empty if the kernel did"),
+	TEXT("Killer_Comm", killer_comm, "The sender's name"),
+	TEXT("Fault_Addr", fault_addr, "The address that could not be accessed"),
+	TEXT("Fault_Site", fault_site, "The faulting instruction, as file name and file offset"),
+	TEXT("Exe", exe, "The executable, as /proc/PID/exe gives it"),
+	TEXT("Cgroup", cgroup, "The cgroup v2 path"),
+	TEXT("Cmdline", cmdline, "The first 2,048 bytes of the arguments; only with --cmdline"),
+	SECONDS("Age", age_us, "Time since the smaps_rollup cells were read"),
+	COUNT("Lost", lost, "Exits dropped so far; empty if exits are not watched"),
+	TEXT("Kernel", kernel, "The kernel release; start and end rows"),
+	TEXT("Boot_ID", boot_id, "The kernel's boot ID; start and end rows"),
+};

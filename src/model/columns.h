@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* The one table that the header, the writer, the reader and the documentation follow. */
+#pragma once
+
+#include "model/row.h"
+
+#define DEFAULT_COLUMNS 26
+#define COLUMN_COUNT 59
+
+enum column_type {
+	COLUMN_INTEGER,
+	COLUMN_TEXT,
+	COLUMN_TICKS,	/* µs in the row; clock ticks in the file */
+	COLUMN_SECONDS, /* µs in the row */
+	COLUMN_SIGNAL,
+	COLUMN_CHOICE,
+};
+
+struct column {
+	const char *name;
+	const char *unit;
+	const char *help;
+	size_t offset;
+	enum column_type type;
+	const char *const *choices;
+};
+
+/* In the order of the file. Released recordings depend on it: only ever append. */
+extern const struct column columns[COLUMN_COUNT];
+
+static inline int64_t *column_number(const struct column *column, const struct row *row)
+{
+	return (int64_t *)((const char *)row + column->offset);
+}
+
+static inline const char **column_text(const struct column *column, const struct row *row)
+{
+	return (const char **)((const char *)row + column->offset);
+}

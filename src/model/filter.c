@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+#include "model/filter.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define KERNEL_NAME_BYTES 15
+
+bool pid_list_holds(const struct pid_list *list, int64_t pid)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->pids[i] == pid)
+			return true;
+	return false;
+}
+
+bool comm_matches(const char *glob, const char *comm)
+{
+	if (strcmp(glob, comm) == 0 || fnmatch(glob, comm, 0) == 0)
+		return true;
+	return strlen(comm) == KERNEL_NAME_BYTES && strncmp(glob, comm, KERNEL_NAME_BYTES) == 0;
+}
+
+bool comm_matches_any(const struct text_list *globs, const char *comm)
+{
+	for (size_t i = 0; i < globs->count; i++)
+		if (comm_matches(globs->texts[i], comm))
+			return true;
+	return false;
+}
+
+/* Slashes at either end of `parent` do not matter. */
+static bool is_within(const char *path, const char *parent)
+{
+	size_t length;
+
+	path += strspn(path, "/");
+	parent += strspn(parent, "/");
+	for (length = strlen(parent); length && parent[length - 1] == '/';)
+		length--;
+	return !length || (strncmp(path, parent, length) == 0 && strchr("/", path[length]));
+}
+
+bool filter_is_empty(const struct filter *filter)
+{
+	return !filter->comms.count && !filter->cgroups.count && !filter->users.count;
+}
+
+bool filter_accepts(const struct filter *filter, const struct row *row)
+{
+	bool user = !filter->users.count, cgroup = !filter->cgroups.count;
+
+	for (size_t i = 0; i < filter->users.count; i++)
+		user |= filter->users.uids[i] == row->uid;
+	for (size_t i = 0; i < filter->cgroups.count && row->cgroup; i++)
+		cgroup |= is_within(row->cgroup, filter->cgroups.texts[i]);
+	return user && cgroup &&
+	       (!filter->comms.count || comm_matches_any(&filter->comms, row->comm));
+}
+
+void filter_free(struct filter *filter)
+{
+	free(filter->comms.texts);
+	free(filter->cgroups.texts);
+	free(filter->users.uids);
+}

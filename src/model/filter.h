@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* Which processes are of interest. Repeats of one kind are OR, and different kinds are AND. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "model/row.h"
+
+struct pid_list {
+	pid_t *pids;
+	size_t count;
+};
+
+struct text_list {
+	const char **texts;
+	size_t count;
+};
+
+struct uid_list {
+	uid_t *uids;
+	size_t count;
+};
+
+struct filter {
+	struct text_list comms;	  /* globs */
+	struct text_list cgroups; /* paths, with what lies below them */
+	struct uid_list users;
+};
+
+bool pid_list_holds(const struct pid_list *list, int64_t pid);
+
+/* The kernel cuts names at 15 bytes, so a longer plain name also matches its first 15. */
+bool comm_matches(const char *glob, const char *comm);
+bool comm_matches_any(const struct text_list *globs, const char *comm);
+
+bool filter_is_empty(const struct filter *filter);
+bool filter_accepts(const struct filter *filter, const struct row *row);
+void filter_free(struct filter *filter);

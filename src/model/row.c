@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: MIT
+#include "model/row.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "model/columns.h"
+
+#define SIGNALS 65
+#define FIRST_REALTIME 34 /* as `kill -l` counts */
+
+const char *const event_names[] = { "live", "exit", "start", "end", NULL };
+const char *const cause_names[] = { "exit", "fault", "oom", "signal", NULL };
+
+void row_clear(struct row *row)
+{
+	static struct row empty;
+
+	if (known(empty.pid)) {
+		for (size_t i = 0; i < COLUMN_COUNT; i++)
+			if (columns[i].type != COLUMN_TEXT)
+				*column_number(&columns[i], &empty) = UNKNOWN;
+	}
+	*row = empty;
+}
+
+bool row_is_crash(const struct row *row)
+{
+	switch (row->signal) {
+	case SIGABRT:
+	case SIGSEGV:
+	case SIGBUS:
+	case SIGILL:
+	case SIGFPE:
+	case SIGTRAP:
+	case SIGSYS:
+		return true;
+	default:
+		return row->cause == CAUSE_FAULT || row->cause == CAUSE_OOM;
+	}
+}
+
+const char *signal_name(int64_t signal)
+{
+	static char names[SIGNALS][24];
+	int number = signal > 0 && signal < SIGNALS ? (int)signal : 0;
+	char *name = names[number];
+
+	if (*name)
+		return name;
+	if (number > FIRST_REALTIME)
+		snprintf(name, sizeof(names[0]), "SIGRTMIN+%d", number - FIRST_REALTIME);
+	else if (number == FIRST_REALTIME)
+		snprintf(name, sizeof(names[0]), "SIGRTMIN");
+	else if (number && sigabbrev_np(number))
+		snprintf(name, sizeof(names[0]), "SIG%s", sigabbrev_np(number));
+	else
+		snprintf(name, sizeof(names[0]), "SIG%d", number);
+	return name;
+}
+
+int64_t signal_number(const char *name)
+{
+	for (int64_t signal = 1; signal < SIGNALS; signal++)
+		if (strcasecmp(name, signal_name(signal)) == 0)
+			return signal;
+	return UNKNOWN;
+}
+
+struct process_key row_key(const struct row *row)
+{
+	return (struct process_key){ row->pid, row->start_us };
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* The COMMAND of `gossip-bpf -- COMMAND`. */
+#pragma once
+
+#include <sys/signalfd.h>
+
+#include "base/users.h"
+
+#define STATUS_RECORDER_FAILED 125
+
+struct child {
+	pid_t pid;
+	pid_t proc_pid; /* its number in /proc */
+	int socket;
+	int64_t forked_ns;
+	int64_t released_ns;
+	int64_t ended_ns; /* 0 while it runs */
+	int wait_status;
+	int64_t reaped_cpu_ns;
+};
+
+/*
+ * Forks a process that waits to be released. Called before the recorder changes anything about
+ * itself, so that the command inherits none of it. `run_as` may be NULL.
+ */
+int command_prepare(struct child *child, char **command, const struct user *run_as);
+
+/* Returns once the exec has been done or has failed. */
+void command_release(struct child *child);
+
+/* For a run that cannot start: the command is never executed. */
+void command_abandon(struct child *child);
+
+/* On SIGCHLD. Orphans that were handed to this process are reaped too. */
+void command_reap(struct child *child);
+
+/* Whether the terminal has sent this signal to the command as well. */
+bool command_shares_signal(const struct child *child, const struct signalfd_siginfo *info);
+
+/* As a shell would give it. */
+int command_status(const struct child *child);

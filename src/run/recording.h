@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* One run of the recorder: samples on schedule, until it is over. */
+#pragma once
+
+#include "base/users.h"
+#include "csv/output.h"
+#include "snapshot/snapshots.h"
+
+struct recording_config {
+	struct collector_config collector;
+	struct output_config output;
+	struct snapshot_config snapshots;
+	const char *metrics_path; /* or NULL */
+	int64_t interval_ns;
+	int64_t samples;  /* UNKNOWN for no limit */
+	int64_t ready_fd; /* or UNKNOWN */
+	bool quiet;
+
+	char **command; /* or NULL */
+	bool all;
+	const struct user *run_as;
+};
+
+struct recording_result {
+	int err;
+	bool lost_exits;
+	int command_status; /* 0 unless a command has run */
+};
+
+struct recording_result recording_run(const struct recording_config *config);

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* Which snapshots are kept once DIR has reached its limit. */
+#pragma once
+
+#include "snapshot/dir.h"
+
+#define CRASHES_KEPT 8
+
+/* One process's snapshots. It lasts while it has any, or until store_retire(), whichever is later.
+ */
+struct snapshot_set;
+struct store;
+
+/* The first and the latest snapshot that are left of a process that crashed. */
+struct crash_pair {
+	const char *first;
+	const char *latest; /* the same, if there is only one */
+};
+
+int store_open(struct store **store, const char *path, int64_t limit_bytes);
+void store_close(struct store *store);
+
+struct snapshot_set *snapshot_set_new(void);
+
+/* Fails as snapshot_write() does. */
+int store_take(struct store *store, struct snapshot_set *set, const char *name, pid_t tid);
+
+/* The process has ended, or is another program now. */
+void store_retire(struct store *store, struct snapshot_set *set, bool crashed);
+
+/* Of the latest crashes, oldest first. */
+size_t store_crashes(const struct store *store, struct crash_pair pairs[CRASHES_KEPT]);
