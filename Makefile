@@ -59,10 +59,11 @@ $(SKELETON): $(BUILD)/bpf/recorder.bpf.o
 	$(Q){ echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $(@D)/recorder.o name recorder_bpf && \
 		echo '// NOLINTEND'; } >$@
 
-$(filter $(BUILD)/src/collect/bpf_%,$(OBJECTS)): $(SKELETON)
+# The objects of these sources, in each of the builds that the tests add.
+objects_of = $(foreach kind,/ /sanitized/ /fuzzed/,$(1:%.c=$(BUILD)$(kind)%.o))
 
-$(foreach kind,/ /sanitized/ /fuzzed/,$(BUILD)$(kind)src/view/report_html.o): \
-	src/view/report.css src/view/report.js
+$(call objects_of,$(filter src/collect/bpf_%,$(SOURCES))): $(SKELETON)
+$(call objects_of,src/view/report_html.c): src/view/report.css src/view/report.js
 
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	$(call say,CC)

@@ -60,6 +60,9 @@ int list_processes(struct bpf_iter__task *ctx)
 	record = &scratch->record;
 	record->kind = RECORD_LIVE;
 	record->live.mm_id = (__u64)task->mm;
+	if ((record->flags & RECORD_HAS_MM) &&
+	    task->mm->mm_users.counter > task->signal->live.counter)
+		record->flags |= RECORD_MM_HAS_OTHER_USERS;
 	record->live.reader_tid = task->pid == task->tgid ? record->pid : visible_tid(task);
 	record->live.threads = task->signal->nr_threads;
 	record->live.state = task->__state;

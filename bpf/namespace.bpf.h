@@ -21,6 +21,9 @@ static struct {
 	__u64 cpu_offset[MAX_CPUS];
 } recorder_ns;
 
+/* /proc is an outer PID namespace's, so it shows processes that these programs do not. */
+bool proc_is_outer;
+
 /* Holds nothing. find_cpu_offsets() takes the address of each CPU's copy. */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -113,6 +116,7 @@ int find_recorder_ns(const __u64 *args)
 		if ((__u64)number.nr == args[0])
 			recorder_ns.proc_level = level;
 	}
+	proc_is_outer = recorder_ns.proc_level != recorder_ns.pid_level;
 	recorder_ns.signal = (__u64)task->signal;
 	recorder_ns.root_mount = (__u64)BPF_CORE_READ(task, fs, root.mnt);
 	recorder_ns.root_dentry = (__u64)BPF_CORE_READ(task, fs, root.dentry);

@@ -85,6 +85,7 @@ enum record_flag {
 	RECORD_HAS_COUNTERS = 1 << 2, /* so are the other page counts */
 	RECORD_BORROWED_MM = 1 << 3,  /* a vfork child, still in its parent's memory */
 	RECORD_EXE_DELETED = 1 << 4,
+	RECORD_MM_HAS_OTHER_USERS = 1 << 5, /* than its own threads; a reader of /proc is one too */
 };
 
 /*

@@ -11,7 +11,7 @@
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
-	int failure; /* its status for output that could not be written */
+	int failure; /* its status when memory runs out, or output cannot be written */
 } commands[] = {
 	{ "", record_main, EXIT_FAILURE },
 	{ "report", report_main, EXIT_FAILURE },
@@ -31,6 +31,7 @@ int main(int argc, char **argv)
 		if (strcmp(argv[1], commands[i].name) == 0)
 			command = &commands[i];
 	skip = command != commands;
+	out_of_memory_status = command->failure;
 	status = command->run(argc - skip, argv + skip);
 	if (fflush(stdout) || ferror(stdout)) {
 		log_errno(errno, "cannot write to standard output");

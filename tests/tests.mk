@@ -1,10 +1,9 @@
 # Test programs. The Makefile includes this.
 WORKLOAD_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/workload/*.c))
 
-# Everything that needs neither root nor libbpf.
-PORTABLE_SOURCES := $(filter-out src/main.c src/cli/% src/collect/collector.c \
-	src/snapshot/snapshots.c src/run/% src/collect/bpf_backend.c src/collect/bpf_exits.c \
-	src/collect/bpf_load.c,$(SOURCES))
+# What the unit tests and the fuzzers link with.
+LIBRARY_SOURCES := $(filter-out src/main.c src/cli/%,$(SOURCES))
+UNIT_HELPERS := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
@@ -22,10 +21,10 @@ $(BUILD)/sanitized/%.o: %.c $(BUILD)/flags
 	$(Q)$(CC) $(C_FLAGS) $(WARNINGS) $(SANITIZE) -MMD -MP -c $< -o $@
 
 $(BUILD)/tests/unit/%: $(BUILD)/sanitized/tests/unit/%.o \
-		$(PORTABLE_SOURCES:%.c=$(BUILD)/sanitized/%.o)
+		$(patsubst %.c,$(BUILD)/sanitized/%.o,$(LIBRARY_SOURCES) $(UNIT_HELPERS))
 	$(call say,LINK)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(SANITIZE) -pthread $^ -lcmocka -lz -lm -o $@
+	$(Q)$(CC) $(SANITIZE) -pthread $^ -lcmocka $(LIBS) -o $@
 
 test: test-unit test-cli
 
@@ -59,10 +58,10 @@ $(BUILD)/fuzzed/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(Q)$(CLANG) $(C_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
 
-$(BUILD)/tests/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(PORTABLE_SOURCES:%.c=$(BUILD)/fuzzed/%.o)
+$(BUILD)/tests/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(LIBRARY_SOURCES:%.c=$(BUILD)/fuzzed/%.o)
 	$(call say,LINK)
 	@mkdir -p $(@D) $@.corpus
-	$(Q)$(CLANG) $(SANITIZE) -fsanitize=fuzzer -pthread $^ -lz -lm -o $@
+	$(Q)$(CLANG) $(SANITIZE) -fsanitize=fuzzer -pthread $^ $(LIBS) -o $@
 
 fuzz: $(FUZZERS)
 	$(Q)for fuzzer in $^; do \
@@ -78,6 +77,7 @@ format:
 	$(Q)clang-format -i $(C_FILES)
 
 lint: $(SKELETON)
+	$(Q)scripts/check-includes src
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
 	$(Q)clang-tidy --quiet bpf/recorder.bpf.c -- $(BPF_FLAGS)
 	$(Q)printf '%s\0' $(filter-out bpf/%,$(filter %.c,$(C_FILES))) | \

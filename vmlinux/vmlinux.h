@@ -175,6 +175,7 @@ struct percpu_counter {
 };
 
 struct mm_struct {
+	atomic_t mm_users;
 	unsigned long hiwater_rss;
 	unsigned long total_vm;
 	unsigned long arg_start;

@@ -7,25 +7,46 @@
 #define GAP_FACTOR 1.75
 #define MIN_GAP_US 50000 /* less is the scheduler's doing */
 
-void coverage_init(struct coverage *coverage)
+void coverage_init(struct coverage *coverage, const struct source *source)
 {
 	*coverage = (struct coverage){
+		.source = source,
 		.first_us = UNKNOWN,
 		.last_us = UNKNOWN,
-		.lost = UNKNOWN,
-		.run_lost = UNKNOWN,
 		.sample_us = UNKNOWN,
-		.reached_us = UNKNOWN,
+		.measured_by_all = ~UINT64_C(0),
+		.lost = UNKNOWN,
+		.run.lost = UNKNOWN,
 	};
 }
 
-void coverage_finish(struct coverage *coverage)
+static bool is_unfinished(const struct coverage *coverage)
 {
-	coverage->unfinished_runs += coverage->in_run;
-	coverage->lost = add_known(coverage->lost, coverage->run_lost);
-	coverage->in_run = false;
-	coverage->run_lost = coverage->sample_us = coverage->reached_us = UNKNOWN;
-	coverage->sample = 0;
+	return (coverage->run.measured & HAS_TIMES) && !coverage->run.ended;
+}
+
+static void begin_run(struct coverage *coverage)
+{
+	if (coverage->runs++) {
+		coverage->measured_by_all &= coverage->run.measured;
+		coverage->measured_by_any |= coverage->run.measured;
+		coverage->lost = coverage_lost(coverage);
+		coverage->lacks |= is_unfinished(coverage) ? HAS_END : 0;
+	}
+	coverage->run.begun = coverage->run.ended = false;
+	coverage->run.sample = 0;
+	coverage->run.lost = coverage->run.live_us = coverage->run.reached_us = UNKNOWN;
+	coverage->previous_us = UNKNOWN;
+}
+
+void coverage_begin_sample(struct coverage *coverage)
+{
+	if (known(coverage->sample_us))
+		coverage->previous_us = coverage->sample_us;
+	coverage->sample_us = UNKNOWN;
+	coverage->live = 0;
+	if (coverage->source->sample.new_run)
+		begin_run(coverage);
 }
 
 static void note_spacing(struct coverage *coverage, int64_t us, int64_t at_us)
@@ -43,51 +64,117 @@ static void note_spacing(struct coverage *coverage, int64_t us, int64_t at_us)
 /* A sample in which no process matched has no rows, but its number is used. */
 static void note_sample(struct coverage *coverage, const struct row *row)
 {
-	int64_t passed = row->sample - coverage->sample;
+	int64_t passed = row->sample - coverage->run.sample;
 
-	if (!coverage->sample && !coverage->in_run)
+	if (coverage->source->sample.after_missing_rows ||
+	    (!coverage->run.sample && !coverage->run.begun))
 		passed = 1;
 	coverage->samples = add_known(coverage->samples, passed);
-	if (row->event == EVENT_LIVE && known(coverage->sample_us) && passed > 0)
-		note_spacing(coverage, MAX(row->time_us - coverage->sample_us, 0) / passed,
-			     coverage->sample_us);
-	coverage->sample = row->sample;
-	coverage->sample_us = row->event == EVENT_LIVE ? row->time_us : UNKNOWN;
+	if (row->event == EVENT_LIVE && known(coverage->run.live_us) && passed > 0)
+		note_spacing(coverage, MAX(row->time_us - coverage->run.live_us, 0) / passed,
+			     coverage->run.live_us);
+	coverage->run.sample = row->sample;
+	coverage->run.live_us = row->event == EVENT_LIVE ? row->time_us : UNKNOWN;
 }
 
 static void note_time(struct coverage *coverage, int64_t time_us)
 {
+	int64_t reached_us = coverage->run.reached_us;
+
 	if (!known(coverage->first_us))
 		coverage->first_us = time_us;
 	coverage->last_us = MAX(coverage->last_us, time_us);
-	if (known(coverage->reached_us) && time_us > coverage->reached_us)
-		coverage->recorded_us =
-			add_known(coverage->recorded_us, time_us - coverage->reached_us);
-	coverage->reached_us = MAX(coverage->reached_us, time_us);
+	if (known(reached_us) && time_us > reached_us)
+		coverage->recorded_us = add_known(coverage->recorded_us, time_us - reached_us);
+	coverage->run.reached_us = MAX(reached_us, time_us);
 }
 
-void coverage_add(struct coverage *coverage, const struct row *row)
+static void note_mark(struct coverage *coverage, const struct row *row, uint64_t measured)
 {
-	bool extended = row->event >= EVENT_START || known(row->start_us);
-
-	if (row->event == EVENT_START) {
-		coverage_finish(coverage);
-		coverage->runs++;
-	} else if (row->event != EVENT_END && row->sample != coverage->sample) {
-		note_sample(coverage, row);
-	}
-	if (extended) {
-		coverage->begins_midway |= !coverage->in_run && row->event != EVENT_START;
-		coverage->in_run = row->event != EVENT_END;
-		coverage->exits_unwatched |= !known(row->lost);
-		coverage->run_lost = MAX(coverage->run_lost, row->lost);
-	}
 	if (row->kernel)
 		snprintf(coverage->kernel, sizeof(coverage->kernel), "%s", row->kernel);
-	coverage->exits += row->event == EVENT_EXIT;
-	coverage->pss_missing |=
-		row->event == EVENT_LIVE && !known(row->memory.pss) && known(row->vss_kb);
+	if (row->event == EVENT_START) {
+		coverage->run.begun = true;
+		coverage->previous_us = row->time_us;
+	}
+	if (row->event != EVENT_END)
+		return;
+	coverage->run.ended = true;
+	if ((measured & WITH_COMMAND) && row->end_reason != END_COMMAND)
+		coverage->lacks |= HAS_COMMAND_END;
+}
+
+static void note_exit(struct coverage *coverage, const struct row *row)
+{
+	coverage->exits++;
+	coverage->crashes += row_is_crash(row);
+	if (known(row->ppid) && (row->parent_comm || !row->ppid))
+		coverage->cells_seen |= HAS_PARENTS;
+	if (!known(row->cause) || !known(row->cause == CAUSE_EXIT ? row->exit_code : row->signal))
+		coverage->lacks |= HAS_CAUSES;
+}
+
+/* What a run says that it records is held against its rows, which may have been edited. */
+void coverage_add(struct coverage *coverage, const struct row *row)
+{
+	uint64_t measured = coverage->source->sample.measured;
+
 	note_time(coverage, row->time_us);
+	if (row_is_process(row)) {
+		if (row->sample != coverage->run.sample)
+			note_sample(coverage, row);
+		coverage->sample_us = MAX(coverage->sample_us, row->time_us);
+		coverage->cells_seen |= *row->comm ? HAS_NAMES : 0;
+	} else {
+		note_mark(coverage, row, measured);
+	}
+	if (row->event == EVENT_EXIT)
+		note_exit(coverage, row);
+	if (row->event == EVENT_LIVE) {
+		coverage->live++;
+		coverage->lacks |= known(row->vss_kb) && !known(row->memory.pss) ? HAS_PSS : 0;
+	}
+	if (measured & HAS_TIMES) {
+		coverage->lacks |= coverage->run.begun ? 0 : HAS_START;
+		coverage->lacks |= known(row->lost) ? 0 : HAS_EXITS;
+		coverage->run.lost = MAX(coverage->run.lost, row->lost);
+	}
+}
+
+void coverage_end_sample(struct coverage *coverage)
+{
+	coverage->run.measured = coverage->source->sample.measured;
+}
+
+uint64_t coverage_has(const struct coverage *coverage)
+{
+	uint64_t measured = coverage->measured_by_all & coverage->run.measured;
+	uint64_t lacks = coverage->lacks | coverage->source->lacks;
+
+	if (!coverage->runs) {
+		/* Without a row, nothing shows that exits were left out. */
+		measured = coverage->source->sample.measured | HAS_EXITS | HAS_CAUSES;
+		lacks |= HAS_END;
+	}
+	if (is_unfinished(coverage))
+		lacks |= HAS_END;
+	if (coverage_lost(coverage) > 0)
+		lacks |= HAS_ALL_EXITS;
+	if (coverage_any(coverage) & ONLY_NAMESPACE)
+		lacks |= HAS_WHOLE_PROC;
+	lacks |= coverage->samples ? HAS_NAMES & ~coverage->cells_seen : HAS_PROCESSES;
+	lacks |= coverage->exits ? HAS_PARENTS & ~coverage->cells_seen : 0;
+	return (measured | HAS_BY_READING) & ~lacks;
+}
+
+uint64_t coverage_any(const struct coverage *coverage)
+{
+	return coverage->measured_by_any | coverage->run.measured;
+}
+
+int64_t coverage_lost(const struct coverage *coverage)
+{
+	return add_known(coverage->lost, coverage->run.lost);
 }
 
 /* The usual spacing is the upper quartile, since extra samples and the closing one come early. */
@@ -110,4 +197,13 @@ struct pace coverage_pace(const struct coverage *coverage)
 			pace.gaps += count;
 	}
 	return pace;
+}
+
+double coverage_cpu_percent(const struct coverage *coverage, int64_t cpu_ns)
+{
+	if (!known(coverage->previous_us) || !known(cpu_ns))
+		return 0;
+	/* Runtime is counted by the tick, so a shorter stretch would show spikes. */
+	return (double)cpu_ns / 10 /
+	       (double)MAX(coverage->sample_us - coverage->previous_us, US_PER_TICK);
 }

@@ -1,31 +1,42 @@
 /* SPDX-License-Identifier: MIT */
-/* How much of what happened a recording can be trusted to hold. */
+/* How much of what happened a source's samples can be trusted to hold. */
 #pragma once
 
-#include "model/row.h"
+#include "model/source.h"
 
 #define SPACING_BINS 256
 
 struct coverage {
+	const struct source *source;
 	int64_t samples;
 	int64_t exits;
+	int64_t crashes;
+	int64_t runs;
 	int64_t first_us; /* UNKNOWN if there is no row */
 	int64_t last_us;
 	int64_t recorded_us; /* less the time between runs */
-	int64_t runs;	     /* start rows */
-	int64_t unfinished_runs;
-	int64_t lost; /* UNKNOWN if no row says */
-	bool begins_midway;
-	bool exits_unwatched;
-	bool pss_missing; /* in a live row of a user process */
 	char kernel[72];
+	uint64_t lacks; /* HAS_... bits that the rows have disproved */
+
+	/* The latest sample */
+	int64_t live;
+	int64_t sample_us;   /* its latest process row; UNKNOWN if it has none */
+	int64_t previous_us; /* likewise the sample before, or the run's start */
 
 	/* The rest is coverage.c's own. */
-	bool in_run;
-	int64_t run_lost;
-	int64_t sample;
-	int64_t sample_us;
-	int64_t reached_us;
+	uint64_t measured_by_all; /* of the runs before this one */
+	uint64_t measured_by_any;
+	int64_t lost;
+	uint64_t cells_seen; /* HAS_NAMES, HAS_PARENTS */
+	struct {
+		bool begun;
+		bool ended;
+		uint64_t measured;
+		int64_t lost;
+		int64_t sample;
+		int64_t live_us; /* of that sample's first row, if it was a live one */
+		int64_t reached_us;
+	} run;
 	struct {
 		int64_t count;
 		int64_t total_us;
@@ -41,7 +52,21 @@ struct pace {
 	int64_t longest_gap_at_us;
 };
 
-void coverage_init(struct coverage *coverage);
+void coverage_init(struct coverage *coverage, const struct source *source);
+void coverage_begin_sample(struct coverage *coverage);
 void coverage_add(struct coverage *coverage, const struct row *row);
-void coverage_finish(struct coverage *coverage);
+void coverage_end_sample(struct coverage *coverage);
+
+/* The HAS_... bits that hold for all of it. */
+uint64_t coverage_has(const struct coverage *coverage);
+
+/* The words of Measured that any run has. */
+uint64_t coverage_any(const struct coverage *coverage);
+
+/* Exits that have no row; UNKNOWN if no row says. */
+int64_t coverage_lost(const struct coverage *coverage);
+
 struct pace coverage_pace(const struct coverage *coverage);
+
+/* What `cpu_ns` in the latest sample is of one CPU. 0 without a sample before it. */
+double coverage_cpu_percent(const struct coverage *coverage, int64_t cpu_ns);

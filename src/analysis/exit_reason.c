@@ -22,6 +22,15 @@ void exit_reason_from_row(struct exit_reason *exit_reason, const struct row *row
 		snprintf(exit_reason->killer, sizeof(exit_reason->killer), "%s", row->killer_comm);
 }
 
+int exit_reason_compare(const struct exit_reason *a, const struct exit_reason *b)
+{
+	int order = strcmp(signal_name(a->signal), signal_name(b->signal));
+
+	if (!order)
+		order = strcmp(a->site, b->site);
+	return order ? order : strcmp(a->killer, b->killer);
+}
+
 bool exit_reason_equal(const struct exit_reason *a, const struct exit_reason *b)
 {
 	return a->cause == b->cause && a->signal == b->signal && a->exit_code == b->exit_code &&

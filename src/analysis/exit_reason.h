@@ -13,4 +13,6 @@ struct exit_reason {
 };
 
 void exit_reason_from_row(struct exit_reason *exit_reason, const struct row *row);
+/* As for qsort(): by the signal's name, then the site. */
+int exit_reason_compare(const struct exit_reason *a, const struct exit_reason *b);
 bool exit_reason_equal(const struct exit_reason *a, const struct exit_reason *b);

@@ -11,13 +11,20 @@
 #define CERTAIN_RESTARTS 20 /* a failing streak this long counts whatever came before it */
 #define RECOVERY_RUNS 10
 #define MIN_FAILING_US (US_PER_S / 4)
-#define MAX_SERIES 512
-#define MAX_LOOPS (MAX_SERIES / 2)
+#define MAX_GOOD_SERIES 4096
+#define LOOPS_SPARED 16
 #define MAX_WRAPPERS 4
 #define PARENT_SLOTS 256
 #define KEY_BYTES 320
 
-/* The runs of one program under parents of one name. */
+/* A series that has had only good runs. Most are such, so it is kept small. */
+struct good_series {
+	UT_hash_handle hh;
+	int64_t runs;
+	char key[];
+};
+
+/* A series that has had a bad run. */
 struct series {
 	UT_hash_handle hh;
 	bool query;
@@ -32,7 +39,13 @@ struct series {
 
 	struct ancestor ancestors[MAX_WRAPPERS]; /* of the last bad run, parent first */
 	size_t restarter;
-	char key[]; /* the name, then the parent's */
+	char key[];
+};
+
+/* The name, then the parent's, each with its NUL. */
+struct series_key {
+	char bytes[KEY_BYTES];
+	size_t length;
 };
 
 /* A process whose child has just ended badly. If it ends too, it was only a wrapper. */
@@ -44,9 +57,12 @@ struct parent {
 };
 
 struct loops {
-	struct series *series; /* least recently used first */
+	/* Apart, so that no number of good programs can push out a bad one. */
+	struct good_series *good;
+	struct series *series; /* the one that ran longest ago first */
 	struct parent parents[PARENT_SLOTS];
 	int64_t dropped;
+	int64_t forgotten;
 };
 
 struct loops *loops_new(void)
@@ -56,8 +72,10 @@ struct loops *loops_new(void)
 
 void loops_free(struct loops *loops)
 {
-	if (loops)
-		HASH_RELEASE(loops->series, free);
+	if (!loops)
+		return;
+	HASH_RELEASE(loops->good, free);
+	HASH_RELEASE(loops->series, free);
 	free(loops);
 }
 
@@ -84,7 +102,8 @@ static bool is_looping(const struct series *series)
 	       (series->restarts >= CERTAIN_RESTARTS || nearly_all(series->failed, series->runs));
 }
 
-/* The endings are put to a Boyer-Moore majority vote, which needs no list of them. */
+/* The commonest exit reason is found by a Boyer-Moore majority vote, which needs no list of them.
+ */
 static void merge(struct streak *into, const struct streak *later)
 {
 	if (!into->runs) {
@@ -121,47 +140,84 @@ static struct streak looped(const struct series *series)
 	return all;
 }
 
-/* Drops the series used least recently, sparing loops unless they fill half the table. */
+static bool is_loop(const struct series *series)
+{
+	return series->past.runs || is_looping(series);
+}
+
+static void move_to_end(struct loops *loops, struct series *series)
+{
+	unsigned int length = series->hh.keylen;
+
+	if (!series->hh.next)
+		return;
+	HASH_REMOVE(loops->series, series);
+	HASH_ADD_KEYPTR(hh, loops->series, series->key, length, series);
+}
+
+/* Drops the series that ran longest ago, passing over a few loops to find one that is none. */
 static void make_room(struct loops *loops)
 {
-	struct series *victim = loops->series;
+	struct series *victim;
 
-	for (int spared = 0; victim && looped(victim).runs && spared < MAX_LOOPS; spared++)
-		victim = victim->hh.next;
-	if (!victim)
-		return;
-	loops->dropped += looped(victim).runs != 0;
+	for (int spared = 0; spared < LOOPS_SPARED && is_loop(loops->series); spared++)
+		move_to_end(loops, loops->series);
+	victim = loops->series;
+	if (is_loop(victim))
+		loops->dropped++;
+	else if (victim->current.runs)
+		loops->forgotten++;
 	for (size_t i = 0; i < PARENT_SLOTS; i++)
 		if (loops->parents[i].series == victim)
 			loops->parents[i].series = NULL;
-	HASH_DEL(loops->series, victim);
+	HASH_REMOVE(loops->series, victim);
 	free(victim);
 }
 
-static struct series *find_series(struct loops *loops, const struct row *row)
+static void make_key(struct series_key *key, const struct row *row)
 {
-	const char *comm = row->comm ? row->comm : "";
 	const char *parent = row->parent_comm ? row->parent_comm : "";
-	char key[KEY_BYTES] = "", *end = key;
-	struct series *series;
-	size_t bytes;
+	char *end = mempcpy(key->bytes, row->comm, strnlen(row->comm, KEY_BYTES - 66));
 
-	end = (char *)mempcpy(end, comm, strnlen(comm, KEY_BYTES - 66)) + 1;
-	end = (char *)mempcpy(end, parent, strnlen(parent, 64)) + 1;
-	bytes = (size_t)(end - key);
-	HASH_FIND(hh, loops->series, key, bytes, series);
-	if (series && !series->hh.next)
-		return series;
-	if (series) {
-		HASH_DEL(loops->series, series);
-	} else {
-		if (HASH_COUNT(loops->series) == MAX_SERIES)
-			make_room(loops);
-		series = xcalloc(1, sizeof(*series) + bytes);
-		memcpy(series->key, key, bytes);
-		series->query = name_is_query(comm);
+	*end++ = '\0';
+	end = mempcpy(end, parent, strnlen(parent, 64));
+	*end++ = '\0';
+	key->length = (size_t)(end - key->bytes);
+}
+
+static void count_good_run(struct loops *loops, const struct series_key *key)
+{
+	struct good_series *good;
+
+	HASH_FIND(hh, loops->good, key->bytes, key->length, good);
+	if (!good) {
+		/* Forgetting good runs hides no loop. A failing one is then found sooner. */
+		if (HASH_COUNT(loops->good) == MAX_GOOD_SERIES)
+			HASH_RELEASE(loops->good, free);
+		good = xcalloc(1, sizeof(*good) + key->length);
+		memcpy(good->key, key->bytes, key->length);
+		HASH_ADD_KEYPTR(hh, loops->good, good->key, key->length, good);
 	}
-	HASH_ADD_KEYPTR(hh, loops->series, series->key, bytes, series);
+	good->runs++;
+}
+
+/* For its first bad run. It takes over the count of the good ones. */
+static struct series *add_series(struct loops *loops, const struct series_key *key)
+{
+	struct series *series = xcalloc(1, sizeof(*series) + key->length);
+	struct good_series *good;
+
+	if (HASH_COUNT(loops->series) == MAX_SERIES)
+		make_room(loops);
+	memcpy(series->key, key->bytes, key->length);
+	series->query = name_is_query(series->key);
+	HASH_ADD_KEYPTR(hh, loops->series, series->key, key->length, series);
+	HASH_FIND(hh, loops->good, key->bytes, key->length, good);
+	if (good) {
+		series->runs = good->runs;
+		HASH_REMOVE(loops->good, good);
+		free(good);
+	}
 	return series;
 }
 
@@ -200,7 +256,7 @@ static bool unwrap(struct loops *loops, const struct row *row)
 	slot->series = NULL;
 	if (parent.depth + 1 < MAX_WRAPPERS)
 		note_ancestor(loops, parent.series, parent.depth + 1, row, parent.status);
-	if (shell_status(row) != parent.status || !row->comm)
+	if (shell_status(row) != parent.status)
 		return false;
 	/* A script that gives up because its grep found nothing has failed in its own right. */
 	subshell = row->parent_comm && strcmp(row->comm, row->parent_comm) == 0;
@@ -208,12 +264,17 @@ static bool unwrap(struct loops *loops, const struct row *row)
 	       name_is_wrapper(row->comm);
 }
 
+/* SIGPIPE is how a pipeline tells a writer that it has seen enough. */
+static bool was_killed(const struct row *row)
+{
+	return known(row->signal) && row->signal != SIGPIPE;
+}
+
 static struct streak single_run(const struct row *row)
 {
 	struct streak run = {
 		.runs = 1,
-		/* SIGPIPE is how a pipeline tells a writer that it has seen enough. */
-		.crashed = known(row->signal) && row->signal != SIGPIPE,
+		.crashed = was_killed(row),
 		.failed = row->exit_code > 0,
 		.first_start_us = row->start_us,
 		.last_start_us = row->start_us,
@@ -251,16 +312,26 @@ static void add_bad_run(struct series *series, const struct streak *run)
 
 void loops_add(struct loops *loops, const struct row *row)
 {
+	bool bad = was_killed(row) || row->exit_code > 0;
+	struct series_key key;
 	struct series *series;
 	struct streak run;
 
-	if (!known(row->cause) || !known(row->start_us) || !known(row->time_us) ||
-	    !known(row->pid) || unwrap(loops, row))
+	if (!known(shell_status(row)) || !known(row->start_us) || unwrap(loops, row))
 		return;
-	series = find_series(loops, row);
+	make_key(&key, row);
+	HASH_FIND(hh, loops->series, key.bytes, key.length, series);
+	if (!series && !bad) {
+		count_good_run(loops, &key);
+		return;
+	}
+	if (series)
+		move_to_end(loops, series);
+	else
+		series = add_series(loops, &key);
 	run = single_run(row);
 	series->runs++;
-	if (!run.crashed && !run.failed) {
+	if (!bad) {
 		add_good_run(series, &run);
 		return;
 	}
@@ -274,20 +345,25 @@ static int compare_loops(const void *a, const void *b)
 	const struct crash_loop *first = a, *second = b;
 	int order = descending(first->streak.runs, second->streak.runs);
 
-	return order ? order : strcmp(first->comm, second->comm);
+	if (!order)
+		order = strcmp(first->comm, second->comm);
+	return order ? order : strcmp(first->parent_comm, second->parent_comm);
 }
 
-size_t loops_find(const struct loops *loops, struct crash_loop **found)
+struct loop_list loops_find(const struct loops *loops)
 {
-	size_t count = 0;
+	struct loop_list list = { .at = grow_array(NULL, 0, sizeof(*list.at)),
+				  .dropped = loops->dropped,
+				  .forgotten = loops->forgotten };
 
-	*found = xcalloc(HASH_COUNT(loops->series), sizeof(**found));
 	for (const struct series *series = loops->series; series; series = series->hh.next) {
-		struct streak streak = looped(series);
+		struct streak streak;
 
-		if (!streak.runs)
+		if (!is_loop(series))
 			continue;
-		(*found)[count++] = (struct crash_loop){
+		streak = looped(series);
+		list.at = grow_array(list.at, list.count, sizeof(*list.at));
+		list.at[list.count++] = (struct crash_loop){
 			.comm = series->key,
 			.parent_comm = strchr(series->key, '\0') + 1,
 			.kind = is_crashing(&streak) ? LOOP_CRASH : LOOP_FAILING,
@@ -295,11 +371,6 @@ size_t loops_find(const struct loops *loops, struct crash_loop **found)
 			.streak = streak,
 		};
 	}
-	qsort(*found, count, sizeof(**found), compare_loops);
-	return count;
-}
-
-int64_t loops_dropped(const struct loops *loops)
-{
-	return loops->dropped;
+	qsort(list.at, list.count, sizeof(*list.at), compare_loops);
+	return list;
 }

@@ -44,6 +44,16 @@ struct crash_loop {
 	struct streak streak;
 };
 
+struct loop_list {
+	struct crash_loop *at; /* most runs first; the caller frees it */
+	size_t count;
+	int64_t dropped;   /* loops that there was no room to keep */
+	int64_t forgotten; /* likewise, programs with bad runs that might have become one */
+};
+
+/* A series is the runs of one program under parents of one name. So many with bad runs are kept. */
+#define MAX_SERIES 32768
+
 struct loops;
 
 struct loops *loops_new(void);
@@ -52,8 +62,4 @@ void loops_free(struct loops *loops);
 /* Takes exit rows, in order of death. */
 void loops_add(struct loops *loops, const struct row *row);
 
-/* Most runs first. The caller frees the array. */
-size_t loops_find(const struct loops *loops, struct crash_loop **found);
-
-/* Programs that were dropped for want of room while a loop was found or forming. */
-int64_t loops_dropped(const struct loops *loops);
+struct loop_list loops_find(const struct loops *loops);

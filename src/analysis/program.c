@@ -3,25 +3,6 @@
 
 #define MAX_CRASH_GROUPS 8
 
-struct program *program_new(const char *comm)
-{
-	size_t bytes = strlen(comm) + 1;
-	struct program *program = xcalloc(1, sizeof(*program) + bytes);
-
-	program->cpu = NO_CPU_USE;
-	program->peak = program->now = NO_FOOTPRINT;
-	program->largest_rss.kb = program->largest_pss.kb = UNKNOWN;
-	memcpy(program->comm, comm, bytes);
-	return program;
-}
-
-void program_free(struct program *program)
-{
-	free(program->crash_groups);
-	free(program->track.slots);
-	free(program);
-}
-
 /* OOM kills all end alike, and always get a group of their own. */
 static struct crash_group *find_crash_group(struct program *program,
 					    const struct exit_reason *exit_reason)
@@ -49,8 +30,6 @@ static void add_crash(struct program *program, const struct row *row)
 	struct crash_group *group;
 	struct exit_reason exit_reason;
 
-	program->crashes++;
-	program->oom_kills += row->cause == CAUSE_OOM;
 	exit_reason_from_row(&exit_reason, row);
 	group = find_crash_group(program, &exit_reason);
 	group->count++;
@@ -59,37 +38,63 @@ static void add_crash(struct program *program, const struct row *row)
 	group->peak_rss_kb = row->peak_rss_kb;
 }
 
-static void challenge(struct record_holder *holder, int64_t kb, int64_t pid)
+static void raise_peak(struct process_peak *peak, int64_t kb, int64_t pid)
 {
-	if (kb > holder->kb)
-		*holder = (struct record_holder){ kb, pid };
-}
-
-void program_add(struct program *program, const struct row *row, const struct charge *charge)
-{
-	cpu_use_add(&program->cpu, charge->cpu);
-	program->now_cpu_ns = add_known(program->now_cpu_ns, charge->cpu.total_ns);
-	program->peak.rss = MAX(program->peak.rss, charge->peak_rss_kb);
-	challenge(&program->largest_rss, charge->peak_rss_kb, row->pid);
-	if (row->event == EVENT_EXIT ? charge->first : !known(row->memory.pss))
-		program->unseen_rss_kb = MAX(program->unseen_rss_kb, charge->peak_rss_kb);
-	if (row->event == EVENT_EXIT) {
-		program->exits++;
-		if (row_is_crash(row))
-			add_crash(program, row);
-		return;
+	if (kb > peak->kb) {
+		peak->kb = kb;
+		peak->pid = pid;
 	}
-	challenge(&program->largest_pss, row->memory.pss, row->pid);
-	program->now.rss = add_known(program->now.rss, row->memory.rss);
-	program->now.pss = add_known(program->now.pss, row->memory.pss);
-	program->now.uss = add_known(program->now.uss, rollup_uss(&row->memory));
 }
 
-void program_end_sample(struct program *program)
+static void raise_bound(struct process_peak *peak, int64_t kb, int64_t rss_kb)
 {
-	program->peak.rss = MAX(program->peak.rss, program->now.rss);
-	program->peak.pss = MAX(program->peak.pss, program->now.pss);
-	program->peak.uss = MAX(program->peak.uss, program->now.uss);
-	program->now = NO_FOOTPRINT;
-	program->now_cpu_ns = 0;
+	if (kb > peak->bound_kb) {
+		peak->bound_kb = kb;
+		peak->bound_rss_kb = rss_kb;
+	}
+}
+
+/* Only Peak_Rss sees between samples. In another's memory, that process's own rows do. */
+static int64_t rss_bound_kb(const struct row *row, const struct delta *delta)
+{
+	if (known(row->memory.rss) && (known(row->peak_rss_kb) || known(row->memory_owner)))
+		return delta->peak[MEASURE_RSS];
+	if (known(row->peak_rss_kb))
+		return row->peak_rss_kb;
+	return row_is_kernel_thread(row) ? 0 : UNBOUNDED;
+}
+
+/*
+ * An exit row has no CPU time if its final stats never came, and the scheduler had counted nothing
+ * yet. It counts at every tick, so such a process was short-lived, and its life bounds its use.
+ */
+static int64_t cpu_bound_ns(const struct row *row)
+{
+	int64_t life_us = known(row->start_us) ? row->time_us - row->start_us : UNBOUNDED;
+
+	return life_us > US_PER_TICK
+		       ? UNBOUNDED
+		       : MAX(life_us, 0) * NS_PER_US * MIN(MAX(row->cpus, 1), INT32_MAX);
+}
+
+void program_add(struct program *program, const struct row *row, const struct delta *delta,
+		 int64_t shared_kb)
+{
+	int64_t rss_kb = rss_bound_kb(row, delta);
+
+	raise_peak(&program->rss, delta->peak[MEASURE_RSS], row->pid);
+	raise_peak(&program->pss, delta->peak[MEASURE_PSS], row->pid);
+	raise_bound(&program->rss, rss_kb, rss_kb);
+	/* PSS is read only at samples. All that RSS gained since may have been private. */
+	raise_bound(&program->pss, rss_kb == UNBOUNDED ? UNBOUNDED : rss_kb - shared_kb, rss_kb);
+	if (!known(delta->amount[MEASURE_CPU]))
+		program->unseen_cpu_ns = add_known(program->unseen_cpu_ns, cpu_bound_ns(row));
+	if (row->event == EVENT_EXIT && row_is_crash(row))
+		add_crash(program, row);
+}
+
+void program_release(struct program *program)
+{
+	free(program->crash_groups);
+	free(program->track.slots);
 }

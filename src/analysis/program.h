@@ -1,31 +1,27 @@
 /* SPDX-License-Identifier: MIT */
-/* The totals of all processes with one name. */
+/* A report's group, with what the findings and the rules need to know of it beyond its totals. */
 #pragma once
 
 #include "analysis/exit_reason.h"
-#include "analysis/ledger.h"
+#include "analysis/group_table.h"
 #include "analysis/timeline.h"
-#include "base/hash.h"
 
-/* kB; UNKNOWN until measured. */
-struct footprint {
-	int64_t rss;
-	int64_t pss;
-	int64_t uss;
-};
+/* A bound that nothing in the recording gives. */
+#define UNBOUNDED INT64_MAX
 
-#define NO_FOOTPRINT ((struct footprint){ UNKNOWN, UNKNOWN, UNKNOWN })
-
-/* The highest value of any one process. */
-struct record_holder {
+/* The highest value of any one process; 0 until one has been measured. */
+struct process_peak {
 	int64_t kb;
 	int64_t pid;
+	int64_t bound_kb;     /* the highest that it may have been, unseen */
+	int64_t bound_rss_kb; /* the RSS that this bound comes from */
 };
 
 /* Crashes that ended alike. */
 struct crash_group {
 	struct exit_reason exit_reason;
 	bool assorted; /* the last group takes all that found no other */
+	bool in_loop;  /* a crash loop tells of these already */
 	int64_t count;
 	int64_t pid; /* of the latest */
 	int64_t time_us;
@@ -33,32 +29,31 @@ struct crash_group {
 };
 
 struct program {
-	UT_hash_handle hh;
-	int64_t processes;
-	int64_t exits;
-	int64_t crashes;
-	int64_t oom_kills;
-	struct cpu_use cpu;
-	struct footprint peak; /* of its processes together, in one sample */
-	struct record_holder largest_rss;
-	struct record_holder largest_pss;
-	int64_t unseen_rss_kb; /* the highest of a process whose PSS was never read */
+	struct group group;
+	struct process_peak rss;
+	struct process_peak pss;
+	int64_t unseen_cpu_ns; /* the most that rows without CPU time can have used */
 	struct crash_group *crash_groups;
 	size_t crash_group_count;
 	struct track track;
-
-	/* The sample under way */
-	bool in_sample;
-	struct program *next_in_sample;
-	struct footprint now;
-	int64_t now_cpu_ns;
-
-	char comm[];
 };
 
-struct program *program_new(const char *comm);
-void program_free(struct program *program);
+static inline struct program *program_of(struct group *group)
+{
+	return (struct program *)group;
+}
 
-/* Everything but `processes`, and what needs the sample to have ended. */
-void program_add(struct program *program, const struct row *row, const struct charge *charge);
-void program_end_sample(struct program *program);
+static inline const char *program_name(const struct program *program)
+{
+	return program->group.key.name;
+}
+
+/*
+ * After the row has been added to the group. `shared_kb` is the part of this process's RSS that is
+ * not in its PSS, as last read; or 0.
+ */
+void program_add(struct program *program, const struct row *row, const struct delta *delta,
+		 int64_t shared_kb);
+
+/* Frees what it points to. The group table frees the rest. */
+void program_release(struct program *program);

@@ -1,37 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Passing or failing a recording. */
+/* Passing or failing a recording. A verdict is data; view/verdicts.h puts it into words. */
 #pragma once
 
-#include "analysis/findings.h"
-
-enum rule_kind {
-	RULE_NO_CRASHES,
-	RULE_NO_OOM,
-	RULE_NO_CRASH_LOOPS,
-	RULE_NO_LEAKS,
-	RULE_MAX_RSS,
-	RULE_MAX_PSS,
-	RULE_MAX_CPU,
-	RULE_BASELINE,
-	RULE_KINDS,
-};
-
-/* As the options are spelt. */
-extern const char *const rule_names[RULE_KINDS];
-
-struct rule {
-	enum rule_kind kind;
-	const char *argument; /* as given, or NULL */
-	size_t glob_length;   /* of the argument's GLOB; 0 for all programs */
-	int64_t limit;	      /* kB or ns */
-};
-
-struct check_input {
-	const struct digest *digest;
-	const struct digest *baseline;
-	struct text_list excused;
-	int64_t tolerance_permille;
-};
+#include "analysis/report.h"
 
 /* Worst last. */
 enum outcome {
@@ -40,16 +11,80 @@ enum outcome {
 	OUTCOME_FAILED,
 };
 
+enum evidence_kind {
+	EVIDENCE_LACK,		/* the recording lacks `lacks` */
+	EVIDENCE_BASELINE_LACK, /* or the baseline does */
+	EVIDENCE_FILTERED,	/* the recording was made with a filter */
+	EVIDENCE_FINDING,
+	EVIDENCE_EXPECTED, /* a finding that was excused */
+	EVIDENCE_NO_MATCH,
+	EVIDENCE_UNMEASURED, /* some rows of `program` lack `measure` */
+	EVIDENCE_PEAK,	     /* process `pid` of `program` reached `value` */
+	EVIDENCE_UNREAD_PSS, /* `program` reached an RSS of `value` between two readings of PSS */
+	EVIDENCE_CPU,	     /* the matching programs used `value`; `program` the most */
+	EVIDENCE_NEW_PROGRAM,
+	EVIDENCE_GROWTH, /* `measure` of `program` went from `before` to `value` */
+	EVIDENCE_NOTHING_IN_COMMON,
+};
+
+/* It points into the report that was judged, and never into the baseline. */
+struct evidence {
+	enum evidence_kind kind;
+	uint64_t lacks;
+	const struct finding *finding;
+	const struct program *program;
+	enum measure_id measure;
+	int64_t pid;
+	int64_t before;
+	int64_t value;
+};
+
 #define MAX_EVIDENCE 20
 
-/* Names in its texts are raw. */
+struct rule;
+
 struct verdict {
-	char *name;
+	const struct rule *rule;
 	enum outcome outcome;
-	char *evidence[MAX_EVIDENCE + 1];
+	struct evidence evidence[MAX_EVIDENCE]; /* for that outcome */
 	size_t evidence_count;
 	int64_t evidence_omitted;
 };
 
-struct verdict rule_judge(const struct rule *rule, const struct check_input *check_input);
-void verdict_free(struct verdict *verdict);
+struct check_input {
+	const struct report *report;
+	const struct report *baseline; /* for a rule with ARGUMENT_FILE */
+	struct text_list expected_crashes;
+	int64_t tolerance_permille;
+};
+
+enum rule_argument {
+	ARGUMENT_NONE,
+	ARGUMENT_LIMIT, /* [GLOB=] and an amount of `measure` */
+	ARGUMENT_FILE,
+};
+
+struct rule_type {
+	const char *name; /* as its option is spelt */
+	uint64_t needs;	  /* in order to pass; it can fail with less */
+	void (*judge)(struct verdict *verdict, const struct check_input *input);
+	uint64_t findings; /* a bit for each kind that fails it */
+	enum rule_argument argument;
+	enum measure_id measure;
+};
+
+/* Ends with one that has no name. */
+extern const struct rule_type rule_types[];
+
+/* NULL if there is none. */
+const struct rule_type *rule_type_named(const char *name);
+
+struct rule {
+	const struct rule_type *type;
+	const char *argument; /* as given, or NULL */
+	const char *glob;
+	int64_t limit; /* in the measure's unit */
+};
+
+/* The rule must outlive the verdict. */
+struct verdict rule_judge(const struct rule *rule, const struct check_input *input);

@@ -21,6 +21,7 @@ struct track {
 	int32_t first;
 	int32_t count;
 	int32_t widenings; /* that it has caught up with */
+	bool cut;	   /* its earlier slots have been dropped */
 };
 
 struct timeline {

@@ -3,19 +3,9 @@
 
 #include <stdlib.h>
 
-#define MIN_POINTS 6
 #define MIN_GROWTH_KB 1024
-#define MIN_DURATION_US (2 * US_PER_S)
 #define PARTS 4
 #define MIN_PART_SHARE 0.1
-
-/* With what has gone to swap, or a leak would seem to stop when memory runs short. */
-int64_t leak_private_kb(const struct row *row)
-{
-	if (known(rollup_uss(&row->memory)))
-		return add_known(rollup_uss(&row->memory), row->memory.swap_pss);
-	return add_known(row->memory.anonymous, row->memory.swap);
-}
 
 static struct trend_point lower(struct trend_point a, struct trend_point b)
 {
@@ -52,8 +42,7 @@ static bool rises_throughout(const struct trend_point *floor, int32_t count)
 {
 	int64_t total_kb = floor[count - 1].kb - floor[0].kb;
 
-	if (total_kb < MIN_GROWTH_KB ||
-	    floor[count - 1].time_us - floor[0].time_us < MIN_DURATION_US)
+	if (total_kb < MIN_GROWTH_KB || floor[count - 1].time_us - floor[0].time_us < TREND_MIN_US)
 		return false;
 	for (int32_t part = 0; part < PARTS; part++) {
 		int64_t rise_kb = floor[(part + 1) * (count - 1) / PARTS].kb -
@@ -91,10 +80,10 @@ bool trend_is_leak(const struct trend *trend, struct growth *growth)
 {
 	/* The level that memory never again falls below. A sawtooth's is flat. */
 	struct trend_point floor[TREND_POINTS];
-	int32_t count = trend->count, shortest = MAX(MIN_POINTS, count / 4);
+	int32_t count = trend->count, shortest = MAX(TREND_MIN_POINTS, count / 4);
 	int64_t earlier_high_kb = 0;
 
-	if (count < MIN_POINTS)
+	if (count < TREND_MIN_POINTS)
 		return false;
 	floor[count - 1] = trend->lows[count - 1];
 	for (int32_t i = count - 1; i--;)

@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether one process's private memory keeps growing, in constant space. */
+/* Whether a series of readings keeps growing, in constant space. */
 #pragma once
 
-#include "model/row.h"
+#include "base/base.h"
 
 #define TREND_POINTS 32
+
+/* With less than these, nothing is a leak. */
+#define TREND_MIN_POINTS 6
+#define TREND_MIN_US (2 * US_PER_S)
 
 struct trend_point {
 	int64_t time_us;
@@ -26,9 +30,6 @@ struct growth {
 	struct trend_point to;
 	double kb_per_second;
 };
-
-/* What a leak is measured in, or UNKNOWN. */
-int64_t leak_private_kb(const struct row *row);
 
 void trend_add(struct trend *trend, struct trend_point point);
 

@@ -4,13 +4,16 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/log.h"
+
+int out_of_memory_status = EXIT_FAILURE;
 
 void out_of_memory(void)
 {
 	log_errno(ENOMEM, "cannot go on");
-	abort();
+	_exit(out_of_memory_status);
 }
 
 static void *checked(void *memory)

@@ -35,13 +35,21 @@ static inline int64_t add_known(int64_t a, int64_t b)
 	return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
 }
 
+/* Rounds down, also below zero. */
+static inline int64_t floor_to(int64_t value, int64_t unit)
+{
+	return value - (value % unit + unit) % unit;
+}
+
 /* For qsort(). */
 static inline int descending(int64_t a, int64_t b)
 {
 	return (a < b) - (a > b);
 }
 
+/* Says so, and exits with out_of_memory_status: the command's status for an error. */
 _Noreturn void out_of_memory(void);
+extern int out_of_memory_status;
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));

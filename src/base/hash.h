@@ -10,6 +10,10 @@
 #define uthash_fatal(message) out_of_memory()
 #include <uthash.h>
 
+/* A table doubles when a chain gets this long. In a large one, each link is a cache miss. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U
+
 /* For deleting while iterating. The assertion is what the static analyser cannot work out. */
 #define HASH_REMOVE(table, item)                                            \
 	do {                                                                \

@@ -7,22 +7,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include "base/log.h"
 
 #define BUFFER_BYTES (3 * MAX_LINE_BYTES)
 
 struct lines {
-	gzFile file;
-	const char *name;
+	struct input *input;
 	int64_t number;
 	char ending;
 	bool at_end;
-	bool cut_off;
 	size_t start;
-	size_t end;
+	size_t end; /* data[end] is a NUL */
 	char data[BUFFER_BYTES + 1];
 };
 
@@ -34,62 +30,58 @@ int lines_error(const struct lines *lines, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
-	return log_error(EINVAL, "%s: line %" PRId64 ": %s", lines->name, lines->number, message);
+	return log_error(EINVAL, "%s: line %" PRId64 ": %s", input_name(lines->input),
+			 lines->number, message);
 }
 
 static int refill(struct lines *lines)
 {
-	int got, status;
+	ssize_t got;
 
 	lines->end -= lines->start;
 	memmove(lines->data, lines->data + lines->start, lines->end);
 	lines->start = 0;
-	got = gzread(lines->file, lines->data + lines->end,
-		     (unsigned int)(BUFFER_BYTES - lines->end));
-	gzerror(lines->file, &status);
-	if (status == Z_ERRNO)
-		return log_errno(errno, "cannot read %s", lines->name);
+	got = input_read(lines->input, lines->data + lines->end, BUFFER_BYTES - lines->end);
 	if (got < 0)
-		return log_error(EINVAL, "%s: the gzip data is damaged after line %" PRId64,
-				 lines->name, lines->number);
-	lines->cut_off |= status == Z_BUF_ERROR;
+		return (int)got;
 	lines->at_end = !got;
 	lines->end += (size_t)got;
+	lines->data[lines->end] = '\0';
 	return 0;
 }
 
 static bool starts_with(const struct lines *lines, const char *magic)
 {
-	return lines->end >= strlen(magic) && memcmp(lines->data, magic, strlen(magic)) == 0;
+	return strncmp(lines->data, magic, strlen(magic)) == 0;
 }
 
 static int look_at_start(struct lines *lines)
 {
+	const char *name = input_name(lines->input), *data = lines->data;
 	int err = refill(lines);
 
 	if (err)
 		return err;
 	if (starts_with(lines, "\xff\xfe") || starts_with(lines, "\xfe\xff") ||
-	    (lines->end > 1 && !lines->data[0] != !lines->data[1]))
-		return log_error(EINVAL, "%s is UTF-16; save it as UTF-8", lines->name);
+	    (lines->end > 3 && !data[0] != !data[1] && !data[2] != !data[3]))
+		return log_error(EINVAL, "%s is UTF-16; save it as UTF-8", name);
 	if (starts_with(lines, "PK\3\4"))
-		return log_error(EINVAL, "%s is a workbook or a zip file; save it as CSV",
-				 lines->name);
+		return log_error(EINVAL, "%s is a workbook or a zip file; save it as CSV", name);
 	if (starts_with(lines, "\xef\xbb\xbf"))
 		lines->start = 3;
-	lines->ending = memchr(lines->data, '\n', lines->end) ? '\n' : '\r';
+	lines->ending = '\n';
+	if (!memchr(data, '\n', lines->end) && memchr(data, '\r', lines->end))
+		lines->ending = '\r';
 	return 0;
 }
 
 int lines_open(struct lines **result, const char *path)
 {
 	struct lines *lines = xcalloc(1, sizeof(*lines));
-	bool standard = strcmp(path, "-") == 0;
-	int err;
+	int err = input_open(&lines->input, path);
 
-	lines->name = standard ? "standard input" : path;
-	lines->file = standard ? gzdopen(dup(STDIN_FILENO), "r") : gzopen(path, "re");
-	err = lines->file ? look_at_start(lines) : log_errno(errno, "cannot open %s", path);
+	if (!err)
+		err = look_at_start(lines);
 	if (err)
 		lines_close(lines);
 	else
@@ -99,59 +91,47 @@ int lines_open(struct lines **result, const char *path)
 
 void lines_close(struct lines *lines)
 {
-	if (lines && lines->file)
-		gzclose(lines->file);
+	if (lines)
+		input_close(lines->input);
 	free(lines);
-}
-
-/* A power cut can leave any number of zeroes after the last line. */
-static void drop_trailing_zeroes(struct lines *lines, size_t keep)
-{
-	while (lines->end > lines->start + keep && !lines->data[lines->end - 1])
-		lines->end--;
 }
 
 int lines_next(struct lines *lines, struct line *line)
 {
-	char *text, *end;
-
+	*line = (struct line){ 0 };
 	for (;;) {
 		int err;
 
-		text = lines->data + lines->start;
-		end = memchr(text, lines->ending, lines->end - lines->start);
-		if (end)
-			break;
-		drop_trailing_zeroes(lines, lines->at_end ? 0 : MAX_LINE_BYTES);
-		if (lines->at_end || lines->end - lines->start > MAX_LINE_BYTES)
+		for (; lines->start < lines->end && !lines->data[lines->start]; lines->start++)
+			line->after_hole = true;
+		line->text = lines->data + lines->start;
+		line->length = (size_t)(strchrnul(line->text, lines->ending) - line->text);
+		if (lines->start + line->length < lines->end || lines->at_end ||
+		    line->length > MAX_LINE_BYTES)
 			break;
 		err = refill(lines);
 		if (err)
 			return err;
 	}
-	*line = (struct line){
-		.text = text,
-		.length = (size_t)((end ? end : lines->data + lines->end) - text),
-		.unterminated = !end,
-	};
-	if (!end && !line->length)
+	line->unterminated = !line->text[line->length];
+	if (line->unterminated && !line->length)
 		return 0;
-	lines->start += line->length + (end != NULL);
+	lines->start += line->length + !line->unterminated;
 	lines->number++;
 	if (line->length > MAX_LINE_BYTES)
 		return lines_error(lines, "longer than the limit of %d bytes", MAX_LINE_BYTES);
-	while (line->length && text[line->length - 1] == '\r')
+	while (line->length && line->text[line->length - 1] == '\r')
 		line->length--;
-	text[line->length] = '\0';
+	line->text[line->length] = '\0';
 	return 1;
 }
 
-const char *lines_name(const struct lines *lines)
+const char *lines_peek(const struct lines *lines)
 {
-	return lines->name;
+	return lines->data + lines->start;
 }
 
-bool lines_cut_off(const struct lines *lines)
+const struct input *lines_input(const struct lines *lines)
 {
-	return lines->cut_off;
+	return lines->input;
 }

@@ -1,15 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* The lines of a file, plain or gzip, in constant memory. */
+/*
+ * The lines of a file, plain or gzip, in constant memory. A power cut can leave a stretch of zero
+ * bytes anywhere. Such a "hole" ends the line before it, and is passed over.
+ */
 #pragma once
 
-#include "base/base.h"
+#include "base/input.h"
 
 #define MAX_LINE_BYTES 65536
 
 struct line {
 	char *text; /* without its ending; the caller may change it until the next line */
 	size_t length;
-	bool unterminated; /* the file ends here */
+	bool unterminated; /* a hole follows, or the end of the file, so its end may be missing */
+	bool after_hole;   /* so its start may be missing */
 };
 
 struct lines;
@@ -18,13 +22,13 @@ struct lines;
 int lines_open(struct lines **lines, const char *path);
 void lines_close(struct lines *lines);
 
-/* 1 for a line, 0 at the end. */
+/* 1 for a line. 0 at the end, with `after_hole` set if the file ends in a hole. */
 int lines_next(struct lines *lines, struct line *line);
+
+/* Some of the text that is still to come, as far as it has been read ahead. */
+const char *lines_peek(const struct lines *lines);
 
 /* Reports a fault in the latest line, naming the file and the line. Returns -EINVAL. */
 int lines_error(const struct lines *lines, const char *format, ...) PRINTF_LIKE(2);
 
-const char *lines_name(const struct lines *lines);
-
-/* Whether gzip data stopped short of its end. */
-bool lines_cut_off(const struct lines *lines);
+const struct input *lines_input(const struct lines *lines);

@@ -2,28 +2,60 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
-size_t text_char_bytes(const char *text)
+/* As text_char_bytes(), and gives the character too. */
+static size_t decode(const char *text, uint32_t *code)
 {
 	static const uint32_t shortest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
 	const unsigned char *bytes = (const unsigned char *)text;
 	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-	uint32_t code = bytes[0] & (0x7fU >> length);
 
+	*code = bytes[0];
 	if (bytes[0] < 0x80)
 		return 1;
 	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
 		return 0;
+	*code &= 0x7fU >> length;
 	for (size_t i = 1; i < length; i++) {
 		if ((bytes[i] & 0xc0) != 0x80)
 			return 0;
-		code = code << 6 | (bytes[i] & 0x3fU);
+		*code = *code << 6 | (bytes[i] & 0x3fU);
 	}
-	if (code < shortest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+	if (*code < shortest[length] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff))
 		return 0;
 	return length;
+}
+
+size_t text_char_bytes(const char *text)
+{
+	uint32_t code;
+
+	return decode(text, &code);
+}
+
+int text_width(const char *text)
+{
+	static locale_t utf8;
+	locale_t before;
+	int width = 0;
+
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	before = uselocale(utf8);
+	while (*text) {
+		uint32_t code;
+		size_t bytes = decode(text, &code);
+
+		/* -1 is for a character that has no known width. */
+		width += abs(wcwidth((wchar_t)code));
+		text += MAX(bytes, 1);
+	}
+	uselocale(before);
+	return width;
 }
 
 /* The bytes in the character at `text` if it may stand as it is, or 0. */

@@ -16,6 +16,9 @@ enum escape {
 /* The bytes in the valid UTF-8 character at `text`, or 0. */
 size_t text_char_bytes(const char *text);
 
+/* The cells that valid UTF-8 takes on a terminal: two for a CJK character, none for an accent. */
+int text_width(const char *text);
+
 /* Writes what is unsafe as \xNN, and returns the length. `out` holds TEXT_ESCAPED_BYTES. */
 size_t text_escape(char *out, const char *text, enum escape level);
 void text_unescape(char *text);

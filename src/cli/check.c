@@ -18,28 +18,35 @@ struct rule_list {
 
 struct check_options {
 	struct rule_list list;
-	struct check_input check_input;
+	struct check_input input;
 	int format;
 };
 
+static const char *parse_limit(struct rule *rule)
+{
+	const char *equals = strrchr(rule->argument, '=');
+	const char *number = equals ? equals + 1 : rule->argument;
+	bool seconds = measures[rule->type->measure].unit == UNIT_NS;
+	char *glob;
+
+	rule->limit = seconds ? number_parse(number, 9) : number_parse_kb(number);
+	if (!known(rule->limit) || equals == rule->argument)
+		return seconds ? "[GLOB=]SECONDS, such as make=90"
+			       : "[GLOB=]SIZE, such as java=512M";
+	rule->glob = glob = xstrdup(equals ? rule->argument : "*");
+	if (equals)
+		glob[equals - rule->argument] = '\0';
+	return NULL;
+}
+
 static const char *option_rule(const struct option_spec *option, const char *value, void *field)
 {
-	const char *equals = value ? strrchr(value, '=') : NULL;
-	struct rule rule = { .argument = value };
+	struct rule rule = { .type = rule_type_named(option->name), .argument = value };
+	const char *expected = rule.type->argument == ARGUMENT_LIMIT ? parse_limit(&rule) : NULL;
 	struct rule_list *list = field;
 
-	while (strcmp(rule_names[rule.kind], option->name) != 0)
-		rule.kind++;
-	if (value && rule.kind != RULE_BASELINE) {
-		const char *number = equals ? equals + 1 : value;
-
-		rule.glob_length = equals ? (size_t)(equals - value) : 0;
-		rule.limit = rule.kind == RULE_MAX_CPU ? number_parse(number, 9)
-						       : number_parse_kb(number);
-		if (!known(rule.limit) || equals == value)
-			return rule.kind == RULE_MAX_CPU ? "[GLOB=]SECONDS, such as make=90"
-							 : "[GLOB=]SIZE, such as java=512M";
-	}
+	if (expected)
+		return expected;
 	list->rules = grow_array(list->rules, list->count, sizeof(rule));
 	list->rules[list->count++] = rule;
 	return NULL;
@@ -63,7 +70,8 @@ static const struct option_spec rule_options[] = {
 	{ 0, "no-oom", NULL, option_rule, AT(list), "none was OOM-killed" },
 	{ 0, "no-crash-loops", NULL, option_rule, AT(list), "report finds no crash loop" },
 	{ 0, "no-leaks", NULL, option_rule, AT(list), "report finds no leak" },
-	{ 0, "max-rss", "[GLOB=]SIZE", option_rule, AT(list), "no process peaked above SIZE" },
+	{ 0, "max-rss", "[GLOB=]SIZE", option_rule, AT(list),
+	  "no process peaked above SIZE (before an exec, only samples tell)" },
 	{ 0, "max-pss", "[GLOB=]SIZE", option_rule, AT(list), "likewise, in PSS" },
 	{ 0, "max-cpu", "[GLOB=]SECONDS", option_rule, AT(list), "together they used no more" },
 	{ 0, "baseline", "FILE", option_rule, AT(list), "no program's CPU time or peak RSS grew" },
@@ -71,9 +79,9 @@ static const struct option_spec rule_options[] = {
 };
 
 static const struct option_spec other_options[] = {
-	{ 0, "tolerance", "PERCENT", option_percent, AT(check_input.tolerance_permille),
+	{ 0, "tolerance", "PERCENT", option_percent, AT(input.tolerance_permille),
 	  "growth that --baseline allows (10)" },
-	{ 0, "expect-crash", "GLOB", option_texts, AT(check_input.excused),
+	{ 0, "expect-crash", "GLOB", option_texts, AT(input.expected_crashes),
 	  "excuse a program from the crash rules" },
 	{ 0, "format", "ktap|junit|json", option_choice, AT(format), "how to print the result" },
 	{ 0 },
@@ -88,18 +96,18 @@ static const struct syntax syntax = {
 	.epilogue = "Exit status: 0 passed; 1 a rule failed; 2 an error, or it cannot judge.",
 };
 
-static int judge(const struct rule *rule, struct check_input check_input, struct verdict *verdict)
+static int judge(const struct rule *rule, struct check_input input, struct verdict *verdict)
 {
-	const struct digest_config everything = { 0 };
 	char *path = (char *)rule->argument;
-	struct digest *baseline = NULL;
-	int err =
-		rule->kind == RULE_BASELINE ? reading_digest(&baseline, &path, 1, &everything) : 0;
+	struct report *baseline = NULL;
+	int err = 0;
 
-	check_input.baseline = baseline;
+	if (rule->type->argument == ARGUMENT_FILE)
+		err = reading_report(&baseline, &path, 1, &(struct report_config){ 0 });
+	input.baseline = baseline;
 	if (!err)
-		*verdict = rule_judge(rule, &check_input);
-	digest_free(baseline);
+		*verdict = rule_judge(rule, &input);
+	reading_free_report(baseline);
 	return err;
 }
 
@@ -111,9 +119,9 @@ static int check_usage(struct check_options *options, const struct words *files)
 		return log_error(EINVAL,
 				 "check needs a FILE and a RULE; see 'gossip-bpf check --help'");
 	for (size_t i = 0; i < options->list.count; i++)
-		baseline |= options->list.rules[i].kind == RULE_BASELINE;
-	if (!known(options->check_input.tolerance_permille))
-		options->check_input.tolerance_permille = DEFAULT_TOLERANCE_PERMILLE;
+		baseline |= options->list.rules[i].type == rule_type_named("baseline");
+	if (!known(options->input.tolerance_permille))
+		options->input.tolerance_permille = DEFAULT_TOLERANCE_PERMILLE;
 	else if (!baseline)
 		return log_error(EINVAL, "--tolerance needs --baseline");
 	return 0;
@@ -123,32 +131,30 @@ static int check(struct check_options *options, const struct words *files)
 {
 	static verdicts_fn *const writers[] = { verdicts_ktap, verdicts_junit, verdicts_json };
 	static const int statuses[] = { EXIT_SUCCESS, STATUS_CANNOT_JUDGE, EXIT_FAILURE };
-	const struct digest_config everything = { 0 };
 	size_t count = options->list.count;
 	struct verdict *verdicts = xcalloc(count, sizeof(*verdicts));
 	enum outcome worst = OUTCOME_PASSED;
-	struct digest *digest = NULL;
+	struct report *report = NULL;
 	int err = check_usage(options, files);
 
 	if (!err)
-		err = reading_digest(&digest, files->words, files->count, &everything);
-	options->check_input.digest = digest;
-	for (size_t i = 0; i < count && !err; i++)
-		err = judge(&options->list.rules[i], options->check_input, &verdicts[i]);
-	if (!err)
-		writers[options->format](verdicts, count, stdout);
-	for (size_t i = 0; i < count; i++) {
+		err = reading_report(&report, files->words, files->count,
+				     &(struct report_config){ 0 });
+	options->input.report = report;
+	for (size_t i = 0; i < count && !err; i++) {
+		err = judge(&options->list.rules[i], options->input, &verdicts[i]);
 		worst = MAX(worst, verdicts[i].outcome);
-		verdict_free(&verdicts[i]);
 	}
+	if (!err)
+		writers[options->format](report, verdicts, count, stdout);
 	free(verdicts);
-	digest_free(digest);
+	reading_free_report(report);
 	return err ? STATUS_CANNOT_JUDGE : statuses[worst];
 }
 
 int check_main(int argc, char **argv)
 {
-	struct check_options options = { .check_input.tolerance_permille = UNKNOWN };
+	struct check_options options = { .input.tolerance_permille = UNKNOWN };
 	struct operands operands;
 	int err = options_parse(&syntax, argc, argv, &options, &operands);
 	int status = err < 0 ? STATUS_CANNOT_JUDGE : EXIT_SUCCESS;
@@ -156,7 +162,9 @@ int check_main(int argc, char **argv)
 	if (!err)
 		status = check(&options, &operands.words);
 	free(operands.words.words);
+	for (size_t i = 0; i < options.list.count; i++)
+		free((char *)options.list.rules[i].glob);
 	free(options.list.rules);
-	free(options.check_input.excused.texts);
+	free(options.input.expected_crashes.texts);
 	return status;
 }

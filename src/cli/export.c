@@ -10,9 +10,6 @@
 
 struct export_options {
 	const char *path;
-	const struct words *files;
-	FILE *out;
-	struct trace *trace;
 };
 
 static const struct option_spec specs[] = {
@@ -28,58 +25,36 @@ static const struct syntax syntax = {
 	.groups = { { "Options", specs, 0 } },
 };
 
-/* Not before the input has proved to be a recording, so that a slip costs no file. */
-static int begin(struct export_options *export)
+static int run(const char *path, const struct words *files)
 {
-	int err = reading_open_result(&export->out, export->path, export->files->words,
-				      export->files->count);
+	struct source *source = NULL;
+	FILE *out;
+	int err;
 
-	if (!err)
-		export->trace = trace_begin(export->out);
-	return err;
-}
-
-static int take_row(void *context, const struct row *row)
-{
-	struct export_options *export = context;
-	int err = export->trace ? 0 : begin(export);
-
-	return err ? err : trace_add(export->trace, row);
-}
-
-static int run(struct export_options *export)
-{
-	struct provenance provenance = { 0 };
-	int err, close_err;
-
-	if (!export->files->count)
+	if (!files->count)
 		return log_error(EINVAL, "export needs a FILE; see 'gossip-bpf export --help'");
-	err = reading_drop_privilege();
+	/* The input first, so that a slip of the two names costs no file. */
+	err = reading_open(&source, files->words, files->count);
 	if (!err)
-		err = replay(export->files->words, export->files->count, take_row, export,
-			     &provenance);
-	if (!err && !export->trace)
-		err = begin(export);
-	if (!export->trace)
-		return err;
-	if (provenance.plain)
-		log_warning(
-			"without -x a recording has no times of birth and death; lives are placed at their samples");
-	if (provenance.torn)
-		log_warning("the last row is torn, and was left out");
-	trace_end(export->trace);
-	close_err = reading_close_result(export->out, export->path);
-	return err ? err : close_err;
+		err = reading_open_result(&out, path, files->words, files->count);
+	if (!err) {
+		int read_err = trace_write(source, out);
+
+		err = reading_close_result(out, path);
+		err = read_err ? read_err : err;
+	}
+	source_close(source);
+	return err;
 }
 
 int export_main(int argc, char **argv)
 {
 	struct operands operands;
-	struct export_options export = { .path = "-", .files = &operands.words };
+	struct export_options export = { .path = "-" };
 	int err = options_parse(&syntax, argc, argv, &export, &operands);
 
 	if (!err)
-		err = run(&export);
+		err = run(export.path, &operands.words);
 	free(operands.words.words);
 	return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/selection.h"
+#include "collect/live.h"
 
 struct mem_options {
 	struct collector_config collector;
@@ -12,11 +13,22 @@ struct mem_options {
 	bool json;
 };
 
+static const char *option_order(const struct option_spec *option, const char *value, void *field)
+{
+	if (strcasecmp(value, "count") == 0)
+		*(int *)field = MEM_BY_COUNT;
+	else if (strcasecmp(value, "name") == 0)
+		*(int *)field = MEM_BY_NAME;
+	else
+		return option_measure(option, value, field);
+	return NULL;
+}
+
 #define AT(member) offsetof(struct mem_options, member)
 
 static const struct option_spec specs[] = {
 	{ 0, "per-process", NULL, option_flag, AT(per_process), "a line for each process" },
-	{ 0, "sort", "pss|uss|rss|vss|swap|count|name", option_choice, AT(order),
+	{ 0, "sort", "pss|uss|rss|vss|swap|count|name", option_order, AT(order),
 	  "the order (pss)" },
 	{ 0, "json", NULL, option_flag, AT(json), "print JSON" },
 	{ 0 },
@@ -33,28 +45,30 @@ static const struct syntax syntax = {
 
 static int run(const struct mem_options *options)
 {
-	struct census census = { .per_process = options->per_process,
-				 .left_out_pid = backend_own_pid() };
-	const struct sample sample = { .number = 1 };
-	struct collector *collector = NULL;
-	int err = collector_open(&collector, &options->collector);
+	const struct mem_config config = {
+		.grouping = options->per_process ? group_by_process : group_by_comm,
+		.order = options->order,
+		.left_out_pid = backend_own_pid(),
+	};
+	struct live *live;
+	struct mem mem;
+	int err = live_open(&live, &(struct live_config){ options->collector, .samples = 1 });
 
+	if (err)
+		return err;
+	err = mem_read(&mem, live_source(live), &config);
 	if (!err)
-		err = collector_sample(collector, &sample, true, census_add, &census);
-	if (!err) {
-		census.unreadable = collector_unreadable(collector);
-		census_sort(&census, (enum census_order)options->order);
-		(options->json ? mem_json : mem_print)(&census, stdout);
-	}
-	collector_close(collector);
-	census_free(&census);
+		(options->json ? mem_json : mem_print)(&mem, &options->collector.filter, stdout);
+	mem_free(&mem);
+	source_close(live_source(live));
 	return err;
 }
 
 int mem_main(int argc, char **argv)
 {
 	/* For a single look, loading BPF would cost more than it saves. */
-	struct mem_options options = { .collector = { .backend = BACKEND_PROC, .details = true } };
+	struct mem_options options = { .collector = { .backend = BACKEND_PROC, .details = true },
+				       .order = MEASURE_PSS };
 	int err = selection_parse(&syntax, argc, argv, &options, &options.collector);
 
 	if (!err)

@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "cli/options.h"
 #include "model/filter.h"
+#include "model/measures.h"
 
 #define MAX_SECONDS INT64_C(1000000000)
 
@@ -73,6 +74,18 @@ const char *option_choice(const struct option_spec *option, const char *value, v
 		word += length + (word[length] == '|');
 	}
 	return option->value;
+}
+
+const char *option_measure(const struct option_spec *option, const char *value, void *field)
+{
+	int index;
+
+	if (option_choice(option, value, &index))
+		return option->value;
+	for_each_measure (id)
+		if (strcasecmp(value, measures[id].name) == 0)
+			*(int *)field = (int)id;
+	return NULL;
 }
 
 const char *option_pids(const struct option_spec *option, const char *value, void *field)

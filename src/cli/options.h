@@ -60,4 +60,5 @@ option_fn option_count;	  /* int64_t */
 option_fn option_limit;	  /* int64_t; UNKNOWN for "inf" */
 option_fn option_size;	  /* int64_t, in kB */
 option_fn option_choice;  /* int: which word of the value's name, "a|b|c" */
+option_fn option_measure; /* int: the enum measure_id that such a word names */
 option_fn option_pids;	  /* struct pid_list; repeats add up */

@@ -6,27 +6,34 @@
 
 #include "base/log.h"
 #include "base/privilege.h"
+#include "csv/replay.h"
 
-int reading_drop_privilege(void)
+int reading_open(struct source **source, char *const *paths, size_t count)
 {
-	return privilege_keep(FILE_CAPABILITIES);
+	int err = privilege_keep(FILE_CAPABILITIES);
+
+	return err ? err : replay_open(source, paths, count);
 }
 
-int reading_digest(struct digest **result, char *const *paths, size_t count,
-		   const struct digest_config *config)
+int reading_report(struct report **report, char *const *paths, size_t count,
+		   const struct report_config *config)
 {
-	struct digest *digest = digest_new(config);
-	int err = reading_drop_privilege();
+	struct source *source = NULL;
+	int err = reading_open(&source, paths, count);
 
 	if (!err)
-		err = replay(paths, count, digest_add, digest, &digest->provenance);
-	if (err) {
-		digest_free(digest);
-		return err;
-	}
-	digest_finish(digest);
-	*result = digest;
-	return 0;
+		err = report_read(report, source, config);
+	if (err)
+		source_close(source);
+	return err;
+}
+
+void reading_free_report(struct report *report)
+{
+	struct source *source = report ? report->feed.source : NULL;
+
+	report_free(report);
+	source_close(source);
 }
 
 int reading_open_result(FILE **out, const char *path, char *const *inputs, size_t count)

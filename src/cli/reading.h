@@ -4,13 +4,15 @@
 
 #include <stdio.h>
 
-#include "analysis/digest.h"
+#include "analysis/report.h"
 
 /* A recording may come from anywhere, so root parses it with no power but that to open files. */
-int reading_drop_privilege(void);
+int reading_open(struct source **source, char *const *paths, size_t count);
 
-int reading_digest(struct digest **digest, char *const *paths, size_t count,
-		   const struct digest_config *config);
+/* Free the report with reading_free_report(), which closes its source too. */
+int reading_report(struct report **report, char *const *paths, size_t count,
+		   const struct report_config *config);
+void reading_free_report(struct report *report);
 
 /* "-" is standard output. Refuses to write over one of the inputs. */
 int reading_open_result(FILE **out, const char *path, char *const *inputs, size_t count);

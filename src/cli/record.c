@@ -38,13 +38,14 @@ static const char *option_run_as(const struct option_spec *option, const char *v
 #define AT(member) offsetof(struct record_options, recording.member)
 
 static const struct option_spec pace_options[] = {
-	{ 'i', "interval", "S", option_seconds, AT(interval_ns),
+	{ 'i', "interval", "S", option_seconds, AT(live.interval_ns),
 	  "seconds between samples (1); 0 is back to back" },
-	{ 'n', "num-samples", "N", option_limit, AT(samples), "samples to take (10), or 'inf'" },
-	{ 0, "no-exits", NULL, option_flag, AT(collector.no_exits), "live rows only" },
-	{ 0, "max-age", "S", option_seconds, AT(collector.memory.max_age_ns),
+	{ 'n', "num-samples", "N", option_limit, AT(live.samples),
+	  "samples to take (10), or 'inf'" },
+	{ 0, "no-exits", NULL, option_flag, AT(live.collector.no_exits), "live rows only" },
+	{ 0, "max-age", "S", option_seconds, AT(live.collector.memory.max_age_ns),
 	  "reuse an idle process's reading this long; implies -x" },
-	{ 0, "no-smaps", NULL, option_flag, AT(collector.memory.no_smaps),
+	{ 0, "no-smaps", NULL, option_flag, AT(live.collector.memory.no_smaps),
 	  "RSS without PSS, for huge processes; implies -x" },
 	{ 0 },
 };
@@ -55,8 +56,9 @@ static const struct option_spec output_options[] = {
 	{ 0, "append", NULL, option_flag, AT(output.append), "continue FILE" },
 	{ 'x', "extended", NULL, option_flag, AT(output.extended),
 	  "add parent, cause of death, peak memory and more" },
-	{ 0, "cmdline", NULL, option_flag, AT(collector.cmdline), "add arguments; implies -x" },
-	{ 0, "name", "comm|argv0", option_choice, AT(collector.name), "what Comm holds" },
+	{ 0, "cmdline", NULL, option_flag, AT(live.collector.cmdline),
+	  "add arguments; implies -x" },
+	{ 0, "name", "comm|argv0", option_choice, AT(live.collector.name), "what Comm holds" },
 	{ 0, "prometheus", "FILE", option_text, AT(metrics_path),
 	  "also keep metrics for node_exporter" },
 	{ 0, "ready-fd", "N", option_count, AT(ready_fd),
@@ -100,11 +102,11 @@ static const struct syntax syntax = {
 		 "  maps PID|FILE        one process's memory by mapping",
 	.groups = {
 		{ "When, and how closely", pace_options, 0 },
-		{ "Which processes", selection_options, AT(collector) },
+		{ "Which processes", selection_options, AT(live.collector) },
 		{ "With COMMAND", command_options, 0 },
 		{ "Output", output_options, 0 },
 		{ "Snapshots", snapshot_options, 0 },
-		{ "From where", backend_options, AT(collector) },
+		{ "From where", backend_options, AT(live.collector) },
 	},
 	.epilogue = "Exit status: 0 done; 1 error; 3 done, but some exits were lost.\n"
 		    "With COMMAND: its own; 125 if it succeeded or never ran, and the recorder failed.",
@@ -134,7 +136,7 @@ static int check_command(const struct recording_config *config)
 	if (strcmp(config->output.path, "-") == 0)
 		return log_error(EINVAL,
 				 "-o - cannot go with a COMMAND, which keeps standard output");
-	if (config->collector.pids.count && !config->all)
+	if (config->live.collector.filter.pids.count && !config->all)
 		return log_error(EINVAL, "-p with a COMMAND needs --all");
 	return 0;
 }
@@ -153,18 +155,18 @@ static int complete_snapshots(struct snapshot_config *config)
 
 static int complete(struct recording_config *config, const struct operands *operands)
 {
-	struct collector_config *collector = &config->collector;
+	struct collector_config *collector = &config->live.collector;
 	char **words = operands->words.words;
 
 	config->command = operands->after_dashes;
 	collector->command.only = config->command && !config->all;
-	if (config->samples == NOT_GIVEN)
-		config->samples = config->command ? UNKNOWN : DEFAULT_SAMPLES;
+	if (config->live.samples == NOT_GIVEN)
+		config->live.samples = config->command ? UNKNOWN : DEFAULT_SAMPLES;
 	config->output.extended |= collector->cmdline || collector->kthreads ||
 				   collector->memory.no_smaps || collector->memory.max_age_ns;
 	config->output.owner_only = collector->cmdline;
 	collector->details = collector->keep_unreadable = config->output.extended;
-	collector->memory.slow_ns = config->interval_ns / 10;
+	collector->memory.slow_ns = config->live.interval_ns / 10;
 
 	if (selection_check(collector, words == config->command ? NULL : *words, syntax.command) ||
 	    check_command(config) || complete_snapshots(&config->snapshots))
@@ -174,7 +176,7 @@ static int complete(struct recording_config *config, const struct operands *oper
 
 static void list_columns(void)
 {
-	for (size_t i = 0; i < COLUMN_COUNT; i++)
+	for (size_t i = 0; i < column_count; i++)
 		printf("%-19s %-6s %s\n", columns[i].name, columns[i].unit, columns[i].help);
 }
 
@@ -196,8 +198,8 @@ int record_main(int argc, char **argv)
 {
 	struct record_options options = {
 		.recording.output.path = "output.csv",
-		.recording.interval_ns = NS_PER_S,
-		.recording.samples = NOT_GIVEN,
+		.recording.live.interval_ns = NS_PER_S,
+		.recording.live.samples = NOT_GIVEN,
 		.recording.ready_fd = UNKNOWN,
 		.recording.snapshots = { NULL, UNKNOWN, UNKNOWN, UNKNOWN },
 	};
@@ -207,6 +209,8 @@ int record_main(int argc, char **argv)
 
 	if (!err)
 		err = complete(&options.recording, &operands);
+	if (options.recording.command)
+		out_of_memory_status = STATUS_RECORDER_FAILED;
 	if (err)
 		result.err = MIN(err, 0);
 	else if (options.list_columns)
@@ -214,6 +218,6 @@ int record_main(int argc, char **argv)
 	else
 		result = recording_run(&options.recording);
 	free(operands.words.words);
-	selection_free(&options.recording.collector);
+	selection_free(&options.recording.live.collector);
 	return exit_status(result, argv);
 }

@@ -10,7 +10,7 @@
 #include "cli/reading.h"
 
 struct report_options {
-	struct digest_config digest;
+	struct report_config report;
 	int64_t top;
 	bool json;
 	const char *html;
@@ -19,9 +19,9 @@ struct report_options {
 #define AT(member) offsetof(struct report_options, member)
 
 static const struct option_spec specs[] = {
-	{ 0, "comm", "GLOB", option_texts, AT(digest.filter.comms),
+	{ 0, "comm", "GLOB", option_texts, AT(report.filter.comms),
 	  "only programs with this name" },
-	{ 'p', "pids", "LIST", option_pids, AT(digest.pids), "only these processes" },
+	{ 'p', "pids", "LIST", option_pids, AT(report.filter.pids), "only these processes" },
 	{ 0, "top", "N", option_count, AT(top), "list N programs, and N findings of each kind" },
 	{ 0, "json", NULL, option_flag, AT(json), "print JSON" },
 	{ 0, "html", "FILE", option_text, AT(html), "write a page with charts" },
@@ -37,7 +37,7 @@ static const struct syntax syntax = {
 	.groups = { { "Options", specs, 0 } },
 };
 
-static int write_page(const struct report_options *options, const struct digest *digest,
+static int write_page(const struct report_options *options, const struct report *report,
 		      const struct words *files)
 {
 	const char *title = strcmp(*files->words, "-") ? basename(*files->words) : "Recording";
@@ -46,28 +46,28 @@ static int write_page(const struct report_options *options, const struct digest 
 
 	if (err)
 		return err;
-	report_html(digest, title, options->top, out);
+	report_html(report, title, options->top, out);
 	return reading_close_result(out, options->html);
 }
 
-static int report(struct report_options *options, const struct words *files)
+static int run(struct report_options *options, const struct words *files)
 {
-	struct digest *digest;
+	struct report *report;
 	int err;
 
 	if (!files->count)
 		return log_error(EINVAL, "report needs a FILE; see 'gossip-bpf report --help'");
-	options->digest.timeline = options->html;
-	err = reading_digest(&digest, files->words, files->count, &options->digest);
+	options->report.plot = options->html;
+	err = reading_report(&report, files->words, files->count, &options->report);
 	if (err)
 		return err;
 	if (options->html)
-		err = write_page(options, digest, files);
+		err = write_page(options, report, files);
 	if (!err && options->json)
-		report_json(digest, options->top, stdout);
+		report_json(report, options->top, stdout);
 	else if (!options->html)
-		report_text(digest, options->top, stdout);
-	digest_free(digest);
+		report_text(report, options->top, stdout);
+	reading_free_report(report);
 	return err;
 }
 
@@ -78,9 +78,8 @@ int report_main(int argc, char **argv)
 	int err = options_parse(&syntax, argc, argv, &options, &operands);
 
 	if (!err)
-		err = report(&options, &operands.words);
+		err = run(&options, &operands.words);
 	free(operands.words.words);
-	free(options.digest.pids.pids);
-	filter_free(&options.digest.filter);
+	filter_free(&options.report.filter);
 	return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

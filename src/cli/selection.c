@@ -37,8 +37,8 @@ static const char *option_cgroups(const struct option_spec *option, const char *
 #define AT(member) offsetof(struct collector_config, member)
 
 const struct option_spec selection_options[] = {
-	{ 'p', "pids", "LIST", option_pids, AT(pids), "only these processes" },
-	{ 'f', "follow", NULL, option_flag, AT(follow), "with -p: their descendants too" },
+	{ 'p', "pids", "LIST", option_pids, AT(filter.pids), "only these processes" },
+	{ 'f', "follow", NULL, option_flag, AT(filter.follow), "with -p: their descendants too" },
 	{ 0, "comm", "GLOB", option_texts, AT(filter.comms), "only those with this name" },
 	{ 0, "user", "USER", option_users, AT(filter.users), "only this user's" },
 	{ 0, "cgroup", "PATH", option_cgroups, AT(filter.cgroups),
@@ -56,12 +56,12 @@ const struct option_spec backend_options[] = {
 
 int selection_check(const struct collector_config *config, const char *stray, const char *command)
 {
-	if (stray && config->pids.count)
+	if (stray && config->filter.pids.count)
 		return log_error(EINVAL, "unexpected word '%s'; quote a list: -p \"$(pidof x)\"",
 				 stray);
 	if (stray)
 		return log_error(EINVAL, "unexpected word '%s'; see '%s --help'", stray, command);
-	if (config->follow && !config->pids.count && !config->command.only)
+	if (config->filter.follow && !config->filter.pids.count && !config->command.only)
 		return log_error(EINVAL, "--follow needs -p, to say whose descendants");
 	return 0;
 }
@@ -80,6 +80,5 @@ int selection_parse(const struct syntax *syntax, int argc, char **argv, void *op
 
 void selection_free(struct collector_config *config)
 {
-	free(config->pids.pids);
 	filter_free(&config->filter);
 }

@@ -13,8 +13,7 @@ extern const struct option_spec backend_options[];
 
 /* Refuses stray words, and options that mean nothing alone. */
 int selection_check(const struct collector_config *config, const char *stray, const char *command);
-/* options_parse() and selection_check(), for a command without operands. `options` holds `config`.
- */
+/* options_parse() and selection_check(), for a command without operands. */
 int selection_parse(const struct syntax *syntax, int argc, char **argv, void *options,
 		    const struct collector_config *config);
 void selection_free(struct collector_config *config);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Where processes come from: BPF or /proc, behind one interface. */
+/* Where live processes and exits come from: BPF or /proc, behind one interface. */
 #pragma once
 
 #include <sys/types.h>
@@ -59,19 +59,37 @@ struct backend {
 	/* As collector_command_signalled_ns(); may be NULL. */
 	int64_t (*command_signalled_ns)(struct backend *backend, int signal);
 
+	uint64_t provides; /* the words of Measured that depend on it */
+	bool has_mm_id;
 	int backlog_fd; /* readable while too many exits wait; or -1 */
 	int64_t kernel_bytes;
 };
 
-/* Why BPF cannot be used, for the caller to turn into a warning or an error. */
+/* What every back end provides. */
+#define BACKEND_BASICS (HAS_LIVE | HAS_TIMES | HAS_CPU | HAS_CPU_SPLIT | HAS_RSS | HAS_PEAKS)
+
+/* Why a back end cannot be used here, for the caller to turn into a warning or an error. */
 struct refusal {
 	char cause[128];
 	const char *cure;
 };
 
-int backend_open_bpf(struct backend **backend, const struct backend_config *config,
-		     struct refusal *refusal);
-int backend_open_proc(struct backend **backend, const struct backend_config *config);
+typedef int backend_open_fn(struct backend **backend, const struct backend_config *config,
+			    struct refusal *refusal);
+
+backend_open_fn backend_open_bpf, backend_open_proc;
+
+/* As --backend lists them. */
+enum backend_choice {
+	BACKEND_AUTO,
+	BACKEND_BPF,
+	BACKEND_PROC,
+	BACKEND_CHOICES,
+};
+
+/* For BACKEND_AUTO, the first that can be used, with a warning for each that cannot. */
+int backend_open(struct backend **backend, enum backend_choice choice,
+		 const struct backend_config *config);
 
 /* This process's number in /proc, which may be an outer namespace's. */
 pid_t backend_own_pid(void);

@@ -12,6 +12,7 @@
 #include "base/privilege.h"
 #include "collect/bpf_decode.h"
 #include "collect/bpf_exits.h"
+#include "collect/bpf_sharing.h"
 
 struct bpf_backend {
 	struct backend base;
@@ -33,21 +34,24 @@ static int visit_live(struct backend *base, visit_fn *visit, void *context)
 	const struct buffer *records = &backend->records;
 	int err = bpf_list(backend->skeleton, &backend->records);
 	int64_t now_ns = boot_ns();
+	struct process_record record;
+	struct mm_owner *owners;
+	const char *text;
 
 	if (err)
 		return log_errno(-err, "cannot list the processes");
-	for (size_t at = 0; at < records->length && !err;) {
-		struct process_record record;
+	owners = mm_owners_find(records);
+	for (size_t at = 0; !err && (text = decode_next(records, &at, &record));) {
 		struct process process;
 
-		/* The texts between the records leave them unaligned. */
-		memcpy(&record, records->data + at, sizeof(record));
-		at += sizeof(record);
-		decode_live(&backend->decoder, &record, records->data + at, now_ns, &process);
-		at += decode_text_bytes(&record);
-		if (record.flags & (RECORD_HAS_MM | RECORD_KTHREAD))
-			err = visit(context, &process);
+		if (!(record.flags & (RECORD_HAS_MM | RECORD_KTHREAD)))
+			continue;
+		decode_live(&backend->decoder, &record, text, now_ns, &process);
+		if (known(mm_owner_of(owners, &record)))
+			process.row.memory_owner = mm_owner_of(owners, &record);
+		err = visit(context, &process);
 	}
+	mm_owners_free(owners);
 	return err;
 }
 
@@ -144,10 +148,15 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 		.visit_live = visit_live,
 		.close = close_backend,
 		.command_signalled_ns = command_signalled_ns,
+		.provides = BACKEND_BASICS | HAS_SHARING,
+		.has_mm_id = true,
 		.backlog_fd = -1,
 		.kernel_bytes = bpf_map_bytes(backend->skeleton),
 	};
+	if (backend->skeleton->bss->proc_is_outer)
+		backend->base.provides |= ONLY_NAMESPACE;
 	if (config->exits) {
+		backend->base.provides |= HAS_EXITS | HAS_CAUSES;
 		backend->base.visit_exits = visit_exits;
 		backend->base.lost = lost;
 		backend->base.explain_losses = explain_losses;

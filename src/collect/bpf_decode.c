@@ -13,10 +13,23 @@
 
 _Static_assert(ARGS_BYTES == CMDLINE_BYTES, "live and exit rows cut Cmdline at the same length");
 
-size_t decode_text_bytes(const struct process_record *record)
+static size_t decode_text_bytes(const struct process_record *record)
 {
 	return (size_t)record->exe_bytes + record->cgroup_bytes + record->site_bytes +
 	       record->args_bytes;
+}
+
+const char *decode_next(const struct buffer *records, size_t *at, struct process_record *record)
+{
+	const char *start;
+
+	if (*at >= records->length)
+		return NULL;
+	/* The texts between the records leave them unaligned. */
+	start = records->data + *at;
+	memcpy(record, start, sizeof(*record));
+	*at += sizeof(*record) + decode_text_bytes(record);
+	return start + sizeof(*record);
 }
 
 /* A name that was copied in the middle of a rename may lack its NUL. */
@@ -69,7 +82,9 @@ static void decode_memory(const struct decoder *decoder, const struct process_re
 	if (!(record->flags & RECORD_HAS_MM))
 		return;
 	row->vss_kb = (int64_t)record->vss_pages * decoder->page_kb;
-	if (!(record->flags & RECORD_BORROWED_MM))
+	if (record->flags & RECORD_BORROWED_MM)
+		row->memory_owner = record->ppid;
+	else
 		row->peak_rss_kb = (int64_t)record->peak_pages * decoder->page_kb;
 }
 

@@ -2,6 +2,7 @@
 /* From the kernel's records to a process. No libbpf here, so it is tested without root. */
 #pragma once
 
+#include "base/buffer.h"
 #include "collect/backend.h"
 #include "record.h"
 
@@ -18,8 +19,8 @@ struct decoder {
 	char cgroup[PATHS_BYTES + 1];
 };
 
-/* The bytes of text that follow a record. */
-size_t decode_text_bytes(const struct process_record *record);
+/* Takes the record at *at in a listing, and moves on. Returns its texts; NULL at the end. */
+const char *decode_next(const struct buffer *records, size_t *at, struct process_record *record);
 
 void decode_live(struct decoder *decoder, const struct process_record *record, const char *text,
 		 int64_t time_ns, struct process *process);

@@ -4,11 +4,8 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <malloc.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
-#include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
 #include "collect/args.h"
@@ -29,8 +26,6 @@ struct tracked {
 struct collector {
 	struct collector_config config;
 	struct backend *backend;
-	int64_t boot_unix_ns;
-	int64_t opened_ns;
 	struct tracked *tracked;
 	struct memory_reader memory;
 	struct args args;
@@ -38,7 +33,7 @@ struct collector {
 	bool any_admitted;
 
 	/* The sample under way */
-	const struct sample *sample;
+	const struct stamp *stamp;
 	row_fn *emit;
 	void *context;
 	struct tracked *expected; /* processes mostly come in the same order as last time */
@@ -47,13 +42,14 @@ struct collector {
 	int unreadable_err;
 };
 
-static int open_backend(struct collector *collector)
+static struct backend_config backend_config_for(struct collector_config *config,
+						int64_t boot_unix_ns)
 {
-	struct collector_config *config = &collector->config;
 	bool tree = config->command.pid && config->command.only;
-	const struct backend_config wanted = {
-		.only = tree ? (struct pid_list){ &config->command.pid, 1 } : config->pids,
-		.follow = config->follow || tree,
+
+	return (struct backend_config){
+		.only = tree ? (struct pid_list){ &config->command.pid, 1 } : config->filter.pids,
+		.follow = config->filter.follow || tree,
 		.command = config->command.pid,
 		.kthreads = config->kthreads,
 		.exits = !config->no_exits,
@@ -62,30 +58,30 @@ static int open_backend(struct collector *collector)
 		.args = config->cmdline || config->name == NAME_ARGV0,
 		.counters = config->memory.no_smaps || config->memory.max_age_ns,
 		.debug = config->debug,
-		.boot_unix_ns = collector->boot_unix_ns,
+		.boot_unix_ns = boot_unix_ns,
 	};
-	struct refusal refusal = { 0 };
-
-	if (config->backend != BACKEND_PROC) {
-		int err = backend_open_bpf(&collector->backend, &wanted, &refusal);
-
-		if (!refusal.cure)
-			return err;
-		if (config->backend == BACKEND_BPF)
-			return log_error(-err, "cannot use BPF: %s; %s", refusal.cause,
-					 refusal.cure);
-		log_warning(
-			"cannot use BPF: %s; %s. Polling /proc instead, which misses exits and short-lived processes",
-			refusal.cause, refusal.cure);
-	}
-	if (config->memory.max_age_ns)
-		log_warning("--max-age needs the BPF back end; reading every process afresh");
-	collector->memory.policy.max_age_ns = 0;
-	return backend_open_proc(&collector->backend, &wanted);
 }
 
-int collector_open(struct collector **result, const struct collector_config *config)
+uint64_t collector_measured(const struct collector *collector)
 {
+	const struct collector_config *config = &collector->config;
+	uint64_t measured = collector->backend->provides | filter_kinds(&config->filter);
+
+	measured |= config->memory.no_smaps ? 0 : HAS_PSS;
+	measured |= collector->memory.policy.max_age_ns ? WITH_MAX_AGE : 0;
+	measured |= config->cmdline ? HAS_CMDLINE : 0;
+	measured |= config->kthreads ? HAS_KTHREADS : 0;
+	measured |= config->command.pid ? WITH_COMMAND : 0;
+	/* The command's descendants are all in the recorder's namespace. */
+	if (config->command.pid && config->command.only)
+		measured = (measured | ONLY_COMMAND) & ~ONLY_NAMESPACE;
+	return measured;
+}
+
+int collector_open(struct collector **result, const struct collector_config *config,
+		   int64_t boot_unix_ns)
+{
+	struct backend_config wanted;
 	struct collector *collector;
 	int err;
 
@@ -94,17 +90,20 @@ int collector_open(struct collector **result, const struct collector_config *con
 				 "cannot find this process in /proc; mount -t proc proc /proc");
 	collector = xcalloc(1, sizeof(*collector));
 	collector->config = *config;
-	collector->opened_ns = boot_ns();
-	collector->boot_unix_ns = clock_ns(CLOCK_REALTIME) - collector->opened_ns;
-	/* All of the command's CPU time counts, though /proc rounds its birth down to a tick. */
-	if (config->command.pid)
-		collector->opened_ns = config->command.forked_ns - NS_PER_TICK;
 	memory_reader_init(&collector->memory, &config->memory);
-	err = open_backend(collector);
+	wanted = backend_config_for(&collector->config, boot_unix_ns);
+	err = backend_open(&collector->backend, (enum backend_choice)config->backend, &wanted);
 	if (err) {
 		free(collector);
 		return err;
 	}
+	if (config->memory.max_age_ns && !collector->backend->has_mm_id) {
+		log_warning("--max-age needs the BPF back end; reading every process afresh");
+		collector->memory.policy.max_age_ns = 0;
+	}
+	if (collector_measured(collector) & ONLY_NAMESPACE)
+		log_warning(
+			"/proc shows more than this PID namespace, and only processes in the namespace are seen; use unshare --mount-proc");
 	*result = collector;
 	return 0;
 }
@@ -150,20 +149,12 @@ static void forget_unlisted(struct collector *collector)
 	struct tracked *tracked, *next;
 
 	HASH_ITER (hh, collector->tracked, tracked, next) {
-		if (tracked->listed_in == collector->sample->number)
+		if (tracked->listed_in == collector->stamp->number)
 			continue;
 		HASH_DEL(collector->tracked, tracked);
 		memory_state_release(&collector->memory, &tracked->memory);
 		free(tracked);
 	}
-}
-
-static void stamp(const struct collector *collector, const struct sample *sample, struct row *row)
-{
-	row->total_ticks = sample->total_ticks;
-	row->cpus = sample->cpus;
-	row->timestamp = sample->timestamp;
-	row->lost = collector_lost(collector);
 }
 
 static int finish_row(struct collector *collector, struct process *process, struct tracked *tracked)
@@ -173,8 +164,9 @@ static int finish_row(struct collector *collector, struct process *process, stru
 	cputime_fill_row(process->cputime, tracked ? &tracked->split : &(struct cpu_split){ 0 },
 			 row);
 
-	stamp(collector, collector->sample, row);
-	row->sample = collector->sample->number;
+	stamp_row(collector->stamp, row);
+	row->lost = collector_lost(collector);
+	row->sample = collector->stamp->number;
 	row->pid = process->key.pid;
 	row->start_us = process->key.start_us;
 	/* The kernel raises its high-water mark only when memory is unmapped. */
@@ -208,13 +200,13 @@ static bool add_memory(struct collector *collector, struct process *process,
 	if (!err || err == -ESRCH)
 		return !err;
 	fields_clear(&rollup_fields, &process->row.memory);
-	if (!pid_list_holds(&collector->config.pids, process->key.pid)) {
+	if (!pid_list_holds(&collector->config.filter.pids, process->key.pid)) {
 		collector->unreadable++;
 		collector->unreadable_err = -err;
 		return collector->config.keep_unreadable;
 	}
 	collector->unreadable_named++;
-	if (collector->sample->number == 1) {
+	if (collector->stamp->number == 1) {
 		log_warning("cannot read the memory of PID %" PRId64 ": %s", process->key.pid,
 			    strerror(-err));
 	}
@@ -227,13 +219,13 @@ static int visit_live(void *context, struct process *process)
 	struct tracked *tracked = track(collector, &process->key);
 
 	/* Listed twice if its main thread exits, or another calls exec, during the listing. */
-	if (tracked->listed_in == collector->sample->number)
+	if (tracked->listed_in == collector->stamp->number)
 		return 0;
-	tracked->listed_in = collector->sample->number;
+	tracked->listed_in = collector->stamp->number;
 	tracked->reader_tid = process->reader_tid;
 	if (!admit(collector, process) || !add_memory(collector, process, tracked))
 		return 0;
-	tracked->written_in = collector->sample->number;
+	tracked->written_in = collector->stamp->number;
 	return finish_row(collector, process, tracked);
 }
 
@@ -243,14 +235,14 @@ static int visit_exit(void *context, struct process *process)
 	struct tracked *tracked = find_tracked(collector, &process->key);
 
 	/* It died during this very sample, which has its live row already. */
-	if (tracked && tracked->written_in == collector->sample->number)
+	if (tracked && tracked->written_in == collector->stamp->number)
 		return VISIT_LATER;
 	return admit(collector, process) ? finish_row(collector, process, tracked) : 0;
 }
 
 static void warn_of_missing_pids(const struct collector *collector)
 {
-	const struct pid_list *named = &collector->config.pids;
+	const struct pid_list *named = &collector->config.filter.pids;
 
 	for (size_t i = 0; i < named->count; i++) {
 		const struct tracked *tracked = collector->tracked;
@@ -277,13 +269,13 @@ static void warn_of_unreadable(struct collector *collector)
 			    : "that takes root or CAP_SYS_PTRACE");
 }
 
-int collector_sample(struct collector *collector, const struct sample *sample, bool last,
+int collector_sample(struct collector *collector, const struct stamp *stamp, bool last,
 		     row_fn *emit, void *context)
 {
 	struct backend *backend = collector->backend;
 	int err;
 
-	collector->sample = sample;
+	collector->stamp = stamp;
 	collector->emit = emit;
 	collector->context = context;
 	collector->expected = collector->tracked;
@@ -293,40 +285,17 @@ int collector_sample(struct collector *collector, const struct sample *sample, b
 		err = backend->visit_exits(backend, last, visit_exit, collector);
 	if (err)
 		return err;
-	if (sample->number == 1) {
+	if (stamp->number == 1) {
 		warn_of_missing_pids(collector);
 		/* The buffers have grown to their size, and left holes behind. */
 		malloc_trim(0);
 	}
 	warn_of_unreadable(collector);
-	if (last && !collector->any_admitted && !filter_is_empty(&collector->config.filter))
+	if (last && !collector->any_admitted &&
+	    (filter_kinds(&collector->config.filter) & ~ONLY_PIDS))
 		log_warning("no process matched the filters");
 	forget_unlisted(collector);
 	return 0;
-}
-
-int collector_mark(struct collector *collector, const struct sample *sample, enum event event,
-		   row_fn *emit, void *context)
-{
-	int64_t time_ns = event == EVENT_START ? collector->opened_ns : boot_ns();
-	struct buffer boot_id = { 0 };
-	struct utsname system;
-	struct row row;
-	int err;
-
-	row_clear(&row);
-	stamp(collector, sample, &row);
-	row.event = event;
-	row.time_us = (collector->boot_unix_ns + time_ns) / NS_PER_US;
-	if (!uname(&system))
-		row.kernel = system.release;
-	if (!buffer_read_file(&boot_id, "/proc/sys/kernel/random/boot_id")) {
-		*strchrnul(boot_id.data, '\n') = '\0';
-		row.boot_id = boot_id.data;
-	}
-	err = emit(context, &row);
-	buffer_free(&boot_id);
-	return err;
 }
 
 pid_t collector_reader_tid(const struct collector *collector, const struct process_key *key)

@@ -3,12 +3,7 @@
 #pragma once
 
 #include "collect/memory.h"
-
-enum backend_choice {
-	BACKEND_AUTO,
-	BACKEND_BPF,
-	BACKEND_PROC,
-};
+#include "collect/schedule.h"
 
 enum name_source {
 	NAME_COMM,
@@ -26,10 +21,8 @@ struct collector_config {
 	int backend; /* enum backend_choice */
 	int name;    /* enum name_source */
 	struct memory_policy memory;
-	struct pid_list pids;
 	struct filter filter;
 	struct command_tree command;
-	bool follow;
 	bool details;	      /* UID, Vss, Exe and Cgroup are wanted */
 	bool keep_unreadable; /* a row even for a process whose memory may not be read */
 	bool cmdline;
@@ -38,27 +31,19 @@ struct collector_config {
 	bool debug;
 };
 
-/* The cells that all rows of a sample share. */
-struct sample {
-	int64_t number;
-	int64_t total_ticks;
-	int64_t cpus;
-	char timestamp[32];
-};
-
 struct collector;
 
 /* Exits are watched from here on. Gives up the capabilities that sampling does not need. */
-int collector_open(struct collector **collector, const struct collector_config *config);
+int collector_open(struct collector **collector, const struct collector_config *config,
+		   int64_t boot_unix_ns);
 void collector_close(struct collector *collector);
 
-/* Emits the live rows, then the exits since the sample before. */
-int collector_sample(struct collector *collector, const struct sample *sample, bool last,
-		     row_fn *emit, void *context);
+/* What its rows will hold, as the words of Measured. */
+uint64_t collector_measured(const struct collector *collector);
 
-/* Emits a start or an end row. */
-int collector_mark(struct collector *collector, const struct sample *sample, enum event event,
-		   row_fn *emit, void *context);
+/* Emits the live rows, then the exits since the sample before. */
+int collector_sample(struct collector *collector, const struct stamp *stamp, bool last,
+		     row_fn *emit, void *context);
 
 /* Of a process that was live in the latest sample; or UNKNOWN. */
 int64_t collector_read_pss(struct collector *collector, const struct process_key *key);

@@ -4,9 +4,11 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/kcmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -40,14 +42,6 @@ struct proc_backend {
 	char exe[PATH_MAX];
 	char state[2];
 };
-
-pid_t backend_own_pid(void)
-{
-	char link[NUMBER_BYTES] = "";
-
-	return readlink("/proc/self", link, sizeof(link) - 1) > 0 ? (pid_t)number_parse(link, 0)
-								  : 0;
-}
 
 static int compare_pids(const void *a, const void *b)
 {
@@ -194,6 +188,11 @@ static bool read_details(struct proc_backend *backend, pid_t tid, struct row *ro
 	return true;
 }
 
+static bool have_same_mm(int64_t pid, int64_t other)
+{
+	return syscall(SYS_kcmp, (pid_t)pid, (pid_t)other, KCMP_VM, 0UL, 0UL) == 0;
+}
+
 static bool describe(struct proc_backend *backend, const struct polled *polled,
 		     struct process *process)
 {
@@ -222,6 +221,10 @@ static bool describe(struct proc_backend *backend, const struct polled *polled,
 	row->threads = stat->threads;
 	row->minor_faults = stat->minor_faults;
 	row->major_faults = stat->major_faults;
+	/* An exec always gives a process an address space of its own. */
+	if ((backend->base.provides & HAS_SHARING) && stat->forked_only && !stat->kthread &&
+	    have_same_mm(stat->pid, stat->ppid))
+		row->memory_owner = stat->ppid;
 	return process->reader_tid && (!(backend->config.details || backend->config.counters) ||
 				       read_details(backend, process->reader_tid, row));
 }
@@ -251,7 +254,8 @@ static void close_backend(struct backend *base)
 	free(backend);
 }
 
-int backend_open_proc(struct backend **result, const struct backend_config *config)
+int backend_open_proc(struct backend **result, const struct backend_config *config,
+		      struct refusal *refusal)
 {
 	struct proc_backend *backend = xcalloc(1, sizeof(*backend));
 	int err = privilege_keep(COLLECTOR_CAPABILITIES(config));
@@ -259,11 +263,14 @@ int backend_open_proc(struct backend **result, const struct backend_config *conf
 	backend->base = (struct backend){
 		.visit_live = visit_live,
 		.close = close_backend,
+		.provides = BACKEND_BASICS,
 		.backlog_fd = -1,
 	};
 	backend->config = *config;
 	backend->reaper = UNKNOWN;
 	backend->own_pids = backend_own_pid() == getpid();
+	if (backend->own_pids && have_same_mm(getpid(), getpid()))
+		backend->base.provides |= HAS_SHARING;
 	if (!err && config->only.count)
 		err = poll_all(backend, &backend->poll);
 	if (err) {

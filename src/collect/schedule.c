@@ -7,18 +7,23 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "csv/timestamp.h"
+#include "model/wall_clock.h"
 #include "procfs/stat.h"
 
 #define PUNCTUAL_NS (100 * NS_PER_MS)
 #define TICK_WAIT_US 2000
 #define TICK_WAITS 15
 
-static void arm(const struct schedule *schedule)
+static void arm(const struct schedule *schedule, int64_t at_ns)
 {
-	const struct itimerspec when = { .it_value = to_timespec(schedule->slot_ns) };
+	const struct itimerspec when = { .it_value = to_timespec(at_ns) };
 
 	timerfd_settime(schedule->timer_fd, TFD_TIMER_ABSTIME, &when, NULL);
+}
+
+void schedule_wake_now(const struct schedule *schedule)
+{
+	arm(schedule, boot_ns());
 }
 
 int schedule_start(struct schedule *schedule, int64_t interval_ns)
@@ -27,12 +32,11 @@ int schedule_start(struct schedule *schedule, int64_t interval_ns)
 	*schedule = (struct schedule){
 		.timer_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC),
 		.interval_ns = interval_ns,
-		.slot_ns = boot_ns(),
 		.just_skipped = true,
 	};
 	if (schedule->timer_fd < 0)
 		return log_errno(errno, "cannot create a timer");
-	arm(schedule);
+	schedule_wake_now(schedule);
 	return 0;
 }
 
@@ -52,7 +56,7 @@ void schedule_advance(struct schedule *schedule)
 	missed = (boot_ns() - schedule->slot_ns) / schedule->interval_ns;
 	schedule->skipped += missed;
 	schedule->slot_ns += (missed + 1) * schedule->interval_ns;
-	arm(schedule);
+	arm(schedule, schedule->slot_ns);
 }
 
 bool schedule_is_due(struct schedule *schedule)
@@ -78,11 +82,30 @@ static int read_machine(struct schedule *schedule, struct machine_stat *machine)
 	return err ? log_errno(-err, "cannot read /proc/stat") : 0;
 }
 
+static void fill_stamp(struct stamp *stamp, const struct machine_stat *machine, time_t second)
+{
+	struct tm local = { 0 };
+
+	localtime_r(&second, &local);
+	stamp->total_ticks = machine->total_ticks;
+	stamp->cpus = machine->cpus_online;
+	stamp->zone_us = local.tm_gmtoff * US_PER_S;
+	strftime(stamp->timestamp, sizeof(stamp->timestamp), TIMESTAMP_FORMAT, &local);
+}
+
+int schedule_stamp_now(struct schedule *schedule, struct stamp *stamp)
+{
+	struct machine_stat machine = { 0 };
+	int err = read_machine(schedule, &machine);
+
+	fill_stamp(stamp, &machine, clock_ns(CLOCK_REALTIME) / NS_PER_S);
+	return err;
+}
+
 /* At intervals of a second or more, the Timestamp alone tells samples apart. */
-static void write_timestamp(struct schedule *schedule, enum sample_kind kind)
+static time_t second_of_sample(struct schedule *schedule, enum sample_kind kind)
 {
 	int64_t wall_ns = clock_ns(CLOCK_REALTIME), late_ns = boot_ns() - schedule->slot_ns;
-	struct tm local;
 	time_t second;
 
 	/* The slot's own time, so that jitter near a second's edge skips and repeats none. */
@@ -94,29 +117,29 @@ static void write_timestamp(struct schedule *schedule, enum sample_kind kind)
 			second++;
 		schedule->stamped_second = second;
 	}
-	strftime(schedule->sample.timestamp, sizeof(schedule->sample.timestamp), TIMESTAMP_FORMAT,
-		 localtime_r(&second, &local));
+	return second;
 }
 
 int schedule_begin_sample(struct schedule *schedule, enum sample_kind kind)
 {
 	/* Only samples asked for less than a tick apart may share a Total_CPU_Time. */
 	bool distinct = kind != SAMPLE_SCHEDULED || schedule->interval_ns >= NS_PER_TICK;
-	struct sample *sample = &schedule->sample;
+	struct stamp *stamp = &schedule->stamp;
 	struct machine_stat machine = { 0 };
+
+	if (!stamp->number)
+		schedule->slot_ns = boot_ns();
 
 	for (int waits = 0;; waits++) {
 		int err = read_machine(schedule, &machine);
 
 		if (err)
 			return err;
-		if (!distinct || machine.total_ticks != sample->total_ticks || waits == TICK_WAITS)
+		if (!distinct || machine.total_ticks != stamp->total_ticks || waits == TICK_WAITS)
 			break;
 		usleep(TICK_WAIT_US);
 	}
-	sample->number++;
-	sample->total_ticks = machine.total_ticks;
-	sample->cpus = machine.cpus_online;
-	write_timestamp(schedule, kind);
+	stamp->number++;
+	fill_stamp(stamp, &machine, second_of_sample(schedule, kind));
 	return 0;
 }

@@ -3,7 +3,23 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "collect/collector.h"
+#include "model/row.h"
+
+/* The cells that all rows of a sample share. */
+struct stamp {
+	int64_t number;
+	int64_t total_ticks;
+	int64_t cpus;
+	int64_t zone_us;
+	char timestamp[32];
+};
+
+static inline void stamp_row(const struct stamp *stamp, struct row *row)
+{
+	row->total_ticks = stamp->total_ticks;
+	row->cpus = stamp->cpus;
+	row->timestamp = stamp->timestamp;
+}
 
 enum sample_kind {
 	SAMPLE_SCHEDULED,
@@ -18,19 +34,24 @@ struct schedule {
 	int64_t skipped;
 	bool just_skipped;
 	int64_t stamped_second;
-	struct sample sample;
+	struct stamp stamp;
 	struct buffer stat;
 };
 
-/* The first slot is now. */
+/* The first sample is due at once, and the grid begins when it is taken. */
 int schedule_start(struct schedule *schedule, int64_t interval_ns);
 void schedule_stop(struct schedule *schedule);
 
-/* Once timer_fd is readable: whether to take the sample. If the slot is long past, it is skipped.
- */
+/* Once timer_fd is readable: whether to take the sample. A slot that is long past is skipped. */
 bool schedule_is_due(struct schedule *schedule);
 
-/* Fills in schedule->sample for a sample that begins now. */
+/* For a row between samples. It has no number. */
+int schedule_stamp_now(struct schedule *schedule, struct stamp *stamp);
+
+/* Makes timer_fd readable. */
+void schedule_wake_now(const struct schedule *schedule);
+
+/* Fills in schedule->stamp for a sample that begins now. */
 int schedule_begin_sample(struct schedule *schedule, enum sample_kind kind);
 
 /* After a scheduled sample: sets the timer to the first slot that is still ahead. */

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "csv/cells.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/number.h"
 #include "base/text.h"
+#include "model/measured.h"
 
 /* Far above any real value, and low enough that the analyses can scale and add them. */
 #define MAX_VALUE (INT64_C(1) << 53)
@@ -61,20 +64,6 @@ void cells_split(struct cells *cells, char *line, char separator)
 	cells->count = count;
 }
 
-static bool is_blank(char c)
-{
-	return c == ' ' || c == '\t';
-}
-
-struct cell cell_trim(struct cell cell)
-{
-	while (cell.length && is_blank(cell.text[cell.length - 1]))
-		cell.length--;
-	for (; cell.length && is_blank(*cell.text); cell.length--)
-		cell.text++;
-	return cell;
-}
-
 char *cell_string(struct cell cell)
 {
 	char *out = cell.text + cell.length;
@@ -93,19 +82,39 @@ static int64_t read_integer(const char *text)
 {
 	int64_t value = number_scan(&text);
 
-	if (*text == '.' || *text == ',')
+	if (*text == '.')
 		return strcmp(text + 1, "0") == 0 || strcmp(text + 1, "00") == 0 ? value : UNKNOWN;
 	return *text ? UNKNOWN : value;
 }
 
-static int64_t read_decimal(char *text, int decimals)
+/*
+ * pandas writes 0.000012 as 1.2e-05, which loses nothing. A spreadsheet writes 123456789012 as
+ * 1.23457E+11, which does: there the digits stop short of the ones.
+ */
+static int64_t read_exponent_form(const char *text, int decimals)
+{
+	size_t mantissa = strspn(text, "0123456789."), whole = strspn(text, "0123456789");
+	long written_decimals = (long)(mantissa - MIN(whole + 1, mantissa));
+	char *end;
+	long double value = strtold(text, &end) * powl(10, decimals);
+
+	if (!whole || *end || !strchr("eE", text[mantissa]) || value > MAX_NANOSECONDS ||
+	    strtol(text + mantissa + 1, NULL, 10) > written_decimals)
+		return UNKNOWN;
+	/* Digits below the column's own are only a float's noise, or else would be lost. */
+	return fabsl(value - roundl(value)) <= value * 1e-15L ? llroundl(value) : UNKNOWN;
+}
+
+static int64_t read_number(char *text, int decimals)
 {
 	char *comma = strchr(text, ',');
 	int64_t value;
 
 	if (comma)
 		*comma = '.';
-	value = number_parse(text, decimals);
+	value = decimals ? number_parse(text, decimals) : read_integer(text);
+	if (!known(value) && strpbrk(text, "eE"))
+		value = read_exponent_form(text, decimals);
 	if (comma)
 		*comma = ',';
 	return value;
@@ -132,14 +141,17 @@ static const char *read_value(struct cell cell, const struct column *column, int
 	case COLUMN_SIGNAL:
 		*value = signal_number(text);
 		return known(*value) ? NULL : "a signal's name";
+	case COLUMN_MEASURED:
+		*value = (int64_t)measured_parse(text);
+		return NULL;
 	case COLUMN_INTEGER:
-		*value = read_integer(text);
+		*value = read_number(text, 0);
 		break;
 	default:
-		*value = read_decimal(text, column->type == COLUMN_TICKS ? 4 : 6);
+		*value = read_number(text, column->type == COLUMN_TICKS ? 4 : 6);
 	}
 	if (!known(*value))
-		return "a plain number, with no sign, exponent, unit or thousands separator";
+		return "a number with all its digits, and no sign, unit or thousands separator";
 	if (*value > MAX_VALUE && (strcmp(column->unit, "ns") != 0 || *value > MAX_NANOSECONDS))
 		return "a smaller number";
 	return NULL;
@@ -157,9 +169,16 @@ const char *cells_read(const struct cells *cells, const struct column *const *or
 			continue;
 		if (column->type == COLUMN_INTEGER && cell->number >= 0) {
 			*column_number(column, row) = cell->number;
+		} else if (column->type == COLUMN_TICKS && cell->number >= 0 &&
+			   cell->number < MAX_VALUE / US_PER_TICK) {
+			*column_number(column, row) = cell->number * US_PER_TICK;
 		} else if (column->type == COLUMN_TEXT) {
+			/* Searching after the NUL has been written would wait for that store. */
+			bool escaped = memchr(cell->text, '\\', cell->length);
+
 			*column_text(column, row) = cell_string(*cell);
-			text_unescape(cell->text);
+			if (escaped)
+				text_unescape(cell->text);
 		} else if ((expected = read_value(*cell, column, column_number(column, row)))) {
 			*bad = i;
 			return expected;

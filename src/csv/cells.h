@@ -22,8 +22,20 @@ struct cells {
 /* Leaves the line as it is. Cells past MAX_CELLS become part of the last. */
 void cells_split(struct cells *cells, char *line, char separator);
 
+static inline bool is_blank(char c)
+{
+	return c == ' ' || c == '\t';
+}
+
 /* The cell less the blanks around it. */
-struct cell cell_trim(struct cell cell);
+static inline struct cell cell_trim(struct cell cell)
+{
+	while (cell.length && is_blank(cell.text[cell.length - 1]))
+		cell.length--;
+	for (; cell.length && is_blank(*cell.text); cell.length--)
+		cell.text++;
+	return cell;
+}
 
 /* Terminates the text and undoes doubled quotes, in place. */
 char *cell_string(struct cell cell);

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
-
-#define GZIP_WINDOW_BITS (15 + 16) /* zlib's way to ask for a gzip wrapper */
+#include "base/input.h"
 
 struct gzip;
 

@@ -8,7 +8,8 @@ struct layout {
 	char separator;
 	bool spaced; /* a blank follows each separator */
 	bool extended;
-	bool as_original; /* the default columns, in their order */
+	bool has_cpu;	  /* the original's version 1.0.1 had no CPU columns */
+	bool as_original; /* the original's columns, in its order */
 	size_t count;
 	const struct column *columns[MAX_CELLS]; /* NULL for one that this release does not know */
 };
@@ -16,8 +17,5 @@ struct layout {
 /* Whether the line is a header. If it is one but cannot be used, `problem` says why. */
 bool layout_from_header(struct layout *layout, char *line, char *problem, size_t size);
 
-/*
- * The original gossip copies smaps_rollup by position and quotes nothing, so a row may have more
- * cells than its header. Makes them one for each column of the layout that is returned, or NULL.
- */
-const struct layout *layout_fit_original(struct cells *cells);
+/* The index of the cell that holds this member of struct row; `count` if none does. */
+size_t layout_cell(const struct layout *layout, size_t offset);

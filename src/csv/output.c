@@ -70,7 +70,7 @@ static int flush(struct output *output, bool end_of_sample)
 
 int output_row(struct output *output, const struct row *row)
 {
-	if (row->event >= EVENT_START && output->columns == DEFAULT_COLUMNS)
+	if (!row_is_process(row) && output->columns == DEFAULT_COLUMNS)
 		return 0;
 	csv_write_row(&output->text, row, output->columns);
 	return output->text.length >= FLUSH_BYTES ? flush(output, false) : 0;
@@ -87,12 +87,25 @@ int output_end_sample(struct output *output)
 	return err ? fail(output, -err) : 0;
 }
 
-static int write_header_if_empty(struct output *output)
+static size_t wanted_columns(const struct output_config *config)
+{
+	return config->extended ? column_count : DEFAULT_COLUMNS;
+}
+
+static bool is_empty(const struct output *output)
 {
 	struct stat status;
 
-	if (!output->syncer || (!fstat(output->fd, &status) && !status.st_size))
+	return !output->syncer || (!fstat(output->fd, &status) && !status.st_size);
+}
+
+/* A new file gets today's columns, even if the one before had an earlier release's. */
+static int write_header_if_empty(struct output *output)
+{
+	if (is_empty(output)) {
+		output->columns = wanted_columns(&output->config);
 		csv_write_header(&output->text, output->columns);
+	}
 	return output_end_sample(output);
 }
 
@@ -150,7 +163,7 @@ int output_open(struct output **result, const struct output_config *config)
 	int err = 0;
 
 	output->config = *config;
-	output->columns = config->extended ? COLUMN_COUNT : DEFAULT_COLUMNS;
+	output->columns = wanted_columns(config);
 	if (suffix && strcmp(suffix, ".gz") == 0)
 		output->gzip = gzip_new();
 	output->fd = is_stdout(output) ? STDOUT_FILENO : open_path(config);
@@ -189,6 +202,13 @@ static bool is_same_file(int a, int b)
 	       first.st_ino == second.st_ino;
 }
 
+static int begin_part(struct output *output)
+{
+	int err = write_header_if_empty(output);
+
+	return err ? err : 1;
+}
+
 int output_reopen(struct output *output)
 {
 	const struct output_config *config = &output->config;
@@ -199,7 +219,7 @@ int output_reopen(struct output *output)
 	fd = open_path(config);
 	if (fd >= 0 && is_same_file(fd, output->fd)) {
 		close(fd);
-		return write_header_if_empty(output);
+		return is_empty(output) ? begin_part(output) : 0;
 	}
 	if (fd < 0 || !is_regular(fd) || claim(fd, config) || restrict_access(fd, config)) {
 		log_warning("cannot reopen %s; still writing to the old file", config->path);
@@ -211,7 +231,7 @@ int output_reopen(struct output *output)
 	output->fd = fd;
 	if (!err)
 		err = syncer_start(&output->syncer, fd, config->path);
-	return err ? err : write_header_if_empty(output);
+	return err ? err : begin_part(output);
 }
 
 int output_close(struct output *output)

@@ -20,7 +20,10 @@ int output_open(struct output **output, const struct output_config *config);
 int output_row(struct output *output, const struct row *row);
 int output_end_sample(struct output *output);
 
-/* For logrotate, between samples. If the name cannot be opened, the old file stays in use. */
+/*
+ * For logrotate, between samples. Returns 1 if a new part has begun, which then wants its part row.
+ * If the name cannot be opened, the old file stays in use.
+ */
 int output_reopen(struct output *output);
 
 int output_close(struct output *output);

@@ -7,48 +7,67 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "base/lines.h"
 #include "base/log.h"
-#include "csv/layout.h"
 
 #define MAX_TITLE_LINES 50
 #define MAX_NAME_LINES 8
-#define NAME_CELLS 8 /* a line with fewer cells may have ended inside a name */
 
 struct csv_reader {
-	struct lines *lines;
-	struct layout layout;
+	struct csv_file file;
 	struct cells cells;
 	struct buffer joined;
-	size_t timestamp_length; /* in the row before */
-	bool torn;
-	bool skipped_any;
 	char problem[320];
+
+	/* The row before */
+	size_t timestamp_length;
+	int64_t total_ticks;
 };
+
+/* 1 if the line is a header, which then holds for the rows that follow. */
+static int read_header(struct csv_reader *reader, char *text)
+{
+	struct csv_file *file = &reader->file;
+
+	if (!layout_from_header(&file->layout, text, reader->problem, sizeof(reader->problem)))
+		return 0;
+	if (*reader->problem)
+		return lines_error(file->lines, "%s", reader->problem);
+	if (!file->layout.extended && file->writer == WRITER_UNKNOWN)
+		file->writer = guess_writer(&file->layout, lines_peek(file->lines));
+	return 1;
+}
+
+static int find_header(struct csv_reader *reader)
+{
+	struct csv_file *file = &reader->file;
+	const struct input *input = lines_input(file->lines);
+
+	for (int tries = 0; tries < MAX_TITLE_LINES; tries++) {
+		struct line line;
+		int got = lines_next(file->lines, &line);
+
+		file->damaged |= line.after_hole;
+		if (!got && !tries && !(file->damaged && input_cut_off(input)))
+			return -ENODATA;
+		if (!got)
+			break;
+		if (got > 0)
+			got = read_header(reader, line.text);
+		if (got)
+			return MIN(got, 0);
+	}
+	return log_error(EINVAL, "%s is %s: found no header with Total_CPU_Time, PID and Comm",
+			 input_name(input),
+			 file->damaged ? "damaged, or is not a recording" : "not a recording");
+}
 
 int csv_reader_open(struct csv_reader **result, const char *path)
 {
 	struct csv_reader *reader = xcalloc(1, sizeof(*reader));
-	int err = lines_open(&reader->lines, path);
-	struct line line;
+	int err = lines_open(&reader->file.lines, path);
 
-	for (int tries = 0; !err; tries++) {
-		err = lines_next(reader->lines, &line);
-		if (err == 0 || tries == MAX_TITLE_LINES)
-			err = log_error(EINVAL, "%s is not a recording: %s",
-					lines_name(reader->lines),
-					tries ? "found no header with Total_CPU_Time, PID and Comm"
-					      : "it is empty");
-		if (err < 0)
-			break;
-		err = 0;
-		if (!layout_from_header(&reader->layout, line.text, reader->problem,
-					sizeof(reader->problem)))
-			continue;
-		if (*reader->problem)
-			err = lines_error(reader->lines, "%s", reader->problem);
-		break;
-	}
+	if (!err)
+		err = find_header(reader);
 	if (err)
 		csv_reader_close(reader);
 	else
@@ -60,50 +79,40 @@ void csv_reader_close(struct csv_reader *reader)
 {
 	if (!reader)
 		return;
-	lines_close(reader->lines);
+	lines_close(reader->file.lines);
 	buffer_free(&reader->joined);
 	free(reader);
 }
 
-/* Spreadsheets pad rows with empty cells. Returns false if nothing else is there. */
-static bool split(struct csv_reader *reader, char *text)
+/* Spreadsheets pad rows with empty cells. Returns the count without those. */
+static size_t split(struct csv_reader *reader, char *text)
 {
+	const struct layout *layout = &reader->file.layout;
 	struct cells *cells = &reader->cells;
 	size_t filled;
 
-	cells_split(cells, text, reader->layout.separator);
+	cells_split(cells, text, layout->separator);
 	for (filled = cells->count; filled && !cell_trim(cells->at[filled - 1]).length;)
 		filled--;
-	cells->count = MAX(filled, MIN(cells->count, reader->layout.count));
+	/* In the original's order the last cell is the Timestamp, which is never empty. */
+	cells->count = MAX(filled, layout->as_original ? 0 : MIN(cells->count, layout->count));
 	return filled;
 }
 
-static bool begins_as_row(const char *text, char separator)
-{
-	for (int i = 0; i < 3; i++) {
-		size_t digits = strspn(text, "0123456789");
-
-		if (!digits || text[digits] != separator)
-			return false;
-		text += digits + 1;
-	}
-	return true;
-}
-
-/* The original writes a newline in a name as it is. */
 static int join_broken_name(struct csv_reader *reader, struct line *line)
 {
-	char separator = reader->layout.separator;
+	const struct csv_file *file = &reader->file;
 
 	reader->joined.length = 0;
 	buffer_puts(&reader->joined, line->text);
-	for (int i = 0; i < MAX_NAME_LINES && reader->cells.count < NAME_CELLS; i++) {
-		int got = lines_next(reader->lines, line);
+	for (int i = 0; i < MAX_NAME_LINES && guess_ends_inside_name(&file->layout, &reader->cells);
+	     i++) {
+		int got = lines_next(file->lines, line);
 
 		if (got <= 0)
 			return got;
-		if (begins_as_row(line->text, separator))
-			return lines_error(reader->lines, "the row before this one is cut short");
+		if (line->after_hole || guess_begins_row(&file->layout, line->text))
+			return lines_error(file->lines, "the row before this one is cut short");
 		buffer_printf(&reader->joined, "\n%s", line->text);
 		split(reader, buffer_string(&reader->joined));
 	}
@@ -113,21 +122,24 @@ static int join_broken_name(struct csv_reader *reader, struct line *line)
 /* These three return false with the reason in `problem`. */
 static bool read_cells(struct csv_reader *reader, struct row *row)
 {
-	const struct layout *layout = &reader->layout;
+	const struct layout *header = &reader->file.layout, *layout = header;
 	struct cells *cells = &reader->cells;
 	const char *expected;
 	size_t bad;
 
-	if (layout->as_original && cells->count > layout->count)
-		layout = layout_fit_original(cells);
-	if (!layout || cells->count != layout->count) {
+	if (cells->count != header->count)
+		layout = guess_original_layout(header, cells);
+	if (!layout) {
 		snprintf(reader->problem, sizeof(reader->problem),
-			 "the header has %zu cells, but this row %zu%s", reader->layout.count,
+			 "the header has %zu cells, but this row %zu%s", header->count,
 			 cells->count, cells->bad_quotes ? "; a quote is not closed" : "");
 		return false;
 	}
-	for (size_t i = 0; reader->layout.spaced && i < cells->count; i++)
+	if (layout != header)
+		reader->file.writer = WRITER_ORIGINAL;
+	for (size_t i = 0; header->spaced && i < cells->count; i++)
 		cells->at[i] = cell_trim(cells->at[i]);
+	guess_negative_ticks(layout, cells);
 	row_clear(row);
 	expected = cells_read(cells, layout->columns, row, &bad);
 	if (expected)
@@ -136,42 +148,42 @@ static bool read_cells(struct csv_reader *reader, struct row *row)
 	return !expected;
 }
 
-static const char *missing_cell(const struct row *row, bool extended)
+static const char *missing_cell(const struct row *row, const struct layout *layout)
 {
-	bool process = row->event == EVENT_LIVE || row->event == EVENT_EXIT;
+	bool process = row_is_process(row);
 
-	if (!known(row->total_ticks))
+	if (layout->has_cpu && !known(row->total_ticks))
 		return "Total_CPU_Time";
-	if (row->cpus < 1)
+	if (layout->has_cpu && row->cpus < 1)
 		return "CPU_Threads";
 	if (!row->timestamp)
 		return "Timestamp";
-	if (extended && !known(row->time_us))
+	if (layout->extended && !known(row->time_us))
 		return "Time";
 	if (process && !known(row->pid))
 		return "PID";
-	if (row->event == EVENT_LIVE && !known(row->runtime_ns))
+	if (layout->has_cpu && row->event == EVENT_LIVE && !known(row->runtime_ns))
 		return "Total_Process_Time";
-	if (process && extended && !known(row->start_us))
+	if (process && layout->extended && !known(row->start_us))
 		return "Start_Time";
-	if (process && extended && row->sample < 1)
+	if (process && layout->extended && row->sample < 1)
 		return "Sample";
 	return NULL;
 }
 
 static bool complete(struct csv_reader *reader, struct row *row)
 {
-	const char *missing;
+	const struct layout *layout = &reader->file.layout;
+	const char *missing = "Event";
 
-	if (!reader->layout.extended)
-		row->event = known(row->memory.pss) ? EVENT_LIVE : EVENT_EXIT;
-	if (!known(row->event))
-		return true;
-	if (!known(row->runtime_ns) && known(row->process_time_us))
-		row->runtime_ns = MIN(row->process_time_us, INT64_MAX / 2 / NS_PER_US) * NS_PER_US;
+	guess_missing_cells(layout, row);
 	if (!row->comm)
 		row->comm = "";
-	missing = missing_cell(row, reader->layout.extended);
+	if (known(row->event))
+		missing = missing_cell(row, layout);
+	else if (cell_trim(reader->cells.at[layout_cell(layout, offsetof(struct row, event))])
+			 .length)
+		return true; /* of a later release, and about to be skipped */
 	if (missing)
 		snprintf(reader->problem, sizeof(reader->problem), "%s has no value", missing);
 	else if (row->event == EVENT_LIVE && row->process_time_us > 0 &&
@@ -190,65 +202,75 @@ static bool read_row(struct csv_reader *reader, const struct line *line, struct 
 
 	if (!read_cells(reader, row) || !complete(reader, row))
 		return false;
-	/* A last line may lack only its newline; or the end of its last cell, the Timestamp. */
+	/* A line may have lost only its newline; or the end of its last cell, the Timestamp. */
 	length = row->timestamp ? strlen(row->timestamp) : 0;
 	if (line->unterminated && length < reader->timestamp_length)
 		return false;
+	/* Likewise it may be whole after a hole; or have lost digits of its first cell. */
+	if (line->after_hole && row->event != EVENT_START && row->total_ticks < reader->total_ticks)
+		return false;
 	reader->timestamp_length = length;
+	reader->total_ticks = row->total_ticks;
 	return true;
+}
+
+/* Files joined with cat have a header each. What is left of one after a hole is of no use. */
+static bool may_be_header(const struct line *line)
+{
+	return (*line->text < '0' || *line->text > '9') && !line->unterminated &&
+	       (!line->after_hole || *line->text == '#') && strcasestr(line->text, "Shared_Clean");
+}
+
+/* 1 for a row, 0 for any other line. */
+static int read_line(struct csv_reader *reader, struct line *line, struct row *row)
+{
+	struct csv_file *file = &reader->file;
+	int err = may_be_header(line) ? read_header(reader, line->text) : 0;
+
+	file->damaged |= line->after_hole;
+	file->seam |= line->after_hole || err;
+	file->torn = false;
+	if (err || !split(reader, line->text))
+		return MIN(err, 0);
+	if (guess_ends_inside_name(&file->layout, &reader->cells) && !line->unterminated &&
+	    !line->after_hole && guess_begins_row(&file->layout, line->text))
+		err = join_broken_name(reader, line);
+	if (err)
+		return err;
+	if (read_row(reader, line, row)) {
+		file->skipped_rows |= !known(row->event);
+		return known(row->event);
+	}
+	file->torn = line->unterminated;
+	return file->torn || line->after_hole ? 0 : lines_error(file->lines, "%s", reader->problem);
 }
 
 int csv_reader_next(struct csv_reader *reader, struct row *row)
 {
+	struct csv_file *file = &reader->file;
 	struct line line;
 	int got;
 
-	while ((got = lines_next(reader->lines, &line)) > 0) {
-		/* Files joined with cat have a header each. */
-		if ((*line.text < '0' || *line.text > '9') &&
-		    strcasestr(line.text, "CPU_Threads") &&
-		    layout_from_header(&reader->layout, line.text, reader->problem,
-				       sizeof(reader->problem))) {
-			if (*reader->problem)
-				return lines_error(reader->lines, "%s", reader->problem);
-			continue;
-		}
-		if (!split(reader, line.text))
-			continue;
-		if (reader->layout.as_original && reader->cells.count < NAME_CELLS &&
-		    !line.unterminated && begins_as_row(line.text, reader->layout.separator)) {
-			got = join_broken_name(reader, &line);
-			if (got < 0)
-				return got;
-		}
-		if (read_row(reader, &line, row)) {
-			if (known(row->event))
-				return 1;
-			if (!reader->skipped_any)
-				log_warning(
-					"%s: skipping rows whose Event this release does not know",
-					lines_name(reader->lines));
-			reader->skipped_any = true;
-		} else if (line.unterminated) {
-			reader->torn = true;
-		} else {
-			return lines_error(reader->lines, "%s", reader->problem);
-		}
+	file->seam = false;
+	while ((got = lines_next(file->lines, &line)) > 0 && !(got = read_line(reader, &line, row)))
+		;
+	if (!got) {
+		file->padded = line.after_hole;
+		file->torn |= input_cut_off(lines_input(file->lines));
 	}
 	return got;
 }
 
-bool csv_reader_is_extended(const struct csv_reader *reader)
+const struct csv_file *csv_reader_file(const struct csv_reader *reader)
 {
-	return reader->layout.extended;
+	return &reader->file;
 }
 
-bool csv_reader_was_torn(const struct csv_reader *reader)
+int csv_file_timestamp(const struct csv_file *file, const struct row *row, struct timestamp *stamp)
 {
-	return reader->torn || lines_cut_off(reader->lines);
-}
-
-const struct lines *csv_reader_lines(const struct csv_reader *reader)
-{
-	return reader->lines;
+	if (timestamp_parse(row->timestamp, stamp))
+		return 0;
+	return lines_error(file->lines,
+			   "Timestamp is '%.60s'; expected the form 2026-12-25 17:01:17 +0000",
+			   row->timestamp);
 }

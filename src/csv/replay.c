@@ -1,172 +1,224 @@
 // SPDX-License-Identifier: MIT
 #include "csv/replay.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/lines.h"
-#include "base/log.h"
-#include "csv/reader.h"
-#include "csv/timestamp.h"
+#include "csv/parts.h"
+#include "csv/replay_clock.h"
 
-struct part {
-	struct csv_reader *reader;
-	struct row row; /* the next */
-	int status;	/* as csv_reader_next() gave it */
-	struct timestamp first;
-};
+/* The run that the rows have reached. */
+struct run {
+	bool open; /* it has begun, and has not had its end row */
+	bool extended;
+	int64_t declared; /* its Measured, or UNKNOWN */
+	struct run_guess guess;
+	char boot_id[40];
 
-/* The sample that the stream has reached. */
-struct position {
-	int64_t sample;
+	int64_t sample; /* 0 before the first */
 	int64_t total_ticks;
 	int64_t time_us;
-	int64_t stamp_us;
-	int64_t live_pid; /* of the row before, if that was a live row */
-	char timestamp[48];
+	int64_t rows;  /* live and exit; UNKNOWN if it was met midway and none has said */
+	bool seam;     /* a file began, or damage came, since the latest process row */
+	bool verified; /* and a Row_Count has since told whether anything is missing */
 };
 
-static int read_timestamp(const struct part *part, struct timestamp *timestamp)
-{
-	if (timestamp_parse(part->row.timestamp, timestamp))
-		return 0;
-	return lines_error(csv_reader_lines(part->reader),
-			   "Timestamp is '%.60s'; expected the form 2026-12-25 17:01:17 +0000",
-			   part->row.timestamp);
-}
+struct replay {
+	struct source source;
+	struct parts parts;
+	struct sample_guess samples;
+	struct replay_clock clock;
+	struct run run;
 
-static int out_of_order(const struct part *part)
-{
-	return lines_error(
-		csv_reader_lines(part->reader),
-		"an earlier sample follows a later one; were the rows sorted, or are these files not parts of one recording?");
-}
-
-/* The Timestamp gives the second, and the machine's ticks the time within it. */
-static int begin_plain_sample(struct position *at, const struct part *part)
-{
-	const struct row *row = &part->row;
-	int64_t ticks = row->total_ticks - at->total_ticks;
+	/* A sample ends where the next begins, so one row is always read ahead. */
+	struct row row;
+	bool has_row;
+	enum boundary boundary;
+	char stamp_text[48];
 	struct timestamp stamp;
-	int err = read_timestamp(part, &stamp);
+	bool sample_has_processes;
+};
 
-	if (err)
-		return err;
-	/* Either alone goes back when the clock is set, or the machine boots. */
-	if (at->sample && ticks < 0 && stamp.unix_us < at->stamp_us)
-		return out_of_order(part);
-	if (at->sample && ticks >= 0 && ticks < INT32_MAX)
-		at->time_us += ticks * US_PER_TICK / row->cpus;
-	/* A clock that was set back is not followed: the ticks alone keep time from then on. */
-	if (stamp.unix_us + 2 * US_PER_S > at->time_us)
-		at->time_us = MIN(MAX(at->time_us, stamp.unix_us), stamp.unix_us + US_PER_S - 1);
-	at->sample++;
-	at->total_ticks = row->total_ticks;
-	at->stamp_us = stamp.unix_us;
-	snprintf(at->timestamp, sizeof(at->timestamp), "%s", row->timestamp);
-	return 0;
+/* The marks other than the end row go with the sample that follows them. */
+static enum boundary boundary_of_extended(const struct replay *replay)
+{
+	enum boundary next = replay->sample_has_processes ? NEXT_SAMPLE : SAME_SAMPLE;
+	const struct row *row = &replay->row;
+	const struct run *run = &replay->run;
+
+	if (!run->open || !run->extended || row->event == EVENT_START)
+		return NEXT_RUN;
+	/* A part that is missing can hold the end of one run and the start of the next. */
+	if (row->boot_id && *run->boot_id &&
+	    strncmp(row->boot_id, run->boot_id, sizeof(run->boot_id) - 1) != 0)
+		return NEXT_RUN;
+	if (row->event == EVENT_END)
+		return SAME_SAMPLE;
+	if (!row_is_process(row))
+		return next;
+	if (row->sample < run->sample)
+		return run->seam && row->time_us > run->time_us ? NEXT_RUN : OUT_OF_ORDER;
+	return row->sample == run->sample ? SAME_SAMPLE : next;
 }
 
-/* The original reads the machine's ticks anew for each row. Its PIDs rise through a sample. */
-static bool continues_sample(const struct position *at, const struct row *row)
+static int read_ahead(struct replay *replay)
 {
-	int64_t ticks = row->total_ticks - at->total_ticks;
+	struct parts *parts = &replay->parts;
+	struct row *row = &replay->row;
+	int got = parts_next(parts, row);
 
-	if (!ticks && strcmp(row->timestamp, at->timestamp) == 0)
-		return true;
-	return at->live_pid && row->event == EVENT_LIVE && row->pid > at->live_pid && ticks >= 0 &&
-	       ticks / row->cpus < US_PER_S / US_PER_TICK * 9 / 10;
-}
-
-static int place(struct position *at, struct part *part)
-{
-	struct row *row = &part->row;
-
-	if (csv_reader_is_extended(part->reader)) {
-		if (row->event == EVENT_START)
-			at->sample = 0;
-		else if (row->event == EVENT_END)
-			return 0;
-		else if (row->sample < at->sample)
-			return out_of_order(part);
-		else
-			at->sample = row->sample;
-		return 0;
-	}
-	if (!continues_sample(at, row)) {
-		int err = begin_plain_sample(at, part);
+	replay->has_row = got > 0;
+	replay->run.seam |= parts->seam;
+	replay->source.lacks |= parts->lacks;
+	if (parts->after_zeroes && replay->run.open)
+		replay->source.lacks |= HAS_NO_DAMAGE;
+	if (got <= 0)
+		return got;
+	if (strcmp(row->timestamp, replay->stamp_text) != 0) {
+		int err = csv_file_timestamp(parts->file, row, &replay->stamp);
 
 		if (err)
 			return err;
+		snprintf(replay->stamp_text, sizeof(replay->stamp_text), "%s", row->timestamp);
 	}
-	at->live_pid = row->event == EVENT_LIVE ? row->pid : 0;
-	row->sample = at->sample;
-	row->time_us = at->time_us;
-	return 0;
+	if (replay->run.extended && !parts->file->layout.extended)
+		sample_guess_reset(&replay->samples);
+	replay->boundary =
+		parts->file->layout.extended
+			? boundary_of_extended(replay)
+			: guess_sample(&replay->samples, parts->file->writer, row, &replay->stamp);
+	if (replay->boundary != OUT_OF_ORDER)
+		return 0;
+	return lines_error(
+		parts->file->lines,
+		"an earlier sample follows a later one; were the rows sorted, or are these files not parts of one recording?");
 }
 
-static int open_part(struct part *part, const char *path)
+static void begin_run(struct replay *replay)
 {
-	int err = csv_reader_open(&part->reader, path);
+	const struct layout *layout = &replay->parts.file->layout;
 
+	replay->run = (struct run){
+		.open = true,
+		.extended = layout->extended,
+		.declared = UNKNOWN,
+		.guess = guess_run(layout),
+		.rows = replay->row.event == EVENT_START ? 0 : UNKNOWN,
+	};
+}
+
+static bool are_rows_missing(struct run *run, const struct row *row)
+{
+	bool missing = false;
+
+	if (known(row->row_count)) {
+		/* At a part row, a lower count is that of a later run whose start is missing. */
+		missing =
+			known(run->rows) && (row->event == EVENT_PART ? row->row_count != run->rows
+								      : row->row_count > run->rows);
+		run->rows = row->row_count;
+		run->verified = true;
+	}
+	if (row_is_process(row) || row->event == EVENT_END) {
+		if (run->seam && !run->verified && run->extended && run->total_ticks)
+			missing = guess_rows_missing(run->sample, run->total_ticks, row);
+		run->seam = run->verified = false;
+	}
+	return missing;
+}
+
+/* Makes the row that was read ahead the current one. */
+static void enter_row(struct replay *replay)
+{
+	struct sample *sample = &replay->source.sample;
+	struct row *row = &replay->row;
+	struct run *run = &replay->run;
+
+	if (are_rows_missing(run, row)) {
+		replay->source.lacks |= HAS_ALL_ROWS;
+		sample->after_missing_rows = true;
+	}
+	if (known(row->measured))
+		run->declared = row->measured;
+	if (!known(run->declared))
+		guess_run_add(&run->guess, row);
+	sample->measured = known(run->declared) ? (uint64_t)run->declared : run->guess.measured;
+	sample->lost = row->lost;
+
+	if (row->boot_id)
+		snprintf(run->boot_id, sizeof(run->boot_id), "%s", row->boot_id);
+	run->open = row->event != EVENT_END;
+	run->total_ticks = row->total_ticks;
+	run->time_us = MAX(run->time_us, row->time_us);
+	if (row_is_process(row)) {
+		replay->sample_has_processes = true;
+		run->sample = row->sample;
+		run->rows += known(run->rows);
+	}
+	replay_clock_add(&replay->clock, row, &replay->stamp, replay->boundary == NEXT_RUN);
+}
+
+static int next_sample(struct source *source)
+{
+	struct replay *replay = (struct replay *)source;
+
+	if (!replay->has_row)
+		return 0;
+	source->sample = (struct sample){ .new_run = replay->boundary == NEXT_RUN,
+					  .cpus = replay->row.cpus };
+	replay->sample_has_processes = false;
+	if (source->sample.new_run)
+		begin_run(replay);
+	enter_row(replay);
+	source->sample.time_us = replay->row.time_us;
+	return 1;
+}
+
+static int read_rows(struct source *source, row_fn *take, void *context)
+{
+	struct replay *replay = (struct replay *)source;
+
+	for (;;) {
+		int err = take(context, &replay->row);
+
+		if (!err)
+			err = read_ahead(replay);
+		if (err || !replay->has_row || replay->boundary != SAME_SAMPLE)
+			return err;
+		enter_row(replay);
+	}
+}
+
+static void close_replay(struct source *source)
+{
+	struct replay *replay = (struct replay *)source;
+
+	parts_close(&replay->parts);
+	sample_guess_reset(&replay->samples);
+	free(replay);
+}
+
+int replay_open(struct source **result, char *const *paths, size_t count)
+{
+	static const struct source_ops ops = { .next = next_sample,
+					       .read_rows = read_rows,
+					       .close = close_replay };
+	struct replay *replay = xcalloc(1, sizeof(*replay));
+	struct source *source = &replay->source;
+	int err = parts_open(&replay->parts, paths, count);
+
+	*source = (struct source){
+		.ops = &ops,
+		.ready_fd = -1,
+		.sample = { .measured = replay->parts.measured_by_header, .lost = UNKNOWN },
+	};
+	replay->clock.wall = &source->clock;
+	if (!err)
+		err = read_ahead(replay);
 	if (err)
-		return err;
-	part->status = csv_reader_next(part->reader, &part->row);
-	return part->status > 0 ? read_timestamp(part, &part->first) : part->status;
-}
-
-/* A shell lists rotated files newest first. */
-static int compare_parts(const void *a, const void *b)
-{
-	const struct part *first = a, *second = b;
-	int order = descending(second->first.unix_us, first->first.unix_us);
-
-	return order ? order : descending(second->row.total_ticks, first->row.total_ticks);
-}
-
-static int check_distinct(const struct part *parts, size_t count)
-{
-	for (size_t i = 1; i < count; i++)
-		if (parts[i].status > 0 && compare_parts(&parts[i - 1], &parts[i]) == 0)
-			return log_error(EINVAL, "%s and %s begin with the same sample",
-					 lines_name(csv_reader_lines(parts[i - 1].reader)),
-					 lines_name(csv_reader_lines(parts[i].reader)));
-	return 0;
-}
-
-int replay(char *const *paths, size_t count, row_fn *take, void *context,
-	   struct provenance *provenance)
-{
-	struct part *parts = xcalloc(count, sizeof(*parts));
-	struct position position = { .total_ticks = -1 };
-	int err = 0;
-
-	*provenance = (struct provenance){ 0 };
-	for (size_t i = 0; i < count && !err; i++)
-		err = open_part(&parts[i], paths[i]);
-	if (!err) {
-		qsort(parts, count, sizeof(*parts), compare_parts);
-		err = check_distinct(parts, count);
-	}
-	for (struct part *part = parts; part < parts + count && !err; part++) {
-		if (part->status > 0 && !position.sample)
-			provenance->zone_us = part->first.zone_us;
-		provenance->plain |= !csv_reader_is_extended(part->reader);
-		while (part->status > 0 && !err) {
-			provenance->plain |= !csv_reader_is_extended(part->reader);
-			err = place(&position, part);
-			if (!err)
-				err = take(context, &part->row);
-			if (!err)
-				part->status = csv_reader_next(part->reader, &part->row);
-		}
-		err = err ? err : part->status;
-		provenance->torn |= csv_reader_was_torn(part->reader);
-	}
-	for (size_t i = 0; i < count; i++)
-		csv_reader_close(parts[i].reader);
-	free(parts);
+		source_close(source);
+	else
+		*result = source;
 	return err;
 }

@@ -136,7 +136,7 @@ static int check_header(struct scan *scan, size_t *count)
 	size_t fewest = MIN(*count, DEFAULT_COLUMNS + 1);
 	struct buffer header = { 0 };
 
-	for (size_t n = COLUMN_COUNT; n >= DEFAULT_COLUMNS; n--) {
+	for (size_t n = column_count; n >= DEFAULT_COLUMNS; n--) {
 		bool allowed = n >= fewest && n <= *count, match;
 
 		header.length = 0;

@@ -13,7 +13,8 @@ bool timestamp_parse(const char *text, struct timestamp *timestamp)
 		text = strptime(text + (*text == 'T'), " %H:%M:%S", &parts);
 	if (text && *text == '.')
 		text += 1 + strspn(text + 1, "0");
-	if (text && text[strspn(text, " ")])
+	timestamp->has_zone = text && text[strspn(text, " ")];
+	if (timestamp->has_zone)
 		text = strptime(text, " %z ", &parts);
 	if (!text || text[strspn(text, " ")])
 		return false;

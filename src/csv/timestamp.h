@@ -4,12 +4,19 @@
 
 #include "base/base.h"
 
-#define TIMESTAMP_FORMAT "%F %T %z"
-
 struct timestamp {
 	int64_t unix_us;
 	int64_t zone_us; /* east of UTC */
+	bool has_zone;
 };
 
 /* Also takes the other ISO 8601 spellings that tools save it in. */
 bool timestamp_parse(const char *text, struct timestamp *timestamp);
+
+/* The time in which so many CPUs gain that much Total_CPU_Time; negative if it fell. */
+static inline int64_t ticks_to_us(int64_t ticks, int64_t cpus)
+{
+	const int64_t limit = INT64_C(1) << 40; /* centuries */
+
+	return MAX(MIN(ticks, limit), -limit) * US_PER_TICK / cpus;
+}

@@ -6,8 +6,10 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "model/columns.h"
+#include "model/measured.h"
 
-#define NUMBERS_BYTES (COLUMN_COUNT * NUMBER_BYTES) /* a whole row, less its texts */
+/* A whole row, less its texts */
+#define NUMBERS_BYTES (column_count * NUMBER_BYTES + MEASURED_BYTES)
 
 void csv_write_header(struct buffer *out, size_t count)
 {
@@ -62,6 +64,8 @@ static char *write_number(char *cell, const struct column *column, const struct 
 		return stpcpy(cell, signal_name(value));
 	case COLUMN_CHOICE:
 		return stpcpy(cell, column->choices[value]);
+	case COLUMN_MEASURED:
+		return measured_write(cell, (uint64_t)value);
 	default:
 		return number_write(cell, value, 0);
 	}

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "model/columns.h"
 
+#include <string.h>
+#include <strings.h>
+
 #define COLUMN(type, name, member, unit, help, choices)                                \
 	{                                                                              \
 		name, unit, help, offsetof(struct row, member), COLUMN_##type, choices \
@@ -11,7 +14,7 @@
 #define SECONDS(name, member, help) COLUMN(SECONDS, name, member, "s", help, NULL)
 #define TEXT(name, member, help) COLUMN(TEXT, name, member, "", help, NULL)
 
-const struct column columns[COLUMN_COUNT] = {
+const struct column columns[] = {
 	COLUMN(INTEGER, "Total_CPU_Time", total_ticks, "ticks",
 	       "All CPUs' time since boot, idle included; one value per sample", NULL),
 	COUNT("CPU_Threads", cpus, "CPUs online"),
@@ -41,7 +44,7 @@ const struct column columns[COLUMN_COUNT] = {
 	       "CPU time since birth, all threads; four decimals in exit rows", NULL),
 	TEXT("Timestamp", timestamp, "The sample's local time"),
 
-	COLUMN(CHOICE, "Event", event, "", "live, exit, start or end", event_names),
+	COLUMN(CHOICE, "Event", event, "", "live, exit, start, end, part or clock", event_names),
 	COUNT("Sample", sample, "The sample's number, from 1"),
 	SECONDS("Time", time_us, "Unix time of the reading or the death"),
 	SECONDS("Start_Time", start_us, "Unix time of birth; with PID it names one process"),
@@ -72,6 +75,27 @@ const struct column columns[COLUMN_COUNT] = {
 	TEXT("Cmdline", cmdline, "The first 2,048 bytes of the arguments; only with --cmdline"),
 	SECONDS("Age", age_us, "Time since the smaps_rollup cells were read"),
 	COUNT("Lost", lost, "Exits dropped so far; empty if exits are not watched"),
-	TEXT("Kernel", kernel, "The kernel release; start and end rows"),
-	TEXT("Boot_ID", boot_id, "The kernel's boot ID; start and end rows"),
+	TEXT("Kernel", kernel, "The kernel release; rows without a PID"),
+	TEXT("Boot_ID", boot_id, "The kernel's boot ID; rows without a PID"),
+	COLUMN(MEASURED, "Measured", measured, "",
+	       "What the run records and what it leaves out; start and part rows", NULL),
+	COUNT("Memory_Owner", memory_owner,
+	      "The PID whose address space this process shares, as after vfork"),
+	COLUMN(CHOICE, "End_Reason", end_reason, "", "num-samples, interrupt or command; end rows",
+	       end_reason_names),
+	COUNT("Row_Count", row_count, "The run's live and exit rows so far; part and end rows"),
 };
+
+const size_t column_count = ARRAY_SIZE(columns);
+
+_Static_assert(sizeof(struct row) == ARRAY_SIZE(columns) * sizeof(int64_t),
+	       "each member of the row has a column");
+
+const struct column *column_find(const char *name, size_t length)
+{
+	for (size_t i = 0; i < column_count; i++)
+		if (strlen(columns[i].name) == length &&
+		    strncasecmp(columns[i].name, name, length) == 0)
+			return &columns[i];
+	return NULL;
+}

@@ -5,7 +5,6 @@
 #include "model/row.h"
 
 #define DEFAULT_COLUMNS 26
-#define COLUMN_COUNT 59
 
 enum column_type {
 	COLUMN_INTEGER,
@@ -14,6 +13,7 @@ enum column_type {
 	COLUMN_SECONDS, /* µs in the row */
 	COLUMN_SIGNAL,
 	COLUMN_CHOICE,
+	COLUMN_MEASURED, /* bits in the row; words in the file */
 };
 
 struct column {
@@ -26,7 +26,11 @@ struct column {
 };
 
 /* In the order of the file. Released recordings depend on it: only ever append. */
-extern const struct column columns[COLUMN_COUNT];
+extern const struct column columns[];
+extern const size_t column_count;
+
+/* In any letter case; NULL if there is none. */
+const struct column *column_find(const char *name, size_t length);
 
 static inline int64_t *column_number(const struct column *column, const struct row *row)
 {

@@ -42,9 +42,15 @@ static bool is_within(const char *path, const char *parent)
 	return !length || (strncmp(path, parent, length) == 0 && strchr("/", path[length]));
 }
 
-bool filter_is_empty(const struct filter *filter)
+uint64_t filter_kinds(const struct filter *filter)
 {
-	return !filter->comms.count && !filter->cgroups.count && !filter->users.count;
+	return (filter->pids.count ? ONLY_PIDS : 0) | (filter->comms.count ? ONLY_COMM : 0) |
+	       (filter->users.count ? ONLY_USER : 0) | (filter->cgroups.count ? ONLY_CGROUP : 0);
+}
+
+bool filter_accepts_pid(const struct filter *filter, int64_t pid)
+{
+	return !filter->pids.count || pid_list_holds(&filter->pids, pid);
 }
 
 bool filter_accepts(const struct filter *filter, const struct row *row)
@@ -61,6 +67,7 @@ bool filter_accepts(const struct filter *filter, const struct row *row)
 
 void filter_free(struct filter *filter)
 {
+	free(filter->pids.pids);
 	free(filter->comms.texts);
 	free(filter->cgroups.texts);
 	free(filter->users.uids);

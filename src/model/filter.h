@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "model/measured.h"
 #include "model/row.h"
 
 struct pid_list {
@@ -22,6 +23,8 @@ struct uid_list {
 };
 
 struct filter {
+	struct pid_list pids;
+	bool follow;		  /* the descendants of `pids` too */
 	struct text_list comms;	  /* globs */
 	struct text_list cgroups; /* paths, with what lies below them */
 	struct uid_list users;
@@ -33,6 +36,10 @@ bool pid_list_holds(const struct pid_list *list, int64_t pid);
 bool comm_matches(const char *glob, const char *comm);
 bool comm_matches_any(const struct text_list *globs, const char *comm);
 
-bool filter_is_empty(const struct filter *filter);
+/* The kinds that it uses, as ONLY_... bits. */
+uint64_t filter_kinds(const struct filter *filter);
+
+/* By name, user and cgroup. PIDs are apart, since only a back end can follow descendants. */
 bool filter_accepts(const struct filter *filter, const struct row *row);
+bool filter_accepts_pid(const struct filter *filter, int64_t pid);
 void filter_free(struct filter *filter);

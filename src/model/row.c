@@ -8,10 +8,12 @@
 
 #include "model/columns.h"
 
+#define KTHREADD_PID 2
 #define SIGNALS 65
 #define FIRST_REALTIME 34 /* as `kill -l` counts */
 
-const char *const event_names[] = { "live", "exit", "start", "end", NULL };
+const char *const event_names[] = { "live", "exit", "start", "end", "part", "clock", NULL };
+const char *const end_reason_names[] = { "num-samples", "interrupt", "command", NULL };
 const char *const cause_names[] = { "exit", "fault", "oom", "signal", NULL };
 
 void row_clear(struct row *row)
@@ -19,7 +21,7 @@ void row_clear(struct row *row)
 	static struct row empty;
 
 	if (known(empty.pid)) {
-		for (size_t i = 0; i < COLUMN_COUNT; i++)
+		for (size_t i = 0; i < column_count; i++)
 			if (columns[i].type != COLUMN_TEXT)
 				*column_number(&columns[i], &empty) = UNKNOWN;
 	}
@@ -40,6 +42,21 @@ bool row_is_crash(const struct row *row)
 	default:
 		return row->cause == CAUSE_FAULT || row->cause == CAUSE_OOM;
 	}
+}
+
+bool row_is_kernel_thread(const struct row *row)
+{
+	const char *kthreadd = row->pid == KTHREADD_PID	   ? row->comm
+			       : row->ppid == KTHREADD_PID ? row->parent_comm
+							   : NULL;
+
+	return kthreadd && strcmp(kthreadd, "kthreadd") == 0 && !known(row->vss_kb) &&
+	       !known(row->memory.rss);
+}
+
+struct process_key row_key(const struct row *row)
+{
+	return (struct process_key){ row->pid, row->start_us };
 }
 
 const char *signal_name(int64_t signal)
@@ -67,9 +84,4 @@ int64_t signal_number(const char *name)
 		if (strcasecmp(name, signal_name(signal)) == 0)
 			return signal;
 	return UNKNOWN;
-}
-
-struct process_key row_key(const struct row *row)
-{
-	return (struct process_key){ row->pid, row->start_us };
 }

@@ -4,11 +4,14 @@
 
 #include "procfs/rollup.h"
 
+/* The first two describe a process. The others are marks, which describe the run. */
 enum event {
 	EVENT_LIVE,
 	EVENT_EXIT,
 	EVENT_START,
 	EVENT_END,
+	EVENT_PART,  /* the first row after a rotation */
+	EVENT_CLOCK, /* the machine's clock has just been set */
 };
 
 enum cause {
@@ -16,6 +19,14 @@ enum cause {
 	CAUSE_FAULT,
 	CAUSE_OOM,
 	CAUSE_SIGNAL,
+	CAUSE_COUNT,
+};
+
+/* Why a run ended. */
+enum end_reason {
+	END_NUM_SAMPLES,
+	END_INTERRUPT,
+	END_COMMAND,
 };
 
 /*
@@ -62,6 +73,10 @@ struct row {
 	int64_t lost;
 	const char *kernel;
 	const char *boot_id;
+	int64_t measured; /* the bits of measured.h */
+	int64_t memory_owner;
+	int64_t end_reason;
+	int64_t row_count;
 };
 
 /* Names one process, whatever PIDs are reused. */
@@ -75,14 +90,23 @@ struct process_key row_key(const struct row *row);
 /* Returns 0, or a negative errno that stops the flow of rows. */
 typedef int row_fn(void *context, const struct row *row);
 
-/* Both end in NULL. */
+/* Each ends in NULL. */
 extern const char *const event_names[];
 extern const char *const cause_names[];
+extern const char *const end_reason_names[];
 
 /* Empties every cell. */
 void row_clear(struct row *row);
 
+static inline bool row_is_process(const struct row *row)
+{
+	return row->event == EVENT_LIVE || row->event == EVENT_EXIT;
+}
+
 bool row_is_crash(const struct row *row);
+
+/* Such a thread has no memory, so nothing is missing when those cells are empty. */
+bool row_is_kernel_thread(const struct row *row);
 
 /* "SIGSEGV", "SIGRTMIN+3". */
 const char *signal_name(int64_t signal);

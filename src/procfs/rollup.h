@@ -34,8 +34,3 @@ extern const struct field_table rollup_fields;
 
 /* -ENODATA if `text` holds none of the keys. */
 int rollup_parse(const char *text, struct rollup *rollup);
-
-static inline int64_t rollup_uss(const struct rollup *rollup)
-{
-	return add_known(rollup->private_clean, rollup->private_dirty);
-}

@@ -10,6 +10,7 @@
 
 #define CPU_FIELDS 8 /* the two guest times that follow are inside user and nice already */
 #define PF_EXITING 0x00000004
+#define PF_FORKNOEXEC 0x00000040
 #define PF_KTHREAD 0x00200000
 
 /* As proc(5) numbers them. */
@@ -66,6 +67,7 @@ int stat_parse_process(const char *text, struct process_stat *stat)
 	}
 	stat->kthread = values[STAT_FLAGS] & PF_KTHREAD;
 	stat->exiting = values[STAT_FLAGS] & PF_EXITING;
+	stat->forked_only = values[STAT_FLAGS] & PF_FORKNOEXEC;
 	stat->ppid = values[STAT_PPID];
 	stat->minor_faults = values[STAT_MINOR_FAULTS];
 	stat->major_faults = values[STAT_MAJOR_FAULTS];

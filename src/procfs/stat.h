@@ -16,6 +16,7 @@ struct process_stat {
 	char state;
 	bool kthread;
 	bool exiting;
+	bool forked_only; /* it has not called exec */
 	int64_t pid;
 	int64_t ppid;
 	int64_t minor_faults;

@@ -15,7 +15,7 @@
 #define STATUS_NOT_EXECUTABLE 126
 #define STATUS_NOT_FOUND 127
 
-_Noreturn static void wait_and_execute(int socket, char **command, const struct user *run_as)
+_Noreturn static void wait_and_execute(int socket, char **argv, const struct user *run_as)
 {
 	int err = run_as ? user_become(run_as) : 0;
 	pid_t proc_pid = backend_own_pid();
@@ -28,49 +28,49 @@ _Noreturn static void wait_and_execute(int socket, char **command, const struct 
 	if (send(socket, &proc_pid, sizeof(proc_pid), MSG_NOSIGNAL) < 0 ||
 	    read(socket, &go, 1) != 1)
 		_exit(STATUS_RECORDER_FAILED);
-	execvp(*command, command);
-	err = log_errno(errno, "cannot run %s", *command);
+	execvp(*argv, argv);
+	err = log_errno(errno, "cannot run %s", *argv);
 	_exit(err == -ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
 }
 
-int command_prepare(struct child *child, char **command, const struct user *run_as)
+int command_prepare(struct command *command, char **argv, const struct user *run_as)
 {
 	int ends[2];
 
-	*child = (struct child){ .forked_ns = boot_ns() };
+	*command = (struct command){ .forked_ns = boot_ns() };
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
-		return log_errno(errno, "cannot start %s", *command);
-	child->pid = fork();
-	if (child->pid < 0)
-		return log_errno(errno, "cannot start %s", *command);
-	close(ends[!child->pid ? 0 : 1]);
-	if (!child->pid)
-		wait_and_execute(ends[1], command, run_as);
+		return log_errno(errno, "cannot start %s", *argv);
+	command->pid = fork();
+	if (command->pid < 0)
+		return log_errno(errno, "cannot start %s", *argv);
+	close(ends[!command->pid ? 0 : 1]);
+	if (!command->pid)
+		wait_and_execute(ends[1], argv, run_as);
 
-	child->socket = ends[0];
+	command->socket = ends[0];
 	/* If it were ignored, the kernel would throw the command's status away. */
 	signal(SIGCHLD, SIG_DFL);
-	if (read(child->socket, &child->proc_pid, sizeof(child->proc_pid)) > 0)
+	if (read(command->socket, &command->proc_pid, sizeof(command->proc_pid)) > 0)
 		return 0;
-	command_abandon(child);
+	command_abandon(command);
 	return -ECHILD;
 }
 
-void command_release(struct child *child)
+void command_release(struct command *command)
 {
 	char byte = 0;
 
-	child->released_ns = boot_ns();
+	command->released_ns = boot_ns();
 	/* The other end closes with the exec. */
-	if (send(child->socket, &byte, 1, MSG_NOSIGNAL) == 1)
-		recv(child->socket, &byte, 1, 0);
-	close(child->socket);
+	if (send(command->socket, &byte, 1, MSG_NOSIGNAL) == 1)
+		recv(command->socket, &byte, 1, 0);
+	close(command->socket);
 }
 
-void command_abandon(struct child *child)
+void command_abandon(struct command *command)
 {
-	close(child->socket);
-	waitpid(child->pid, NULL, 0);
+	close(command->socket);
+	waitpid(command->pid, NULL, 0);
 }
 
 static int64_t timeval_ns(struct timeval time)
@@ -78,33 +78,33 @@ static int64_t timeval_ns(struct timeval time)
 	return time.tv_sec * NS_PER_S + time.tv_usec * NS_PER_US;
 }
 
-void command_reap(struct child *child)
+void command_reap(struct command *command)
 {
 	struct rusage usage;
 	int status;
 	pid_t pid;
 
 	while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
-		child->reaped_cpu_ns += timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
-		if (pid == child->pid) {
-			child->wait_status = status;
-			child->ended_ns = boot_ns();
+		command->reaped_cpu_ns += timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
+		if (pid == command->pid) {
+			command->wait_status = status;
+			command->ended_ns = boot_ns();
 		}
 	}
 }
 
-bool command_shares_signal(const struct child *child, const struct signalfd_siginfo *info)
+bool command_shares_signal(const struct command *command, const struct signalfd_siginfo *info)
 {
 	/* A hangup goes to the session's leader alone, and keys go to the whole process group. */
 	if (info->ssi_signo == SIGHUP && getsid(0) == getpid())
 		return false;
 	return info->ssi_code == SI_KERNEL && info->ssi_signo != SIGALRM &&
-	       getpgid(child->pid) == getpgrp();
+	       getpgid(command->pid) == getpgrp();
 }
 
-int command_status(const struct child *child)
+int command_status(const struct command *command)
 {
-	int status = child->wait_status;
+	int status = command->wait_status;
 
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }

@@ -8,7 +8,7 @@
 
 #define STATUS_RECORDER_FAILED 125
 
-struct child {
+struct command {
 	pid_t pid;
 	pid_t proc_pid; /* its number in /proc */
 	int socket;
@@ -23,19 +23,19 @@ struct child {
  * Forks a process that waits to be released. Called before the recorder changes anything about
  * itself, so that the command inherits none of it. `run_as` may be NULL.
  */
-int command_prepare(struct child *child, char **command, const struct user *run_as);
+int command_prepare(struct command *command, char **argv, const struct user *run_as);
 
 /* Returns once the exec has been done or has failed. */
-void command_release(struct child *child);
+void command_release(struct command *command);
 
 /* For a run that cannot start: the command is never executed. */
-void command_abandon(struct child *child);
+void command_abandon(struct command *command);
 
 /* On SIGCHLD. Orphans that were handed to this process are reaped too. */
-void command_reap(struct child *child);
+void command_reap(struct command *command);
 
 /* Whether the terminal has sent this signal to the command as well. */
-bool command_shares_signal(const struct child *child, const struct signalfd_siginfo *info);
+bool command_shares_signal(const struct command *command, const struct signalfd_siginfo *info);
 
 /* As a shell would give it. */
-int command_status(const struct child *child);
+int command_status(const struct command *command);

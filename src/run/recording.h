@@ -3,17 +3,16 @@
 #pragma once
 
 #include "base/users.h"
+#include "collect/live.h"
 #include "csv/output.h"
 #include "snapshot/snapshots.h"
 
 struct recording_config {
-	struct collector_config collector;
+	struct live_config live;
 	struct output_config output;
 	struct snapshot_config snapshots;
 	const char *metrics_path; /* or NULL */
-	int64_t interval_ns;
-	int64_t samples;  /* UNKNOWN for no limit */
-	int64_t ready_fd; /* or UNKNOWN */
+	int64_t ready_fd;	  /* or UNKNOWN */
 	bool quiet;
 
 	char **command; /* or NULL */

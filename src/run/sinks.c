@@ -1,117 +1,80 @@
 // SPDX-License-Identifier: MIT
 #include "run/sinks.h"
 
-#include <errno.h>
-#include <libgen.h>
-#include <limits.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/buffer.h"
 #include "base/clock.h"
-#include "base/log.h"
 #include "procfs/stat.h"
 
-/* The file is replaced by a rename, which would do away with a device or with the recording. */
-static int check_metrics_path(const char *path, const char *output_path)
+static int write_row(void *output, const struct row *row)
 {
-	struct stat status, output;
-	bool exists = !stat(path, &status);
-	char folder[PATH_MAX];
-
-	if (exists && !S_ISREG(status.st_mode))
-		return log_error(EINVAL, "--prometheus %s is not a regular file", path);
-	if (strcmp(path, output_path) == 0 ||
-	    (exists && !stat(output_path, &output) && output.st_dev == status.st_dev &&
-	     output.st_ino == status.st_ino))
-		return log_error(EINVAL, "--prometheus %s is the recording itself", path);
-	snprintf(folder, sizeof(folder), "%s", path);
-	return eaccess(dirname(folder), W_OK) ? log_errno(errno, "cannot write %s", path) : 0;
+	return output_row(output, row);
 }
 
-void sinks_measure_cost(struct sinks *sinks, const struct collector *collector)
+static int write_sample(void *output, const struct sample *sample)
+{
+	return output_end_sample(output);
+}
+
+int sinks_open(struct sinks *sinks, struct live *live, const struct recording_config *config)
+{
+	int err = 0;
+
+	sinks->live = live;
+	feed_init(&sinks->feed, live_source(live));
+	summary_attach(&sinks->summary, &sinks->feed);
+	sinks->metrics_file.path = config->metrics_path;
+	if (config->metrics_path) {
+		metrics_attach(&sinks->metrics, &sinks->feed, &sinks->summary);
+		err = metrics_file_check(config->metrics_path, config->output.path);
+	}
+	if (!err && config->snapshots.path)
+		err = snapshots_open(&sinks->snapshots, &sinks->feed, &config->snapshots);
+	if (!err)
+		err = output_open(&sinks->output, &config->output);
+	if (!err)
+		feed_add_sink(&sinks->feed, (struct sink){ .context = sinks->output,
+							   .add_row = write_row,
+							   .end_sample = write_sample });
+	return err;
+}
+
+void sinks_measure_cost(struct sinks *sinks)
 {
 	struct process_status status = { .anonymous = UNKNOWN };
-	struct summary *summary = &sinks->summary;
+	struct recorder_cost *cost = &sinks->summary.cost;
 	struct buffer file = { 0 };
 
 	if (!buffer_read_file(&file, "/proc/self/status"))
 		stat_parse_status(file.data, &status);
 	buffer_free(&file);
-	summary->own_kb = status.anonymous;
-	summary->kernel_kb = collector_kernel_bytes(collector) / 1024;
-	summary->sampling_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - summary->startup_cpu_ns;
+	cost->own_kb = status.anonymous;
+	cost->kernel_kb = collector_kernel_bytes(live_collector(sinks->live)) / 1024;
+	cost->sampling_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cost->startup_cpu_ns;
 }
 
-/* The recording matters more, so it goes on if this fails. */
-static void publish_metrics(struct sinks *sinks, const struct collector *collector)
+static pid_t reader_tid(void *collector, const struct process_key *key)
 {
-	const struct summary *summary = &sinks->summary;
-	int err;
-
-	sinks_measure_cost(sinks, collector);
-	meter_end_sample(&sinks->meter, summary->loops);
-	err = metrics_replace_file(
-		sinks->metrics_path, &sinks->meter,
-		&(struct recorder_state){
-			.samples = summary->samples + summary->extra_samples,
-			.lost = collector_lost(collector),
-			.cpu_ns = summary->startup_cpu_ns + summary->sampling_cpu_ns,
-			.own_kb = summary->own_kb,
-			.kernel_kb = summary->kernel_kb,
-		});
-	if (err && !sinks->metrics_failing)
-		log_warning("cannot write %s: %s", sinks->metrics_path, strerror(-err));
-	sinks->metrics_failing = err;
+	return collector_reader_tid(collector, key);
 }
 
-int sinks_open(struct sinks *sinks, const struct recording_config *config)
+void sinks_publish(struct sinks *sinks)
 {
-	int err = 0;
-
-	sinks->summary.loops = loops_new();
-	if (config->command && !config->all)
-		tree_init(&sinks->tree);
-	sinks->metrics_path = config->metrics_path;
-	if (sinks->metrics_path) {
-		meter_init(&sinks->meter);
-		err = check_metrics_path(sinks->metrics_path, config->output.path);
+	if (sinks->metrics_file.path) {
+		sinks_measure_cost(sinks);
+		metrics_file_replace(&sinks->metrics_file, &sinks->metrics);
 	}
-	if (!err && config->snapshots.path)
-		err = snapshots_open(&sinks->snapshots, &config->snapshots);
-	return err ? err : output_open(&sinks->output, &config->output);
-}
-
-void sinks_begin_sample(struct sinks *sinks)
-{
-	sinks->summary.live = 0;
-	tree_begin_sample(&sinks->tree);
-	meter_begin_sample(&sinks->meter);
-}
-
-int sinks_add(void *context, const struct row *row)
-{
-	struct sinks *sinks = context;
-
-	summary_add(&sinks->summary, row);
-	if (sinks->tree.ledger)
-		tree_add(&sinks->tree, row);
-	if (sinks->metrics_path)
-		meter_add(&sinks->meter, row);
 	if (sinks->snapshots)
-		snapshots_add(sinks->snapshots, row);
-	return output_row(sinks->output, row);
+		snapshots_take_due(sinks->snapshots, reader_tid, live_collector(sinks->live));
 }
 
-int sinks_end_sample(struct sinks *sinks, struct collector *collector)
+int sinks_reopen(struct sinks *sinks)
 {
-	int err = output_end_sample(sinks->output);
+	int err = output_reopen(sinks->output);
 
-	if (!err && sinks->metrics_path)
-		publish_metrics(sinks, collector);
-	if (!err && sinks->snapshots)
-		snapshots_take_due(sinks->snapshots, collector);
-	return err;
+	if (err <= 0)
+		return err;
+	err = live_mark_part(sinks->live, write_row, sinks->output);
+	return err ? err : output_end_sample(sinks->output);
 }
 
 int sinks_close(struct sinks *sinks)
@@ -124,8 +87,8 @@ int sinks_close(struct sinks *sinks)
 
 void sinks_free(struct sinks *sinks)
 {
-	loops_free(sinks->summary.loops);
-	tree_free(&sinks->tree);
-	meter_free(&sinks->meter);
+	feed_finish(&sinks->feed);
+	summary_free(&sinks->summary);
+	metrics_free(&sinks->metrics);
 	snapshots_close(sinks->snapshots);
 }

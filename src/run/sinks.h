@@ -1,30 +1,31 @@
 /* SPDX-License-Identifier: MIT */
-/* Everywhere that the recorder's rows go. */
+/* Everywhere that the recorder's samples go. */
 #pragma once
 
+#include "run/metrics_file.h"
 #include "run/recording.h"
-#include "view/metrics.h"
-#include "view/summary.h"
 
 struct sinks {
+	struct live *live;
+	struct feed feed;
 	struct output *output;
-	struct snapshots *snapshots; /* or NULL */
 	struct summary summary;
-	const char *metrics_path; /* or NULL */
-	struct meter meter;
-	bool metrics_failing;
-	struct tree tree; /* used if its ledger is set */
+	struct metrics metrics;
+	struct metrics_file metrics_file; /* if it has a path */
+	struct snapshots *snapshots;	  /* or NULL */
 };
 
 /* The output file comes last, so that it is untouched if anything else cannot start. */
-int sinks_open(struct sinks *sinks, const struct recording_config *config);
+int sinks_open(struct sinks *sinks, struct live *live, const struct recording_config *config);
 
-void sinks_begin_sample(struct sinks *sinks);
-row_fn sinks_add; /* its context is the sinks */
-int sinks_end_sample(struct sinks *sinks, struct collector *collector);
+/* After each sample, once it is in the file: the metrics file and the snapshots. */
+void sinks_publish(struct sinks *sinks);
+
+/* For logrotate, between samples. */
+int sinks_reopen(struct sinks *sinks);
 
 /* The recorder's own figures, for the summary and the metrics. */
-void sinks_measure_cost(struct sinks *sinks, const struct collector *collector);
+void sinks_measure_cost(struct sinks *sinks);
 
 /* Closes the files. What the summary needs stays until sinks_free(). */
 int sinks_close(struct sinks *sinks);

@@ -21,12 +21,16 @@ static int read_file(struct smaps *smaps, const char *path)
 	if (err)
 		return err;
 	while ((err = lines_next(lines, &line)) > 0) {
+		if (line.after_hole) {
+			err = lines_error(lines, "the file is damaged");
+			break;
+		}
 		if (smaps_parse_line(smaps, line.text)) {
 			err = lines_error(lines, "expected a number of kB in '%.80s'", line.text);
 			break;
 		}
 	}
-	if (!err && (smaps_is_cut_short(smaps) || lines_cut_off(lines)))
+	if (!err && (smaps_is_cut_short(smaps) || input_cut_off(lines_input(lines))))
 		err = lines_error(lines, "the file is cut short");
 	lines_close(lines);
 	return err;

@@ -5,12 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/ledger.h"
 #include "base/log.h"
 
 #define EARLY_US 20000 /* a sample that jitter brings a little early still counts */
 
-/* The ledger's data for a live process. */
+/* What is kept for a live process while it has one name. */
 struct snapshot_target {
 	struct snapshot_target *next_due;
 	struct process_key key;
@@ -25,7 +24,6 @@ struct snapshot_target {
 struct snapshots {
 	struct snapshot_config config;
 	struct store *store;
-	struct ledger *ledger;
 	struct snapshot_target *due;
 	bool warned;
 };
@@ -38,31 +36,6 @@ static void release_target(void *context, void *data)
 	store_retire(snapshots->store, target->set, target->crashed);
 	free(target->comm);
 	free(target);
-}
-
-int snapshots_open(struct snapshots **result, const struct snapshot_config *config)
-{
-	struct snapshots *snapshots;
-	struct store *store;
-	int err = store_open(&store, config->path, config->limit_kb * 1024);
-
-	if (err)
-		return err;
-	snapshots = xcalloc(1, sizeof(*snapshots));
-	snapshots->config = *config;
-	snapshots->store = store;
-	snapshots->ledger = ledger_new(release_target, snapshots);
-	*result = snapshots;
-	return 0;
-}
-
-void snapshots_close(struct snapshots *snapshots)
-{
-	if (!snapshots)
-		return;
-	ledger_free(snapshots->ledger);
-	store_close(snapshots->store);
-	free(snapshots);
 }
 
 static struct snapshot_target *target_new(const struct snapshots *snapshots, const struct row *row)
@@ -85,26 +58,26 @@ static bool passes_threshold(struct snapshot_target *target, int64_t rss_kb)
 	return true;
 }
 
-void snapshots_add(struct snapshots *snapshots, const struct row *row)
+static void note_due(void *context, const struct row *row, const struct delta *delta, void **data)
 {
-	struct snapshot_target *target;
-	struct charge charge;
+	struct snapshots *snapshots = context;
+	struct snapshot_target *target = *data;
 	bool periodic;
 
-	if (!ledger_add(snapshots->ledger, row, &charge))
+	if (row->event == EVENT_EXIT) {
+		if (target)
+			target->crashed = row_is_crash(row);
 		return;
-	target = *charge.data;
-	if (row->event == EVENT_EXIT && target)
-		target->crashed = row_is_crash(row);
-	if (row->event == EVENT_EXIT || !known(row->memory.rss))
-		return;
-	/* After an exec, the old program's snapshots are nothing to compare with. */
-	if (target && strcmp(target->comm, row->comm) != 0) {
-		release_target(snapshots, target);
-		target = NULL;
 	}
+	/* After an exec, the old program's snapshots are nothing to compare with. */
+	if (target && delta->renamed) {
+		release_target(snapshots, target);
+		*data = target = NULL;
+	}
+	if (!known(row->memory.rss))
+		return;
 	if (!target)
-		*charge.data = target = target_new(snapshots, row);
+		*data = target = target_new(snapshots, row);
 
 	target->seen_us = row->time_us;
 	periodic = row->time_us + EARLY_US >= target->due_us;
@@ -116,7 +89,33 @@ void snapshots_add(struct snapshots *snapshots, const struct row *row)
 	}
 }
 
-void snapshots_take_due(struct snapshots *snapshots, const struct collector *collector)
+int snapshots_open(struct snapshots **result, struct feed *feed,
+		   const struct snapshot_config *config)
+{
+	struct snapshots *snapshots;
+	struct store *store;
+	int err = store_open(&store, config->path, config->limit_kb * 1024);
+
+	if (err)
+		return err;
+	snapshots = xcalloc(1, sizeof(*snapshots));
+	snapshots->config = *config;
+	snapshots->store = store;
+	feed_add_sink(feed, (struct sink){ .context = snapshots,
+					   .add_delta = note_due,
+					   .release = release_target });
+	*result = snapshots;
+	return 0;
+}
+
+void snapshots_close(struct snapshots *snapshots)
+{
+	if (snapshots)
+		store_close(snapshots->store);
+	free(snapshots);
+}
+
+void snapshots_take_due(struct snapshots *snapshots, reader_tid_fn *reader_tid, void *context)
 {
 	for (; snapshots->due; snapshots->due = snapshots->due->next_due) {
 		struct snapshot_target *target = snapshots->due;
@@ -125,7 +124,7 @@ void snapshots_take_due(struct snapshots *snapshots, const struct collector *col
 
 		snapshot_name(name, target->comm, target->key.pid, target->seen_us);
 		err = store_take(snapshots->store, target->set, name,
-				 collector_reader_tid(collector, &target->key));
+				 reader_tid(context, &target->key));
 		if (!err || err == -ESRCH || snapshots->warned)
 			continue;
 		log_warning("cannot keep the snapshot %s/%s: %s; others may be missing too",

@@ -2,7 +2,7 @@
 /* When to keep copies of a process's memory files. */
 #pragma once
 
-#include "collect/collector.h"
+#include "analysis/feed.h"
 #include "snapshot/store.h"
 
 struct snapshot_config {
@@ -14,11 +14,15 @@ struct snapshot_config {
 
 struct snapshots;
 
-int snapshots_open(struct snapshots **snapshots, const struct snapshot_config *config);
+/* From then on it notes what is due. Close it after feed_finish(). */
+int snapshots_open(struct snapshots **snapshots, struct feed *feed,
+		   const struct snapshot_config *config);
 void snapshots_close(struct snapshots *snapshots);
 
-/* Notes what is due. The copying waits for the end of the sample, so as to delay no reading. */
-void snapshots_add(struct snapshots *snapshots, const struct row *row);
-void snapshots_take_due(struct snapshots *snapshots, const struct collector *collector);
+/* The thread whose /proc files show that process's memory; or 0. */
+typedef pid_t reader_tid_fn(void *context, const struct process_key *key);
+
+/* The copying waits for the end of the sample, so as to delay no reading. */
+void snapshots_take_due(struct snapshots *snapshots, reader_tid_fn *reader_tid, void *context);
 
 const struct store *snapshots_store(const struct snapshots *snapshots);

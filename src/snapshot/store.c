@@ -74,7 +74,7 @@ static void forget(struct store *store, struct snapshot *snapshot)
 	free(snapshot);
 }
 
-/* The lowest goes first. */
+/* When room is needed, the snapshot that is worth least is removed first. */
 static int worth(const struct snapshot *snapshot)
 {
 	const struct snapshot_set *set = snapshot->set;

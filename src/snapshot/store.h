@@ -6,8 +6,7 @@
 
 #define CRASHES_KEPT 8
 
-/* One process's snapshots. It lasts while it has any, or until store_retire(), whichever is later.
- */
+/* One process's snapshots. It is freed once it has none left and store_retire() has been called. */
 struct snapshot_set;
 struct store;
 

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/findings.h"
+#include "view/fmt.h"
 #include "view/json.h"
 #include "view/markup.h"
 
@@ -22,7 +22,7 @@
 #define NAME_BYTES 64
 
 struct chart {
-	const struct digest *digest;
+	const struct report *report;
 	FILE *out;
 	int32_t slots;
 	const struct program *programs[LANES];
@@ -39,22 +39,22 @@ static double x_of(const struct chart *chart, double slot)
 
 static int64_t time_of(const struct chart *chart, int32_t slot)
 {
-	const struct timeline *timeline = &chart->digest->timeline;
+	const struct timeline *timeline = &chart->report->plot.timeline;
 
 	return timeline->start_us + slot * timeline_slot_us(timeline);
 }
 
 /* With the `limit` programs that rank highest, and above zero. */
-static struct chart chart_of(const struct digest *digest, FILE *out, rank_fn *rank, size_t limit)
+static struct chart chart_of(const struct report *report, FILE *out, rank_fn *rank, size_t limit)
 {
 	struct chart chart = {
-		.digest = digest,
+		.report = report,
 		.out = out,
-		.slots = MAX(digest->total.first + digest->total.count, 1),
+		.slots = MAX(report->plot.total.first + report->plot.total.count, 1),
 	};
 
-	for (size_t i = 0; i < digest->program_count; i++) {
-		const struct program *program = digest->programs[i];
+	for (size_t i = 0; i < report->program_count; i++) {
+		const struct program *program = report->programs[i];
 		size_t at = chart.count;
 
 		if (rank(program) <= 0)
@@ -69,6 +69,20 @@ static struct chart chart_of(const struct digest *digest, FILE *out, rank_fn *ra
 	return chart;
 }
 
+/* Ends a figure, and says if one of its lines is incomplete. */
+static void close_figure(const struct chart *chart)
+{
+	fputs("</figure>\n", chart->out);
+	for (size_t i = 0; i < chart->count; i++) {
+		if (!chart->programs[i]->track.cut)
+			continue;
+		fputs("<p class=\"note\">There were too many programs to follow all: the line of ",
+		      chart->out);
+		markup_text(chart->out, program_name(chart->programs[i]), NAME_BYTES);
+		fputs(" lacks the time while it was a minor one.</p>\n", chart->out);
+	}
+}
+
 static void open_svg(const struct chart *chart, const char *label, int plot_height)
 {
 	fprintf(chart->out,
@@ -81,7 +95,7 @@ static void close_svg(const struct chart *chart, int plot_height)
 {
 	static const int64_t steps[] = { 1,   2,   5,	 10,   30,    60,    120,  300,
 					 600, 900, 1800, 3600, 10800, 21600, 43200 };
-	const struct digest *digest = chart->digest;
+	const struct report *report = chart->report;
 	int64_t start_us = time_of(chart, 0), span_us = time_of(chart, chart->slots) - start_us;
 	int64_t step_us = US_PER_S, first_us;
 	int y = TOP + plot_height;
@@ -97,11 +111,11 @@ static void close_svg(const struct chart *chart, int plot_height)
 		fprintf(chart->out,
 			"<path class=\"grid\" d=\"M%.1f %dV%d\"/><text class=\"time\" x=\"%.1f\" y=\"%d\">%s</text>\n",
 			x, TOP, y, MIN(x, WIDTH - 30), y + 28,
-			fmt_time(digest, start_us + us).text);
+			fmt_time(report_coverage(report), start_us + us).text);
 	}
 	fputs("<path class=\"crash\" d=\"", chart->out);
 	for (int32_t i = 0; i < chart->slots; i++)
-		if (track_get(&digest->total, i).crashes)
+		if (track_get(&report->plot.total, i).crashes)
 			fprintf(chart->out, "M%.1f %dl4 9h-8z", x_of(chart, i + 0.5), y + 2);
 	fprintf(chart->out, "\"/><path class=\"cursor\" d=\"M0 %dV%d\"/></svg>\n", TOP, y);
 }
@@ -134,16 +148,18 @@ static void write_data(const struct chart *chart, const char *unit, value_fn *va
 	json_text(&json, "unit", unit);
 	json_open(&json, "times", '[');
 	for (int32_t i = 0; i < chart->slots; i++)
-		json_text(&json, NULL, fmt_time(chart->digest, time_of(chart, i)).text);
+		json_text(&json, NULL,
+			  fmt_time(report_coverage(chart->report), time_of(chart, i)).text);
 	json_close(&json, ']');
-	write_values(&json, chart, "sampled", &chart->digest->total, is_sampled);
+	write_values(&json, chart, "sampled", &chart->report->plot.total, is_sampled);
 	json_open(&json, "series", '[');
 	for (size_t i = 0; i <= chart->count; i++) {
 		const struct program *program = i ? chart->programs[i - 1] : NULL;
-		const struct track *track = program ? &program->track : &chart->digest->total;
+		const struct track *track = program ? &program->track : &chart->report->plot.total;
 
 		json_open(&json, NULL, '{');
-		json_text(&json, "name", program ? fmt_name(program->comm).text : "all programs");
+		json_text(&json, "name",
+			  program ? fmt_name(program_name(program)).text : "all programs");
 		write_values(&json, chart, "values", track, value);
 		write_values(&json, chart, "crashes", track, crashes_in);
 		json_close(&json, '}');
@@ -161,7 +177,7 @@ static void draw_line(const struct chart *chart, const struct track *track, size
 
 	fprintf(chart->out, "<path class=\"line s%zu\" d=\"", series);
 	for (int32_t i = 0; i < chart->slots; i++) {
-		if (!track_get(&chart->digest->total, i).sampled)
+		if (!track_get(&chart->report->plot.total, i).sampled)
 			continue;
 		x = x_of(chart, i + 0.5);
 		/* The total is an area, from the axis and back to it. */
@@ -198,17 +214,17 @@ static void draw_lines(const struct chart *chart, const char *label, const char 
 	int steps;
 
 	for (int32_t i = 0; i < chart->slots; i++)
-		highest = MAX(highest, MIN(value(track_get(&chart->digest->total, i)), 1e15));
+		highest = MAX(highest, MIN(value(track_get(&chart->report->plot.total, i)), 1e15));
 	step = grid_step(highest, sizes);
 	steps = (int)ceil(highest / step);
 
 	fputs("<figure><figcaption><span class=\"s0\">all programs</span>", out);
 	for (size_t i = 0; i < chart->count; i++) {
 		fprintf(out, "<span class=\"s%zu\">", i + 1);
-		markup_text(out, chart->programs[i]->comm, NAME_BYTES);
+		markup_text(out, program_name(chart->programs[i]), NAME_BYTES);
 		fputs("</span>", out);
 	}
-	fputs(chart->digest->crashes ? "<span class=\"crash\">crash</span>" : "", out);
+	fputs(chart->report->groups.all.crashes ? "<span class=\"crash\">crash</span>" : "", out);
 	fputs("</figcaption>\n", out);
 	open_svg(chart, label, PLOT_HEIGHT);
 	for (int i = 0; i <= steps; i++) {
@@ -221,12 +237,12 @@ static void draw_lines(const struct chart *chart, const char *label, const char 
 			sizes && i ? fmt_size(level).text : fmt_count(level).text,
 			sizes ? "" : "%");
 	}
-	draw_line(chart, &chart->digest->total, 0, value, steps * step);
+	draw_line(chart, &chart->report->plot.total, 0, value, steps * step);
 	for (size_t i = chart->count; i; i--)
 		draw_line(chart, &chart->programs[i - 1]->track, i, value, steps * step);
 	close_svg(chart, PLOT_HEIGHT);
 	write_data(chart, unit, value);
-	fputs("</figure>\n", out);
+	close_figure(chart);
 }
 
 static double cpu_in(struct slot slot)
@@ -236,12 +252,12 @@ static double cpu_in(struct slot slot)
 
 static double rank_by_cpu(const struct program *program)
 {
-	return (double)program->cpu.total_ns;
+	return (double)program->group.total[MEASURE_CPU];
 }
 
-void chart_cpu(const struct digest *digest, FILE *out)
+void chart_cpu(const struct report *report, FILE *out)
 {
-	const struct chart chart = chart_of(digest, out, rank_by_cpu, SERIES);
+	const struct chart chart = chart_of(report, out, rank_by_cpu, SERIES);
 
 	draw_lines(&chart, "CPU over time", "%", cpu_in);
 }
@@ -253,19 +269,20 @@ static double memory_in(struct slot slot)
 
 static double rank_by_pss(const struct program *program)
 {
-	return (double)program->peak.pss;
+	return (double)program->group.total[MEASURE_PSS];
 }
 
 static double rank_by_rss(const struct program *program)
 {
-	return (double)program->peak.rss;
+	return (double)program->group.total[MEASURE_RSS];
 }
 
-void chart_memory(const struct digest *digest, FILE *out)
+void chart_memory(const struct report *report, FILE *out)
 {
-	const struct chart cpu = chart_of(digest, out, rank_by_cpu, SERIES);
+	const struct chart cpu = chart_of(report, out, rank_by_cpu, SERIES);
 	struct chart chart = chart_of(
-		digest, out, known(digest->peak_pss_kb) ? rank_by_pss : rank_by_rss, SERIES);
+		report, out,
+		known(report->groups.all.total[MEASURE_PSS]) ? rank_by_pss : rank_by_rss, SERIES);
 
 	/* The place gives the colour, and a program should keep the one it has in the CPU chart. */
 	for (size_t place = 0; place < MIN(cpu.count, chart.count); place++) {
@@ -287,7 +304,8 @@ static double exits_in(struct slot slot)
 /* Those that crash come first, and then the busiest. */
 static double rank_by_trouble(const struct program *program)
 {
-	return (double)program->crashes * 1e19 + (double)program->cpu.total_ns + 1;
+	return (double)program->group.crashes * 1e19 +
+	       (double)MAX(program->group.total[MEASURE_CPU], 0) + 1;
 }
 
 static void draw_lane(const struct chart *chart, const struct program *program, int y)
@@ -295,7 +313,7 @@ static void draw_lane(const struct chart *chart, const struct program *program, 
 	FILE *out = chart->out;
 
 	fprintf(out, "<text x=\"%d\" y=\"%d\">", LEFT - 8, y + 13);
-	markup_text(out, program->comm, LABEL_BYTES);
+	markup_text(out, program_name(program), LABEL_BYTES);
 	fputs("</text><path class=\"life\" d=\"", out);
 	for (int32_t from = 0, to; from < chart->slots; from = to + 1) {
 		for (to = from; track_get(&program->track, to).alive;)
@@ -317,9 +335,9 @@ static void draw_lane(const struct chart *chart, const struct program *program, 
 	fputs("\"/>\n", out);
 }
 
-void chart_lifetimes(const struct digest *digest, FILE *out)
+void chart_lifetimes(const struct report *report, FILE *out)
 {
-	const struct chart chart = chart_of(digest, out, rank_by_trouble, LANES);
+	const struct chart chart = chart_of(report, out, rank_by_trouble, LANES);
 	int height = (int)chart.count * LANE_HEIGHT + 4;
 
 	fputs("<figure><figcaption><span class=\"life\">alive</span><span class=\"ended\">exit</span><span class=\"crash\">crash</span></figcaption>\n",
@@ -329,5 +347,5 @@ void chart_lifetimes(const struct digest *digest, FILE *out)
 		draw_lane(&chart, chart.programs[i], TOP + (int)i * LANE_HEIGHT);
 	close_svg(&chart, height);
 	write_data(&chart, "exits", exits_in);
-	fputs("</figure>\n", out);
+	close_figure(&chart);
 }

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "analysis/digest.h"
+#include "analysis/report.h"
 
-void chart_cpu(const struct digest *digest, FILE *out);
-void chart_memory(const struct digest *digest, FILE *out);
-void chart_lifetimes(const struct digest *digest, FILE *out);
+void chart_cpu(const struct report *report, FILE *out);
+void chart_memory(const struct report *report, FILE *out);
+void chart_lifetimes(const struct report *report, FILE *out);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "view/fmt.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/number.h"
 #include "base/text.h"
@@ -89,6 +91,72 @@ struct word fmt_id(int64_t id)
 	return word;
 }
 
+struct word fmt_measure(enum measure_id id, int64_t value)
+{
+	if (measures[id].unit == UNIT_NS)
+		return fmt_cpu(value);
+	return measures[id].unit == UNIT_KB ? fmt_size(value) : fmt_count(value);
+}
+
+struct word fmt_clock(const struct wall_clock *clock, int64_t time_us, enum time_style style)
+{
+	struct clock_setting setting = wall_clock_setting(clock, time_us);
+	struct word word = { "-" };
+	struct tm parts;
+	time_t second;
+
+	if (!known(time_us))
+		return word;
+	second = (time_us + setting.offset_us + setting.zone_us) / US_PER_S;
+	if (!gmtime_r(&second, &parts))
+		return word;
+	parts.tm_gmtoff = setting.zone_us / US_PER_S;
+	strftime(word.text, sizeof(word.text),
+		 style == TIME_IN_FULL	  ? TIMESTAMP_FORMAT
+		 : style == TIME_WITH_DAY ? "%m-%d %T"
+					  : "%T",
+		 &parts);
+	return word;
+}
+
+struct word fmt_time(const struct coverage *coverage, int64_t time_us)
+{
+	const struct wall_clock *clock = &coverage->source->clock;
+	int64_t span_us = coverage->last_us - coverage->first_us;
+	int64_t by_clock_us =
+		wall_clock_us(clock, coverage->last_us) - wall_clock_us(clock, coverage->first_us);
+	bool days = MAX(span_us, imaxabs(by_clock_us)) > 86400 * US_PER_S;
+
+	return fmt_clock(clock, time_us, days ? TIME_WITH_DAY : TIME_OF_DAY);
+}
+
+static struct word with_prefix(const char *prefix, const char *text)
+{
+	struct word word;
+
+	snprintf(word.text, sizeof(word.text), "%s%s", prefix, text);
+	return word;
+}
+
+struct word fmt_total_title(enum measure_id id)
+{
+	return with_prefix(measure_is_counter(id) ? "" : "Peak ", measures[id].title);
+}
+
+struct word fmt_total_key(enum measure_id id)
+{
+	return with_prefix(measure_is_counter(id) ? "" : "peak_", measures[id].key);
+}
+
+struct word fmt_upper(const char *text)
+{
+	struct word word = with_prefix("", text);
+
+	for (char *at = word.text; *at; at++)
+		*at = (char)toupper((unsigned char)*at);
+	return word;
+}
+
 void phrase_add(struct phrase *phrase, const char *format, ...)
 {
 	size_t length = strlen(phrase->text);
@@ -106,40 +174,5 @@ struct phrase fmt_name(const char *name)
 
 	snprintf(cut, sizeof(cut), "%s", name ? name : "");
 	text_escape(phrase.text, cut, ESCAPE_NAME);
-	return phrase;
-}
-
-struct phrase fmt_exit_reason(const struct exit_reason *exit_reason)
-{
-	struct phrase phrase = { "killed by the OOM killer" };
-
-	if (exit_reason->cause == CAUSE_OOM)
-		return phrase;
-	if (!known(exit_reason->signal)) {
-		snprintf(phrase.text, sizeof(phrase.text), "exit code %s",
-			 fmt_count(exit_reason->exit_code).text);
-		return phrase;
-	}
-	snprintf(phrase.text, sizeof(phrase.text), "%s%s%s%s%s", signal_name(exit_reason->signal),
-		 !*exit_reason->site		     ? ""
-		 : exit_reason->cause == CAUSE_FAULT ? " at "
-						     : " after a fault at ",
-		 exit_reason->site, *exit_reason->killer ? " from " : "", exit_reason->killer);
-	return phrase;
-}
-
-struct phrase fmt_loop(const struct crash_loop *loop)
-{
-	const struct streak *streak = &loop->streak;
-	struct phrase phrase = { "" };
-
-	phrase_add(&phrase, "%.256s: %s in %s, %s%.200s", loop->comm,
-		   fmt_counted(streak->runs, "run").text,
-		   fmt_duration(streak->last_death_us - streak->first_start_us).text,
-		   streak->mixed_exit_reasons ? "often " : "",
-		   fmt_exit_reason(&streak->exit_reason).text);
-	if (loop->restarter.pid > 0)
-		phrase_add(&phrase, ", restarted by %s (%" PRId64 ")", loop->restarter.comm,
-			   loop->restarter.pid);
 	return phrase;
 }

@@ -88,6 +88,11 @@ void json_integer(struct json *json, const char *key, int64_t value)
 	json_fixed(json, key, value, 0);
 }
 
+void json_measure(struct json *json, const char *key, enum measure_id id, int64_t value)
+{
+	json_fixed(json, key, value, measures[id].unit == UNIT_NS ? 9 : 0);
+}
+
 void json_bool(struct json *json, const char *key, bool value)
 {
 	begin_member(json, key);

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "base/base.h"
+#include "model/measures.h"
 
 struct json {
 	FILE *out;
@@ -21,4 +21,5 @@ void json_close(struct json *json, char bracket);
 void json_text(struct json *json, const char *key, const char *text);
 void json_integer(struct json *json, const char *key, int64_t value);
 void json_fixed(struct json *json, const char *key, int64_t value, int decimals);
+void json_measure(struct json *json, const char *key, enum measure_id id, int64_t value);
 void json_bool(struct json *json, const char *key, bool value);

@@ -126,7 +126,8 @@ static int64_t pages_of(const struct region *region, bool private)
 void maps_print_list(const struct regions *regions, enum grouping grouping, int64_t top, FILE *out)
 {
 	const struct region total = regions_total(regions);
-	struct table table = { .alignments = grouping == BY_FILE ? "rrrrrrrl" : "rrrrrrlll" };
+	struct table table = grouping == BY_FILE ? (struct table){ .alignments = "rrrrrrrl" }
+						 : (struct table){ .alignments = "rrrrrrlll" };
 	size_t shown = shown_of(regions->count, top);
 
 	table_row(&table, "SIZE", "RSS", "PSS", "SHARED", "PRIVATE", "SWAP",

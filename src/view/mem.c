@@ -1,68 +1,98 @@
 // SPDX-License-Identifier: MIT
 #include "view/mem.h"
 
-#include "view/fmt.h"
+#include "view/caveats.h"
 #include "view/json.h"
 #include "view/table.h"
 
-/* RSS and VSS count shared memory once for each user, so a total of them would mean nothing. */
-static void add_row(struct table *table, const struct holder *holder, bool total)
+static bool is_per_process(const struct mem *mem)
 {
-	table_row(table, fmt_size(holder->uss).text, fmt_size(holder->pss - holder->uss).text,
-		  fmt_size(holder->pss).text, total ? "" : fmt_size(holder->rss).text,
-		  total ? "" : fmt_size(holder->vss).text, fmt_size(holder->swap_pss).text,
-		  total		       ? ""
-		  : known(holder->pid) ? fmt_id(holder->pid).text
-				       : fmt_count(holder->processes).text,
-		  total ? "total" : holder->comm);
+	return mem->config.grouping == group_by_process;
 }
 
-void mem_print(const struct census *census, FILE *out)
+/* RSS and VSS count shared memory once for each user, so a total of them would mean nothing. */
+static bool is_shown(enum measure_id id, bool total)
 {
-	struct table table = { .alignments = "rrrrrrrl" };
+	return measures[id].shown & (total ? IN_MEM_TOTAL : IN_MEM);
+}
 
-	table_row(&table, "USS", "+ SHARE", "= PSS", "RSS", "VSS", "SWAP",
-		  census->per_process ? "PID" : "PROCS", "PROGRAM");
-	for (const struct holder *holder = census->holders; holder; holder = holder->hh.next)
-		add_row(&table, holder, false);
-	add_row(&table, &census->total, true);
+/* USS and PSS lead the table as a sum, and hugetlb pages, which are rare, get a sentence. */
+static bool has_plain_column(enum measure_id id)
+{
+	return is_shown(id, false) && id != MEASURE_USS && id != MEASURE_PSS &&
+	       id != MEASURE_HUGETLB;
+}
+
+static void add_row(struct table *table, const struct group *group, bool total)
+{
+	int64_t uss = group->now[MEASURE_USS], pss = group->now[MEASURE_PSS];
+	int64_t pid = group->key.process.pid;
+
+	table_cell(table, fmt_size(uss).text);
+	table_cell(table, fmt_size(known(uss) && known(pss) ? pss - uss : UNKNOWN).text);
+	table_cell(table, fmt_size(pss).text);
+	for_each_measure (id)
+		if (has_plain_column(id))
+			table_cell(table,
+				   is_shown(id, total) ? fmt_measure(id, group->now[id]).text : "");
+	table_cell(table, total ? "" : known(pid) ? fmt_id(pid).text : fmt_count(group->live).text);
+	table_cell(table, total ? "total" : group->key.name);
+}
+
+void mem_print(const struct mem *mem, const struct filter *filter, FILE *out)
+{
+	const struct group *all = &mem->groups.all;
+	struct table table = { 0 };
+
+	table_column(&table, 'r', "USS");
+	table_column(&table, 'r', "+ SHARE");
+	table_column(&table, 'r', "= PSS");
+	for_each_measure (id)
+		if (has_plain_column(id))
+			table_column(&table, 'r', fmt_upper(measures[id].title).text);
+	table_column(&table, 'r', is_per_process(mem) ? "PID" : "PROCS");
+	table_column(&table, 'l', "PROGRAM");
+	for (size_t i = 0; i < mem->line_count; i++)
+		add_row(&table, mem->lines[i], false);
+	add_row(&table, all, true);
 	table_print(&table, out);
-	fputs(fmt_counted(census->total.processes, "process").text, out);
-	if (census->unreadable)
-		fprintf(out, "; %s more could not be read", fmt_count(census->unreadable).text);
-	if (census->total.hugetlb > 0)
+	fputs(fmt_counted(all->live, "process").text, out);
+	if (filter_kinds(filter))
+		fprintf(out, " with %s", fmt_name(fmt_filter(filter).text).text);
+	if (mem->unreadable)
+		fprintf(out, "; %s more could not be read", fmt_count(mem->unreadable).text);
+	if (all->now[MEASURE_HUGETLB] > 0)
 		fprintf(out, "; they also hold %s of private hugetlb pages",
-			fmt_size(census->total.hugetlb).text);
+			fmt_size(all->now[MEASURE_HUGETLB]).text);
 	fputs(".\n", out);
 }
 
-static void write_shares(struct json *json, const struct holder *holder)
+static void write_measures(struct json *json, const struct group *group, bool total)
 {
-	json_integer(json, "processes", holder->processes);
-	json_integer(json, "pss_kb", holder->pss);
-	json_integer(json, "uss_kb", holder->uss);
-	json_integer(json, "swap_pss_kb", holder->swap_pss);
-	json_integer(json, "private_hugetlb_kb", holder->hugetlb);
+	json_integer(json, "processes", group->live);
+	for_each_measure (id)
+		if (is_shown(id, total))
+			json_measure(json, measures[id].key, id, group->now[id]);
 }
 
-void mem_json(const struct census *census, FILE *out)
+void mem_json(const struct mem *mem, const struct filter *filter, FILE *out)
 {
 	struct json json = { .out = out, .lines_to_depth = 2 };
 
 	json_open(&json, NULL, '{');
-	json_integer(&json, "unreadable", census->unreadable);
+	json_integer(&json, "unreadable", mem->unreadable);
+	if (filter_kinds(filter))
+		json_text(&json, "filter", fmt_filter(filter).text);
 	json_open(&json, "total", '{');
-	write_shares(&json, &census->total);
+	write_measures(&json, &mem->groups.all, true);
 	json_close(&json, '}');
 	json_open(&json, "programs", '[');
-	for (const struct holder *holder = census->holders; holder; holder = holder->hh.next) {
+	for (size_t i = 0; i < mem->line_count; i++) {
 		json_open(&json, NULL, '{');
-		json_text(&json, "comm", holder->comm);
-		if (census->per_process)
-			json_integer(&json, "pid", holder->pid);
-		write_shares(&json, holder);
-		json_integer(&json, "rss_kb", holder->rss);
-		json_integer(&json, "vss_kb", holder->vss);
+		json_text(&json, "comm", mem->lines[i]->key.name);
+		if (is_per_process(mem))
+			json_integer(&json, "pid", mem->lines[i]->key.process.pid);
+		write_measures(&json, mem->lines[i], false);
 		json_close(&json, '}');
 	}
 	json_close(&json, ']');

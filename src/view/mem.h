@@ -4,7 +4,8 @@
 
 #include <stdio.h>
 
-#include "analysis/census.h"
+#include "analysis/mem.h"
+#include "model/filter.h"
 
-void mem_print(const struct census *census, FILE *out);
-void mem_json(const struct census *census, FILE *out);
+void mem_print(const struct mem *mem, const struct filter *filter, FILE *out);
+void mem_json(const struct mem *mem, const struct filter *filter, FILE *out);

@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "view/metrics.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -27,7 +20,7 @@ static void print_heading(const struct family *family, FILE *out)
 static void print_series(const struct family *family, const char *comm, const char *cause,
 			 int64_t value, FILE *out)
 {
-	char label[TEXT_ESCAPED_BYTES(METER_NAME_BYTES)], digits[NUMBER_BYTES];
+	char label[TEXT_ESCAPED_BYTES(METRICS_NAME_BYTES)], digits[NUMBER_BYTES];
 
 	if (!known(value))
 		return;
@@ -48,74 +41,90 @@ static void print_series(const struct family *family, const char *comm, const ch
 
 static int64_t bytes(int64_t kb)
 {
-	return known(kb) ? kb * 1024 : UNKNOWN;
+	return known(kb) ? MIN(kb, INT64_MAX / 1024) * 1024 : UNKNOWN;
 }
 
-enum {
-	OF_CPU,
-	OF_PROCESSES,
-	OF_RSS,
-	OF_PSS,
-	OF_EXITS, /* from here on, only if exits are watched */
-	OF_CRASHES,
-	OF_LOOP_RUNS,
-	PROGRAM_FAMILIES,
-};
-
-static const struct family program_families[PROGRAM_FAMILIES] = {
-	{ "cpu_seconds_total", "CPU time, short-lived processes included.", 9 },
-	{ "processes", "Live processes.", 0 },
-	{ "rss_bytes", "Resident memory of the live processes.", 0 },
-	{ "pss_bytes", "Resident memory, with shared pages divided among their users.", 0 },
-	{ "exits_total", "Processes that ended, by cause.", 0 },
-	{ "crashes_total", "Processes that crashed or were OOM-killed.", 0 },
-	{ "crash_loop_runs_total", "Runs that were part of a crash loop.", 0 },
-};
-
-static void print_program(int of, const struct metered *program, FILE *out)
+static uint64_t measured(const struct metrics *metrics)
 {
-	const struct family *family = &program_families[of];
-	const int64_t values[PROGRAM_FAMILIES] = {
-		[OF_CPU] = program->cpu_ns,
-		[OF_PROCESSES] = program->processes,
-		[OF_RSS] = program->processes ? bytes(program->rss_kb) : 0,
-		[OF_PSS] = program->processes ? bytes(program->pss_kb) : 0,
-		[OF_CRASHES] = program->crashes,
-		[OF_LOOP_RUNS] = program->loop_runs,
-	};
+	return metrics->summary->coverage->source->sample.measured;
+}
 
-	if (of != OF_EXITS) {
-		print_series(family, program->comm, NULL, values[of], out);
+static void print_measure(const struct metrics *metrics, enum measure_id id, FILE *out)
+{
+	const struct measure *measure = &measures[id];
+	const struct family family = { measure->metric, measure->help,
+				       measure->unit == UNIT_NS ? 9 : 0 };
+
+	print_heading(&family, out);
+	if (measure->needs & ~measured(metrics))
 		return;
+	for (const struct group *group = metrics->groups.groups; group; group = group->hh.next) {
+		int64_t value = measure_is_counter(id) ? group->total[id]
+				: group->live	       ? group->now[id]
+						       : 0;
+
+		print_series(&family, group->key.name, NULL,
+			     measure->unit == UNIT_KB ? bytes(value) : value, out);
 	}
-	for (size_t cause = 0; cause < ARRAY_SIZE(program->exits); cause++)
-		print_series(family, program->comm, cause_names[cause], program->exits[cause], out);
 }
 
-void metrics_print(const struct meter *meter, const struct recorder_state *recorder, FILE *out)
+static void print_measures(const struct metrics *metrics, enum measure_kind kind, FILE *out)
 {
+	for_each_measure (id)
+		if (measures[id].metric && measures[id].kind == kind)
+			print_measure(metrics, id, out);
+}
+
+/* `offset` is that of an int64_t in struct metrics_group. */
+static void print_count(const struct metrics *metrics, const char *name, const char *help,
+			size_t offset, FILE *out)
+{
+	const struct family family = { name, help, 0 };
+
+	print_heading(&family, out);
+	for (const struct group *group = metrics->groups.groups; group; group = group->hh.next)
+		print_series(&family, group->key.name, NULL,
+			     *(const int64_t *)((const char *)group + offset), out);
+}
+
+static void print_exits(const struct metrics *metrics, FILE *out)
+{
+	static const struct family family = { "exits_total", "Processes that ended, by cause.", 0 };
+
+	print_heading(&family, out);
+	for (const struct group *group = metrics->groups.groups; group; group = group->hh.next) {
+		const struct metrics_group *program = (const struct metrics_group *)group;
+
+		for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+			print_series(&family, group->key.name, cause_names[cause],
+				     program->exits_by_cause[cause], out);
+		if (program->exits_unexplained)
+			print_series(&family, group->key.name, "unknown",
+				     program->exits_unexplained, out);
+	}
+}
+
+static void print_recorder(const struct summary *summary, FILE *out)
+{
+	const struct source *source = summary->coverage->source;
+	const struct recorder_cost *cost = &summary->cost;
 	const struct {
 		struct family family;
 		int64_t value;
 	} own[] = {
-		{ { "lost_exits_total", "Exits that could not be recorded.", 0 }, recorder->lost },
-		{ { "samples_total", "Samples taken.", 0 }, recorder->samples },
+		{ { "lost_exits_total", "Exits that could not be recorded.", 0 },
+		  summary_lost(summary) },
+		{ { "samples_total", "Samples taken.", 0 },
+		  summary->samples + summary->extra_samples },
 		{ { "last_sample_timestamp_seconds", "When the latest was taken.", 6 },
-		  clock_ns(CLOCK_REALTIME) / NS_PER_US },
+		  wall_clock_us(&source->clock, source->sample.time_us) },
 		{ { "recorder_cpu_seconds_total", "The recorder's own CPU time.", 9 },
-		  recorder->cpu_ns },
-		{ { "recorder_memory_bytes", "Its anonymous memory.", 0 },
-		  bytes(recorder->own_kb) },
+		  cost->startup_cpu_ns + cost->sampling_cpu_ns },
+		{ { "recorder_memory_bytes", "Its anonymous memory.", 0 }, bytes(cost->own_kb) },
 		{ { "recorder_kernel_memory_bytes", "An estimate of its maps and open files.", 0 },
-		  bytes(recorder->kernel_kb) },
+		  bytes(cost->kernel_kb) },
 	};
 
-	for (int of = 0; of < (known(recorder->lost) ? PROGRAM_FAMILIES : OF_EXITS); of++) {
-		print_heading(&program_families[of], out);
-		for (const struct metered *program = meter->programs; program;
-		     program = program->hh.next)
-			print_program(of, program, out);
-	}
 	for (size_t i = 0; i < ARRAY_SIZE(own); i++) {
 		if (known(own[i].value))
 			print_heading(&own[i].family, out);
@@ -123,25 +132,20 @@ void metrics_print(const struct meter *meter, const struct recorder_state *recor
 	}
 }
 
-int metrics_replace_file(const char *path, const struct meter *meter,
-			 const struct recorder_state *recorder)
+void metrics_print(const struct metrics *metrics, FILE *out)
 {
-	char draft[PATH_MAX];
-	FILE *out;
-	int fd, err;
-
-	/* The collector reads only names that end in .prom. */
-	snprintf(draft, sizeof(draft), "%s.XXXXXX", path);
-	fd = mkostemp(draft, O_CLOEXEC);
-	if (fd < 0)
-		return -errno;
-	out = fdopen(fd, "w");
-	if (!out)
-		out_of_memory();
-	metrics_print(meter, recorder, out);
-	/* node_exporter runs as a user of its own. */
-	err = (fchmod(fd, 0644) | ferror(out) | fclose(out)) || rename(draft, path) ? -errno : 0;
-	if (err)
-		unlink(draft);
-	return err;
+	print_measures(metrics, MEASURE_COUNTER, out);
+	print_count(metrics, "processes", "Live processes.",
+		    offsetof(struct metrics_group, group.live), out);
+	print_measures(metrics, MEASURE_GAUGE, out);
+	if (measured(metrics) & HAS_EXITS)
+		print_exits(metrics, out);
+	if (measured(metrics) & HAS_CAUSES) {
+		print_count(metrics, "crashes_total", "Processes that crashed or were OOM-killed.",
+			    offsetof(struct metrics_group, group.crashes), out);
+		print_count(metrics, "crash_loop_runs_total",
+			    "Runs that were part of a crash loop.",
+			    offsetof(struct metrics_group, loop_runs), out);
+	}
+	print_recorder(metrics->summary, out);
 }

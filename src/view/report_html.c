@@ -2,9 +2,10 @@
 /* One page that needs nothing else. Every list is capped, which keeps it under 2 MB. */
 #include <inttypes.h>
 
-#include "analysis/findings.h"
 #include "view/charts.h"
+#include "view/findings.h"
 #include "view/markup.h"
+#include "view/overview.h"
 #include "view/report.h"
 
 #define MAX_FINDINGS 20
@@ -26,15 +27,16 @@ static void element(FILE *out, const char *tag, const char *text)
 	fprintf(out, "</%.*s>\n", (int)strcspn(tag, " "), tag);
 }
 
-static void write_findings(const struct digest *digest, FILE *out)
+static void write_findings(const struct report *report, FILE *out)
 {
-	struct findings findings = findings_gather(digest);
+	const struct findings *findings = &report->findings;
 
 	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
 		int64_t seen = 0;
 
-		for (size_t i = 0; i < findings.count; i++) {
-			const struct finding *finding = &findings.at[i];
+		for (size_t i = 0; i < findings->count; i++) {
+			const struct finding *finding = &findings->at[i];
+			struct finding_text text;
 
 			if (finding->kind != kind || finding->in_loop || seen++ >= MAX_FINDINGS)
 				continue;
@@ -42,22 +44,25 @@ static void write_findings(const struct digest *digest, FILE *out)
 				fprintf(out, "<section class=\"card %s\"><h2>%s</h2>\n",
 					kind == FINDING_LEAK ? "warn" : "bad",
 					finding_titles[kind]);
-			element(out, "p class=\"headline\"", finding->headline);
-			element(out, "p class=\"note\"", finding->detail);
+			text = fmt_finding(report, finding);
+			element(out, "p class=\"headline\"", text.headline.text);
+			element(out, "p class=\"note\"", text.detail.text);
 		}
 		if (seen > MAX_FINDINGS)
 			fprintf(out, "<p>and %s more</p>", fmt_count(seen - MAX_FINDINGS).text);
 		if (seen)
 			fputs("</section>\n", out);
 	}
-	if (!findings.count)
-		element(out, "p class=\"card good headline\"", findings_all_clear(digest));
-	findings_free(&findings);
+	if (!findings->count)
+		element(out,
+			overview_is_all_clear(report) ? "p class=\"card good headline\""
+						      : "p class=\"card headline\"",
+			overview_no_findings(report).text);
 }
 
-static void write_caveats(const struct digest *digest, FILE *out)
+static void write_caveats(const struct report *report, FILE *out)
 {
-	struct phrase caveats = findings_caveats(digest);
+	struct phrase caveats = overview_caveats(report);
 
 	if (!*caveats.text)
 		return;
@@ -67,61 +72,66 @@ static void write_caveats(const struct digest *digest, FILE *out)
 	fputs("</section>\n", out);
 }
 
-static void cell(FILE *out, int64_t value, struct word (*word)(int64_t))
+static void cell(FILE *out, int64_t value, struct word shown)
 {
-	fprintf(out, "<td data-value=\"%" PRId64 "\">%s", MAX(value, -1), word(value).text);
+	fprintf(out, "<td data-value=\"%" PRId64 "\">%s", MAX(value, -1), shown.text);
 }
 
-static void write_table(const struct digest *digest, int64_t top, FILE *out)
+static void write_table_row(const struct report *report, const struct group *group, FILE *out)
 {
-	static const char *const heads[] = { "Program", "Processes", "Crashes",	 "CPU",	    "User",
-					     "System",	"Peak RSS",  "Peak PSS", "Peak USS" };
-	size_t count = MIN(digest->program_count, MAX_PROGRAMS);
+	int64_t crashes = report_crashes(report, group);
+
+	fputs(group->crashes ? "<tr class=\"crashed\"><td>" : "<tr><td>", out);
+	markup_text(out, group->key.name, NAME_BYTES);
+	cell(out, group->processes, fmt_count(group->processes));
+	cell(out, crashes, fmt_count(crashes));
+	for_each_measure (id)
+		if (measures[id].shown & IN_REPORT)
+			cell(out, group->total[id], fmt_measure(id, group->total[id]));
+	fputc('\n', out);
+}
+
+static void write_table(const struct report *report, int64_t top, FILE *out)
+{
+	size_t count = MIN(report->program_count, MAX_PROGRAMS);
 
 	count = known(top) ? MIN(count, (size_t)top) : count;
-	fputs("<div class=\"scroll\"><table><thead><tr>", out);
-	for (size_t i = 0; i < ARRAY_SIZE(heads); i++)
-		fprintf(out, "<th%s><button>%s</button>", i == 3 ? " aria-sort=\"descending\"" : "",
-			heads[i]);
+	fputs("<div class=\"scroll\"><table><thead><tr><th><button>Program</button>"
+	      "<th><button>Processes</button><th><button>Crashes</button>",
+	      out);
+	for_each_measure (id)
+		if (measures[id].shown & IN_REPORT)
+			fprintf(out, "<th%s><button>%s</button>",
+				id == MEASURE_CPU ? " aria-sort=\"descending\"" : "",
+				fmt_total_title(id).text);
 	fputs("<tbody>\n", out);
-	for (size_t i = 0; i < count; i++) {
-		const struct program *program = digest->programs[i];
-
-		fputs(program->crashes ? "<tr class=\"crashed\"><td>" : "<tr><td>", out);
-		markup_text(out, program->comm, NAME_BYTES);
-		cell(out, program->processes, fmt_count);
-		cell(out, digest_crash_count(digest, program), fmt_count);
-		cell(out, program->cpu.total_ns, fmt_cpu);
-		cell(out, program->cpu.user_ns, fmt_cpu);
-		cell(out, program->cpu.system_ns, fmt_cpu);
-		cell(out, program->peak.rss, fmt_size);
-		cell(out, program->peak.pss, fmt_size);
-		cell(out, program->peak.uss, fmt_size);
-		fputc('\n', out);
-	}
+	for (size_t i = 0; i < count; i++)
+		write_table_row(report, &report->programs[i]->group, out);
 	fputs("</table></div>\n", out);
-	if (count < digest->program_count)
+	if (count < report->program_count)
 		fprintf(out, "<p class=\"note\">and %s more, which used less CPU</p>\n",
-			fmt_count((int64_t)(digest->program_count - count)).text);
+			fmt_count((int64_t)(report->program_count - count)).text);
 }
 
-static void write_charts(const struct digest *digest, FILE *out)
+static void write_charts(const struct report *report, FILE *out)
 {
-	fputs("<h2>CPU <small>percent of one CPU, short-lived processes included</small></h2>\n",
-	      out);
-	chart_cpu(digest, out);
-	fputs(known(digest->peak_pss_kb)
+	if (known(report->groups.all.total[MEASURE_CPU])) {
+		fputs("<h2>CPU <small>percent of one CPU, short-lived processes included</small></h2>\n",
+		      out);
+		chart_cpu(report, out);
+	}
+	fputs(known(report->groups.all.total[MEASURE_PSS])
 		      ? "<h2>PSS <small>shared pages divided among their users</small></h2>\n"
 		      : "<h2>RSS <small>this recording has no PSS</small></h2>\n",
 	      out);
-	chart_memory(digest, out);
+	chart_memory(report, out);
 	fputs("<h2>Lifetimes</h2>\n", out);
-	chart_lifetimes(digest, out);
+	chart_lifetimes(report, out);
 	fprintf(out, "<p class=\"note\">Each point is the highest sample within %s.</p>\n",
-		fmt_duration(timeline_slot_us(&digest->timeline)).text);
+		fmt_duration(timeline_slot_us(&report->plot.timeline)).text);
 }
 
-void report_html(const struct digest *digest, const char *title, int64_t top, FILE *out)
+void report_html(const struct report *report, const char *title, int64_t top, FILE *out)
 {
 	fputs("<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\">\n"
 	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
@@ -129,14 +139,16 @@ void report_html(const struct digest *digest, const char *title, int64_t top, FI
 	element(out, "title", title);
 	fprintf(out, "<style>%s</style>\n<main>\n", report_css);
 	element(out, "h1", title);
-	element(out, "p class=\"note\"", findings_overview(digest).text);
-	write_findings(digest, out);
-	write_caveats(digest, out);
-	if (digest->program_count) {
-		write_charts(digest, out);
+	element(out, "p class=\"note\"", overview_recording(report).text);
+	if (*overview_filter(report).text)
+		element(out, "p class=\"card warn headline\"", overview_filter(report).text);
+	write_findings(report, out);
+	write_caveats(report, out);
+	if (report->program_count) {
+		write_charts(report, out);
 		fputs("<h2>Programs</h2>\n", out);
-		element(out, "p class=\"note\"", findings_totals(digest).text);
-		write_table(digest, top, out);
+		element(out, "p class=\"note\"", overview_totals(report).text);
+		write_table(report, top, out);
 	}
 	fprintf(out,
 		"<p class=\"note\">gossip-bpf " VERSION

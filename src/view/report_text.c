@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "analysis/findings.h"
+#include "view/findings.h"
+#include "view/overview.h"
 #include "view/report.h"
 #include "view/table.h"
 
@@ -7,93 +8,103 @@
 #define DEFAULT_FINDINGS 5
 #define LARGEST_PROGRAMS 3
 
-static void print_findings(const struct digest *digest, int64_t limit, FILE *out)
+static void print_findings(const struct report *report, int64_t limit, FILE *out)
 {
-	struct findings findings = findings_gather(digest);
+	const struct findings *findings = &report->findings;
 
 	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
 		int64_t seen = 0;
 
-		for (size_t i = 0; i < findings.count; i++) {
-			const struct finding *finding = &findings.at[i];
+		for (size_t i = 0; i < findings->count; i++) {
+			const struct finding *finding = &findings->at[i];
+			struct finding_text text;
 
 			if (finding->kind != kind || finding->in_loop)
 				continue;
 			if (!seen++)
 				fprintf(out, "%s%s%s\n", style(out, STYLE_ALARM),
 					finding_titles[kind], style(out, STYLE_PLAIN));
-			if (seen <= limit)
-				fprintf(out, "  %s\n    %s\n", fmt_name(finding->headline).text,
-					fmt_name(finding->detail).text);
+			if (seen > limit)
+				continue;
+			text = fmt_finding(report, finding);
+			fprintf(out, "  %s\n    %s\n", fmt_name(text.headline.text).text,
+				fmt_name(text.detail.text).text);
 		}
 		if (seen > limit)
 			fprintf(out, "  and %s more\n", fmt_count(seen - limit).text);
 	}
-	if (!findings.count)
-		fprintf(out, "%s\n", findings_all_clear(digest));
-	findings_free(&findings);
+	if (!findings->count)
+		fprintf(out, "%s\n", overview_no_findings(report).text);
 }
 
-static int64_t weight_kb(const struct program *program)
+static int64_t size_kb(const struct program *program)
 {
-	return known(program->peak.pss) ? program->peak.pss : program->peak.rss;
+	const int64_t *total = program->group.total;
+
+	return total[known(total[MEASURE_PSS]) ? MEASURE_PSS : MEASURE_RSS];
 }
 
 /* The size from which a program is among the largest. */
-static int64_t large_kb(const struct digest *digest)
+static int64_t large_kb(const struct report *report)
 {
 	int64_t bound = INT64_MAX;
 
 	for (int round = 0; round < LARGEST_PROGRAMS; round++) {
 		int64_t next = 1;
 
-		for (size_t i = 0; i < digest->program_count; i++)
-			if (weight_kb(digest->programs[i]) < bound)
-				next = MAX(next, weight_kb(digest->programs[i]));
+		for (size_t i = 0; i < report->program_count; i++)
+			if (size_kb(report->programs[i]) < bound)
+				next = MAX(next, size_kb(report->programs[i]));
 		bound = next;
 	}
 	return bound;
 }
 
 /* The busiest; and by default the largest too, which are often idle. */
-static void print_programs(const struct digest *digest, int64_t top, FILE *out)
+static void print_programs(const struct report *report, int64_t top, FILE *out)
 {
 	int64_t busiest = known(top) ? top : DEFAULT_PROGRAMS, shown = 0;
-	int64_t large = large_kb(digest), room = known(top) ? 0 : LARGEST_PROGRAMS;
-	struct table table = { .alignments = "lrrrrrrr" };
+	int64_t large = large_kb(report), room = known(top) ? 0 : LARGEST_PROGRAMS;
+	struct table table = { 0 };
 
-	table_row(&table, "PROGRAM", "PROCS", "CPU", "USER", "SYSTEM", "PEAK RSS", "PEAK PSS",
-		  "PEAK USS");
-	for (size_t i = 0; i < digest->program_count; i++) {
-		const struct program *program = digest->programs[i];
+	table_column(&table, 'l', "PROGRAM");
+	table_column(&table, 'r', "PROCS");
+	for_each_measure (id)
+		if (measures[id].shown & IN_REPORT)
+			table_column(&table, 'r', fmt_upper(fmt_total_title(id).text).text);
+	for (size_t i = 0; i < report->program_count; i++) {
+		const struct program *program = report->programs[i];
 
-		if (shown >= busiest && (weight_kb(program) < large || room-- <= 0))
+		if (shown >= busiest && (size_kb(program) < large || room-- <= 0))
 			continue;
 		shown++;
-		table_row(&table, program->comm, fmt_count(program->processes).text,
-			  fmt_cpu(program->cpu.total_ns).text, fmt_cpu(program->cpu.user_ns).text,
-			  fmt_cpu(program->cpu.system_ns).text, fmt_size(program->peak.rss).text,
-			  fmt_size(program->peak.pss).text, fmt_size(program->peak.uss).text);
+		table_cell(&table, program_name(program));
+		table_cell(&table, fmt_count(program->group.processes).text);
+		for_each_measure (id)
+			if (measures[id].shown & IN_REPORT)
+				table_cell(&table, fmt_measure(id, program->group.total[id]).text);
 	}
 	table_print(&table, out);
-	if (shown < (int64_t)digest->program_count)
+	if (shown < (int64_t)report->program_count)
 		fprintf(out, "and %s more; --top N shows them\n",
-			fmt_count((int64_t)digest->program_count - shown).text);
-	fprintf(out, "%s\n", findings_totals(digest).text);
+			fmt_count((int64_t)report->program_count - shown).text);
+	fprintf(out, "%s\n", overview_totals(report).text);
 }
 
-void report_text(const struct digest *digest, int64_t top, FILE *out)
+void report_text(const struct report *report, int64_t top, FILE *out)
 {
-	struct phrase caveats = findings_caveats(digest);
+	struct phrase filter = overview_filter(report), caveats = overview_caveats(report);
 	char *rest = caveats.text;
 
-	print_findings(digest, known(top) ? top : DEFAULT_FINDINGS, out);
-	if (digest->program_count) {
+	if (*filter.text)
+		fprintf(out, "%s\n", fmt_name(filter.text).text);
+	print_findings(report, known(top) ? top : DEFAULT_FINDINGS, out);
+	if (report->program_count) {
 		fputc('\n', out);
-		print_programs(digest, top, out);
+		print_programs(report, top, out);
 	}
-	fprintf(out, "\n%s.\n", fmt_name(findings_overview(digest).text).text);
-	if (!*rest && digest->coverage.samples)
+	fprintf(out, "\n%s.\n", fmt_name(overview_recording(report).text).text);
+	if (!*rest && report_coverage(report)->samples)
 		fputs("The recording is complete: no exit lost, no gap.\n", out);
 	while (*rest)
 		fprintf(out, "  %s\n", strsep(&rest, "\n"));

@@ -5,63 +5,66 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "base/log.h"
-#include "view/fmt.h"
+#include "view/caveats.h"
+#include "view/findings.h"
 
 #define MAX_LOOPS_SHOWN 20
 
-void summary_add(struct summary *summary, const struct row *row)
+#define SUMMARY_NEEDS (HAS_COMMAND_END | HAS_WHOLE_PROC)
+
+static bool shows_crashes(const struct summary *summary)
 {
-	summary->live += row->event == EVENT_LIVE;
-	summary->lost = row->lost;
-	if (row->event != EVENT_EXIT)
-		return;
-	summary->exits++;
-	summary->crashes += row_is_crash(row);
-	loops_add(summary->loops, row);
+	return summary->coverage->source->sample.measured & HAS_CAUSES;
 }
 
-void summary_show_progress(const struct summary *summary, int64_t planned)
+struct phrase summary_progress(const struct summary *summary, int64_t planned)
 {
-	char exits[128] = "";
+	const struct coverage *coverage = summary->coverage;
+	struct phrase phrase = { "" };
 
-	if (known(summary->lost))
-		snprintf(exits, sizeof(exits), ", %s, %s", fmt_counted(summary->exits, "exit").text,
-			 fmt_counted(summary->crashes, "crash").text);
-	log_progress("sample %s%s%s: %s%s", fmt_count(summary->samples).text,
-		     known(planned) ? " of " : "", known(planned) ? fmt_count(planned).text : "",
-		     fmt_counted(summary->live, "process").text, exits);
+	phrase_add(&phrase, "sample %s", fmt_count(summary->samples).text);
+	if (known(planned))
+		phrase_add(&phrase, " of %s", fmt_count(planned).text);
+	phrase_add(&phrase, ": %s", fmt_counted(coverage->live, "process").text);
+	if (shows_crashes(summary))
+		phrase_add(&phrase, ", %s, %s", fmt_counted(coverage->exits, "exit").text,
+			   fmt_counted(coverage->crashes, "crash").text);
+	return phrase;
 }
 
 static void print_loops(const struct summary *summary, FILE *out)
 {
-	struct crash_loop *found;
-	size_t count = loops_find(summary->loops, &found), shown = MIN(count, MAX_LOOPS_SHOWN);
-	int64_t more = (int64_t)(count - shown) + loops_dropped(summary->loops);
+	struct loop_list loops = loops_find(summary->loops);
+	size_t shown = MIN(loops.count, MAX_LOOPS_SHOWN);
+	int64_t more = (int64_t)(loops.count - shown) + loops.dropped;
 
-	fputs(count ? "Crash loops:\n" : "No crash loops.\n", out);
+	fputs(loops.count ? "Crash loops:\n" : "No crash loops.\n", out);
 	for (size_t i = 0; i < shown; i++)
-		fprintf(out, "  %s\n", fmt_name(fmt_loop(&found[i]).text).text);
+		fprintf(out, "  %s\n", fmt_name(fmt_loop(&loops.at[i]).text).text);
 	if (more)
 		fprintf(out, "  and %s more\n", fmt_count(more).text);
-	free(found);
+	if (loops.forgotten)
+		fputs(fmt_lacks(HAS_ALL_LOOPS).text, out);
+	free(loops.at);
 }
 
 static void print_cost(const struct summary *summary, FILE *out)
 {
+	const struct recorder_cost *cost = &summary->cost;
+
 	fprintf(out, "Cost: %s of CPU to start, then %s a sample",
-		fmt_duration(summary->startup_cpu_ns / NS_PER_US).text,
-		fmt_duration(summary->sampling_cpu_ns / NS_PER_US / MAX(summary->samples, 1)).text);
+		fmt_duration(cost->startup_cpu_ns / NS_PER_US).text,
+		fmt_duration(cost->sampling_cpu_ns / NS_PER_US / MAX(summary->samples, 1)).text);
 	if (summary->samples > 1)
 		fprintf(out, " (%.2f%% of one CPU)",
-			100.0 * (double)summary->sampling_cpu_ns / (double)summary->elapsed_ns);
-	fprintf(out, "; %s of memory", fmt_size(summary->own_kb).text);
-	if (summary->kernel_kb)
-		fprintf(out, ", and %s in the kernel", fmt_size(summary->kernel_kb).text);
+			100.0 * (double)cost->sampling_cpu_ns / (double)summary->elapsed_ns);
+	fprintf(out, "; %s of memory", fmt_size(cost->own_kb).text);
+	if (cost->kernel_kb)
+		fprintf(out, ", and %s in the kernel", fmt_size(cost->kernel_kb).text);
 	fputs(".\n", out);
 }
 
-static struct phrase member(const struct tree_member *one)
+static struct phrase member(const struct named_process *one)
 {
 	struct phrase phrase = fmt_name(one->comm);
 
@@ -69,8 +72,9 @@ static struct phrase member(const struct tree_member *one)
 	return phrase;
 }
 
-static void print_tree(const struct tree *tree, FILE *out)
+static void print_tree(const struct tree_totals *tree, FILE *out)
 {
+	int64_t survivors = tree->groups.all.live;
 	if (tree->busiest.amount)
 		fprintf(out, "  Heaviest: %s, with %s of CPU", member(&tree->busiest).text,
 			fmt_cpu(tree->busiest.amount).text);
@@ -78,33 +82,37 @@ static void print_tree(const struct tree *tree, FILE *out)
 		fprintf(out, "; %s, with a peak RSS of %s", member(&tree->largest).text,
 			fmt_size(tree->largest.amount).text);
 	fputs(tree->busiest.amount ? ".\n" : "", out);
-	if (!tree->survivors)
+	if (!survivors)
 		return;
 	fputs("  Left running:", out);
-	for (int64_t i = 0; i < MIN(tree->survivors, SURVIVORS_NAMED); i++)
-		fprintf(out, "%s %s", i ? "," : "", member(&tree->named[i]).text);
-	if (tree->survivors > SURVIVORS_NAMED)
-		fprintf(out, " and %s more", fmt_count(tree->survivors - SURVIVORS_NAMED).text);
+	for (int64_t i = 0; i < MIN(survivors, SURVIVORS_NAMED); i++)
+		fprintf(out, "%s %s", i ? "," : "", member(&tree->survivors[i]).text);
+	if (survivors > SURVIVORS_NAMED)
+		fprintf(out, " and %s more", fmt_count(survivors - SURVIVORS_NAMED).text);
 	fputs(".\n", out);
 }
 
-void summary_print_command(int wait_status, int64_t wall_ns, int64_t reaped_cpu_ns,
-			   const struct tree *tree, FILE *out)
+void summary_print_command(const struct summary *summary, const struct command_result *result,
+			   FILE *out)
 {
-	if (WIFSIGNALED(wait_status))
-		fprintf(out, "The command died of %s", signal_name(WTERMSIG(wait_status)));
+	const uint64_t needs = ONLY_COMMAND | HAS_END | HAS_COMMAND_END;
+	bool whole_tree = !(needs & ~coverage_has(summary->coverage));
+	const int64_t *total = summary->tree.groups.all.total;
+
+	if (WIFSIGNALED(result->wait_status))
+		fprintf(out, "The command died of %s", signal_name(WTERMSIG(result->wait_status)));
 	else
-		fprintf(out, "The command exited with %d", WEXITSTATUS(wait_status));
+		fprintf(out, "The command exited with %d", WEXITSTATUS(result->wait_status));
 	/* Rows miss what polling or a filter misses, and wait4() misses daemons. */
-	fprintf(out, " after %s: %s of CPU", fmt_duration(wall_ns / NS_PER_US).text,
-		fmt_cpu(MAX(reaped_cpu_ns, tree ? tree->cpu_ns : 0)).text);
-	if (tree)
-		fprintf(out, ", %s", fmt_counted(tree->processes, "process").text);
-	if (tree && known(tree->peak_pss_kb))
-		fprintf(out, ", a sampled peak PSS of %s", fmt_size(tree->peak_pss_kb).text);
+	fprintf(out, " after %s: %s of CPU", fmt_duration(result->wall_ns / NS_PER_US).text,
+		fmt_cpu(MAX(result->reaped_cpu_ns, whole_tree ? total[MEASURE_CPU] : 0)).text);
+	if (whole_tree)
+		fprintf(out, ", %s", fmt_counted(summary->tree.processes, "process").text);
+	if (whole_tree && known(total[MEASURE_PSS]))
+		fprintf(out, ", a sampled peak PSS of %s", fmt_size(total[MEASURE_PSS]).text);
 	fputs(".\n", out);
-	if (tree)
-		print_tree(tree, out);
+	if (whole_tree)
+		print_tree(&summary->tree, out);
 }
 
 /* As a shell must be given it. */
@@ -141,8 +149,10 @@ void summary_print_snapshots(const struct store *store, const char *path, FILE *
 	}
 }
 
-void summary_print(const struct summary *summary, const char *path, FILE *out)
+void summary_print(const struct summary *summary, const char *path, const struct filter *filter,
+		   FILE *out)
 {
+	const struct coverage *coverage = summary->coverage;
 	fprintf(out, "Recorded %s", fmt_counted(summary->samples, "sample").text);
 	if (summary->extra_samples)
 		fprintf(out, " and %s extra", fmt_count(summary->extra_samples).text);
@@ -150,12 +160,16 @@ void summary_print(const struct summary *summary, const char *path, FILE *out)
 		strcmp(path, "-") == 0 ? "standard output" : fmt_name(path).text);
 	if (summary->skipped_slots)
 		fprintf(out, " (%s skipped)", fmt_counted(summary->skipped_slots, "slot").text);
-	if (known(summary->lost)) {
-		fprintf(out, ": %s, %s, %s lost.\n", fmt_counted(summary->exits, "exit").text,
-			fmt_counted(summary->crashes, "crash").text, fmt_count(summary->lost).text);
-		print_loops(summary, out);
-	} else {
+	if (shows_crashes(summary))
+		fprintf(out, ": %s, %s, %s lost.\n", fmt_counted(coverage->exits, "exit").text,
+			fmt_counted(coverage->crashes, "crash").text,
+			fmt_count(summary_lost(summary)).text);
+	else
 		fputs("; exits were not watched.\n", out);
-	}
+	if (filter_kinds(filter))
+		fprintf(out, "Filtered by %s.\n", fmt_name(fmt_filter(filter).text).text);
+	fputs(fmt_lacks(SUMMARY_NEEDS & ~coverage_has(coverage)).text, out);
+	if (shows_crashes(summary))
+		print_loops(summary, out);
 	print_cost(summary, out);
 }

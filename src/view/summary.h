@@ -4,36 +4,27 @@
 
 #include <stdio.h>
 
-#include "analysis/loops.h"
-#include "analysis/tree.h"
+#include "analysis/summary.h"
+#include "model/filter.h"
 #include "snapshot/store.h"
+#include "view/fmt.h"
 
-struct summary {
-	int64_t samples;
-	int64_t extra_samples;
-	int64_t skipped_slots;
-	int64_t live; /* in the latest sample */
-	int64_t exits;
-	int64_t crashes;
-	int64_t lost; /* UNKNOWN if exits are not watched */
-	struct loops *loops;
-
-	int64_t elapsed_ns;
-	int64_t startup_cpu_ns;
-	int64_t sampling_cpu_ns;
-	int64_t own_kb;
-	int64_t kernel_kb;
+/* How a wrapped command ended. */
+struct command_result {
+	int wait_status;
+	int64_t wall_ns;
+	int64_t reaped_cpu_ns;
 };
 
-void summary_add(struct summary *summary, const struct row *row);
-
 /* `planned` is UNKNOWN for a run with no end. */
-void summary_show_progress(const struct summary *summary, int64_t planned);
-void summary_print(const struct summary *summary, const char *path, FILE *out);
+struct phrase summary_progress(const struct summary *summary, int64_t planned);
+
+void summary_print(const struct summary *summary, const char *path, const struct filter *filter,
+		   FILE *out);
+
+/* It tells of the command's processes only if the recording was of just those, to their end. */
+void summary_print_command(const struct summary *summary, const struct command_result *result,
+			   FILE *out);
 
 /* For each process that crashed, the command that shows what grew. */
 void summary_print_snapshots(const struct store *store, const char *path, FILE *out);
-
-/* `tree` is NULL unless the recording was of just that tree, and lasted to its end. */
-void summary_print_command(int wait_status, int64_t wall_ns, int64_t reaped_cpu_ns,
-			   const struct tree *tree, FILE *out);

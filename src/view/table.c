@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "view/table.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "view/fmt.h"
 
 #define MAX_PADDED_WIDTH 48 /* one long name must not push every other row off the screen */
@@ -18,25 +20,27 @@ const char *style(FILE *out, enum style wanted)
 	return isatty(fileno(out)) && !(no_color && *no_color) ? codes[wanted] : "";
 }
 
+void table_cell(struct table *table, const char *text)
+{
+	table->cells = grow_array(table->cells, table->count, sizeof(*table->cells));
+	table->cells[table->count++] = xstrdup(fmt_name(text).text);
+}
+
+void table_column(struct table *table, char alignment, const char *heading)
+{
+	assert(table->count < MAX_TABLE_COLUMNS);
+	table->alignments[table->count] = alignment;
+	table_cell(table, heading);
+}
+
 void table_row(struct table *table, ...)
 {
 	va_list cells;
 
 	va_start(cells, table);
-	for (const char *column = table->alignments; *column; column++) {
-		table->cells = grow_array(table->cells, table->count, sizeof(*table->cells));
-		table->cells[table->count++] = xstrdup(fmt_name(va_arg(cells, const char *)).text);
-	}
+	for (const char *column = table->alignments; *column; column++)
+		table_cell(table, va_arg(cells, const char *));
 	va_end(cells);
-}
-
-static int width_of(const char *text)
-{
-	int width = 0;
-
-	for (; *text; text++)
-		width += (*text & 0xc0) != 0x80;
-	return width;
 }
 
 static void print_row(const char *alignments, char **cells, const int *widths, FILE *out)
@@ -44,7 +48,7 @@ static void print_row(const char *alignments, char **cells, const int *widths, F
 	int owed = 0; /* blanks, written only if something follows them */
 
 	for (size_t i = 0; alignments[i]; i++) {
-		int padding = MAX(widths[i] - width_of(cells[i]), 0);
+		int padding = MAX(widths[i] - text_width(cells[i]), 0);
 
 		owed += alignments[i] == 'r' ? padding : 0;
 		if (*cells[i]) {
@@ -61,8 +65,8 @@ void table_print(struct table *table, FILE *out)
 	int *widths = xcalloc(columns, sizeof(*widths));
 
 	for (size_t i = 0; i < table->count; i++)
-		widths[i % columns] =
-			MAX(widths[i % columns], MIN(width_of(table->cells[i]), MAX_PADDED_WIDTH));
+		widths[i % columns] = MAX(widths[i % columns],
+					  MIN(text_width(table->cells[i]), MAX_PADDED_WIDTH));
 	for (size_t i = 0; i < table->count; i += columns) {
 		fputs(i ? "" : style(out, STYLE_BOLD), out);
 		print_row(table->alignments, table->cells + i, widths, out);

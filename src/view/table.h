@@ -6,13 +6,20 @@
 
 #include "base/base.h"
 
+#define MAX_TABLE_COLUMNS 31
+
+/* Give it its `alignments` at once, or else add its columns one by one. */
 struct table {
-	const char *alignments; /* a letter for each column: 'l' or 'r' */
+	char alignments[MAX_TABLE_COLUMNS + 1]; /* a letter for each column: 'l' or 'r' */
 	char **cells;
 	size_t count;
 };
 
-/* Adds a cell for each column. The first row is the heading. */
+void table_column(struct table *table, char alignment, const char *heading);
+
+/* Cells fill the table row by row. The first row is the heading. */
+void table_cell(struct table *table, const char *text);
+/* Adds a cell for each column. */
 void table_row(struct table *table, ...);
 
 /* Prints the table, and frees it. */

@@ -3,36 +3,36 @@
 
 #include <math.h>
 
-#include "analysis/digest.h"
-#include "view/fmt.h"
+#include "analysis/feed.h"
+#include "analysis/group_table.h"
+#include "base/log.h"
+#include "view/caveats.h"
+#include "view/findings.h"
 #include "view/json.h"
+#include "view/lanes.h"
 
 /* A program gets a counter track once it passes the threshold, while there is room. */
 #define MAX_TRACKS 32
 #define CPU_THRESHOLD 50 /* tenths of a percent */
 #define PSS_THRESHOLD_KB 8192
 
-/* The format's "processes", which a viewer shows as groups of tracks. */
-enum group {
-	GROUP_COUNTERS = 1,
-	GROUP_ENDED,
-	GROUP_RUNNING,
-};
+#define TRACE_NEEDS (HAS_WHOLE_ROWS | HAS_NO_DAMAGE | HAS_ALL_ROWS | HAS_WHOLE_PROC)
 
-/* A track for each process would be thousands. Lives that do not overlap share one. */
-struct lanes {
-	int64_t *ends_us;
-	size_t count;
+/* The format's "processes", which a viewer shows as groups of tracks. */
+enum section {
+	SECTION_COUNTERS = 1,
+	SECTION_ENDED,
+	SECTION_RUNNING,
 };
 
 struct counter {
-	const struct program *program; /* NULL for the total */
+	const struct group *program; /* NULL for the total */
 	int64_t shown;
 	int64_t now;
 };
 
 struct counters {
-	const char *title;
+	enum measure_id measure;
 	const char *unit;
 	int decimals;
 	int64_t threshold;
@@ -40,21 +40,22 @@ struct counters {
 	size_t count;
 };
 
-/* The ledger's data for a process. Its row keeps no borrowed text but these two. */
-struct life {
-	struct row row;
+/* One process, as of its latest row. */
+struct slice {
 	char *comm;
 	char *parent_comm;
+	int64_t pid;
+	int64_t ppid;
 	int64_t from_us;
-	int64_t peak_rss_kb;
-	int64_t peak_pss_kb;
-	struct cpu_use cpu;
+	int64_t to_us;
+	int64_t total[MEASURE_COUNT];
+	bool written;
 };
 
 struct trace {
 	struct json json;
-	struct digest *digest;
-	struct ledger *ledger;
+	struct feed feed;
+	struct group_table programs;
 	struct lanes ended;
 	struct lanes running;
 	struct counters cpu;
@@ -62,18 +63,18 @@ struct trace {
 };
 
 /* Leaves the event open. Times count from the start of the recording. */
-static void open_event(struct trace *trace, const char *phase, const char *name, enum group group,
-		       int64_t lane, int64_t time_us)
+static void open_event(struct trace *trace, const char *phase, const char *name,
+		       enum section section, int64_t lane, int64_t time_us)
 {
 	struct json *json = &trace->json;
 
 	json_open(json, NULL, '{');
 	json_text(json, "name", name);
 	json_text(json, "ph", phase);
-	json_integer(json, "pid", group);
+	json_integer(json, "pid", section);
 	json_integer(json, "tid", lane);
 	json_integer(json, "ts",
-		     known(time_us) ? MAX(time_us - trace->digest->coverage.first_us, 0) : 0);
+		     known(time_us) ? MAX(time_us - trace->feed.coverage.first_us, 0) : 0);
 }
 
 static void close_event_and_args(struct trace *trace)
@@ -82,39 +83,31 @@ static void close_event_and_args(struct trace *trace)
 	json_close(&trace->json, '}');
 }
 
-static void name_track(struct trace *trace, enum group group, int64_t lane, const char *name)
+static void name_track(struct trace *trace, enum section section, int64_t lane, const char *name)
 {
-	open_event(trace, "M", lane ? "thread_name" : "process_name", group, lane, UNKNOWN);
+	open_event(trace, "M", lane ? "thread_name" : "process_name", section, lane, UNKNOWN);
 	json_open(&trace->json, "args", '{');
 	json_text(&trace->json, "name", name);
 	close_event_and_args(trace);
 }
 
-/* The lane that fell free last before `from_us`. Its number is unique across the groups. */
-static int64_t take_lane(struct trace *trace, enum group group, int64_t from_us, int64_t to_us)
+/* Its number is unique across the sections. */
+static int64_t take_lane(struct trace *trace, enum section section, int64_t from_us, int64_t to_us)
 {
-	struct lanes *lanes = group == GROUP_ENDED ? &trace->ended : &trace->running;
-	size_t best = lanes->count;
-	int64_t number;
+	struct lanes *lanes = section == SECTION_ENDED ? &trace->ended : &trace->running;
+	size_t before = lanes->count;
+	int64_t number = (int64_t)lanes_take(lanes, from_us, to_us) +
+			 (section == SECTION_ENDED ? 1000001 : 5000001);
 
-	for (size_t i = 0; i < lanes->count; i++)
-		if (lanes->ends_us[i] < from_us &&
-		    (best == lanes->count || lanes->ends_us[i] > lanes->ends_us[best]))
-			best = i;
-	number = (int64_t)best + (group == GROUP_ENDED ? 1000001 : 5000001);
-	if (best == lanes->count) {
-		lanes->ends_us =
-			grow_array(lanes->ends_us, lanes->count++, sizeof(*lanes->ends_us));
-		name_track(trace, group, number, "lane");
-	}
-	lanes->ends_us[best] = to_us;
+	if (lanes->count > before)
+		name_track(trace, section, number, "lane");
 	return number;
 }
 
-static void put_number(struct json *json, const char *key, int64_t value, int decimals)
+static void put_number(struct json *json, const char *key, int64_t value)
 {
 	if (known(value))
-		json_fixed(json, key, value, decimals);
+		json_integer(json, key, value);
 }
 
 static void put_text(struct json *json, const char *key, const char *text)
@@ -123,60 +116,62 @@ static void put_text(struct json *json, const char *key, const char *text)
 		json_text(json, key, text);
 }
 
-static void write_args(struct json *json, const struct life *life, const struct row *row)
+static void write_args(struct json *json, const struct slice *slice, const struct row *exit)
 {
 	json_open(json, "args", '{');
-	put_number(json, "pid", row->pid, 0);
-	put_number(json, "ppid", row->ppid, 0);
-	put_text(json, "parent", life->parent_comm);
-	put_number(json, "cpu_seconds", life->cpu.total_ns, 9);
-	put_number(json, "user_seconds", life->cpu.user_ns, 9);
-	put_number(json, "system_seconds", life->cpu.system_ns, 9);
-	put_number(json, "peak_rss_kb", life->peak_rss_kb, 0);
-	put_number(json, "peak_pss_kb", life->peak_pss_kb, 0);
-	put_text(json, "cause", known(row->cause) ? cause_names[row->cause] : NULL);
-	put_number(json, "exit_code", row->exit_code, 0);
-	put_text(json, "signal", known(row->signal) ? signal_name(row->signal) : NULL);
-	put_text(json, "killer", row->killer_comm);
-	put_text(json, "fault_site", row->fault_site);
-	put_text(json, "cmdline", row->cmdline);
+	put_number(json, "pid", slice->pid);
+	put_number(json, "ppid", slice->ppid);
+	put_text(json, "parent", slice->parent_comm);
+	for_each_measure (id)
+		if ((measures[id].shown & IN_TRACE) && known(slice->total[id]))
+			json_measure(json, fmt_total_key(id).text, id, slice->total[id]);
+	if (!exit)
+		return;
+	put_text(json, "cause", known(exit->cause) ? cause_names[exit->cause] : NULL);
+	put_number(json, "exit_code", exit->exit_code);
+	put_text(json, "signal", known(exit->signal) ? signal_name(exit->signal) : NULL);
+	put_text(json, "killer", exit->killer_comm);
+	put_text(json, "fault_site", exit->fault_site);
+	put_text(json, "cmdline", exit->cmdline);
 }
 
-/* `row` is the exit row, or the last live one. */
-static void write_life(struct trace *trace, const struct life *life, const struct row *row)
+/* `exit` is NULL for a process that was not seen to end. */
+static void write_slice(struct trace *trace, struct slice *slice, const struct row *exit)
 {
-	enum group group = row->event == EVENT_EXIT ? GROUP_ENDED : GROUP_RUNNING;
-	int64_t from_us = MAX(life->from_us, trace->digest->coverage.first_us);
-	int64_t to_us = MAX(row->time_us, from_us + 1);
-	int64_t lane = take_lane(trace, group, from_us, to_us);
-	struct phrase name = { "" };
-	struct exit_reason exit_reason;
+	enum section section = exit ? SECTION_ENDED : SECTION_RUNNING;
+	int64_t from_us = MAX(slice->from_us, trace->feed.coverage.first_us);
+	int64_t to_us = MAX(slice->to_us, from_us + 1);
+	int64_t lane = take_lane(trace, section, from_us, to_us);
+	struct exit_reason reason;
+	struct phrase name;
 
-	open_event(trace, "X", life->comm, group, lane, from_us);
+	slice->written = true;
+	open_event(trace, "X", slice->comm, section, lane, from_us);
 	json_text(&trace->json, "cat", "process");
 	json_integer(&trace->json, "dur", to_us - from_us);
-	write_args(&trace->json, life, row);
+	write_args(&trace->json, slice, exit);
 	close_event_and_args(trace);
-	if (!row_is_crash(row))
+	if (!exit || !row_is_crash(exit))
 		return;
-	exit_reason_from_row(&exit_reason, row);
-	phrase_add(&name, "%.256s: %s", life->comm, fmt_exit_reason(&exit_reason).text);
-	open_event(trace, "i", name.text, group, lane, to_us);
+	exit_reason_from_row(&reason, exit);
+	name = (struct phrase){ "" };
+	phrase_add(&name, "%.256s: %s", slice->comm, fmt_exit_reason(&reason).text);
+	open_event(trace, "i", name.text, section, lane, to_us);
 	json_text(&trace->json, "cat", "crash");
 	json_text(&trace->json, "s", "p");
-	write_args(&trace->json, life, row);
+	write_args(&trace->json, slice, exit);
 	close_event_and_args(trace);
 }
 
-static void release_life(void *context, void *data)
+static void release_slice(void *context, void *data)
 {
-	struct life *life = data;
+	struct slice *slice = data;
 
-	if (life->row.event == EVENT_LIVE)
-		write_life(context, life, &life->row);
-	free(life->comm);
-	free(life->parent_comm);
-	free(life);
+	if (!slice->written)
+		write_slice(context, slice, NULL);
+	free(slice->comm);
+	free(slice->parent_comm);
+	free(slice);
 }
 
 static void keep_text(char **kept, const char *text)
@@ -187,42 +182,54 @@ static void keep_text(char **kept, const char *text)
 	}
 }
 
-int trace_add(void *context, const struct row *row)
+static struct slice *slice_new(const struct row *row, const struct delta *delta)
 {
-	struct trace *trace = context;
-	struct charge charge;
-	struct life *life;
+	struct slice *slice = xcalloc(1, sizeof(*slice));
 
-	digest_add(trace->digest, row);
-	if (!ledger_add(trace->ledger, row, &charge))
-		return 0;
-	life = *charge.data;
-	if (!life) {
-		*charge.data = life = xcalloc(1, sizeof(*life));
-		*life = (struct life){ .peak_rss_kb = UNKNOWN,
-				       .peak_pss_kb = UNKNOWN,
-				       .cpu = NO_CPU_USE };
-		/* Without -x the birth is not known; it lived at least as long as it ran. */
-		life->from_us = known(row->start_us)
-					? row->start_us
-					: row->time_us - MAX(charge.cpu.total_ns, 0) / NS_PER_US;
-		row_clear(&life->row);
-	}
-	keep_text(&life->comm, row->comm);
-	keep_text(&life->parent_comm, row->parent_comm);
-	cpu_use_add(&life->cpu, charge.cpu);
-	life->peak_rss_kb = MAX(life->peak_rss_kb, charge.peak_rss_kb);
-	life->peak_pss_kb = MAX(life->peak_pss_kb, row->memory.pss);
-	life->row.event = row->event;
-	life->row.pid = row->pid;
-	life->row.ppid = row->ppid;
-	life->row.time_us = row->time_us;
-	if (row->event == EVENT_EXIT)
-		write_life(trace, life, row);
-	return 0;
+	measures_clear(slice->total);
+	if (!delta->first) /* it has had a slice already, and then no rows for a while */
+		slice->from_us = delta->since_us;
+	else if (known(row->start_us))
+		slice->from_us = row->start_us;
+	else /* without -x the birth is not known; it lived at least as long as it ran */
+		slice->from_us = row->time_us - MAX(delta->amount[MEASURE_CPU], 0) / NS_PER_US;
+	return slice;
 }
 
-static void set_counter(struct counters *counters, const struct program *program, int64_t value)
+static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
+{
+	struct trace *trace = context;
+	struct slice *slice = *data ? *data : slice_new(row, delta);
+
+	*data = slice;
+	group_table_add(&trace->programs, row, delta);
+	keep_text(&slice->comm, row->comm);
+	keep_text(&slice->parent_comm, row->parent_comm);
+	slice->pid = row->pid;
+	slice->ppid = row->ppid;
+	slice->to_us = row->time_us;
+	for_each_measure (id)
+		slice->total[id] = measure_is_counter(id)
+					   ? add_known(slice->total[id], delta->amount[id])
+					   : MAX(slice->total[id], delta->peak[id]);
+	if (row->event == EVENT_EXIT)
+		write_slice(trace, slice, row);
+}
+
+static int64_t counter_value(const struct trace *trace, const struct counters *counters,
+			     const struct group *group)
+{
+	const struct coverage *coverage = &trace->feed.coverage;
+	int64_t now = group->now[counters->measure];
+
+	if (!measure_is_counter(counters->measure))
+		return now;
+	if (!known(coverage->previous_us) || !known(now))
+		return UNKNOWN;
+	return llround(MIN(coverage_cpu_percent(coverage, now), 1e12) * 10);
+}
+
+static void set_counter(struct counters *counters, const struct group *program, int64_t value)
 {
 	size_t at = 0;
 
@@ -239,15 +246,19 @@ static void set_counter(struct counters *counters, const struct program *program
 /* A counter holds its value until the next, so only changes are written. */
 static void write_counters(struct trace *trace, struct counters *counters, int64_t time_us)
 {
+	for (const struct group *group = trace->programs.in_sample; group;
+	     group = group->next_in_sample)
+		set_counter(counters, group, counter_value(trace, counters, group));
+	set_counter(counters, NULL, counter_value(trace, counters, &trace->programs.all));
 	for (struct counter *counter = counters->at; counter < counters->at + counters->count;
 	     counter++) {
-		struct phrase name = { "" };
-
 		if (counter->now != counter->shown && known(counter->now)) {
-			phrase_add(&name, "%s%s%.256s", counters->title,
+			struct phrase name = { "" };
+
+			phrase_add(&name, "%s%s%.256s", measures[counters->measure].title,
 				   counter->program ? " of " : "",
-				   counter->program ? counter->program->comm : "");
-			open_event(trace, "C", name.text, GROUP_COUNTERS, 0, time_us);
+				   counter->program ? counter->program->key.name : "");
+			open_event(trace, "C", name.text, SECTION_COUNTERS, 0, time_us);
 			json_open(&trace->json, "args", '{');
 			json_fixed(&trace->json, counters->unit, counter->now, counters->decimals);
 			close_event_and_args(trace);
@@ -257,56 +268,81 @@ static void write_counters(struct trace *trace, struct counters *counters, int64
 	}
 }
 
-static void take_level(void *context, const struct level *level)
+static void begin_sample(void *context)
 {
 	struct trace *trace = context;
 
-	set_counter(&trace->cpu, level->program,
-		    known(level->since_us) ? llround(MIN(level->cpu_percent, 1e12) * 10) : UNKNOWN);
-	set_counter(&trace->pss, level->program, level->memory.pss);
-	if (level->program)
-		return;
+	group_table_begin_sample(&trace->programs);
+}
+
+static int end_sample(void *context, const struct sample *sample)
+{
+	struct trace *trace = context;
+	const struct coverage *coverage = &trace->feed.coverage;
+
+	group_table_end_sample(&trace->programs);
+	if (!known(coverage->sample_us))
+		return 0;
 	/* CPU use is that of the interval which ends here, so it is shown from its start. */
-	write_counters(trace, &trace->cpu, level->since_us);
-	write_counters(trace, &trace->pss, level->time_us);
+	write_counters(trace, &trace->cpu, coverage->previous_us);
+	write_counters(trace, &trace->pss, coverage->sample_us);
+	return 0;
 }
 
-struct trace *trace_begin(FILE *out)
+static void write_other_data(struct json *json, const struct coverage *coverage)
 {
-	struct trace *trace = xcalloc(1, sizeof(*trace));
+	struct phrase filter = fmt_filter_kinds(coverage_any(coverage));
 
-	*trace = (struct trace){
-		.json = { .out = out, .lines_to_depth = 2 },
-		.digest = digest_new(
-			&(struct digest_config){ .take_level = take_level, .context = trace }),
-		.ledger = ledger_new(release_life, trace),
-		.cpu = { "CPU", "percent", 1, CPU_THRESHOLD, { { .shown = UNKNOWN } }, 1 },
-		.pss = { "PSS", "kB", 0, PSS_THRESHOLD_KB, { { .shown = UNKNOWN } }, 1 },
-	};
-	json_open(&trace->json, NULL, '{');
-	json_open(&trace->json, "traceEvents", '[');
-	name_track(trace, GROUP_COUNTERS, 0, "CPU and memory");
-	name_track(trace, GROUP_ENDED, 0, "Ended");
-	name_track(trace, GROUP_RUNNING, 0, "Not seen to end");
-	return trace;
-}
-
-void trace_end(struct trace *trace)
-{
-	const struct coverage *coverage = &trace->digest->coverage;
-	struct json *json = &trace->json;
-
-	digest_finish(trace->digest);
-	ledger_free(trace->ledger);
-	json_close(json, ']');
 	json_open(json, "otherData", '{');
-	json_fixed(json, "start_time", coverage->first_us, 6);
+	json_fixed(json, "start_time", wall_clock_us(&coverage->source->clock, coverage->first_us),
+		   6);
 	json_text(json, "kernel", *coverage->kernel ? coverage->kernel : NULL);
-	json_integer(json, "lost", coverage->lost);
+	json_integer(json, "lost", coverage_lost(coverage));
+	put_text(json, "filter", *filter.text ? filter.text : NULL);
 	json_close(json, '}');
-	json_close(json, '}');
-	digest_free(trace->digest);
-	free(trace->ended.ends_us);
-	free(trace->running.ends_us);
-	free(trace);
+}
+
+static void warn_of_lacks(const struct coverage *coverage)
+{
+	uint64_t has = coverage_has(coverage);
+	struct phrase caveats = fmt_lacks(TRACE_NEEDS & ~has);
+
+	if (!(has & HAS_TIMES))
+		log_warning(
+			"without -x a recording has no times of birth and death; lives are placed at their samples");
+	for (char *rest = caveats.text; *rest;)
+		log_warning("%s", strsep(&rest, "\n"));
+}
+
+int trace_write(struct source *source, FILE *out)
+{
+	struct trace trace = {
+		.json = { .out = out, .lines_to_depth = 2 },
+		.cpu = { MEASURE_CPU, "percent", 1, CPU_THRESHOLD, { { .shown = UNKNOWN } }, 1 },
+		.pss = { MEASURE_PSS, "kB", 0, PSS_THRESHOLD_KB, { { .shown = UNKNOWN } }, 1 },
+	};
+	int err;
+
+	group_table_init(&trace.programs, group_by_comm, sizeof(struct group));
+	feed_init(&trace.feed, source);
+	feed_add_sink(&trace.feed, (struct sink){ .context = &trace,
+						  .begin_sample = begin_sample,
+						  .add_delta = add_delta,
+						  .release = release_slice,
+						  .end_sample = end_sample });
+	json_open(&trace.json, NULL, '{');
+	json_open(&trace.json, "traceEvents", '[');
+	name_track(&trace, SECTION_COUNTERS, 0, "CPU and memory");
+	name_track(&trace, SECTION_ENDED, 0, "Ended");
+	name_track(&trace, SECTION_RUNNING, 0, "Not seen to end");
+	err = feed_run(&trace.feed);
+	json_close(&trace.json, ']');
+	write_other_data(&trace.json, &trace.feed.coverage);
+	json_close(&trace.json, '}');
+	if (!err)
+		warn_of_lacks(&trace.feed.coverage);
+	group_table_clear(&trace.programs);
+	lanes_free(&trace.ended);
+	lanes_free(&trace.running);
+	return err;
 }

@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* A recording in the Trace Event format, written as the rows come. */
+/* A source in the Trace Event format, written as its rows come. */
 #pragma once
 
 #include <stdio.h>
 
-#include "model/row.h"
+#include "model/source.h"
 
-struct trace;
-
-struct trace *trace_begin(FILE *out);
-row_fn trace_add; /* its context is the trace */
-
-/* Writes the processes that were still running, closes the JSON, and frees the trace. */
-void trace_end(struct trace *trace);
+/* Warns of what the trace lacks. Even if the source fails midway, the JSON is whole. */
+int trace_write(struct source *source, FILE *out);

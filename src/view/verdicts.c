@@ -1,20 +1,22 @@
 // SPDX-License-Identifier: MIT
 #include "view/verdicts.h"
 
+#include "view/evidence.h"
 #include "view/json.h"
 #include "view/markup.h"
 
-void verdicts_ktap(const struct verdict *verdicts, size_t count, FILE *out)
+void verdicts_ktap(const struct report *report, const struct verdict *verdicts, size_t count,
+		   FILE *out)
 {
 	fprintf(out, "KTAP version 1\n1..%zu\n", count);
 	for (size_t i = 0; i < count; i++) {
 		const struct verdict *verdict = &verdicts[i];
-		const struct phrase name = fmt_name(verdict->name);
+		const struct phrase name = fmt_name(fmt_rule(verdict->rule).text);
 
 		/* The rule's name goes first, so that no program's name can begin a line. */
-		for (size_t j = 0; j < verdict->evidence_count; j++)
+		for (size_t j = 0; j < evidence_lines(verdict); j++)
 			fprintf(out, "# %.*s: %s\n", (int)strcspn(name.text, " "), name.text,
-				fmt_name(verdict->evidence[j]).text);
+				fmt_name(fmt_evidence(report, verdict, j).text).text);
 		fprintf(out, "%s %zu ", verdict->outcome == OUTCOME_PASSED ? "ok" : "not ok",
 			i + 1);
 		for (const char *at = name.text; *at; at++)
@@ -35,30 +37,31 @@ static size_t count_of(const struct verdict *verdicts, size_t count, enum outcom
 	return found;
 }
 
-static void write_test_case(const struct verdict *verdict, FILE *out)
+static void write_test_case(const struct report *report, const struct verdict *verdict, FILE *out)
 {
 	static const char *const tags[] = { "system-out", "error", "failure" };
 
 	fputs("    <testcase classname=\"gossip-bpf\" name=\"", out);
-	markup_text(out, verdict->name, SIZE_MAX);
+	markup_text(out, fmt_rule(verdict->rule).text, SIZE_MAX);
 	fputs("\">", out);
-	if (verdict->evidence_count) {
+	if (evidence_lines(verdict)) {
 		fprintf(out, "<%s", tags[verdict->outcome]);
 		if (verdict->outcome != OUTCOME_PASSED) {
 			fputs(" message=\"", out);
-			markup_text(out, *verdict->evidence, SIZE_MAX);
+			markup_text(out, fmt_evidence(report, verdict, 0).text, SIZE_MAX);
 			fputc('"', out);
 		}
-		for (size_t i = 0; i < verdict->evidence_count; i++) {
+		for (size_t i = 0; i < evidence_lines(verdict); i++) {
 			fputc(i ? '\n' : '>', out);
-			markup_text(out, verdict->evidence[i], SIZE_MAX);
+			markup_text(out, fmt_evidence(report, verdict, i).text, SIZE_MAX);
 		}
 		fprintf(out, "</%s>", tags[verdict->outcome]);
 	}
 	fputs("</testcase>\n", out);
 }
 
-void verdicts_junit(const struct verdict *verdicts, size_t count, FILE *out)
+void verdicts_junit(const struct report *report, const struct verdict *verdicts, size_t count,
+		    FILE *out)
 {
 	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n", out);
 	fprintf(out,
@@ -66,11 +69,12 @@ void verdicts_junit(const struct verdict *verdicts, size_t count, FILE *out)
 		count, count_of(verdicts, count, OUTCOME_FAILED),
 		count_of(verdicts, count, OUTCOME_UNJUDGED));
 	for (size_t i = 0; i < count; i++)
-		write_test_case(&verdicts[i], out);
+		write_test_case(report, &verdicts[i], out);
 	fputs("  </testsuite>\n</testsuites>\n", out);
 }
 
-void verdicts_json(const struct verdict *verdicts, size_t count, FILE *out)
+void verdicts_json(const struct report *report, const struct verdict *verdicts, size_t count,
+		   FILE *out)
 {
 	static const char *const results[] = { "pass", "unknown", "fail" };
 	struct json json = { .out = out, .lines_to_depth = 2 };
@@ -80,11 +84,11 @@ void verdicts_json(const struct verdict *verdicts, size_t count, FILE *out)
 	json_open(&json, "rules", '[');
 	for (const struct verdict *verdict = verdicts; verdict < verdicts + count; verdict++) {
 		json_open(&json, NULL, '{');
-		json_text(&json, "rule", verdict->name);
+		json_text(&json, "rule", fmt_rule(verdict->rule).text);
 		json_text(&json, "result", results[verdict->outcome]);
 		json_open(&json, "evidence", '[');
-		for (size_t i = 0; i < verdict->evidence_count; i++)
-			json_text(&json, NULL, verdict->evidence[i]);
+		for (size_t i = 0; i < evidence_lines(verdict); i++)
+			json_text(&json, NULL, fmt_evidence(report, verdict, i).text);
 		json_close(&json, ']');
 		json_close(&json, '}');
 	}

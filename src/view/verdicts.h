@@ -6,6 +6,7 @@
 
 #include "analysis/rules.h"
 
-typedef void verdicts_fn(const struct verdict *verdicts, size_t count, FILE *out);
+typedef void verdicts_fn(const struct report *report, const struct verdict *verdicts, size_t count,
+			 FILE *out);
 
 verdicts_fn verdicts_ktap, verdicts_junit, verdicts_json;

@@ -8,6 +8,7 @@ import accuracy
 import mappings
 import reading
 import sampling
+import scaling
 import slowdown
 
 PARTS = {
@@ -15,6 +16,7 @@ PARTS = {
     "slowdown": slowdown.run,
     "accuracy": accuracy.run,
     "reading": reading.run,
+    "scaling": scaling.run,
     "mappings": mappings.run,
 }
 

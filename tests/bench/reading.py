@@ -57,5 +57,5 @@ def run() -> None:
                          f"{peak_mb(report):.1f} MB", f"{awks:.0f} MB/s"])
     os.remove("large.csv")
     table("Reading a recording", ["File", "`report`", "Its peak RSS", "`awk` sum"], rows)
-    targets([["Slowest read", f"{slowest:.0f} MB/s", "at least 200 MB/s",
-              "yes" if slowest >= 200 else "**no**"]])
+    targets([["Slowest read", f"{slowest:.0f} MB/s", "at least 250 MB/s",
+              "yes" if slowest >= 250 else "**no**"]])

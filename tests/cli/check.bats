@@ -5,31 +5,16 @@ load ../lib/common
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	gossip-bpf -qx --backend bpf -i 0.1 -o leaky.csv -- workload name app leak 30 100 &
+	gossip-bpf -qx --backend bpf -i 0.1 -o steady.csv -- workload name app touch 20 sleep 2500 &
 	gossip-bpf -qx --backend bpf -i 0.1 -o good.csv -- workload name app touch 20 burn 200 sleep 300
 	gossip-bpf -qx --backend bpf -i 0.1 -o large.csv -- workload name app touch 40 burn 200 sleep 300
 	gossip-bpf -qx --backend bpf -i 0.1 -o slow.csv -- workload name app touch 20 burn 600
 	gossip-bpf -qx --backend bpf -o crashy.csv -- workload repeat 6 0 name $'a#<&"\n\xff' segv >/dev/null
-	wait $!
+	wait
 }
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" && cp "$BATS_FILE_TMPDIR"/*.csv .
-}
-
-passes() {
-	run -0 gossip-bpf check "$@"
-	lacks "$output" 'not ok'
-}
-
-# fails EVIDENCE ARG..., unjudged REASON ARG...
-fails() {
-	run -1 gossip-bpf check "${@:2}"
-	holds "$output" "# *$1*not ok"
-}
-
-unjudged() {
-	run -2 gossip-bpf check "${@:2}"
-	holds "$output" "$1"
 }
 
 @test "--no-crashes, --no-oom and --no-crash-loops, and --expect-crash" {
@@ -42,7 +27,7 @@ unjudged() {
 }
 
 @test "--no-leaks" {
-	passes good.csv --no-leaks
+	passes steady.csv --no-leaks
 	fails 'app (*): grows by' leaky.csv --no-leaks --expect-crash app
 }
 
@@ -83,7 +68,7 @@ unjudged() {
 	gossip-bpf -qx --backend proc -o polled.csv -- sleep 0.1
 	gossip-bpf -qxn 0 -o empty.csv
 	sed '$d' good.csv >cut.csv
-	sed '$s/,0,\([^,]*,[^,]*\)$/,3,\1/' good.csv >lossy.csv
+	set_cells good.csv end 3 Lost >lossy.csv
 	for rule in --no-crashes --no-oom --no-crash-loops --no-leaks --max-rss=1G --max-cpu=9; do
 		unjudged 'without -x' plain.csv $rule
 		unjudged 'did not watch exits' polled.csv $rule

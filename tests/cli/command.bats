@@ -64,7 +64,7 @@ wrap() {
 @test "the command keeps its streams, descriptors, signal dispositions and limits" {
 	probe='cat; ls /proc/self/fd; grep -E "^(Sig[BI]|Cap|NoNew)" /proc/self/status; cat /proc/self/limits'
 	launch=(prlimit --nofile=512: env --ignore-signal=USR2)
-	same "$("${launch[@]}" gossip-bpf -q --ready-fd 9 -- sh -c "$probe" 9>ready <<<input)" \
+	alike "$("${launch[@]}" gossip-bpf -q --ready-fd 9 -- sh -c "$probe" 9>ready <<<input)" \
 		"$("${launch[@]}" sh -c "$probe" <<<input)"
 	holds "$(script -qec 'gossip-bpf -q -- sh -c "test -t 0 && test -t 1 && echo kept"' /dev/null)" kept
 }
@@ -79,7 +79,8 @@ wrap() {
 	eventually has_lines caught 2
 	sleep 0.3
 	touch go
-	wait $wrapper || same $? 5
+	wait $wrapper && status=0 || status=$?
+	same "$status" 5
 	same "$(wc -l <caught)" 2
 }
 

@@ -21,7 +21,7 @@ stop() {
 	start untouched reserve 10
 	start bare
 	eventually has_lines pair.pid 2
-	for pss in $(mem_of pair .pss_kb --per-process); do between "$pss" 5120 5600; done
+	same "$(mem_of pair '.pss_kb | . >= 5120 and . <= 5600' --per-process)" 'true true'
 	same "$(mem_of pair '.processes, .rss_kb >= 20480, .uss_kb < 1024')" '2 true true'
 	same "$(maps_of '.mappings[0] | .rss_kb, .pss_kb, .shared_dirty_kb' "$(head -n 1 pair.pid)")" \
 		'10240 5120 10240'
@@ -47,7 +47,7 @@ stop() {
 @test "maps agrees with pmap, mapping by mapping" {
 	start subject touch 30 shared 4 dirty
 	stop subject
-	same "$(gossip-bpf maps --json "$(<subject.pid)" |
+	alike "$(gossip-bpf maps --json "$(<subject.pid)" |
 		jq -r '.mappings[] | "\(.start[2:]) \(.perms) \(.size_kb) \(.rss_kb) \(.anonymous_kb) \(.swap_kb)"' | sort)" \
 		"$(pmap -X "$(<subject.pid)" | awk 'NR == 2 { for (i = 1; i <= NF; i++) at[$i] = i }
 			$2 ~ /^[-r][-w]/ { print $1, $2, $at["Size"], $at["Rss"], $at["Anonymous"], $at["Swap"] }' | sort)"
@@ -107,7 +107,7 @@ stop() {
 	start subject touch 2
 	cp "/proc/$(<subject.pid)/smaps" saved
 	for change in 's/$/\r/' 's/$/   /' '1i $ cat /proc/7/smaps\n' '1s/^/\xef\xbb\xbf/' 's/^/    /; G' 's/^[A-Z][a-zA-Z_]*:/\L&/'; do
-		same "$(sed "$change" saved | gzip | gossip-bpf maps --json -)" "$(gossip-bpf maps --json saved)"
+		alike "$(sed "$change" saved | gzip | gossip-bpf maps --json -)" "$(gossip-bpf maps --json saved)"
 	done
 }
 

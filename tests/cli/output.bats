@@ -106,6 +106,18 @@ events() {
 	same "$(awk -F, '{ print NF }' out.csv | sort -u)" 40
 }
 
+@test "after --append to an older header, the next part has today's columns" {
+	cp "$ROOT/tests/data/format-1-extended.csv" out.csv
+	start_recorder out.csv -x --append
+	mv out.csv old.csv
+	kill -USR1 "$recorder"
+	eventually has_lines out.csv 2
+	stop_recorder
+	alike "$(head -n 1 out.csv)" "$(gossip-bpf -qxn 0 -o -)"
+	same "$(gossip-bpf report --json out.csv old.csv | jq -c .caveats)" \
+		'["2 runs; nothing is known of the time between them."]'
+}
+
 @test "SIGUSR1 reopens a rotated file, losing no exit" {
 	start_recorder out.csv -x
 	workload repeat 300 2 name steady 3>&- &
@@ -114,7 +126,8 @@ events() {
 	wait $!
 	eventually has_lines out.csv 2
 	stop_recorder
-	same "$(events old.csv) $(events out.csv)" 'start end'
+	same "$(events old.csv) $(events out.csv)" 'start part end'
+	holds "$(gossip-bpf report out.csv old.csv)" 'is complete'
 	same "$(cat old.csv out.csv | grep -c ',steady,.*,exit,')" 300
 }
 
@@ -130,7 +143,7 @@ events() {
 	kill -USR1 "$recorder"
 	eventually has_lines out.csv 1
 	stop_recorder
-	same "$(grep -c '^#' out.csv) $(events out.csv)" '1 end'
+	same "$(grep -c '^#' out.csv) $(events out.csv)" '1 part end'
 }
 
 @test "a file with command lines is its owner's alone" {

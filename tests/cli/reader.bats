@@ -11,7 +11,7 @@ setup_file() {
 }
 
 setup() {
-	cd "$BATS_TEST_TMPDIR" && cp "$BATS_FILE_TMPDIR"/[xq].csv "$ROOT"/tests/data/*.csv .
+	cd "$BATS_TEST_TMPDIR" && cp "$BATS_FILE_TMPDIR"/[xq].csv "$ROOT"/tests/data/*.csv* .
 }
 
 report() {
@@ -22,7 +22,7 @@ report() {
 unchanged_by() {
 	for file in x.csv q.csv original-leak.csv; do
 		"$@" <$file >saved
-		same "$(report saved)" "$(report $file)"
+		alike "$(report saved)" "$(report $file)"
 	done
 }
 
@@ -35,7 +35,7 @@ refused() {
 
 @test "gzip and standard input" {
 	unchanged_by gzip
-	same "$(gzip <x.csv | report -)" "$(report x.csv)"
+	alike "$(gzip <x.csv | report -)" "$(report x.csv)"
 }
 
 @test "line ends, a byte-order mark, a title and empty rows" {
@@ -58,7 +58,7 @@ refused() {
 
 @test "columns and events of a later release are passed over" {
 	sed '1s/$/,Future/; 1!s/$/,7/; 3{p; s/,live,/,nap,/}' x.csv >later.csv
-	same "$(report later.csv 2>warning)" "$(report x.csv)"
+	alike "$(report later.csv 2>warning)" "$(report x.csv)"
 	holds "$(cat warning)" 'skipping rows whose Event'
 }
 
@@ -69,7 +69,7 @@ refused() {
 		for bytes in 3 9 30 70; do
 			head -c -$bytes $file >torn.csv
 			truncate -s +200000 torn.csv
-			same "$(report torn.csv | jq 'del(.caveats)')" "$(report whole.csv | jq 'del(.caveats)')"
+			alike "$(report torn.csv | jq 'del(.caveats)')" "$(report whole.csv | jq 'del(.caveats)')"
 			holds "$(report torn.csv)" 'last row is torn'
 		done
 	done
@@ -82,8 +82,8 @@ refused() {
 		cut=$(awk -F, 'NR > 12 && $1 != previous { print NR; exit } { previous = $1 }' $file)
 		head -n $((cut - 1)) $file | gzip >out.csv.1.gz
 		sed -n "1p; $cut,\$p" $file >out.csv
-		same "$(report out.csv out.csv.1.gz)" "$(report $file)"
-		same "$(zcat -f out.csv.1.gz out.csv | report -)" "$(report $file)"
+		alike "$(report out.csv out.csv.1.gz)" "$(report $file)"
+		alike "$(zcat -f out.csv.1.gz out.csv | report -)" "$(report $file)"
 	done
 	refused 'begin with the same sample' x.csv x.csv
 }
@@ -95,7 +95,7 @@ refused() {
 	for dropped in 17 7,17; do
 		(head -n 1 original-leak.csv && tail -n +2 original-leak.csv |
 			cut -d, --complement -f $dropped) >older.csv
-		same "$(report older.csv)" "$(report original-leak.csv)"
+		alike "$(report older.csv)" "$(report original-leak.csv)"
 	done
 }
 
@@ -112,13 +112,53 @@ refused() {
 	same "$(report format-1.csv | jq -c '.programs[] | select(.comm == "worker") | .exits')" 6
 }
 
+@test "every recording with Measured opens whole" {
+	same "$(report format-2.csv.1 format-2.csv | jq -c '[.lost, .exits, .crash_loops[0].exits, (.caveats | length)]')" \
+		'[0,9,6,1]'
+	holds "$(report format-2.csv.1 format-2.csv)" 'clock was stepped forward by 60 min'
+}
+
+@test "the original's rows from Linux 4.19, its negative ticks, and its version 1.0.1" {
+	(head -n 1 original-leak.csv && tail -n +2 original-leak.csv |
+		cut -d, --complement -f 7-10,17,21) >older.csv
+	alike "$(report older.csv)" "$(report original-leak.csv)"
+	awk -F, -v OFS=, 'NR > 1 { $1 = sprintf("%.0f", $1 - 2147483000) } { print }' original-leak.csv >wrapped.csv
+	alike "$(report wrapped.csv)" "$(report original-leak.csv)"
+	(head -n 1 original-leak.csv | sed 's/Total_CPU_Time,CPU_Threads,//; s/Total_Process_Time,//' &&
+		tail -n +2 original-leak.csv | cut -d, --complement -f 1,2,27) >oldest.csv
+	same "$(report oldest.csv | jq -c '[.samples, .cpu_seconds, .leaks[].pid]')" '[30,null,15721]'
+}
+
+@test "small numbers as pandas saves them" {
+	set_cells x.csv live 1.2e-05 Age >saved.csv
+	alike "$(report saved.csv)" "$(report x.csv)"
+}
+
+@test "1,100 parts with 1,024 descriptors, some of them empty" {
+	mkdir parts
+	head -n 1 original-leak.csv >parts/header-only
+	touch parts/empty
+	gzip </dev/null >parts/empty.gz
+	awk -F, -v OFS=, 'NR == 1 { header = $0 } NR == 2 { for (i = 0; i < 1100; i++) {
+		$1 = 200 * i; $NF = sprintf("2026-01-01 00:%02d:%02d +0000", i / 60, i % 60)
+		print header "\n" $0 >"parts/" i; close("parts/" i) } }' original-leak.csv
+	same "$(prlimit --nofile=1024 gossip-bpf report --json parts/* | jq -c '[.samples, .gaps]')" '[1100,0]'
+}
+
+@test "parts of separate boots go by logrotate's numbers, not by a clock that went back" {
+	cp x.csv log.csv.1
+	sed 's/,2026-12-25 /,2026-12-24 /; s/,17982328/,17981464/g' format-1-extended.csv >log.csv
+	same "$(report log.csv log.csv.1 | jq -c '[.start_time, ([.crashes[].last_time] | min)]')" \
+		"[$(report x.csv | jq .start_time),$(report log.csv | jq '.crashes[0].last_time')]"
+}
+
 @test "what cannot be read is refused, with the line and the cause" {
 	sed '3s/^[0-9]*/1.2E+11/' q.csv >bad.csv
 	refused "line 3: Total_CPU_Time is '1.2E+11'" bad.csv
 	sed '3s|[^,]*$|12/25/2026 17:07|' q.csv >bad.csv
 	refused 'line 3: Timestamp' bad.csv
 	sed '3s/,[^,]*$//' x.csv >bad.csv
-	refused 'line 3: the header has 59 cells, but this row 58' bad.csv
+	refused "line 3: the header has $(gossip-bpf --list-columns | wc -l) cells, but this row" bad.csv
 	cut -d, --complement -f 6 x.csv >bad.csv
 	refused 'line 1: the header lacks Pss' bad.csv
 	(head -n 1 x.csv && tail -n +2 x.csv | sort -t, -k 4,4 -s) >bad.csv

@@ -17,7 +17,7 @@ machine_ticks() {
 	gossip-bpf -qn 0
 	same "$(cat output.csv)" "$HEADER"
 	gossip-bpf -qxn 0
-	same "$(cat output.csv)" "$HEADER,Event,Sample,Time,Start_Time,PPID,Parent_Comm,UID,State,Threads,Runtime_ns,User_ns,System_ns,Vss,Peak_Rss,Pss_Dirty,KSM,Minor_Faults,Major_Faults,Exit_Code,Signal,Core,Cause,Killer_PID,Killer_Comm,Fault_Addr,Fault_Site,Exe,Cgroup,Cmdline,Age,Lost,Kernel,Boot_ID"
+	same "$(cat output.csv)" "$HEADER,Event,Sample,Time,Start_Time,PPID,Parent_Comm,UID,State,Threads,Runtime_ns,User_ns,System_ns,Vss,Peak_Rss,Pss_Dirty,KSM,Minor_Faults,Major_Faults,Exit_Code,Signal,Core,Cause,Killer_PID,Killer_Comm,Fault_Addr,Fault_Site,Exe,Cgroup,Cmdline,Age,Lost,Kernel,Boot_ID,Measured,Memory_Owner,End_Reason,Row_Count"
 }
 
 @test "ten samples by default, with the machine's ticks, CPUs and local time" {
@@ -40,7 +40,7 @@ machine_ticks() {
 	same "$(exit_of true 'count(*), count(Rss), count(Pss)')" '3000 3000 0'
 	near "$(exit_of true 'sum(Total_Process_Time) * 10000')" "$cpu_us" 1
 	between "$(grep -cE ',true,.*,[0-9]+\.[0-9]{4},[^,]+$' out.csv)" \
-		$((3000 - $(partial_rows out.csv.log))) 3000
+		$((3000 - $(partial_rows_allowed 3000))) 3000
 }
 
 @test "a fault in a library is placed in that library" {

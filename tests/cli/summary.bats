@@ -14,8 +14,11 @@ load ../lib/common
 
 @test "a parallel build is no crash loop" {
 	start_recorder out.csv
-	make -s -C "$ROOT" -j2 BUILD="$PWD/build" "$PWD/build/workload"
+	env -u MAKEFLAGS make -s -C "$ROOT" -j2 BUILD="$PWD/build"
 	stop_recorder
+	build/gossip-bpf --version
+	open_recording out.csv
+	between "$(exit_of cc1 'count(*)')" "$(find "$ROOT/src" -name '*.c' | wc -l)" 1000
 	holds "$(cat out.csv.log)" 'No crash loops'
 }
 

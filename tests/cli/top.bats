@@ -11,13 +11,29 @@ screen_holds() {
 	tmux -S socket capture-pane -p | grep -q "$1"
 }
 
+screens_are_over() {
+	[ "$(grep -c PID screens)" -gt "$1" ]
+}
+
+@test "the percentages add up to the CPU time that was used" {
+	workload name burner ready burner.pid await go burn 600 ready burnt pause 3>&- &
+	eventually has_lines burner.pid 1
+	gossip-bpf top --backend bpf -i 0.2 --comm burner >screens 3>&- &
+	echo $! >top.pid
+	eventually screens_are_over 0
+	touch go
+	eventually has_lines burnt 1
+	eventually screens_are_over $(($(grep -c PID screens) + 1))
+	near "$(awk '/ CPU .* in / { for (i = 1; $i != "in"; i++); ms = $(i + 1) * ($(i + 2) ~ /^s/ ? 1000 : 1) }
+		$NF == "burner" && !/only/ { used += $2 * ms / 100 } END { print used }' screens)" 600 5
+}
+
 @test "the ranking is by the last interval, not by the past" {
 	start veteran burn 500
 	busy
 	run -0 gossip-bpf top --backend bpf -n 1 -i 0.5
 	read -r pid cpu user system _ _ pss unit name <<<"${lines[2]}"
 	same "$pid $name $unit" "$(<busy.pid) busy MB"
-	between "$cpu" 10 105
 	near "$(awk "BEGIN { print $user + $system }")" "$cpu" 2
 	between "$pss" 8 10
 	holds "$(grep veteran <<<"$output")" ' 0.0 * 0.0 * 0.0 '

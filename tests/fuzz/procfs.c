@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct rollup rollup;
 
 	rollup_parse(text, &rollup);
-	assert(!known(rollup_uss(&rollup)) || rollup_uss(&rollup) >= 0);
+	assert(!known(rollup.private_dirty) || rollup.private_dirty >= 0);
 	assert(stat_parse_machine(text, &machine) || machine.total_ticks >= 0);
 	assert(stat_parse_process(text, &process) || process.start_ticks >= 0);
 	stat_parse_status(text, &status);

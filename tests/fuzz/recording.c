@@ -2,38 +2,55 @@
 /* The reader, and everything that is made of what it reads. */
 #include "fuzz.h"
 
-#include "analysis/rules.h"
+#include "csv/replay.h"
 #include "view/report.h"
 #include "view/trace.h"
 #include "view/verdicts.h"
 
+static void show_and_judge(struct source *source)
+{
+	struct report *report;
+
+	if (report_read(&report, source, &(struct report_config){ .plot = true }))
+		return;
+	assert(!known(report->groups.all.total[MEASURE_CPU]) ||
+	       report->groups.all.total[MEASURE_CPU] >= 0);
+	report_text(report, UNKNOWN, stdout);
+	report_json(report, UNKNOWN, stdout);
+	report_html(report, "fuzz", UNKNOWN, stdout);
+	for (const struct rule_type *type = rule_types; type->name; type++) {
+		const struct rule rule = { .type = type, .glob = "*" };
+		const struct verdict verdict = rule_judge(
+			&rule, &(struct check_input){ .report = report, .baseline = report });
+
+		verdicts_junit(report, &verdict, 1, stdout);
+	}
+	report_free(report);
+}
+
+/* As one file, and cut into two parts. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct digest *digest = digest_new(&(struct digest_config){ .timeline = true });
-	struct trace *trace;
-	int fd = fuzz_file(data, size);
-	char *path = fuzz_path(fd);
+	const int fds[] = { fuzz_file(data, size), fuzz_file(data, size / 2),
+			    fuzz_file(data + size / 2, size - size / 2) };
+	char *paths[ARRAY_SIZE(fds)];
+	struct source *source;
 
-	if (!replay(&path, 1, digest_add, digest, &digest->provenance)) {
-		digest_finish(digest);
-		assert(digest->cpu.total_ns >= 0);
-		report_text(digest, UNKNOWN, stdout);
-		report_json(digest, UNKNOWN, stdout);
-		report_html(digest, "fuzz", UNKNOWN, stdout);
-		for (enum rule_kind kind = 0; kind < RULE_KINDS; kind++) {
-			const struct check_input check_input = { .digest = digest,
-								 .baseline = digest };
-			struct verdict verdict =
-				rule_judge(&(struct rule){ .kind = kind }, &check_input);
-
-			verdicts_junit(&verdict, 1, stdout);
-			verdict_free(&verdict);
-		}
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
+		paths[i] = xstrdup(fuzz_path(fds[i]));
+	for (size_t parts = 1; parts <= 2; parts++) {
+		if (replay_open(&source, paths + parts - 1, parts))
+			continue;
+		show_and_judge(source);
+		source_close(source);
 	}
-	digest_free(digest);
-	trace = trace_begin(stdout);
-	replay(&path, 1, trace_add, trace, &(struct provenance){ 0 });
-	trace_end(trace);
-	close(fd);
+	if (!replay_open(&source, paths, 1)) {
+		trace_write(source, stdout);
+		source_close(source);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
+		free(paths[i]);
+		close(fds[i]);
+	}
 	return 0;
 }

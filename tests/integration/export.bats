@@ -36,7 +36,9 @@ events() {
 
 @test "CPU and PSS are counters, and a crash is an instant" {
 	between "$(events C 'map(select(.name == "PSS of server").args.kB) | max')" 30720 33000
-	between "$(events C 'map(select(.name == "CPU of server").args.percent) | max')" 5 130
+	# Each level lasts until the next, and together they are the 300 ms that it burnt.
+	between "$(events C 'map(select(.name == "CPU of server")) | . as $at |
+		[range(1; length) | $at[. - 1].args.percent * ($at[.].ts - $at[. - 1].ts) / 1e5] | add')" 285 400
 	holds "$(events i 'map(.name)')" '"qu\\"ote: SIGSEGV at workload+0x'
 }
 

@@ -21,7 +21,8 @@ print(result.counts.errors, *(f"{t.name}={t.status.name}" for t in result.subtes
 }
 
 @test "junitparser and jq read the other formats" {
-	gossip-bpf check "${MIXED[@]}" --format junit >junit.xml || same $? 1
+	run -1 gossip-bpf check "${MIXED[@]}" --format junit
+	echo "$output" >junit.xml
 	same "$(/usr/bin/python3 -c '
 import junitparser
 for suite in junitparser.JUnitXml.fromfile("junit.xml"):

@@ -11,8 +11,9 @@ setup() {
 	cd "$SCENE" || return
 }
 
+# wait4 cuts each time to whole microseconds, which is over 1% of a run that takes 40.
 agrees_with_wait4() {
-	near "$(exit_of "$1" 'sum(Runtime_ns) / 1000')" "$(cat "$1.cpu_us")" 1
+	near "$(exit_of "$1" 'sum(Runtime_ns / 1000)')" "$(cat "$1.cpu_us")" 1
 }
 
 faulted_in_workload() {
@@ -47,9 +48,9 @@ faulted_in_workload() {
 @test "user and system time add up to the runtime, or are empty and counted" {
 	same "$(query 'SELECT count(*) FROM rows
 		WHERE User_ns NOT NULL AND User_ns + System_ns IS NOT Runtime_ns')" 0
-	same "$(query 'SELECT count(*) FROM rows WHERE PID AND User_ns IS NULL')" \
-		"$(partial_rows lives.csv.log)"
-	[ -z "${RESULTS:-}" ] || same "$(partial_rows lives.csv.log)" 0
+	partial=$(query 'SELECT count(*) FROM rows WHERE PID AND User_ns IS NULL')
+	between "$partial" 0 "$(partial_rows_allowed "$(query 'SELECT count(*) FROM exits')")"
+	same "$(awk '/lacks the last time slice/ { rows = $NF } END { print rows + 0 }' lives.csv.log)" "$partial"
 }
 
 @test "threads that exit at once make one row with the time of all" {
@@ -87,6 +88,14 @@ faulted_in_workload() {
 @test "a tiny child's peak is its own" {
 	between "$(exit_of giant Peak_Rss)" 65536 69000
 	between "$(exit_of tiny Peak_Rss)" 100 3000
+}
+
+@test "a child in its parent's address space is marked, and nobody else is" {
+	for name in vforked cloned; do
+		same "$(last_live $name 'Memory_Owner = PPID, Parent_Comm')" "1 $name-owner"
+	done
+	same "$(query "SELECT count(*) FROM live WHERE Memory_Owner AND Comm IN
+		('vforked-owner', 'cloned-owner', 'steady', 'orphaned', 'negligent')")" 0
 }
 
 @test "an exit row names the executable, the cgroup and the arguments" {

@@ -65,6 +65,8 @@ for name in 'two words' 'a) S 1 (b' 'com,ma' '"quote' "$(printf 'new\nline')" '=
 	"$(printf 'bad\377')" 'back\slash' 'naïve'; do
 	workload burn 30 name "$name" ready odd.pid pause &
 done
+start vforked-owner share-memory vfork name vforked
+start cloned-owner share-memory clone name cloned
 start steady threads 2 20 touch 10
 eventually has_lines odd.pid 9
 for file in orphaned before old-name zombie; do eventually has_lines $file.pid 1; done
@@ -74,7 +76,7 @@ touch orphaned.go change.go
 eventually has_lines after.pid 1
 eventually has_lines new-name.pid 1
 await_sample
-end odd.pid
+end odd.pid vforked-owner.pid cloned-owner.pid
 await_sample
 stop_recorder
 

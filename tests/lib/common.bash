@@ -57,9 +57,41 @@ last_live() {
 	query "SELECT $2 FROM live WHERE Comm = '$1' ORDER BY Total_CPU_Time DESC LIMIT 1"
 }
 
-# partial_rows LOG: the exits that the recorder says lack their final figures.
-partial_rows() {
-	awk '/lacks the last time slice/ { rows = $NF } END { print rows + 0 }' "$1"
+# Exit rows without final stats that a test may accept, of so many exits. Some vendor kernels skip
+# the last hook now and then, which costs under 1%; the guests' stock kernels never do.
+partial_rows_allowed() {
+	if [ -n "${RESULTS:-}" ]; then echo 0; else echo $(($1 / 100)); fi
+}
+
+# set_cells FILE EVENT VALUE COLUMN...: prints the file with those cells changed in such rows.
+set_cells() {
+	awk -F, -v OFS=, -v event="$2" -v value="$3" -v names="${*:4}" '
+		NR == 1 { split(names, wanted, " "); for (i = 1; i <= NF; i++) at[$i] = i }
+		$at["Event"] == event { for (i in wanted) $at[wanted[i]] = value }
+		{ print }' "$1"
+}
+
+# passes ARG..., fails EVIDENCE ARG..., unjudged REASON ARG...: the verdict of `check`.
+# shellcheck disable=SC2154 # `run` sets $output
+passes() {
+	run -0 gossip-bpf check "$@"
+	lacks "$output" 'not ok'
+}
+
+fails() {
+	run -1 gossip-bpf check "${@:2}"
+	holds "$output" "# *$1*not ok"
+}
+
+unjudged() {
+	run -2 gossip-bpf check "${@:2}"
+	holds "$output" "$1"
+}
+
+# For two outputs of commands, which must not agree by both failing.
+alike() {
+	[ -n "$1" ] || { echo 'got nothing' && return 1; }
+	same "$1" "$2"
 }
 
 same() {

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "view/fmt.h"
+#include "view/findings.h"
 
 #define KILLED_BY(signal) (-(signal))
 
@@ -39,12 +39,12 @@ static void run(const char *comm, int times, int status)
 
 static void assert_found(const char *expected)
 {
-	struct crash_loop *found;
+	struct loop_list found = loops_find(loops);
 
-	assert_int_equal(loops_find(loops, &found), expected != NULL);
+	assert_int_equal(found.count, expected != NULL);
 	if (expected)
-		assert_string_equal(fmt_loop(found).text, expected);
-	free(found);
+		assert_string_equal(fmt_loop(found.at).text, expected);
+	free(found.at);
 }
 
 TEST(five_crashes_in_a_row_are_a_loop)
@@ -101,16 +101,45 @@ TEST(a_wrapper_is_seen_through)
 	assert_found("app: 6 runs in 5.0 s, SIGSEGV, restarted by runsv (77)");
 }
 
-TEST(a_flood_of_names_does_not_push_a_loop_out)
+static void flood(int names, int status)
 {
-	run("app", 5, KILLED_BY(SIGILL));
-	for (int i = 0; i < 5000; i++) {
+	static int serial;
+
+	while (names--) {
 		char name[16];
 
-		snprintf(name, sizeof(name), "test%d", i);
-		run(name, 1, i % 2);
+		snprintf(name, sizeof(name), "test%d", serial++);
+		die(name, next_pid++, "init", 1, status, 0);
+	}
+}
+
+TEST(a_loop_is_found_between_floods_of_names)
+{
+	for (int i = 0; i < 5; i++) {
+		run("app", 1, KILLED_BY(SIGILL));
+		flood(MAX_SERIES / 2, 0);
+		flood(4000, 1);
 	}
 	assert_found("app: 5 runs in 5.0 s, SIGILL, restarted by init (1)");
+}
+
+TEST(a_flood_past_the_limit_spares_a_loop_and_is_counted)
+{
+	struct loop_list found;
+
+	run("app", 5, KILLED_BY(SIGILL));
+	flood(MAX_SERIES + 9, 1);
+	assert_found("app: 5 runs in 5.0 s, SIGILL, restarted by init (1)");
+	found = loops_find(loops);
+	assert_int_equal(found.forgotten, 10);
+	free(found.at);
+}
+
+TEST(good_runs_before_the_first_bad_one_count)
+{
+	run("app", 50, 0);
+	run("app", 6, 1);
+	assert_found(NULL);
 }
 
 static int begin(void **state)
@@ -129,15 +158,16 @@ static int finish(void **state)
 
 int main(void)
 {
-#define LOOP_CASE(name) cmocka_unit_test_setup_teardown(name, begin, finish)
 	const struct CMUnitTest tests[] = {
-		LOOP_CASE(five_crashes_in_a_row_are_a_loop),
-		LOOP_CASE(crashes_side_by_side_are_none),
-		LOOP_CASE(a_program_that_mostly_works_is_none),
-		LOOP_CASE(good_runs_before_and_after_do_not_hide_a_loop),
-		LOOP_CASE(an_answer_is_no_failure),
-		LOOP_CASE(a_wrapper_is_seen_through),
-		LOOP_CASE(a_flood_of_names_does_not_push_a_loop_out),
+		FIXTURE_CASE(five_crashes_in_a_row_are_a_loop),
+		FIXTURE_CASE(crashes_side_by_side_are_none),
+		FIXTURE_CASE(a_program_that_mostly_works_is_none),
+		FIXTURE_CASE(good_runs_before_and_after_do_not_hide_a_loop),
+		FIXTURE_CASE(an_answer_is_no_failure),
+		FIXTURE_CASE(a_wrapper_is_seen_through),
+		FIXTURE_CASE(a_loop_is_found_between_floods_of_names),
+		FIXTURE_CASE(a_flood_past_the_limit_spares_a_loop_and_is_counted),
+		FIXTURE_CASE(good_runs_before_the_first_bad_one_count),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -22,7 +22,7 @@ TEST(rollup_is_read_by_key)
 	assert_int_equal(rollup.private_hugetlb, 4194304);
 	assert_int_equal(rollup.swap_pss, 1);
 	assert_false(known(rollup.swap));
-	assert_false(known(rollup_uss(&rollup)));
+	assert_false(known(rollup.private_dirty));
 	assert_int_equal(rollup_parse("", &rollup), -ENODATA);
 }
 

@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-#include "collect/bpf_decode.h"
+#include "collect/bpf_sharing.h"
 #include "csv/writer.h"
 #include "model/columns.h"
 
@@ -19,10 +19,10 @@ static void assert_written(const struct row *row, size_t count, const char *expe
 
 TEST(the_column_table_covers_the_row)
 {
-	bool seen[COLUMN_COUNT] = { 0 };
+	bool seen[sizeof(struct row) / sizeof(int64_t)] = { 0 };
 
-	assert_int_equal(sizeof(struct row), COLUMN_COUNT * sizeof(int64_t));
-	for (size_t i = 0; i < COLUMN_COUNT; i++) {
+	assert_int_equal(ARRAY_SIZE(seen), column_count);
+	for (size_t i = 0; i < column_count; i++) {
 		assert_false(seen[columns[i].offset / sizeof(int64_t)]);
 		seen[columns[i].offset / sizeof(int64_t)] = true;
 	}
@@ -41,6 +41,54 @@ TEST(what_was_not_measured_is_empty)
 	row.event = EVENT_LIVE;
 	row.comm = "@x";
 	assert_written(&row, DEFAULT_COLUMNS, ",,,\\x40x,,,,,,,,,,,,,,,,,,0,,,2,\n");
+}
+
+TEST(all_words_of_measured_fit_and_are_read_back)
+{
+	char text[MEASURED_BYTES];
+	uint64_t all;
+
+	*measured_write(text, ~UINT64_C(0)) = '\0';
+	all = measured_parse(text);
+	assert_int_equal(all & (HAS_LIVE | HAS_KTHREADS | ONLY_NAMESPACE | HAS_BY_READING),
+			 HAS_LIVE | HAS_KTHREADS | ONLY_NAMESPACE);
+	for (int bit = 0; bit < 64; bit++) {
+		*measured_write(text, BIT(bit)) = '\0';
+		assert_int_equal(measured_parse(text), BIT(bit) & all);
+	}
+	assert_int_equal(measured_parse("later  CPU exit exits"), HAS_CPU | HAS_EXITS);
+}
+
+static void list_process(struct buffer *listing, __u32 pid, __u64 mm_id, __u64 start_ns,
+			 __u32 flags)
+{
+	const struct process_record record = { .flags = RECORD_HAS_MM | flags,
+					       .id.start_ns = start_ns,
+					       .pid = pid,
+					       .live.mm_id = mm_id };
+
+	buffer_append(listing, &record, sizeof(record));
+}
+
+TEST(the_oldest_user_owns_a_shared_address_space)
+{
+	const int64_t expected[] = { 900, UNKNOWN, UNKNOWN, 900 };
+	struct buffer listing = { 0 };
+	struct process_record record;
+	struct mm_owner *owners;
+	size_t at = 0;
+
+	list_process(&listing, 5, 0xa000, 30, RECORD_MM_HAS_OTHER_USERS);
+	list_process(&listing, 6, 0xb000, 10, RECORD_MM_HAS_OTHER_USERS);
+	list_process(&listing, 900, 0xa000, 20, 0);
+	list_process(&listing, 901, 0xa000, 40, 0);
+	owners = mm_owners_find(&listing);
+	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
+		assert_non_null(decode_next(&listing, &at, &record));
+		assert_int_equal(mm_owner_of(owners, &record), expected[i]);
+	}
+	mm_owners_free(owners);
+	buffer_free(&listing);
 }
 
 TEST(every_signal_has_a_name_of_its_own)
@@ -137,6 +185,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CASE(the_column_table_covers_the_row),
 		CASE(what_was_not_measured_is_empty),
+		CASE(all_words_of_measured_fit_and_are_read_back),
+		CASE(the_oldest_user_owns_a_shared_address_space),
 		CASE(every_signal_has_a_name_of_its_own),
 		CASE(cpu_time_is_split_by_the_ticks_and_never_falls),
 		CASE(an_exit_is_decoded),

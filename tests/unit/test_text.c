@@ -44,6 +44,13 @@ TEST(any_text_escapes_to_one_safe_line_and_back)
 	}
 }
 
+TEST(width_is_in_cells_of_a_terminal)
+{
+	assert_int_equal(text_width("make"), 4);
+	assert_int_equal(text_width("编译程序"), 8);
+	assert_int_equal(text_width("nai\xcc\x88ve"), 5);
+}
+
 TEST(numbers_are_read_whole_or_not_at_all)
 {
 	static const char *const junk[] = { "", "-1", "+1", "1x", " 1", ".", "1..", "1e3", "nan" };
@@ -86,6 +93,7 @@ int main(void)
 		CASE(unsafe_bytes_are_escaped),
 		CASE(invalid_utf8_is_escaped),
 		CASE(any_text_escapes_to_one_safe_line_and_back),
+		CASE(width_is_in_cells_of_a_terminal),
 		CASE(numbers_are_read_whole_or_not_at_all),
 		CASE(sizes_are_powers_of_1024),
 		CASE(any_number_is_written_and_read_back),

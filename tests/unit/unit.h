@@ -15,6 +15,8 @@
 
 #define TEST(name) static void name(void **state)
 #define CASE(name) cmocka_unit_test(name)
+/* Between the file's own begin() and finish(). */
+#define FIXTURE_CASE(name) cmocka_unit_test_setup_teardown(name, begin, finish)
 
 /* The same numbers on every run. */
 static inline size_t random_below(size_t limit)

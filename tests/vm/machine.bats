@@ -57,6 +57,17 @@ setup() {
 	same "$(query 'SELECT max(Sample) <= (max(Time) - min(Time)) / 0.2 + 3 FROM live')" 1
 }
 
+@test "each step of the clock has a row, and a crash is dated by the clock of its moment" {
+	same "$(query "SELECT count(*) FROM rows WHERE Event = 'clock'")" 3
+	# Without the last four columns and the clock rows, it is a file of format 1.
+	grep -v ',clock,' machine.csv | rev | cut -d, -f 5- | rev >"$BATS_TEST_TMPDIR/format-1.csv"
+	for file in machine.csv "$BATS_TEST_TMPDIR/format-1.csv"; do
+		holds "$(gossip-bpf report "$file")" 'clock was stepped 3 times, at most back by 120 min'
+		between "$(gossip-bpf report --json --comm later "$file" | jq '.crashes[0].last_time')" \
+			$(($(head -n 1 later.time) - 1)) $(($(tail -n 1 later.time) + 2))
+	done
+}
+
 @test "kernel threads have rows only when asked for, and no memory" {
 	same "$(last_live kthreadd 'PID, PPID, Rss, Vss, Exe, Runtime_ns > 0')" '2 0 - - - 1'
 	open_recording ../lives/lives.csv

@@ -52,6 +52,9 @@ echo 1 >$CPU
 
 start traveller
 step_clock 3600
+date +%s >later.time
+workload name later abort || true
+date +%s >>later.time
 step_clock -7200
 step_clock 3600
 end traveller.pid

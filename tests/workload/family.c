@@ -2,6 +2,7 @@
 /* Steps that start processes and threads. */
 #include <linux/sched.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -91,6 +92,23 @@ static pid_t vfork_child(char **command)
 static void step_spawn(char **arguments)
 {
 	reap(vfork_child(arguments));
+	_exit(0);
+}
+
+static int continue_in_child(void *words)
+{
+	run_steps(words);
+}
+
+/* share-memory vfork|clone: a child in this address space goes on, as in posix_spawn() or not. */
+static void step_share_memory(char **arguments)
+{
+	static char stack[256 << 10] __attribute__((aligned(16)));
+	int flags = CLONE_VM | SIGCHLD | (*arguments[0] == 'v' ? CLONE_VFORK : 0);
+	pid_t child = clone(continue_in_child, stack + sizeof(stack), flags, arguments + 1);
+
+	require(child > 0, "clone");
+	reap(child);
 	_exit(0);
 }
 
@@ -195,6 +213,7 @@ const struct step family_steps[] = {
 	{ "daemon", 0, step_daemon },
 	{ "no-zombies", 0, step_no_zombies },
 	{ "spawn", 1, step_spawn },
+	{ "share-memory", 1, step_share_memory },
 	{ "storm", 1, step_storm },
 	{ "as-pid", 1, step_as_pid },
 	{ "ping-pong", 1, step_ping_pong },

@@ -58,6 +58,14 @@ static void step_name(char **arguments)
 	prctl(PR_SET_NAME, arguments[0]);
 }
 
+static void step_name_by_pid(char **arguments)
+{
+	char name[16];
+
+	snprintf(name, sizeof(name), "p%d", getpid());
+	prctl(PR_SET_NAME, name);
+}
+
 static void step_burn(char **arguments)
 {
 	burn_ms(number(arguments[0]));
@@ -112,9 +120,11 @@ static void step_user(char **arguments)
 }
 
 static const struct step basic_steps[] = {
-	{ "name", 1, step_name },   { "burn", 1, step_burn },	{ "sleep", 1, step_sleep },
-	{ "pause", 0, step_pause }, { "ready", 1, step_ready }, { "await", 1, step_await },
-	{ "exec", 1, step_exec },   { "user", 2, step_user },	{ 0 },
+	{ "name", 1, step_name },   { "name-by-pid", 0, step_name_by_pid },
+	{ "burn", 1, step_burn },   { "sleep", 1, step_sleep },
+	{ "pause", 0, step_pause }, { "ready", 1, step_ready },
+	{ "await", 1, step_await }, { "exec", 1, step_exec },
+	{ "user", 2, step_user },   { 0 },
 };
 
 static const struct step *find_step(const char *name)

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/feed.h"
+
+#include <assert.h>
+#include <errno.h>
+
+static const struct sink *sinks_end(const struct feed *feed)
+{
+	return feed->sinks + feed->sink_count;
+}
+
+static void add_delta(void *context, const struct row *row, const struct delta *delta,
+		      void *data[PROC_DATA_SLOTS])
+{
+	const struct feed *feed = context;
+
+	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++)
+		if (sink->add_delta)
+			sink->add_delta(sink->context, row, delta, &data[sink - feed->sinks]);
+}
+
+static void release(void *context, void *data[PROC_DATA_SLOTS])
+{
+	const struct feed *feed = context;
+
+	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++)
+		if (data[sink - feed->sinks])
+			sink->release(sink->context, data[sink - feed->sinks]);
+}
+
+void feed_init(struct feed *feed, struct source *source)
+{
+	*feed = (struct feed){ .source = source };
+	coverage_init(&feed->coverage, source);
+}
+
+void feed_add_sink(struct feed *feed, struct sink sink)
+{
+	assert(feed->sink_count < MAX_SINKS);
+	feed->sinks[feed->sink_count++] = sink;
+	if (sink.add_delta && !feed->procs)
+		feed->procs = proc_table_new(add_delta, release, feed);
+}
+
+static int add_row(void *context, const struct row *row)
+{
+	struct feed *feed = context;
+
+	coverage_add(&feed->coverage, row);
+	if (feed->procs)
+		proc_table_add(feed->procs, row);
+	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++) {
+		int err = sink->add_row ? sink->add_row(sink->context, row) : 0;
+
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+int feed_next(struct feed *feed)
+{
+	struct source *source = feed->source;
+	int err = source->ops->next(source);
+
+	if (err <= 0)
+		return err;
+	if (source->sample.new_run && feed->procs)
+		proc_table_clear(feed->procs);
+	coverage_begin_sample(&feed->coverage);
+	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++)
+		if (sink->begin_sample)
+			sink->begin_sample(sink->context);
+	err = source->ops->read_rows(source, add_row, feed);
+	coverage_end_sample(&feed->coverage);
+	if (feed->procs && proc_table_overflowed(feed->procs))
+		feed->coverage.lacks |= HAS_ALL_TOTALS;
+	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++)
+		if (!err && sink->end_sample)
+			err = sink->end_sample(sink->context, &source->sample);
+	/* A sink's own EAGAIN must not be taken for the source's. */
+	return err == -EAGAIN ? -EIO : err ? err : 1;
+}
+
+int feed_run(struct feed *feed)
+{
+	int got, err = 0;
+
+	while (!err && (got = feed_next(feed)))
+		err = got == -EAGAIN ? source_wait(feed->source) : MIN(got, 0);
+	feed_finish(feed);
+	return err;
+}
+
+void feed_finish(struct feed *feed)
+{
+	proc_table_free(feed->procs);
+	feed->procs = NULL;
+}

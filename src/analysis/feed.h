@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* Takes one sample after another from a source, through the process table, to its sinks. */
+#pragma once
+
+#include "analysis/coverage.h"
+#include "analysis/proc_table.h"
+
+#define MAX_SINKS PROC_DATA_SLOTS
+
+/* Something that wants the samples. Any of its functions may be NULL; an error ends the feed. */
+struct sink {
+	void *context;
+	void (*begin_sample)(void *context);
+	/* Every row. */
+	row_fn *add_row;
+	/* Process rows. `*data` is this sink's own for that process, and NULL at first. */
+	void (*add_delta)(void *context, const struct row *row, const struct delta *delta,
+			  void **data);
+	/* Takes such data back, once the process's rows have stopped. */
+	void (*release)(void *context, void *data);
+	int (*end_sample)(void *context, const struct sample *sample);
+};
+
+struct feed {
+	struct source *source;
+	struct coverage coverage;
+	struct proc_table *procs; /* only if a sink wants deltas */
+	struct sink sinks[MAX_SINKS];
+	size_t sink_count;
+};
+
+/* The source stays the caller's. */
+void feed_init(struct feed *feed, struct source *source);
+void feed_add_sink(struct feed *feed, struct sink sink);
+
+/* Passes on one sample. Returns as the source's `next` does. */
+int feed_next(struct feed *feed);
+
+/* Passes on all samples, waiting for them if need be, and then calls feed_finish(). */
+int feed_run(struct feed *feed);
+
+/* Releases the processes that are left, so call it while the sinks exist. It may be repeated. */
+void feed_finish(struct feed *feed);

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/mem.h"
+
+#include "analysis/feed.h"
+
+static void begin_sample(void *context)
+{
+	struct mem *mem = context;
+
+	group_table_clear(&mem->groups);
+}
+
+static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
+{
+	struct mem *mem = context;
+
+	if (row->event == EVENT_LIVE && row->pid != mem->config.left_out_pid)
+		group_table_add(&mem->groups, row, delta);
+}
+
+static int end_sample(void *context, const struct sample *sample)
+{
+	struct mem *mem = context;
+
+	group_table_end_sample(&mem->groups);
+	mem->unreadable = sample->unreadable;
+	return 0;
+}
+
+static int compare(const struct group *a, const struct group *b, const void *context)
+{
+	int order = *(const int *)context;
+
+	if (order == MEM_BY_NAME)
+		return 0;
+	return order == MEM_BY_COUNT ? descending(a->live, b->live)
+				     : descending(a->now[order], b->now[order]);
+}
+
+int mem_read(struct mem *mem, struct source *source, const struct mem_config *config)
+{
+	struct feed feed;
+	int err;
+
+	*mem = (struct mem){ .config = *config };
+	group_table_init(&mem->groups, config->grouping, sizeof(struct group));
+	feed_init(&feed, source);
+	feed_add_sink(&feed, (struct sink){ .context = mem,
+					    .begin_sample = begin_sample,
+					    .add_delta = add_delta,
+					    .end_sample = end_sample });
+	err = feed_run(&feed);
+	mem->lines = group_table_sorted(&mem->groups, compare, &config->order);
+	mem->line_count = group_table_count(&mem->groups);
+	return err;
+}
+
+void mem_free(struct mem *mem)
+{
+	free(mem->lines);
+	group_table_clear(&mem->groups);
+}

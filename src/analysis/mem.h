@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* Who holds the memory in a source's last sample. */
+#pragma once
+
+#include "analysis/group_table.h"
+#include "model/source.h"
+
+/* Beside the measures, which come first. */
+enum {
+	MEM_BY_COUNT = MEASURE_COUNT,
+	MEM_BY_NAME,
+};
+
+struct mem_config {
+	group_key_fn *grouping;
+	int order;	      /* enum measure_id, or one of the above */
+	int64_t left_out_pid; /* the observer's own */
+};
+
+struct mem {
+	struct mem_config config;
+	struct group_table groups;
+	struct group **lines; /* in order */
+	size_t line_count;
+	int64_t unreadable;
+};
+
+/* Free it whether or not this fails. */
+int mem_read(struct mem *mem, struct source *source, const struct mem_config *config);
+void mem_free(struct mem *mem);

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/proc_table.h"
+
+#include "base/hash.h"
+
+/* A process with no live row may still be giving back its memory, with its exit row to come. */
+#define PATIENCE_SAMPLES 16
+#define PATIENCE_US (30 * US_PER_S)
+
+struct proc_entry {
+	struct process_key key;
+	UT_hash_handle hh;
+	char *comm;
+	int64_t reached[MEASURE_COUNT]; /* a counter's value, or a gauge's high-water mark */
+	int64_t sample;			/* of its latest row */
+	int64_t time_us;
+	int64_t predecessor_cpu_ns; /* of the PID's previous owner, if replaced in this sample */
+	void *data[PROC_DATA_SLOTS];
+};
+
+struct proc_table {
+	proc_visit_fn *visit;
+	proc_release_fn *release;
+	void *context;
+	struct proc_entry *active;
+	struct proc_entry *idle; /* longest without a row first */
+	struct proc_entry
+		*expected; /* rows mostly come in the same order as in the sample before */
+
+	/* The run */
+	int64_t began_us;
+	int64_t first_sample;
+	int64_t sample;
+	int64_t swept_in;
+	int64_t forgotten_us; /* the latest row of any process that `idle` had no room for */
+	bool overflowed;
+};
+
+struct proc_table *proc_table_new(proc_visit_fn *visit, proc_release_fn *release, void *context)
+{
+	struct proc_table *table = xcalloc(1, sizeof(*table));
+
+	*table = (struct proc_table){ .visit = visit, .release = release, .context = context };
+	proc_table_clear(table);
+	return table;
+}
+
+static void entry_free(struct proc_entry *entry)
+{
+	free(entry->comm);
+	free(entry);
+}
+
+static void deactivate(struct proc_table *table, struct proc_entry *entry)
+{
+	if (table->expected == entry)
+		table->expected = entry->hh.next;
+	table->release(table->context, entry->data);
+	memset(entry->data, 0, sizeof(entry->data));
+	HASH_REMOVE(table->active, entry);
+}
+
+static void remove_active(struct proc_table *table, struct proc_entry *entry)
+{
+	deactivate(table, entry);
+	entry_free(entry);
+}
+
+void proc_table_clear(struct proc_table *table)
+{
+	while (table->active)
+		remove_active(table, table->active);
+	HASH_RELEASE(table->idle, entry_free);
+	table->began_us = table->forgotten_us = UNKNOWN;
+	table->first_sample = table->sample = table->swept_in = 0;
+}
+
+void proc_table_free(struct proc_table *table)
+{
+	if (table)
+		proc_table_clear(table);
+	free(table);
+}
+
+/*
+ * Where exits are not watched, the only sign that a process has ended is that its rows stop. But a
+ * filter can stop them for a while too, so its totals are kept in case it comes back.
+ */
+static void sweep(struct proc_table *table, const struct row *row)
+{
+	struct proc_entry *entry, *next;
+
+	HASH_ITER (hh, table->active, entry, next) {
+		if (entry->sample >= row->sample - PATIENCE_SAMPLES ||
+		    entry->time_us >= row->time_us - PATIENCE_US)
+			continue;
+		deactivate(table, entry);
+		HASH_ADD(hh, table->idle, key, sizeof(entry->key), entry);
+	}
+	while (HASH_COUNT(table->idle) > MAX_IDLE_PROCS) {
+		entry = table->idle;
+		table->forgotten_us = MAX(table->forgotten_us, entry->time_us);
+		HASH_REMOVE(table->idle, entry);
+		entry_free(entry);
+	}
+}
+
+static void begin_sample(struct proc_table *table, const struct row *row)
+{
+	if (!known(table->began_us)) {
+		table->began_us = row->time_us;
+		table->first_sample = row->sample;
+	}
+	table->sample = row->sample;
+	if (row->sample >= table->swept_in + PATIENCE_SAMPLES) {
+		table->swept_in = row->sample;
+		sweep(table, row);
+	}
+	table->expected = table->active;
+}
+
+/* Its counters count from zero if it was born during the run, and otherwise from this row. */
+static void entry_init(struct proc_table *table, struct proc_entry *entry, const struct row *row)
+{
+	/* Without Start_Time, whatever is not in the first sample must have come later. */
+	bool born = known(row->start_us) ? row->start_us >= table->began_us
+					 : row->sample != table->first_sample;
+	bool forgotten = born && known(row->start_us) && row->start_us <= table->forgotten_us;
+
+	*entry = (struct proc_entry){
+		.key = row_key(row),
+		.time_us = born && known(row->start_us) ? row->start_us : row->time_us,
+	};
+	table->overflowed |= forgotten;
+	if (born && !forgotten)
+		return;
+	for_each_measure (id)
+		entry->reached[id] =
+			measure_is_counter(id) ? measure_value(id, row) : measure_peak(id, row);
+}
+
+/* Without Start_Time, CPU time that runs backwards is the sign of a reused PID. */
+static bool is_new_owner(const struct proc_entry *entry, const struct row *row)
+{
+	return !known(row->start_us) && known(row->runtime_ns) &&
+	       row->runtime_ns + NS_PER_TICK < entry->reached[MEASURE_CPU];
+}
+
+static struct proc_entry *wake(struct proc_table *table, const struct row *row)
+{
+	const struct process_key key = row_key(row);
+	struct proc_entry *entry;
+
+	HASH_FIND(hh, table->idle, &key, sizeof(key), entry);
+	if (!entry)
+		return NULL;
+	HASH_REMOVE(table->idle, entry);
+	/* After so long, without Start_Time, another name is a sign of a reused PID too. */
+	if (is_new_owner(entry, row) ||
+	    (!known(row->start_us) && strcmp(entry->comm, row->comm) != 0)) {
+		entry_free(entry);
+		return NULL;
+	}
+	HASH_ADD(hh, table->active, key, sizeof(key), entry);
+	return entry;
+}
+
+static struct proc_entry *find(struct proc_table *table, const struct row *row)
+{
+	const struct process_key key = row_key(row);
+	struct proc_entry *entry = table->expected;
+
+	if (!entry || entry->key.pid != key.pid || entry->key.start_us != key.start_us)
+		HASH_FIND(hh, table->active, &key, sizeof(key), entry);
+	if (!entry)
+		return wake(table, row);
+	table->expected = entry->hh.next;
+	return entry;
+}
+
+/*
+ * The kernel divides CPU time by the ratio of its ticks, so one part can fall while the whole
+ * rises. The growth of the two must still add up to that of the whole.
+ */
+static void split_cpu(struct proc_entry *entry, int64_t system_before, int64_t *amount)
+{
+	if (!known(amount[MEASURE_SYSTEM]) || !known(amount[MEASURE_CPU])) {
+		amount[MEASURE_USER] = amount[MEASURE_SYSTEM] = UNKNOWN;
+		return;
+	}
+	amount[MEASURE_SYSTEM] = MIN(amount[MEASURE_SYSTEM], amount[MEASURE_CPU]);
+	amount[MEASURE_USER] = amount[MEASURE_CPU] - amount[MEASURE_SYSTEM];
+	entry->reached[MEASURE_SYSTEM] = system_before + amount[MEASURE_SYSTEM];
+}
+
+static void measure(struct proc_entry *entry, const struct row *row, struct delta *delta)
+{
+	int64_t system_before = entry->reached[MEASURE_SYSTEM];
+	bool live = row->event == EVENT_LIVE, shared = known(row->memory_owner);
+
+	UNROLLED
+	for_each_measure (id) {
+		int64_t value = measure_value(id, row), peak = measure_peak(id, row);
+		int64_t before = entry->reached[id];
+
+		if (measure_is_counter(id)) {
+			delta->amount[id] =
+				known(value) && known(before) ? MAX(value - before, 0) : UNKNOWN;
+			delta->peak[id] = UNKNOWN;
+			entry->reached[id] = MAX(before, value);
+		} else {
+			delta->amount[id] = !live ? UNKNOWN : shared ? MIN(value, 0) : value;
+			/* A high-water mark that has not moved may be from before the recording. */
+			delta->peak[id] = peak == before ? value : MAX(value, peak);
+			entry->reached[id] = peak;
+		}
+	}
+	split_cpu(entry, system_before, delta->amount);
+}
+
+static void visit(struct proc_table *table, struct proc_entry *entry, const struct row *row,
+		  bool first)
+{
+	struct delta delta;
+
+	delta.first = first;
+	delta.renamed = entry->comm && strcmp(entry->comm, row->comm) != 0;
+	delta.since_us = MIN(entry->time_us, row->time_us);
+	measure(entry, row, &delta);
+	if (delta.renamed) {
+		free(entry->comm);
+		entry->comm = xstrdup(row->comm);
+	}
+	entry->sample = row->sample;
+	entry->time_us = row->time_us;
+	table->visit(table->context, row, &delta, entry->data);
+}
+
+static void add_live(struct proc_table *table, const struct row *row)
+{
+	struct proc_entry *entry = find(table, row);
+	int64_t predecessor_cpu_ns = 0;
+	bool first;
+
+	if (entry && is_new_owner(entry, row)) {
+		predecessor_cpu_ns = entry->reached[MEASURE_CPU];
+		remove_active(table, entry);
+		entry = NULL;
+	}
+	first = !entry;
+	if (first) {
+		entry = xcalloc(1, sizeof(*entry));
+		entry_init(table, entry, row);
+		entry->comm = xstrdup(row->comm);
+		HASH_ADD(hh, table->active, key, sizeof(entry->key), entry);
+	}
+	entry->predecessor_cpu_ns = predecessor_cpu_ns;
+	visit(table, entry, row, first);
+}
+
+static void add_exit(struct proc_table *table, const struct row *row)
+{
+	struct proc_entry *entry = find(table, row), passing;
+	bool first = true;
+
+	/* No process has both kinds of row in one sample, so that live row was a new owner's. */
+	if (entry && (entry->sample != row->sample || known(row->start_us))) {
+		visit(table, entry, row, false);
+		remove_active(table, entry);
+		return;
+	}
+	/* Most exits are of processes that never had a live row. They never enter the table. */
+	entry_init(table, &passing, row);
+	if (entry) {
+		first = !entry->predecessor_cpu_ns;
+		passing.reached[MEASURE_CPU] =
+			add_known(passing.reached[MEASURE_CPU], entry->predecessor_cpu_ns);
+		entry->predecessor_cpu_ns = 0;
+	}
+	visit(table, &passing, row, first);
+	table->release(table->context, passing.data);
+}
+
+void proc_table_add(struct proc_table *table, const struct row *row)
+{
+	if (row->event == EVENT_START)
+		table->began_us = row->time_us;
+	if (!row_is_process(row))
+		return;
+	if (row->sample != table->sample)
+		begin_sample(table, row);
+	if (row->event == EVENT_LIVE)
+		add_live(table, row);
+	else
+		add_exit(table, row);
+}
+
+bool proc_table_overflowed(const struct proc_table *table)
+{
+	return table->overflowed;
+}

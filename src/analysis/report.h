@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* All that `report` and `check` know of a source, from one pass over it. */
+#pragma once
+
+#include "analysis/feed.h"
+#include "analysis/findings.h"
+#include "analysis/plot.h"
+#include "model/filter.h"
+
+struct report_config {
+	struct filter filter; /* borrowed */
+	bool plot;
+};
+
+struct report {
+	struct report_config config;
+	struct feed feed; /* with the coverage */
+	uint64_t has;	  /* HAS_... */
+
+	struct group_table groups; /* of struct program */
+	struct program **programs; /* the busiest first */
+	size_t program_count;
+	int64_t peak_pss_us; /* when that of all programs together was reached */
+	struct plot plot;
+
+	struct loops *loop_detector;
+	struct loop_list loops;
+	struct leaks leaks;
+	struct findings findings;
+};
+
+/* Reads the source to its end. It must stay open as long as the report does, for its clock. */
+int report_read(struct report **report, struct source *source, const struct report_config *config);
+void report_free(struct report *report);
+
+static inline const struct coverage *report_coverage(const struct report *report)
+{
+	return &report->feed.coverage;
+}
+
+/* Of a program or of them all; UNKNOWN where they were not recorded. */
+int64_t report_exits(const struct report *report, int64_t exits);
+int64_t report_crashes(const struct report *report, const struct group *group);
+
+/* Findings that there was no room to list. */
+int64_t report_dropped(const struct report *report);

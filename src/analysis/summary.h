@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* What the recorder keeps of a run for its summary, in memory that does not grow with the run. */
+#pragma once
+
+#include "analysis/feed.h"
+#include "analysis/group_table.h"
+#include "analysis/loops.h"
+
+#define SURVIVORS_NAMED 5
+
+struct named_process {
+	int64_t pid;
+	int64_t amount;
+	char comm[32];
+};
+
+/* A wrapped command and its descendants. */
+struct tree_totals {
+	struct group_table groups; /* just one */
+	int64_t processes;
+	struct named_process busiest;			 /* ns */
+	struct named_process largest;			 /* peak RSS, kB */
+	struct named_process survivors[SURVIVORS_NAMED]; /* the first in the latest sample */
+};
+
+/* What the recorder itself has used. */
+struct recorder_cost {
+	int64_t startup_cpu_ns;
+	int64_t sampling_cpu_ns;
+	int64_t own_kb;
+	int64_t kernel_kb;
+};
+
+struct summary {
+	const struct coverage *coverage;
+	int64_t samples;
+	int64_t extra_samples;
+	struct loops *loops;
+	struct tree_totals tree; /* only where the source is ONLY_COMMAND */
+
+	/* The caller's to fill in */
+	int64_t skipped_slots;
+	int64_t elapsed_ns;
+	struct recorder_cost cost;
+};
+
+void summary_attach(struct summary *summary, struct feed *feed);
+void summary_free(struct summary *summary);
+
+/* UNKNOWN if exits are not watched. */
+static inline int64_t summary_lost(const struct summary *summary)
+{
+	return summary->coverage->source->sample.lost;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The bytes of a file, plain or gzip. A recording has one gzip member for each sample, so damage to
+ * one need not cost the others: it reads as a zero byte, and reading goes on at the next member.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/base.h"
+
+#define GZIP_WINDOW_BITS (15 + 16) /* zlib's way to ask for a gzip wrapper */
+
+struct input;
+
+/* "-" is standard input. */
+int input_open(struct input **input, const char *path);
+void input_close(struct input *input);
+
+/* Gives fewer than `bytes` only at the end of the file. */
+ssize_t input_read(struct input *input, char *out, size_t bytes);
+
+const char *input_name(const struct input *input);
+
+/* Whether gzip data stopped short of its end, or was followed by something else than zeroes. */
+bool input_cut_off(const struct input *input);
+
+/* Whether the path can be opened again, and will then give the same bytes. */
+bool input_is_regular_file(const struct input *input);

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: MIT
+#include "collect/live.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "collect/clock_watch.h"
+
+#define MAX_CLOCK_MARKS 8 /* between two samples; further ones replace the last */
+
+enum wake_up {
+	WAKE_TIMER,
+	WAKE_BACKLOG,
+	WAKE_CLOCK,
+	WAKE_UPS,
+};
+
+struct mark {
+	struct stamp stamp;
+	int64_t time_us;
+};
+
+struct live {
+	struct source source;
+	struct collector *collector;
+	struct schedule schedule;
+	struct clock_watch clock_watch;
+	int64_t boot_unix_ns; /* fixed for the run, so that its times never jump */
+	int64_t began_ns;
+	int64_t samples_left;
+	enum end_reason end_reason;
+	bool finishing;
+	bool over; /* the last sample has begun */
+
+	struct mark clock_marks[MAX_CLOCK_MARKS];
+	size_t clock_mark_count;
+
+	int64_t rows; /* live and exit */
+	row_fn *take;
+	void *context;
+};
+
+static int64_t run_time_us(const struct live *live, int64_t since_boot_ns)
+{
+	return (live->boot_unix_ns + since_boot_ns) / NS_PER_US;
+}
+
+static int give_mark(const struct live *live, enum event event, const struct mark *mark,
+		     row_fn *take, void *context)
+{
+	struct buffer boot_id = { 0 };
+	struct utsname system;
+	struct row row;
+	int err;
+
+	row_clear(&row);
+	stamp_row(&mark->stamp, &row);
+	row.event = event;
+	row.time_us = mark->time_us;
+	row.lost = collector_lost(live->collector);
+	if (event == EVENT_START || event == EVENT_PART)
+		row.measured = (int64_t)live->source.sample.measured;
+	if (event == EVENT_PART || event == EVENT_END)
+		row.row_count = live->rows;
+	if (event == EVENT_END)
+		row.end_reason = live->end_reason;
+	if (!uname(&system))
+		row.kernel = system.release;
+	if (!buffer_read_file(&boot_id, "/proc/sys/kernel/random/boot_id")) {
+		*strchrnul(boot_id.data, '\n') = '\0';
+		row.boot_id = boot_id.data;
+	}
+	err = take(context, &row);
+	buffer_free(&boot_id);
+	return err;
+}
+
+static int mark_now(struct live *live, struct mark *mark)
+{
+	mark->time_us = run_time_us(live, boot_ns());
+	return schedule_stamp_now(&live->schedule, &mark->stamp);
+}
+
+int live_mark_part(struct live *live, row_fn *take, void *context)
+{
+	struct mark mark;
+	int err;
+
+	/* The start row is still to come, and will head the new file. */
+	if (!live->schedule.stamp.number)
+		return 0;
+	err = mark_now(live, &mark);
+	return err ? err : give_mark(live, EVENT_PART, &mark, take, context);
+}
+
+static int note_clock_step(struct live *live)
+{
+	int64_t step_us = clock_watch_read(&live->clock_watch) / NS_PER_US;
+	struct mark *mark;
+	int err;
+
+	if (!step_us)
+		return 0;
+	live->clock_mark_count = MIN(live->clock_mark_count + 1, MAX_CLOCK_MARKS);
+	mark = &live->clock_marks[live->clock_mark_count - 1];
+	err = mark_now(live, mark);
+	wall_clock_step(&live->source.clock, mark->time_us, step_us);
+	return err;
+}
+
+static int begin_sample(struct live *live, enum sample_kind kind)
+{
+	const struct stamp *stamp = &live->schedule.stamp;
+	struct clock_setting setting = wall_clock_setting(&live->source.clock, INT64_MAX);
+	struct sample *sample = &live->source.sample;
+	int err = schedule_begin_sample(&live->schedule, kind);
+
+	if (err)
+		return err;
+	if (kind == SAMPLE_SCHEDULED && known(live->samples_left))
+		live->samples_left--;
+	live->over = kind == SAMPLE_CLOSING || !live->samples_left;
+	sample->time_us = run_time_us(live, boot_ns());
+	sample->cpus = stamp->cpus;
+	sample->new_run = stamp->number == 1;
+	sample->extra = kind == SAMPLE_EXTRA;
+	setting.since_us = sample->time_us;
+	setting.zone_us = stamp->zone_us;
+	wall_clock_set(&live->source.clock, setting);
+	return 1;
+}
+
+static int next_sample(struct source *source)
+{
+	struct live *live = (struct live *)source;
+	struct epoll_event events[WAKE_UPS];
+	bool woken[WAKE_UPS] = { 0 };
+	int err;
+
+	if (live->over)
+		return 0;
+	for (int count = epoll_wait(source->ready_fd, events, WAKE_UPS, 0); count > 0;)
+		woken[events[--count].data.u32] = true;
+	err = woken[WAKE_CLOCK] ? note_clock_step(live) : 0;
+	if (err)
+		return err;
+	if (live->finishing)
+		return begin_sample(live, SAMPLE_CLOSING);
+	if (woken[WAKE_TIMER])
+		return schedule_is_due(&live->schedule) ? begin_sample(live, SAMPLE_SCHEDULED)
+							: -EAGAIN;
+	return woken[WAKE_BACKLOG] ? begin_sample(live, SAMPLE_EXTRA) : -EAGAIN;
+}
+
+static int count_row(void *context, const struct row *row)
+{
+	struct live *live = context;
+
+	live->rows++;
+	return live->take(live->context, row);
+}
+
+static int read_rows(struct source *source, row_fn *take, void *context)
+{
+	struct live *live = (struct live *)source;
+	struct mark mark = { live->schedule.stamp, run_time_us(live, live->began_ns) };
+	int err = source->sample.new_run ? give_mark(live, EVENT_START, &mark, take, context) : 0;
+
+	for (size_t i = 0; i < live->clock_mark_count && !err; i++)
+		err = give_mark(live, EVENT_CLOCK, &live->clock_marks[i], take, context);
+	live->clock_mark_count = 0;
+	live->take = take;
+	live->context = context;
+	if (!err)
+		err = collector_sample(live->collector, &mark.stamp, live->over, count_row, live);
+	source->sample.lost = collector_lost(live->collector);
+	source->sample.unreadable = collector_unreadable(live->collector);
+	mark.time_us = run_time_us(live, boot_ns());
+	if (!err && live->over)
+		err = give_mark(live, EVENT_END, &mark, take, context);
+	if (live->over)
+		schedule_wake_now(&live->schedule);
+	else if (!source->sample.extra)
+		schedule_advance(&live->schedule);
+	return err;
+}
+
+static int64_t read_pss(struct source *source, const struct process_key *key)
+{
+	return collector_read_pss(((struct live *)source)->collector, key);
+}
+
+static void close_live(struct source *source)
+{
+	struct live *live = (struct live *)source;
+
+	collector_close(live->collector);
+	schedule_stop(&live->schedule);
+	clock_watch_stop(&live->clock_watch);
+	if (source->ready_fd >= 0)
+		close(source->ready_fd);
+	free(live);
+}
+
+static int watch_wake_ups(struct live *live)
+{
+	const int fds[WAKE_UPS] = {
+		[WAKE_TIMER] = live->schedule.timer_fd,
+		[WAKE_BACKLOG] = collector_backlog_fd(live->collector),
+		[WAKE_CLOCK] = live->clock_watch.fd,
+	};
+
+	live->source.ready_fd = epoll_create1(EPOLL_CLOEXEC);
+	for (uint32_t i = 0; i < WAKE_UPS; i++) {
+		struct epoll_event event = { .events = EPOLLIN, .data.u32 = i };
+
+		if (live->source.ready_fd < 0 ||
+		    (fds[i] >= 0 &&
+		     epoll_ctl(live->source.ready_fd, EPOLL_CTL_ADD, fds[i], &event)))
+			return log_errno(errno, "cannot wait for samples");
+	}
+	return 0;
+}
+
+int live_open(struct live **result, const struct live_config *config)
+{
+	static const struct source_ops ops = { next_sample, read_rows, read_pss, close_live };
+	const struct command_tree *command = &config->collector.command;
+	struct live *live = xcalloc(1, sizeof(*live));
+	int err;
+
+	live->source = (struct source){ .ops = &ops, .ready_fd = -1 };
+	live->samples_left = config->samples;
+	live->over = config->samples == 0;
+	live->began_ns = boot_ns();
+	live->boot_unix_ns = clock_ns(CLOCK_REALTIME) - live->began_ns;
+	/* All of the command's CPU time counts, though /proc rounds its birth down to a tick. */
+	if (command->pid)
+		live->began_ns = command->forked_ns - NS_PER_TICK;
+	err = clock_watch_start(&live->clock_watch, live->boot_unix_ns);
+	if (!err)
+		err = collector_open(&live->collector, &config->collector, live->boot_unix_ns);
+	if (!err)
+		err = schedule_start(&live->schedule, config->interval_ns);
+	if (!err)
+		err = watch_wake_ups(live);
+	if (err) {
+		source_close(&live->source);
+		return err;
+	}
+	live->source.sample.measured = collector_measured(live->collector);
+	live->source.sample.lost = collector_lost(live->collector);
+	*result = live;
+	return 0;
+}
+
+struct source *live_source(struct live *live)
+{
+	return live ? &live->source : NULL;
+}
+
+void live_finish(struct live *live, enum end_reason reason)
+{
+	live->finishing = true;
+	live->end_reason = reason;
+	schedule_wake_now(&live->schedule);
+}
+
+bool live_is_over(const struct live *live)
+{
+	return live->over;
+}
+
+struct collector *live_collector(const struct live *live)
+{
+	return live->collector;
+}
+
+int64_t live_skipped_slots(const struct live *live)
+{
+	return live->schedule.skipped;
+}

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: MIT
+#include "model/measured.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* Released recordings hold these: never change a word's meaning. */
+static const struct {
+	uint64_t bit;
+	const char *word;
+} words[] = {
+	{ HAS_LIVE, "live" },
+	{ HAS_EXITS, "exits" },
+	{ HAS_CAUSES, "causes" },
+	{ HAS_TIMES, "times" },
+	{ HAS_CPU, "cpu" },
+	{ HAS_CPU_SPLIT, "cpu-split" },
+	{ HAS_RSS, "rss" },
+	{ HAS_PEAKS, "peaks" },
+	{ HAS_PSS, "pss" },
+	{ HAS_SHARING, "sharing" },
+	{ HAS_CMDLINE, "cmdline" },
+	{ HAS_KTHREADS, "kthreads" },
+	{ WITH_COMMAND, "command" },
+	{ WITH_MAX_AGE, "max-age" },
+	{ ONLY_COMMAND, "only-command" },
+	{ ONLY_PIDS, "only-pids" },
+	{ ONLY_COMM, "only-comm" },
+	{ ONLY_USER, "only-user" },
+	{ ONLY_CGROUP, "only-cgroup" },
+	{ ONLY_NAMESPACE, "only-namespace" },
+};
+
+char *measured_write(char *out, uint64_t measured)
+{
+	const char *start = out;
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (!(measured & words[i].bit))
+			continue;
+		if (out != start)
+			*out++ = ' ';
+		out = mempcpy(out, words[i].word, strlen(words[i].word));
+	}
+	return out;
+}
+
+uint64_t measured_parse(const char *text)
+{
+	uint64_t measured = 0;
+
+	while (*text) {
+		size_t length = strcspn(text, " ");
+
+		for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+			if (strlen(words[i].word) == length &&
+			    strncasecmp(words[i].word, text, length) == 0)
+				measured |= words[i].bit;
+		text += length + (text[length] == ' ');
+	}
+	return measured;
+}

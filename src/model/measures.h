@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: MIT */
+/* A measure is a number of a process that can be totalled. measures.def has a row for each. */
+#pragma once
+
+#include "model/measured.h"
+#include "model/row.h"
+
+enum measure_kind {
+	MEASURE_COUNTER, /* only rises, like CPU time. Its total is the sum of its growth. */
+	MEASURE_GAUGE,	 /* a level, like RSS. Its total is its peak. */
+};
+
+enum unit {
+	UNIT_COUNT,
+	UNIT_NS, /* seconds in JSON and metrics; a share of one CPU in top */
+	UNIT_KB, /* bytes in metrics */
+};
+
+enum measure_place {
+	IN_REPORT = 1 << 0, /* its table, JSON and page */
+	IN_TRACE = 1 << 1,
+	IN_MEM = 1 << 2,
+	IN_MEM_TOTAL = 1 << 3, /* it counts shared memory once, so a sum over programs is true */
+};
+
+struct measure {
+	enum measure_kind kind;
+	enum unit unit;
+	/* Offsets in struct row; the last two may be 0 for none. */
+	size_t column;
+	size_t plus_column; /* is added to it */
+	size_t peak_column; /* the kernel's high-water mark, which also sees between samples */
+	uint64_t needs;	    /* HAS_... */
+
+	unsigned int shown;    /* enum measure_place */
+	const char *name;      /* for --sort */
+	const char *key;       /* in JSON; the total of a gauge gets "peak_" in front */
+	const char *title;     /* in tables */
+	const char *top_title; /* NULL if top does not show it */
+	const char *metric;    /* after "gossip_"; NULL if there is none */
+	const char *help;      /* of the metric */
+};
+
+enum measure_id {
+#define MEASURE(id, ...) MEASURE_##id,
+#include "model/measures.def"
+#undef MEASURE
+	MEASURE_COUNT
+};
+
+/* In the header, so that the compiler can unroll the loops that every row goes through. */
+static const struct measure measures[MEASURE_COUNT] = {
+#define COUNTER(member, in) \
+	.kind = MEASURE_COUNTER, .unit = UNIT_##in, .column = offsetof(struct row, member)
+#define GAUGE(member, in) \
+	.kind = MEASURE_GAUGE, .unit = UNIT_##in, .column = offsetof(struct row, member)
+#define PLUS(member) .plus_column = offsetof(struct row, member)
+#define PEAK(member) .peak_column = offsetof(struct row, member)
+#define MEASURE(id, ...) { __VA_ARGS__ },
+#include "model/measures.def"
+#undef MEASURE
+};
+
+#define for_each_measure(id) for (enum measure_id id = 0; (id) < MEASURE_COUNT; (id)++)
+#define UNROLLED _Pragma("GCC unroll 32")
+
+static inline int64_t row_number_at(const struct row *row, size_t offset)
+{
+	return *(const int64_t *)((const char *)row + offset);
+}
+
+/* UNKNOWN unless all of its columns have a value. */
+static inline int64_t measure_value(enum measure_id id, const struct row *row)
+{
+	int64_t value = row_number_at(row, measures[id].column);
+	int64_t more = measures[id].plus_column ? row_number_at(row, measures[id].plus_column) : 0;
+
+	return known(value) && known(more) ? value + more : UNKNOWN;
+}
+
+static inline int64_t measure_peak(enum measure_id id, const struct row *row)
+{
+	return measures[id].peak_column ? row_number_at(row, measures[id].peak_column) : UNKNOWN;
+}
+
+static inline bool measure_is_counter(enum measure_id id)
+{
+	return measures[id].kind == MEASURE_COUNTER;
+}
+
+/* Sets one value for each measure to UNKNOWN. */
+static inline void measures_clear(int64_t values[MEASURE_COUNT])
+{
+	for_each_measure (id)
+		values[id] = UNKNOWN;
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Where samples come from: the running machine (collect/live.h) or a file (csv/replay.h). Whoever
+ * reads a source cannot tell which. Rows are handed over one by one, so that a sample of 10,000
+ * processes needs no memory.
+ */
+#pragma once
+
+#include "model/measured.h"
+#include "model/row.h"
+#include "model/wall_clock.h"
+
+struct sample {
+	int64_t time_us;
+	int64_t cpus;
+	bool new_run; /* nothing known of earlier processes holds any longer */
+	bool extra;   /* taken between two scheduled ones */
+
+	/* These can still change while its rows are read. */
+	uint64_t measured;	 /* what its run records */
+	bool after_missing_rows; /* something has been left out since the sample before */
+	int64_t lost;		 /* exits, in its run so far; UNKNOWN if they are not watched */
+	int64_t unreadable;	 /* processes whose memory may not be read */
+};
+
+struct source;
+
+struct source_ops {
+	/* Moves on: 1 for a sample, 0 at the end, -EAGAIN if none is due yet, or another error. */
+	int (*next)(struct source *source);
+	/* Gives that sample's rows: those of its processes, and those that mark a run's course. */
+	int (*read_rows)(struct source *source, row_fn *take, void *context);
+	/* The PSS of a process in that sample whose row came without it. May be NULL. */
+	int64_t (*read_pss)(struct source *source, const struct process_key *key);
+	void (*close)(struct source *source);
+};
+
+/* The first member of each kind of source. */
+struct source {
+	const struct source_ops *ops;
+	int ready_fd; /* readable when a sample may be due; -1 if there is never a wait */
+	struct sample
+		sample; /* the latest. Before the first, only `measured` and `lost` are set. */
+	uint64_t lacks; /* HAS_... bits that damage to the source has taken away */
+	struct wall_clock clock;
+};
+
+/* Returns once `next` is worth another try. */
+int source_wait(const struct source *source);
+
+/* UNKNOWN if it cannot be had. */
+int64_t source_read_pss(struct source *source, const struct process_key *key);
+
+/* Takes NULL too. */
+void source_close(struct source *source);

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: MIT
+#include "run/metrics_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "view/metrics.h"
+
+/* The file is replaced by a rename, which would do away with a device or with the recording. */
+int metrics_file_check(const char *path, const char *recording_path)
+{
+	struct stat status, recording;
+	bool exists = !stat(path, &status);
+	char folder[PATH_MAX];
+
+	if (exists && !S_ISREG(status.st_mode))
+		return log_error(EINVAL, "--prometheus %s is not a regular file", path);
+	if (strcmp(path, recording_path) == 0 ||
+	    (exists && !stat(recording_path, &recording) && recording.st_dev == status.st_dev &&
+	     recording.st_ino == status.st_ino))
+		return log_error(EINVAL, "--prometheus %s is the recording itself", path);
+	snprintf(folder, sizeof(folder), "%s", path);
+	return eaccess(dirname(folder), W_OK) ? log_errno(errno, "cannot write %s", path) : 0;
+}
+
+static int replace(const char *path, const struct metrics *metrics)
+{
+	char temporary[PATH_MAX];
+	FILE *out;
+	int fd, err;
+
+	/* The collector reads only names that end in .prom. */
+	snprintf(temporary, sizeof(temporary), "%s.XXXXXX", path);
+	fd = mkostemp(temporary, O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	out = fdopen(fd, "w");
+	if (!out)
+		out_of_memory();
+	metrics_print(metrics, out);
+	/* node_exporter runs as a user of its own. */
+	err = (fchmod(fd, 0644) | ferror(out) | fclose(out)) || rename(temporary, path) ? -errno
+											: 0;
+	if (err)
+		unlink(temporary);
+	return err;
+}
+
+void metrics_file_replace(struct metrics_file *file, const struct metrics *metrics)
+{
+	int err = replace(file->path, metrics);
+
+	if (err && !file->failing)
+		log_warning("cannot write %s: %s", file->path, strerror(-err));
+	file->failing = err;
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+#include "view/evidence.h"
+
+#include <inttypes.h>
+
+#include "view/caveats.h"
+#include "view/findings.h"
+
+struct phrase fmt_rule(const struct rule *rule)
+{
+	struct phrase phrase = { "" };
+
+	phrase_add(&phrase, "%s%s%s", rule->type->name, rule->argument ? " " : "",
+		   rule->argument ? rule->argument : "");
+	return phrase;
+}
+
+size_t evidence_lines(const struct verdict *verdict)
+{
+	return verdict->evidence_count + (verdict->evidence_omitted > 0);
+}
+
+static void add_about_program(struct phrase *line, const struct rule *rule,
+			      const struct evidence *evidence)
+{
+	const char *name = program_name(evidence->program);
+	struct word cpu = fmt_cpu(evidence->program->group.total[MEASURE_CPU]);
+	const char *measure = evidence->measure == MEASURE_CPU ? "CPU time" : "peak RSS";
+
+	switch (evidence->kind) {
+	case EVIDENCE_UNMEASURED:
+		phrase_add(line, "the %s of %.256s was not measured in all its rows", measure,
+			   name);
+		break;
+	case EVIDENCE_PEAK:
+		phrase_add(line, "%.256s (%" PRId64 ") peaked at %s kB, above %s kB", name,
+			   evidence->pid, fmt_count(evidence->value).text,
+			   fmt_count(rule->limit).text);
+		break;
+	case EVIDENCE_UNREAD_PSS:
+		phrase_add(line,
+			   "%.256s reached an RSS of %s, and its PSS was never read at that size",
+			   name, fmt_size(evidence->value).text);
+		break;
+	case EVIDENCE_CPU:
+		phrase_add(line, "used %.3f s of %.3f s; the most by %.256s, %s",
+			   (double)evidence->value / NS_PER_S, (double)rule->limit / NS_PER_S, name,
+			   cpu.text);
+		break;
+	case EVIDENCE_NEW_PROGRAM:
+		phrase_add(line, "%.256s is not in the baseline; it used %s of CPU", name,
+			   cpu.text);
+		break;
+	default:
+		phrase_add(line, "%.256s: %s grew from %s to %s", name, measure,
+			   fmt_measure(evidence->measure, evidence->before).text,
+			   fmt_measure(evidence->measure, evidence->value).text);
+	}
+}
+
+static void add_finding(struct phrase *line, const struct report *report,
+			const struct evidence *evidence)
+{
+	struct finding_text text = fmt_finding(report, evidence->finding);
+
+	phrase_add(line, "%s%s (%s)", evidence->kind == EVIDENCE_EXPECTED ? "expected: " : "",
+		   text.headline.text, text.detail.text);
+}
+
+struct phrase fmt_evidence(const struct report *report, const struct verdict *verdict, size_t line)
+{
+	const struct evidence *evidence = verdict->evidence + line;
+	struct phrase phrase = { "" };
+
+	if (line == verdict->evidence_count) {
+		phrase_add(&phrase, "and %s more", fmt_count(verdict->evidence_omitted).text);
+		return phrase;
+	}
+	switch (evidence->kind) {
+	case EVIDENCE_LACK:
+		phrase_add(&phrase, "the recording %s", fmt_lack(evidence->lacks));
+		break;
+	case EVIDENCE_BASELINE_LACK:
+		phrase_add(&phrase, "the baseline %s", fmt_lack(evidence->lacks));
+		break;
+	case EVIDENCE_FILTERED:
+		phrase_add(&phrase, "the recording was made with the filter %s",
+			   fmt_filter_kinds(coverage_any(report_coverage(report))).text);
+		break;
+	case EVIDENCE_FINDING:
+	case EVIDENCE_EXPECTED:
+		add_finding(&phrase, report, evidence);
+		break;
+	case EVIDENCE_NO_MATCH:
+		phrase_add(&phrase, "no process matches '%.256s'", verdict->rule->glob);
+		break;
+	case EVIDENCE_NOTHING_IN_COMMON:
+		phrase_add(&phrase, "no program is in both recordings");
+		break;
+	default:
+		add_about_program(&phrase, verdict->rule, evidence);
+	}
+	return phrase;
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+#include "view/overview.h"
+
+#include "view/caveats.h"
+
+#define NEEDS_FOR_FINDINGS (NEEDS_WHOLE_RECORDING | HAS_CAUSES | HAS_PARENTS | HAS_ALL_LOOPS)
+
+static uint64_t needs_for_totals(void)
+{
+	uint64_t needs = HAS_LIVE | HAS_ALL_TOTALS;
+
+	for_each_measure (id)
+		if (measures[id].shown & IN_REPORT)
+			needs |= measures[id].needs;
+	return needs;
+}
+
+struct phrase overview_recording(const struct report *report)
+{
+	const struct coverage *coverage = report_coverage(report);
+	struct phrase phrase = { "" };
+
+	phrase_add(&phrase, "%s", fmt_counted(coverage->samples, "sample").text);
+	if (known(report_exits(report, coverage->exits)))
+		phrase_add(&phrase, " and %s", fmt_counted(coverage->exits, "exit").text);
+	if (known(coverage->first_us))
+		phrase_add(
+			&phrase, " in %s, from %s", fmt_duration(coverage->recorded_us).text,
+			fmt_clock(&coverage->source->clock, coverage->first_us, TIME_IN_FULL).text);
+	if (*coverage->kernel)
+		phrase_add(&phrase, ", on Linux %s", coverage->kernel);
+	return phrase;
+}
+
+struct phrase overview_totals(const struct report *report)
+{
+	const int64_t *total = report->groups.all.total;
+	struct phrase phrase = { "" };
+
+	if (known(total[MEASURE_CPU]))
+		phrase_add(&phrase, "In all, %s of CPU", fmt_cpu(total[MEASURE_CPU]).text);
+	else
+		phrase_add(&phrase, "CPU time was not recorded");
+	if (known(total[MEASURE_USER]))
+		phrase_add(&phrase, " (%s user, %s system)", fmt_cpu(total[MEASURE_USER]).text,
+			   fmt_cpu(total[MEASURE_SYSTEM]).text);
+	if (known(total[MEASURE_PSS]))
+		phrase_add(&phrase, "; total PSS peaked at %s at %s",
+			   fmt_size(total[MEASURE_PSS]).text,
+			   fmt_time(report_coverage(report), report->peak_pss_us).text);
+	phrase_add(&phrase, ".");
+	return phrase;
+}
+
+struct phrase overview_filter(const struct report *report)
+{
+	struct phrase recorded = fmt_filter_kinds(coverage_any(report_coverage(report)));
+	struct phrase shown = fmt_filter(&report->config.filter), phrase = { "" };
+
+	if (*shown.text)
+		phrase_add(&phrase, "Filtered by %s: other processes are not shown.", shown.text);
+	if (*recorded.text)
+		phrase_add(&phrase, "%sRecorded with the filter %s: other processes are not in it.",
+			   *phrase.text ? " " : "", recorded.text);
+	return phrase;
+}
+
+struct phrase overview_caveats(const struct report *report)
+{
+	struct phrase phrase = fmt_breaks(report_coverage(report));
+
+	phrase_add(&phrase, "%s",
+		   fmt_lacks((NEEDS_FOR_FINDINGS | needs_for_totals()) & ~report->has).text);
+	if (report_dropped(report))
+		phrase_add(&phrase, "%s more loops and leaks were found than can be listed.\n",
+			   fmt_count(report_dropped(report)).text);
+	return phrase;
+}
+
+static bool is_filtered(const struct report *report)
+{
+	return *overview_filter(report).text;
+}
+
+bool overview_is_all_clear(const struct report *report)
+{
+	return !(NEEDS_FOR_FINDINGS & ~report->has) && !is_filtered(report);
+}
+
+struct phrase overview_no_findings(const struct report *report)
+{
+	bool shows_crashes =
+		(report->has & HAS_TIMES) && (coverage_any(report_coverage(report)) & HAS_CAUSES);
+	struct phrase phrase = { "" };
+
+	if (!report->program_count)
+		return (struct phrase){ "No process is in this recording, or none matches." };
+	phrase_add(&phrase, "No %s found%s.",
+		   shows_crashes ? "crashes, crash loops or leaks" : "leaks",
+		   is_filtered(report) ? " among the processes that the filter lets through" : "");
+	if (!shows_crashes)
+		phrase_add(&phrase, " This recording cannot show crashes.");
+	else if (NEEDS_FOR_FINDINGS & ~report->has)
+		phrase_add(&phrase, " But this recording may have missed some.");
+	if (!(report->has & HAS_HISTORY))
+		phrase_add(&phrase, " It is too short to show a leak.");
+	else if (!(report->has & HAS_PRIVATE_MEMORY))
+		phrase_add(&phrase, " It cannot show a leak where memory was not read.");
+	return phrase;
+}

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: MIT
+/* Damage never turns a failure into a pass, and costs no more rows than it touches. */
+#include <signal.h>
+
+#include "analysis/rules.h"
+#include "capture.h"
+#include "files.h"
+#include "model/columns.h"
+
+#define SAMPLES 18
+#define PARTS 3
+#define ROUNDS 60
+#define LIMIT_MB 50
+
+static const struct rule_case {
+	const char *rule;
+	int64_t limit;
+} cases[] = {
+	{ "no-crashes", 0 },	       { "no-oom", 0 },
+	{ "no-crash-loops", 0 },       { "no-leaks", 0 },
+	{ "max-rss", LIMIT_MB << 10 }, { "max-pss", LIMIT_MB << 10 },
+	{ "max-cpu", NS_PER_S },       { "baseline", 0 },
+};
+
+/* The fault is in as few rows as can be, so that a little damage hides it. */
+static void add_fault(struct fake *fake, const char *rule, int64_t since)
+{
+	if (strcmp(rule, "no-leaks") == 0 && since >= 0 && since < 7)
+		fake_live(fake, 300, "app", 0, 10 + since);
+	if (strcmp(rule, "no-crash-loops") == 0 && since >= 0 && since < 5)
+		fake_exit(fake, 300 + since, "service", 0, 1, 1);
+	if (strcmp(rule, "max-pss") == 0 && since == 0)
+		fake_live(fake, 300, "app", 0, LIMIT_MB + 1);
+	if (since != 1)
+		return;
+	if (strcmp(rule, "no-crashes") == 0)
+		fake_exit(fake, 300, "app", 0, 1, KILLED_BY(SIGABRT));
+	if (strcmp(rule, "no-oom") == 0)
+		fake_exit(fake, 300, "app", 0, 1, KILLED_BY(SIGKILL))->cause = CAUSE_OOM;
+	if (strcmp(rule, "max-rss") == 0 || strcmp(rule, "max-pss") == 0)
+		fake_exit(fake, 300, "app", 0, 1, 0)->peak_rss_kb = (LIMIT_MB + 1) << 10;
+	if (strcmp(rule, "max-cpu") == 0 || strcmp(rule, "baseline") == 0)
+		fake_exit(fake, 300, "app", 1010, 1, 0);
+}
+
+/* `rule` is "" for a recording without a fault. */
+static struct fake *record(const char *rule)
+{
+	int64_t fault_sample = 1 + (int64_t)random_below(SAMPLES - 7);
+	struct fake *fake = fake_new(FAKE_MEASURED);
+
+	for (int64_t sample = 1; sample <= SAMPLES; sample++, fake_next_sample(fake)) {
+		if (sample > 1 && sample % (SAMPLES / PARTS) == 1)
+			fake_mark(fake, EVENT_PART);
+		fake_live(fake, 1, "init", 0, 5);
+		add_fault(fake, rule, sample - fault_sample);
+		fake_exit(fake, 1000 + sample, "app", 0, 1, 0);
+	}
+	fake->sample--;
+	fake_mark(fake, EVENT_END);
+	return fake;
+}
+
+static void empty_column(struct fake *fake, const struct column *column)
+{
+	for (struct row *row = fake->rows; row < fake->rows + fake->count; row++) {
+		if (column->type == COLUMN_TEXT)
+			*column_text(column, row) = "";
+		else
+			*column_number(column, row) = UNKNOWN;
+	}
+}
+
+static void remove_bytes(struct buffer *file, size_t at, size_t bytes)
+{
+	file->length -= bytes;
+	memmove(file->data + at, file->data + at + bytes, file->length - at);
+}
+
+static void remove_row(struct buffer *file, size_t at)
+{
+	const char *text = buffer_string(file), *end = strchr(text + at, '\n');
+
+	while (at && text[at - 1] != '\n')
+		at--;
+	remove_bytes(file, at, (size_t)(end + 1 - text) - at);
+}
+
+enum damage {
+	CUT,
+	ZEROES,
+	PART_LEFT_OUT,
+	BAD_BYTE_OR_ROW_LEFT_OUT,
+	DAMAGES,
+};
+
+/*
+ * What cannot be told is left out: a changed digit in plain text; and in format 1, which has no
+ * Row_Count, a row or the end of a sample that has been removed cleanly.
+ */
+static void damage_at_random(struct files *files, bool counted, bool gzip)
+{
+	enum damage damage = (enum damage)random_below(counted || gzip ? DAMAGES : DAMAGES - 1);
+	struct buffer *file =
+		&files->at[damage == CUT && !counted ? PARTS - 1 : random_below(PARTS)];
+	size_t at = random_below(file->length), rest = file->length - at;
+
+	if (damage == CUT)
+		file->length = at;
+	else if (damage == ZEROES)
+		memset(file->data + at, 0,
+		       1 + random_below(random_below(2) ? MIN(rest, 40) : rest));
+	else if (damage == PART_LEFT_OUT)
+		file->length = 0;
+	else if (gzip)
+		file->data[at] = (char)(file->data[at] ^ 1 << random_below(8));
+	else
+		remove_row(file, at);
+}
+
+/* A refusal is status 2, like "cannot judge". */
+static enum outcome judge(struct files *files, const struct rule_case *rule_case,
+			  const struct report *baseline)
+{
+	const struct rule rule = { rule_type_named(rule_case->rule), NULL, "*", rule_case->limit };
+	struct report *report = files_report(files);
+	enum outcome outcome = OUTCOME_UNJUDGED;
+
+	if (report)
+		outcome = rule_judge(&rule, &(struct check_input){ report, baseline,
+								   .tolerance_permille = 100 })
+				  .outcome;
+	files_free_report(report);
+	files_free(files);
+	return outcome;
+}
+
+static void try_rule(const struct rule_case *rule_case, struct fake *healthy, size_t count,
+		     bool gzip)
+{
+	struct report *baseline = fake_report(healthy, NULL);
+	struct files files = { 0 };
+
+	files_add(&files, healthy, count, gzip);
+	assert_int_equal(judge(&files, rule_case, baseline), OUTCOME_PASSED);
+	for (size_t round = 0; round <= ROUNDS + (gzip ? 0 : count); round++) {
+		struct fake *fake = record(rule_case->rule);
+		enum outcome outcome;
+
+		if (round > ROUNDS)
+			empty_column(fake, &columns[round - ROUNDS - 1]);
+		files_add(&files, fake, count, gzip);
+		if (round && round <= ROUNDS)
+			damage_at_random(&files, count == column_count, gzip);
+		outcome = judge(&files, rule_case, baseline);
+		if (round ? outcome == OUTCOME_PASSED : outcome != OUTCOME_FAILED)
+			fail_msg("%s, %zu columns, gzip %d, round %zu: outcome %d", rule_case->rule,
+				 count, gzip, round, outcome);
+		fake_free(fake);
+	}
+	report_free(baseline);
+}
+
+TEST(a_failing_recording_never_passes_however_it_is_damaged)
+{
+	struct fake *healthy = record("");
+
+	assert_null(rule_types[ARRAY_SIZE(cases)].name);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		for (int gzip = 0; gzip < 2; gzip++) {
+			try_rule(&cases[i], healthy, column_count, gzip);
+			try_rule(&cases[i], healthy, FORMAT_1_COLUMNS, gzip);
+		}
+	}
+	fake_free(healthy);
+}
+
+static void assert_exits_read(struct files *files, int64_t least, int64_t most)
+{
+	struct report *report = files_report(files);
+
+	assert_non_null(report);
+	assert_in_range(report_coverage(report)->exits, least, most);
+	assert_int_equal(report->has & (HAS_END | HAS_NO_DAMAGE), HAS_END);
+	files_free_report(report);
+	files_free(files);
+}
+
+static void insert_bytes(struct buffer *file, size_t at, char byte, size_t bytes)
+{
+	buffer_reserve(file, bytes);
+	memmove(file->data + at + bytes, file->data + at, file->length - at);
+	memset(file->data + at, byte, bytes);
+	file->length += bytes;
+}
+
+/* Where a row or a gzip member begins, in the second half of the file. */
+static size_t find_start(const struct buffer *file, bool gzip)
+{
+	const char *from = file->data + file->length / 2;
+	const char *found =
+		memmem(from, file->length / 2, gzip ? "\x1f\x8b\x08" : "\n", gzip ? 3 : 1);
+
+	assert_non_null(found);
+	return (size_t)(found - file->data) + !gzip;
+}
+
+TEST(all_that_is_whole_is_read)
+{
+	struct fake *fake = record("");
+	struct files files = { 0 };
+	struct buffer *middle = &files.at[1];
+
+	for (int gzip = 0; gzip < 2; gzip++) {
+		for (size_t bytes = 1; bytes < 1000000; bytes *= 30) {
+			files_add(&files, fake, column_count, gzip);
+			insert_bytes(middle, find_start(middle, gzip), 0, bytes);
+			assert_exits_read(&files, SAMPLES, SAMPLES);
+		}
+		for (int round = 0; round < 200; round++) {
+			files_add(&files, fake, column_count, gzip);
+			memset(middle->data + find_start(middle, gzip) - random_below(100), 0,
+			       20 + random_below(60));
+			assert_exits_read(&files, SAMPLES - 2, SAMPLES);
+		}
+	}
+	files_add(&files, fake, column_count, true);
+	insert_bytes(middle, find_start(middle, true), 'x', 1);
+	assert_exits_read(&files, SAMPLES, SAMPLES);
+	fake_free(fake);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(a_failing_recording_never_passes_however_it_is_damaged),
+		CASE(all_that_is_whole_is_read),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
