@@ -15,6 +15,7 @@ static void finish_part(struct parts *parts, struct part *part)
 		log_warning("%s: skipping rows whose Event this release does not know",
 			    input_name(lines_input(file->lines)));
 	parts->lacks |= (file->torn ? HAS_WHOLE_ROWS : 0) | (file->damaged ? HAS_NO_DAMAGE : 0);
+	parts->lacks |= file->skipped_exits ? HAS_ALL_ROWS : 0;
 	parts->after_zeroes = file->padded;
 	parts->measured_by_header = guess_run(&file->layout).measured;
 	part_close(part);

@@ -13,7 +13,7 @@ struct parts {
 	const struct csv_file *file; /* of the latest row */
 	bool seam;		     /* as in csv_file, or it is the first of its file */
 	bool after_zeroes;	     /* the file before it, or the last one, ended in zeroes */
-	uint64_t lacks;		     /* HAS_WHOLE_ROWS, HAS_NO_DAMAGE */
+	uint64_t lacks;		     /* of the files that have been read */
 	uint64_t measured_by_header; /* for files without any row */
 };
 

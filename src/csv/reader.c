@@ -239,6 +239,7 @@ static int read_line(struct csv_reader *reader, struct line *line, struct row *r
 		return err;
 	if (read_row(reader, line, row)) {
 		file->skipped_rows |= !known(row->event);
+		file->skipped_exits |= !known(row->event) && known(row->cause);
 		return known(row->event);
 	}
 	file->torn = line->unterminated;

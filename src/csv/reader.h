@@ -10,11 +10,12 @@ struct csv_file {
 	struct lines *lines;
 	struct layout layout; /* of its latest header */
 	enum writer writer;
-	bool seam;	   /* a header or damage came between the latest row and the one before */
-	bool damaged;	   /* zeroes or broken gzip data, with more after them */
-	bool padded;	   /* it ends in zeroes, as after a power cut */
-	bool torn;	   /* it ends in the middle of a row, which was left out */
-	bool skipped_rows; /* with an Event of a later release */
+	bool seam;	    /* a header or damage came between the latest row and the one before */
+	bool damaged;	    /* zeroes or broken gzip data, with more after them */
+	bool padded;	    /* it ends in zeroes, as after a power cut */
+	bool torn;	    /* it ends in the middle of a row, which was left out */
+	bool skipped_rows;  /* with an Event of a later release */
+	bool skipped_exits; /* some of those had a Cause */
 };
 
 struct csv_reader;

@@ -60,6 +60,8 @@ refused() {
 	sed '1s/$/,Future/; 1!s/$/,7/; 3{p; s/,live,/,nap,/}' x.csv >later.csv
 	alike "$(report later.csv 2>warning)" "$(report x.csv)"
 	holds "$(cat warning)" 'skipping rows whose Event'
+	sed '/,worker,/s/,exit,/,exot,/' format-1-extended.csv >garbled.csv
+	unjudged 'rows missing' garbled.csv --no-crashes
 }
 
 @test "a torn last row is left out, wherever it was torn" {

@@ -119,6 +119,7 @@ TEST(a_leak_cannot_be_ruled_out_in_memory_that_was_not_read)
 
 		if (i >= 9)
 			fields_clear(&rollup_fields, &row->memory);
+		row->memory.swap = 0;
 		fake_live(fake, 8, "open", 0, 20);
 	}
 	fake_mark(fake, EVENT_END);
