@@ -60,7 +60,8 @@ def run() -> None:
     loads: list[tuple[str, Callable[[int], Iterator[Life]], int]] = [
         ("names", names, 10_000), ("exits", exits, 30_000),
     ]
-    rows, worst = [], {}
+    rows = []
+    worst: dict[str, float] = {}
     for noun, lives, few in loads:
         seconds: dict[tuple[str, int], float] = {}
         for count in (few, 10 * few):
