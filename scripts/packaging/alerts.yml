@@ -1,14 +1,19 @@
 # Prometheus alert rules for gossip-bpf --prometheus.
 #
 # A program's series begin when it is first seen, often with its first trouble already counted.
-# increase() would miss that, so each rule also fires for a series that is new and above zero.
+# increase() would miss that, and so it would what happens during a gap in scraping. So each rule
+# has three parts: the count has risen; it is above zero and not what it was when last seen before;
+# or it is above zero and missing from a scrape ten minutes ago, as after the recorder's restart.
 groups:
   - name: gossip-bpf
     rules:
       - alert: GossipCrashLoop
         expr: >
           increase(gossip_crash_loop_runs_total[10m]) > 0
-          or (gossip_crash_loop_runs_total > 0 unless gossip_crash_loop_runs_total offset 10m)
+          or (gossip_crash_loop_runs_total > 0
+            unless gossip_crash_loop_runs_total == last_over_time(gossip_crash_loop_runs_total[7d] offset 10m))
+          or ((gossip_crash_loop_runs_total > 0 unless gossip_crash_loop_runs_total offset 10m)
+            and on (instance) gossip_samples_total offset 10m)
         labels:
           severity: critical
         annotations:
@@ -17,7 +22,10 @@ groups:
       - alert: GossipOOMKill
         expr: >
           increase(gossip_exits_total{cause="oom"}[10m]) > 0
-          or (gossip_exits_total{cause="oom"} > 0 unless gossip_exits_total{cause="oom"} offset 10m)
+          or (gossip_exits_total{cause="oom"} > 0
+            unless gossip_exits_total{cause="oom"} == last_over_time(gossip_exits_total{cause="oom"}[7d] offset 10m))
+          or ((gossip_exits_total{cause="oom"} > 0 unless gossip_exits_total{cause="oom"} offset 10m)
+            and on (instance) gossip_samples_total offset 10m)
         labels:
           severity: warning
         annotations:
@@ -26,7 +34,10 @@ groups:
       - alert: GossipExitsLost
         expr: >
           increase(gossip_lost_exits_total[10m]) > 0
-          or (gossip_lost_exits_total > 0 unless gossip_lost_exits_total offset 10m)
+          or (gossip_lost_exits_total > 0
+            unless gossip_lost_exits_total == last_over_time(gossip_lost_exits_total[7d] offset 10m))
+          or ((gossip_lost_exits_total > 0 unless gossip_lost_exits_total offset 10m)
+            and on (instance) gossip_samples_total offset 10m)
         labels:
           severity: warning
         annotations:
