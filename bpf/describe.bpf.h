@@ -13,7 +13,7 @@
 /* Where a record is put together: it is too large for the BPF stack. */
 struct scratch {
 	struct process_record record;
-	char text[PATHS_BYTES + NAME_BYTES + ARGS_BYTES];
+	char text[PATHS_BYTES + NAME_BYTES + ARGS_BYTES + 8];
 	__u64 used;
 	__u64 node; /* where a walk towards the root stands */
 	__u64 mount;
@@ -32,6 +32,7 @@ enum scratch_owner {
 	SCRATCH_LISTING,
 	SCRATCH_EXIT,
 	SCRATCH_EARLY_EXIT,
+	SCRATCH_EXIT_SIGNAL,
 	SCRATCH_OWNERS,
 };
 
@@ -178,10 +179,16 @@ __noinline int add_cpu_parts(struct rss_sum *sum, __u32 cpu)
 
 static __always_inline void read_percpu_rss(struct mm_struct *mm, struct rss_sum *sum)
 {
-#define COUNTERS(field)                                               \
-	{ (__s64)mm->rss_stat[0].field, (__s64)mm->rss_stat[1].field, \
-	  (__s64)mm->rss_stat[2].field, (__s64)mm->rss_stat[3].field }
-	*sum = (struct rss_sum){ COUNTERS(count), COUNTERS(counters) };
+#define COUNTERS(field)                                                            \
+	{                                                                          \
+		(__s64) mm->rss_stat[0].field, (__s64)mm->rss_stat[1].field,       \
+			(__s64)mm->rss_stat[2].field, (__s64)mm->rss_stat[3].field \
+	}
+	/* A kernel without SMP has only the shared counts. */
+	if (bpf_core_field_exists(struct percpu_counter, counters))
+		*sum = (struct rss_sum){ COUNTERS(count), COUNTERS(counters) };
+	else
+		*sum = (struct rss_sum){ .pages = COUNTERS(count) };
 #undef COUNTERS
 	for (__u32 cpu = 0; cpu < settings.cpus && cpu < MAX_CPUS; cpu++)
 		add_cpu_parts(sum, cpu);
@@ -202,7 +209,8 @@ static __always_inline void describe_counters(struct process_record *record,
 	record->rss_pages = pages[MM_FILEPAGES] + pages[MM_ANONPAGES] + pages[MM_SHMEMPAGES];
 	record->anon_pages = pages[MM_ANONPAGES];
 	record->swap_pages = pages[MM_SWAPENTS];
-	record->flags |= RECORD_HAS_COUNTERS;
+	/* Last, since the flag is set before the counts begin to fall. */
+	record->flags |= mm_was_reaped(mm) ? RECORD_MM_REAPED : RECORD_HAS_COUNTERS;
 }
 
 static __always_inline void describe_memory(struct scratch *scratch, struct task_struct *task,
@@ -214,6 +222,7 @@ static __always_inline void describe_memory(struct scratch *scratch, struct task
 	if (!mm || (record->flags & RECORD_KTHREAD))
 		return;
 	record->flags |= RECORD_HAS_MM;
+	record->mm_id = (__u64)mm;
 	record->vss_pages = mm->total_vm;
 	/* Not signal->maxrss, which after a vfork includes the spawner's peak. */
 	record->peak_pages = mm->hiwater_rss;
@@ -236,7 +245,7 @@ static __always_inline void describe_paths(struct scratch *scratch, struct task_
 
 /* Starts a record with what the living and the dying have in common. `listing` is 0 or its ID. */
 static __always_inline struct scratch *describe(struct task_struct *task, __u32 owner,
-						__u64 listing)
+						__u64 listing, bool counters)
 {
 	struct scratch *scratch = bpf_map_lookup_elem(&scratch_buffers, &owner);
 	struct task_struct *leader = task->group_leader;
@@ -262,7 +271,8 @@ static __always_inline struct scratch *describe(struct task_struct *task, __u32 
 	if (task->vfork_done)
 		record->flags |= RECORD_BORROWED_MM;
 
-	describe_memory(scratch, task, owner != SCRATCH_LISTING || settings.live_counters);
+	if (owner != SCRATCH_EXIT_SIGNAL)
+		describe_memory(scratch, task, counters);
 	if (settings.paths)
 		describe_paths(scratch, task, listing);
 	return scratch;

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "describe.bpf.h"
-#include "procs.bpf.h"
+#include "senders.bpf.h"
 #include "usage.bpf.h"
 
 #define WAKE_BYTES (RING_BYTES / 16)
@@ -66,17 +66,28 @@ static __always_inline void describe_site(struct scratch *scratch, struct task_s
 	scratch->record.exit_event.site_offset = site.offset;
 }
 
+/* The same bytes as /proc/PID/cmdline gives. */
 static __always_inline void describe_args(struct scratch *scratch, struct mm_struct *mm)
 {
-	__u64 start = mm->arg_start;
-	__u64 bytes = mm->arg_end - start;
-	__u64 used = scratch->used;
+	__u64 start = mm->arg_start, end = mm->arg_end, used = scratch->used;
+	__u64 bytes = end - start;
+	char last = 0;
 
-	if (bytes > ARGS_BYTES)
-		bytes = ARGS_BYTES;
-	if (used > PATHS_BYTES + NAME_BYTES ||
-	    bpf_probe_read_user(scratch->text + used, bytes, (void *)start))
+	if (used > PATHS_BYTES + NAME_BYTES)
 		return;
+	bpf_probe_read_user(&last, 1, (void *)(end - 1));
+	if (last) {
+		/* setproctitle() has written over the end, so the title goes on up to a NUL. */
+		long length = bpf_probe_read_user_str(scratch->text + used, ARGS_BYTES + 1,
+						      (void *)start);
+
+		bytes = length > 0 ? length : 0;
+	} else {
+		if (bytes > ARGS_BYTES)
+			bytes = ARGS_BYTES;
+		if (bpf_probe_read_user(scratch->text + used, bytes, (void *)start))
+			return;
+	}
 	scratch->record.args_bytes = bytes;
 	scratch->used = used + bytes;
 }
@@ -100,23 +111,42 @@ static __always_inline __u64 runtime_so_far_ns(struct task_struct *task)
 	return task->pid == task->tgid ? sum : sum + task->group_leader->se.sum_exec_runtime;
 }
 
+/* Makes a record that describe() has begun an exit event. */
+static __always_inline void describe_exit(struct scratch *scratch, struct task_struct *task,
+					  const struct proc *proc)
+{
+	struct process_record *record = &scratch->record;
+	struct fatal_signal *fatal = &record->exit_event.fatal_signal;
+	__u32 signal;
+
+	record->kind = RECORD_EXIT_EVENT;
+	record->exit_event.runtime_so_far_ns = runtime_so_far_ns(task);
+	record->exit_event.exit_status = read_exit_status(task->group_leader, true);
+	*fatal = proc->fatal_signal;
+	signal = record->exit_event.exit_status.wait_status & 0x7f;
+	if (signal && signal != fatal->signal && !(fatal->flags & SIGNAL_DUMPED)) {
+		const struct fatal_signal *earlier = find_earlier_signal(record->id, signal);
+
+		if (earlier)
+			*fatal = *earlier;
+	}
+	if ((record->flags & RECORD_HAS_MM) && (fatal->flags & SIGNAL_HAS_IP))
+		describe_site(scratch, task);
+}
+
 static __always_inline bool send_exit_event(struct task_struct *task, struct proc *proc,
 					    __u32 owner)
 {
-	struct scratch *scratch = describe(task, owner, 0);
-	struct mm_struct *mm = task->mm;
+	struct scratch *scratch = describe(task, owner, 0, true);
+	struct mm_struct *mm = owner == SCRATCH_EXIT_SIGNAL ? NULL : task->mm;
 
 	if (!scratch)
 		return false;
-	scratch->record.kind = RECORD_EXIT_EVENT;
-	scratch->record.exit_event.time_ns = bpf_ktime_get_boot_ns();
-	scratch->record.exit_event.fatal_signal = proc->fatal_signal;
-	scratch->record.exit_event.runtime_so_far_ns = runtime_so_far_ns(task);
-	scratch->record.exit_event.exit_status = read_exit_status(task->group_leader, true);
-	if (mm && (proc->fatal_signal.flags & SIGNAL_HAS_IP))
-		describe_site(scratch, task);
+	describe_exit(scratch, task, proc);
 	if (mm && settings.args)
 		describe_args(scratch, mm);
+	/* As late as can be, so that whatever died before a given moment is in the ring by then. */
+	scratch->record.exit_event.time_ns = bpf_ktime_get_boot_ns();
 	return send(scratch, scratch_bytes(scratch), FINAL_STATS_RESERVE_BYTES);
 }
 
@@ -144,7 +174,8 @@ static __always_inline int report_exit(__u32 owner)
 		return 0;
 	proc = find_proc(task);
 	if (!proc) {
-		if (!is_wanted(task, leader->real_parent))
+		/* By its SIGCHLD, an exit may have been reported and its entry dropped. */
+		if (owner == SCRATCH_EXIT_SIGNAL || !is_wanted(task, leader->real_parent))
 			return 0;
 		add_proc(task);
 		proc = find_proc(task);
@@ -155,7 +186,7 @@ static __always_inline int report_exit(__u32 owner)
 		return 0;
 	}
 
-	if (proc->stage >= STAGE_EXITED)
+	if (proc->stage >= (owner == SCRATCH_EXIT_SIGNAL ? STAGE_EXITED_NO_MM : STAGE_EXITED))
 		return 0;
 	proc->leader = (__u64)leader;
 	proc->autoreap = parent_ignores_sigchld(leader->real_parent);
@@ -169,6 +200,27 @@ static __always_inline int report_exit(__u32 owner)
 		__sync_fetch_and_add(&losses.ring_full, 1);
 	}
 	return 0;
+}
+
+/*
+ * A core dump comes before the exit, and can take minutes. So at the end of a run a process that is
+ * dumping is reported from the listing, or its crash would be missed.
+ */
+static __always_inline void report_dumping(struct scratch *scratch, struct task_struct *task)
+{
+	struct final_stats none = { .kind = RECORD_NO_FINAL_STATS, .id = scratch->record.id };
+	struct proc *proc = find_proc(task);
+
+	if (!proc ||
+	    __sync_val_compare_and_swap(&proc->stage, STAGE_ALIVE, STAGE_DROPPED) != STAGE_ALIVE)
+		return;
+	describe_exit(scratch, task, proc);
+	scratch->record.exit_event.fatal_signal.flags |= SIGNAL_DUMPED;
+	scratch->record.exit_event.time_ns = bpf_ktime_get_boot_ns();
+	if (send(scratch, scratch_bytes(scratch), FINAL_STATS_RESERVE_BYTES))
+		send(&none, sizeof(none), 0);
+	else
+		__sync_fetch_and_add(&losses.ring_full, 1);
 }
 
 /* The same figures as wait4() gives the parent. */

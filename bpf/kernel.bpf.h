@@ -45,6 +45,24 @@ static __always_inline void read_atomic_rss(struct task_struct *task, struct mm_
 		pages[i] += held[i];
 }
 
+/* By the OOM reaper or process_mrelease(). 6.18 made the flags a bitmap. */
+static __always_inline bool mm_was_reaped(struct mm_struct *mm)
+{
+	unsigned long flags = 0;
+
+	if (bpf_core_field_exists(mm->flags))
+		flags = mm->flags;
+	else
+		bpf_core_read(&flags, sizeof(flags), &((struct mm_struct___bitmap *)mm)->flags);
+	return flags >> MMF_UNSTABLE & 1;
+}
+
+/* The field came in 5.16. */
+static __always_inline bool is_dumping_core(struct signal_struct *signal, bool typed)
+{
+	return bpf_core_field_exists(signal->core_state) && READ(typed, signal, core_state);
+}
+
 /* The helper came in 5.17. */
 static __always_inline bool can_find_vma(void)
 {
@@ -65,7 +83,10 @@ static __always_inline bool read_user_registers(__u64 *ip, __u64 *sp)
 	}
 	if (bpf_core_field_exists(arm64->pc)) {
 		*ip = BPF_CORE_READ(arm64, pc);
-		*sp = BPF_CORE_READ(arm64, sp);
+		if (BPF_CORE_READ(arm64, pstate) & PSR_MODE32_BIT)
+			*sp = (__u32)BPF_CORE_READ(arm64, regs[ARM32_SP]);
+		else
+			*sp = BPF_CORE_READ(arm64, sp);
 		return true;
 	}
 	return false;

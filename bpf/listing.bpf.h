@@ -2,11 +2,12 @@
 /* The live processes: each read of this iterator gives one record for each. */
 #pragma once
 
-#include "describe.bpf.h"
-#include "procs.bpf.h"
-#include "usage.bpf.h"
+#include "exits.bpf.h"
 
 #define MAX_EXITING_THREADS 16
+
+/* Set by user space for the last sample of a run. */
+bool last_listing;
 
 /*
  * The iterator visits every thread, but a process gets one record. That comes from its leader or,
@@ -38,6 +39,7 @@ int list_processes(struct bpf_iter__task *ctx)
 	struct task_struct *task = ctx->task;
 	struct process_record *record;
 	struct scratch *scratch;
+	bool dumping;
 
 	if (!task || !represents_process(task))
 		return 0;
@@ -54,12 +56,17 @@ int list_processes(struct bpf_iter__task *ctx)
 			procs_added++;
 	}
 
-	scratch = describe(task, SCRATCH_LISTING, ctx->meta->session_id);
+	dumping = settings.exits && last_listing && is_dumping_core(task->signal, true);
+	scratch = describe(task, SCRATCH_LISTING, ctx->meta->session_id,
+			   settings.live_counters || dumping);
 	if (!scratch)
 		return 0;
+	if (dumping) {
+		report_dumping(scratch, task);
+		return 0;
+	}
 	record = &scratch->record;
 	record->kind = RECORD_LIVE;
-	record->live.mm_id = (__u64)task->mm;
 	if ((record->flags & RECORD_HAS_MM) &&
 	    task->mm->mm_users.counter > task->signal->live.counter)
 		record->flags |= RECORD_MM_HAS_OTHER_USERS;

@@ -24,6 +24,9 @@ static struct {
 /* /proc is an outer PID namespace's, so it shows processes that these programs do not. */
 bool proc_is_outer;
 
+/* How far the recorder's CLOCK_BOOTTIME is ahead of the kernel's, in a time namespace. */
+__s64 boottime_offset_ns;
+
 /* Holds nothing. find_cpu_offsets() takes the address of each CPU's copy. */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -123,6 +126,11 @@ int find_recorder_ns(const __u64 *args)
 	if (bpf_core_field_exists(task->cgroups))
 		recorder_ns.root_cgroup =
 			(__u64)BPF_CORE_READ(task, nsproxy, cgroup_ns, root_cset, dfl_cgrp, kn);
+	if (bpf_core_field_exists(task->nsproxy->time_ns->offsets))
+		boottime_offset_ns =
+			BPF_CORE_READ(task, nsproxy, time_ns, offsets.boottime.tv_sec) *
+				1000000000 +
+			BPF_CORE_READ(task, nsproxy, time_ns, offsets.boottime.tv_nsec);
 	if (rss_is_percpu())
 		find_cpu_offsets();
 	return 0;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* What the BPF programs and user space say to each other. Times are CLOCK_BOOTTIME. */
+/*
+ * What the BPF programs and user space say to each other. Times are CLOCK_BOOTTIME, as it is
+ * outside any time namespace.
+ */
 #pragma once
 
 #ifndef __bpf__
@@ -70,6 +73,7 @@ enum signal_flag {
 	SIGNAL_FAULT = 1 << 1,	  /* raised by the CPU */
 	SIGNAL_HAS_IP = 1 << 2,	  /* a fault, or sent from the handler of one */
 	SIGNAL_HAS_ADDR = 1 << 3, /* some faults have no address */
+	SIGNAL_DUMPED = 1 << 4,	  /* it began a core dump, which did not end in the usual way */
 };
 
 enum record_kind {
@@ -86,6 +90,7 @@ enum record_flag {
 	RECORD_BORROWED_MM = 1 << 3,  /* a vfork child, still in its parent's memory */
 	RECORD_EXE_DELETED = 1 << 4,
 	RECORD_MM_HAS_OTHER_USERS = 1 << 5, /* than its own threads; a reader of /proc is one too */
+	RECORD_MM_REAPED = 1 << 6,	    /* its pages were taken after a SIGKILL */
 };
 
 /*
@@ -107,10 +112,10 @@ struct process_record {
 	__u64 rss_pages;
 	__u64 anon_pages;
 	__u64 swap_pages;
+	__u64 mm_id; /* changes at exec */
 	union {
 		struct {
 			struct usage usage;
-			__u64 mm_id;	  /* changes at exec */
 			__u32 reader_tid; /* a thread that still has the memory */
 			__u32 threads;
 			__u32 state; /* task->__state */
@@ -143,7 +148,7 @@ struct final_stats {
 struct losses {
 	__u64 ring_full;
 	__u64 table_full;
-	__u64 hook_skipped; /* the kernel's recursion guard passed over the exit hook */
+	__u64 hook_skipped; /* the kernel passed over every program that reports an exit */
 };
 
 _Static_assert(sizeof(struct process_record) == 200, "no implicit padding");

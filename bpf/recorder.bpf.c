@@ -6,13 +6,20 @@
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-SEC("tp_btf/sched_process_fork")
+/*
+ * The kernel skips a program while another task is preempted inside it on the same CPU. So this is
+ * not on sched_process_fork, but on the child's first wake-up, where the parent holds the run
+ * queue's lock and cannot be preempted.
+ */
+SEC("tp_btf/sched_wakeup_new")
 int on_fork(const __u64 *args)
 {
-	struct task_struct *parent = (void *)args[0];
-	struct task_struct *child = (void *)args[1];
+	struct task_struct *child = (void *)args[0];
 
-	if (child->pid == child->tgid && is_wanted(child, parent))
+	if (child->pid != child->tgid)
+		return 0;
+	clear_overflow(child);
+	if (is_wanted(child, bpf_get_current_task_btf()))
 		add_proc(child);
 	return 0;
 }
@@ -33,9 +40,8 @@ int on_exec(const __u64 *args)
 }
 
 /*
- * Each exit runs two programs: one of the next three, then on_task_exit. The kernel skips a program
- * while another task is preempted inside it on the same CPU. If it skips one of the two, the other
- * reports the exit.
+ * Each exit runs two programs: one of the next three, then on_task_exit. If the kernel skips one of
+ * the two, the other reports the exit.
  *
  * Before 6.16 the exit tracepoint comes after the memory is gone, and taskstats_exit() is the last
  * call that sees it.
@@ -62,6 +68,19 @@ SEC("tp_btf/sched_process_exit")
 int on_task_exit(const void *ctx)
 {
 	return report_exit(SCRATCH_EXIT);
+}
+
+/*
+ * Where tracepoints can be preempted, both can be skipped. This cannot be: the parent's SIGCHLD is
+ * sent with interrupts off. The memory is gone by then, but the rest of the row is there.
+ */
+SEC("raw_tp/signal_generate")
+int on_exit_signal(const __u64 *args)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	/* At other signals, `task` may only have been interrupted on its way out. */
+	return args[0] == SIGCHLD && task->exit_state ? report_exit(SCRATCH_EXIT_SIGNAL) : 0;
 }
 
 SEC("tp_btf/sched_process_free")

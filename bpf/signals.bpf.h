@@ -2,10 +2,11 @@
 /* Who sent the signal that will kill a process, or which instruction raised it. */
 #pragma once
 
-#include "procs.bpf.h"
+#include "senders.bpf.h"
 
 #define MAX_FAULTING_THREADS 4096
-#define SCAN_WORDS 32
+#define SCAN_WORDS 16 /* at a time: all frames of a program share 512 bytes of stack */
+#define SCAN_OVERLAP_WORDS 2
 #define MAX_FRAME_BYTES 16384 /* a signal frame with the largest vector registers fits */
 
 /* A thread's latest fault that went to a handler. */
@@ -37,8 +38,28 @@ static __always_inline void forget_fault(struct task_struct *task)
 		bpf_map_delete_elem(&faults, &key);
 }
 
+/* A 32-bit program's frame has ip and, three words on, sp on x86; on Arm sp and, two on, ip. */
+__noinline int holds_saved_registers_32(__u64 from, __u32 sp, __u32 ip)
+{
+	__u32 words[2 * (SCAN_WORDS + SCAN_OVERLAP_WORDS)];
+	__u64 matched = 0;
+
+	if (bpf_probe_read_user(words, sizeof(words), (void *)from))
+		return false;
+	/* With no branch in the loop, the verifier has one path to follow. */
+	for (int i = 0; i < 2 * SCAN_WORDS; i++) {
+		__u64 x86 = (words[i] ^ ip) | (words[i + 3] ^ sp);
+		__u64 arm = (words[i] ^ sp) | (words[i + 2] ^ ip);
+
+		barrier_var(x86);
+		barrier_var(arm);
+		matched |= (x86 - 1) | (arm - 1); /* only 0 - 1 has the top bit set */
+	}
+	return (int)(matched >> 63);
+}
+
 /* A signal frame holds the interrupted sp and ip side by side, on x86-64 and arm64 alike. */
-__noinline int holds_saved_registers(__u64 from, __u64 sp, __u64 ip)
+__noinline int holds_saved_registers_64(__u64 from, __u64 sp, __u64 ip)
 {
 	__u64 words[SCAN_WORDS + 1];
 
@@ -48,6 +69,13 @@ __noinline int holds_saved_registers(__u64 from, __u64 sp, __u64 ip)
 		if (words[i] == sp && words[i + 1] == ip)
 			return true;
 	return false;
+}
+
+/* A function of its own, so that the verifier checks it once and not in each round of a loop. */
+__noinline int holds_saved_registers(__u64 from, __u64 sp, __u64 ip)
+{
+	return holds_saved_registers_64(from, sp, ip) ||
+	       (!(sp >> 32) && holds_saved_registers_32(from, sp, ip));
 }
 
 /*
@@ -131,36 +159,87 @@ static __always_inline bool is_fault_signal(__u64 signal)
 }
 
 /* A signal that the kernel raises, as from a timer, has nothing to do with the task that runs. */
-static __always_inline bool is_sent_by_current(__u64 signal, __u64 info, int code, bool to_itself)
+static __always_inline bool is_sent_by_current(__u64 signal, __u64 info, int code,
+					       struct task_struct *target, bool to_itself)
 {
 	struct task_struct *current = bpf_get_current_task_btf();
 
 	/*
-	 * No siginfo comes with a write to cgroup.kill, nor on some kernels with kill(). None comes
-	 * with a failed write's signal either, or with the one that a dying parent leaves.
+	 * No siginfo comes with a write to cgroup.kill, nor on some kernels with kill(), nor with
+	 * the signal that a child has asked for at its parent's exit. None comes with a failed
+	 * write's signal either.
 	 */
+	if (info == SEND_SIG_NOINFO && (current->flags & PF_EXITING))
+		return (__u64)BPF_CORE_READ(target, pdeath_signal) == signal;
 	if (info == SEND_SIG_NOINFO)
-		return !(current->flags & (PF_KTHREAD | PF_EXITING)) &&
+		return !(current->flags & PF_KTHREAD) &&
 		       !(to_itself && (signal == SIGPIPE || signal == SIGXFSZ));
 	return code == SI_USER || code == SI_QUEUE || code == SI_TKILL;
 }
 
-static __always_inline void save_fatal_signal(struct task_struct *target,
-					      const struct fatal_signal *fatal_signal)
+static __always_inline struct process_id id_of_target(struct task_struct *target)
 {
-	struct signal_struct *signal = BPF_CORE_READ(target, signal);
-	struct process_id id = {
+	return (struct process_id){
 		.start_ns = BPF_CORE_READ(target, group_leader, start_boottime),
 		.tgid = BPF_CORE_READ(target, tgid),
 	};
+}
+
+/* A process that raises a signal which it was sent is only passing it on. Blame the sender. */
+static __always_inline void find_first_sender(struct fatal_signal *fatal, const struct proc *proc,
+					      struct process_id id)
+{
+	const struct fatal_signal *earlier = &proc->fatal_signal;
+
+	if (earlier->signal != fatal->signal)
+		earlier = find_earlier_signal(id, fatal->signal);
+	if (earlier && !(fatal->flags & SIGNAL_HAS_IP))
+		*fatal = *earlier;
+}
+
+static __always_inline void save_fatal_signal(struct task_struct *target,
+					      struct fatal_signal *fatal, bool raised)
+{
+	struct signal_struct *signal = BPF_CORE_READ(target, signal);
+	struct process_id id = id_of_target(target);
 	struct proc *proc = bpf_map_lookup_elem(&procs, &id);
 
-	/* The process is dying of another signal already, as when a SIGKILL ends a core dump. */
-	if ((BPF_CORE_READ(signal, flags) & SIGNAL_GROUP_EXIT) &&
-	    (BPF_CORE_READ(signal, group_exit_code) & 0x7f) != fatal_signal->signal)
+	if (!proc)
 		return;
-	if (proc)
-		proc->fatal_signal = *fatal_signal;
+	/* A SIGKILL that ends a core dump becomes the exit status, but the crash came first. */
+	if (is_dumping_core(signal, false)) {
+		proc->fatal_signal.flags |= SIGNAL_DUMPED;
+		return;
+	}
+	/* The process is dying of another signal already. */
+	if ((BPF_CORE_READ(signal, flags) & SIGNAL_GROUP_EXIT) &&
+	    (BPF_CORE_READ(signal, group_exit_code) & 0x7f) != fatal->signal)
+		return;
+	if (raised)
+		find_first_sender(fatal, proc, id);
+	if (proc->fatal_signal.signal && proc->fatal_signal.signal != fatal->signal)
+		keep_earlier_signal(id, &proc->fatal_signal);
+	proc->fatal_signal = *fatal;
+}
+
+/* Of the kernel's own signals only the terminal's are kept: a timer's would come too often. */
+static __always_inline void save_handled_signal(struct task_struct *target,
+						const struct fatal_signal *signal)
+{
+	struct process_id id = id_of_target(target);
+
+	if (((signal->flags & SIGNAL_SENT) || signal->signal <= SIGQUIT) &&
+	    bpf_map_lookup_elem(&procs, &id))
+		keep_earlier_signal(id, signal);
+}
+
+/* An exec that fails after the old program is gone ends in a SIGSEGV, though nothing faulted. */
+static __always_inline bool is_own_fault(__u64 signal, __u64 info, int code,
+					 struct task_struct *target)
+{
+	return is_fault_signal(signal) && info > SEND_SIG_PRIV && code > 0 &&
+	       (__u64)target == bpf_get_current_task() &&
+	       !BPF_CORE_READ_BITFIELD_PROBED(target, in_execve);
 }
 
 static __always_inline void set_sender(struct fatal_signal *fatal_signal, bool to_itself)
@@ -196,7 +275,7 @@ int on_signal(const __u64 *args)
 	struct fatal_signal fatal_signal = { .signal = signal };
 	struct k_sigaction *action;
 	int code = SI_KERNEL;
-	bool handled;
+	bool handled, raised = false;
 
 	if (is_harmless(signal))
 		return 0;
@@ -210,8 +289,7 @@ int on_signal(const __u64 *args)
 	if (info > SEND_SIG_PRIV)
 		code = BPF_CORE_READ((struct kernel_siginfo *)info, si_code);
 
-	if (is_fault_signal(signal) && info > SEND_SIG_PRIV && code > 0 &&
-	    (__u64)target == bpf_get_current_task()) {
+	if (is_own_fault(signal, info, code, target)) {
 		const struct fault *outer;
 		struct fault fault = {};
 
@@ -224,14 +302,20 @@ int on_signal(const __u64 *args)
 		outer = fault_being_handled();
 		fatal_signal.flags = SIGNAL_FAULT;
 		set_fault(&fatal_signal, outer && outer->addr == fault.addr ? outer : &fault);
-	} else if (handled) {
-		return 0;
 	} else {
 		bool to_itself = BPF_CORE_READ(target, tgid) == bpf_get_current_task_btf()->tgid;
+		bool sent = is_sent_by_current(signal, info, code, target, to_itself);
 
-		if (is_sent_by_current(signal, info, code, to_itself))
+		raised = sent && to_itself;
+		if (handled && raised)
+			return 0;
+		if (sent)
 			set_sender(&fatal_signal, to_itself);
+		if (handled) {
+			save_handled_signal(target, &fatal_signal);
+			return 0;
+		}
 	}
-	save_fatal_signal(target, &fatal_signal);
+	save_fatal_signal(target, &fatal_signal, raised);
 	return 0;
 }

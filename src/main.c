@@ -6,6 +6,7 @@
 
 #include "base/base.h"
 #include "base/log.h"
+#include "base/streams.h"
 #include "cli/commands.h"
 
 static const struct command {
@@ -31,6 +32,8 @@ int main(int argc, char **argv)
 		if (strcmp(argv[1], commands[i].name) == 0)
 			command = &commands[i];
 	skip = command != commands;
+	streams_reserve();
+	streams_wait_for_stdout();
 	out_of_memory_status = command->failure;
 	status = command->run(argc - skip, argv + skip);
 	if (fflush(stdout) || ferror(stdout)) {

@@ -18,6 +18,7 @@ typedef __u32 __wsum;
 
 enum bpf_map_type {
 	BPF_MAP_TYPE_HASH = 1,
+	BPF_MAP_TYPE_ARRAY = 2,
 	BPF_MAP_TYPE_PERCPU_ARRAY = 6,
 	BPF_MAP_TYPE_LRU_HASH = 9,
 	BPF_MAP_TYPE_RINGBUF = 27,
@@ -41,6 +42,8 @@ enum {
 #define TASK_DEAD 0x80
 #define EXIT_DEAD 0x10
 #define SIGNAL_GROUP_EXIT 0x4
+#define MMF_UNSTABLE 22
+#define PID_MAX_LIMIT (1 << 22)
 #define SEND_SIG_NOINFO 0
 #define SEND_SIG_PRIV 1
 #define TRACE_SIGNAL_DELIVERED 0
@@ -57,6 +60,7 @@ enum {
 
 /* The generic numbering, shared by x86, Arm and RISC-V. */
 enum {
+	SIGQUIT = 3,
 	SIGILL = 4,
 	SIGTRAP = 5,
 	SIGBUS = 7,
@@ -163,7 +167,21 @@ struct cgroup_namespace {
 	struct css_set *root_cset;
 };
 
+struct timespec64 {
+	__s64 tv_sec;
+	long tv_nsec;
+};
+
+struct timens_offsets {
+	struct timespec64 boottime;
+};
+
+struct time_namespace {
+	struct timens_offsets offsets;
+};
+
 struct nsproxy {
+	struct time_namespace *time_ns;
 	struct cgroup_namespace *cgroup_ns;
 };
 
@@ -180,8 +198,17 @@ struct mm_struct {
 	unsigned long total_vm;
 	unsigned long arg_start;
 	unsigned long arg_end;
+	unsigned long flags;
 	struct percpu_counter rss_stat[NR_MM_COUNTERS];
 	struct file *exe_file;
+};
+
+typedef struct {
+	unsigned long __mm_flags[1];
+} mm_flags_t;
+
+struct mm_struct___bitmap {
+	mm_flags_t flags;
 };
 
 struct mm_rss_stat {
@@ -233,9 +260,14 @@ struct pt_regs___x86 {
 	unsigned long sp;
 };
 
+#define PSR_MODE32_BIT 0x10
+#define ARM32_SP 13
+
 struct pt_regs___arm64 {
+	__u64 regs[31];
 	__u64 pc;
 	__u64 sp;
+	__u64 pstate;
 };
 
 /* Tasks */
@@ -267,6 +299,7 @@ struct signal_struct {
 	int nr_threads;
 	struct list_head thread_head;
 	int group_exit_code;
+	struct core_state *core_state;
 	unsigned int flags;
 	__u64 utime;
 	__u64 stime;
@@ -287,6 +320,8 @@ struct task_struct {
 	struct task_rss_stat rss_stat;
 	int exit_state;
 	int exit_code;
+	int pdeath_signal;
+	unsigned int in_execve : 1;
 	int pid;
 	int tgid;
 	struct task_struct *real_parent;

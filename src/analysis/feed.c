@@ -47,14 +47,14 @@ static int add_row(void *context, const struct row *row)
 	struct feed *feed = context;
 
 	coverage_add(&feed->coverage, row);
-	if (feed->procs)
-		proc_table_add(feed->procs, row);
 	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++) {
 		int err = sink->add_row ? sink->add_row(sink->context, row) : 0;
 
 		if (err)
 			return err;
 	}
+	if (feed->procs)
+		proc_table_add(feed->procs, row);
 	return 0;
 }
 

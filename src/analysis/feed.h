@@ -11,7 +11,7 @@
 struct sink {
 	void *context;
 	void (*begin_sample)(void *context);
-	/* Every row. */
+	/* Every row, before any sink has its delta. */
 	row_fn *add_row;
 	/* Process rows. `*data` is this sink's own for that process, and NULL at first. */
 	void (*add_delta)(void *context, const struct row *row, const struct delta *delta,

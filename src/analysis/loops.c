@@ -102,7 +102,9 @@ static bool is_looping(const struct series *series)
 	       (series->restarts >= CERTAIN_RESTARTS || nearly_all(series->failed, series->runs));
 }
 
-/* The commonest exit reason is found by a Boyer-Moore majority vote, which needs no list of them.
+/*
+ * The commonest exit reason is found by a Boyer-Moore majority vote, which needs no list of
+ * them.
  */
 static void merge(struct streak *into, const struct streak *later)
 {

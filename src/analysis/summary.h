@@ -40,6 +40,7 @@ struct summary {
 
 	/* The caller's to fill in */
 	int64_t skipped_slots;
+	int64_t skipped_hooks; /* UNKNOWN without BPF */
 	int64_t elapsed_ns;
 	struct recorder_cost cost;
 };

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -47,6 +48,10 @@ static ssize_t read_fully(struct input *input, char *out, size_t bytes)
 	while (done < bytes && !input->at_end) {
 		ssize_t got = read(input->fd, out + done, bytes - done);
 
+		/* Standard input may have been left non-blocking. */
+		if (got < 0 && errno == EAGAIN &&
+		    poll(&(struct pollfd){ .fd = input->fd, .events = POLLIN }, 1, -1) > 0)
+			continue;
 		if (got < 0)
 			return log_errno(errno, "cannot read %s", input->name);
 		input->at_end = !got;

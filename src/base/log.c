@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/blocking.h"
 #include "base/text.h"
 
 #define MESSAGE_BYTES 1024
@@ -14,10 +15,61 @@
 
 static bool progress_shown;
 
+/* From log_begin_queue() on. It is static so that running out of memory can still be said. */
+static struct {
+	bool in_use;
+	size_t length;
+	size_t dropped;
+	char text[65536];
+} queue;
+
+void log_try_flush(void)
+{
+	while (queue.length) {
+		ssize_t wrote = blocking_try_write(STDERR_FILENO, queue.text, queue.length);
+
+		if (!wrote)
+			return;
+		queue.length = wrote < 0 ? 0 : queue.length - (size_t)wrote;
+		memmove(queue.text, queue.text + MAX(wrote, 0), queue.length);
+	}
+}
+
+void log_text(const char *text)
+{
+	size_t length = strlen(text);
+
+	if (!queue.in_use) {
+		fputs(text, stderr);
+	} else if (queue.length + length > sizeof(queue.text)) {
+		queue.dropped++;
+	} else {
+		memcpy(queue.text + queue.length, text, length);
+		queue.length += length;
+	}
+	log_try_flush();
+}
+
+void log_begin_queue(void)
+{
+	queue.in_use = true;
+}
+
+void log_end_queue(void)
+{
+	if (!blocking_write(STDERR_FILENO, queue.text, queue.length) && queue.dropped) {
+		queue.length = 0;
+		log_warning("%zu messages were dropped while nobody read them", queue.dropped);
+		blocking_write(STDERR_FILENO, queue.text, queue.length);
+	}
+	queue.length = queue.dropped = 0;
+	queue.in_use = false;
+}
+
 void log_progress_end(void)
 {
 	if (progress_shown)
-		fputs(ERASE_LINE, stderr);
+		log_text(ERASE_LINE);
 	progress_shown = false;
 }
 
@@ -25,12 +77,14 @@ __attribute__((format(printf, 3, 0))) static void say(const char *level, int err
 						      const char *format, va_list args)
 {
 	char raw[MESSAGE_BYTES], safe[TEXT_ESCAPED_BYTES(MESSAGE_BYTES)];
+	char line[sizeof(safe) + MESSAGE_BYTES];
 
 	vsnprintf(raw, sizeof(raw), format, args);
 	text_escape(safe, raw, ESCAPE_TERMINAL);
+	snprintf(line, sizeof(line), "gossip-bpf: %s%s%s%s\n", level, safe, err ? ": " : "",
+		 err ? strerror(err) : "");
 	log_progress_end();
-	fprintf(stderr, "gossip-bpf: %s%s%s%s\n", level, safe, err ? ": " : "",
-		err ? strerror(err) : "");
+	log_text(line);
 }
 
 void log_warning(const char *format, ...)
@@ -62,17 +116,19 @@ int log_errno(int err, const char *format, ...)
 	return -err;
 }
 
-void log_progress(const char *format, ...)
+void log_progress(const char *text)
 {
 	struct winsize size = { 0 };
 	char line[MESSAGE_BYTES];
-	va_list args;
 
-	va_start(args, format);
-	vsnprintf(line, sizeof(line), format, args);
-	va_end(args);
+	/* On a stopped terminal, lines that would only erase each other must not pile up. */
+	log_try_flush();
+	if (queue.length)
+		return;
 	/* A line that wraps cannot be erased. */
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-	fprintf(stderr, ERASE_LINE "%.*s", size.ws_col ? size.ws_col - 1 : MESSAGE_BYTES, line);
+	snprintf(line, sizeof(line), ERASE_LINE "%.*s",
+		 size.ws_col ? size.ws_col - 1 : MESSAGE_BYTES / 2, text);
+	log_text(line);
 	progress_shown = true;
 }

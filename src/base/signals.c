@@ -24,6 +24,6 @@ int signals_catch(const int *others)
 	/* As errors from write(), these leave a chance to end a file on a whole row. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	fd = signalfd(-1, &caught, SFD_CLOEXEC);
+	fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 	return fd < 0 ? log_errno(errno, "cannot catch signals") : fd;
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "collect/args.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "base/guard.h"
 
 void args_parse(struct args *args, const char *raw, size_t bytes)
 {
@@ -23,26 +23,47 @@ void args_parse(struct args *args, const char *raw, size_t bytes)
 		 name ? args->line : "unknown");
 }
 
-bool args_load(struct args *args, const struct process *process)
+struct kept_args {
+	uint64_t mm_id;
+	size_t bytes;
+	char raw[];
+};
+
+static void keep(struct kept_args **kept, uint64_t mm_id, const char *raw, size_t bytes)
+{
+	*kept = xreallocarray(*kept, 1, sizeof(**kept) + bytes);
+	**kept = (struct kept_args){ mm_id, bytes };
+	memcpy((*kept)->raw, raw, bytes);
+}
+
+/* BPF cannot read a page that is in swap, or that NUMA balancing has made inaccessible for now. */
+static bool load_of_exit(struct args *args, const struct process *process,
+			 const struct kept_args *kept)
+{
+	if (process->args)
+		args_parse(args, process->args, process->args_bytes);
+	else if (kept && kept->mm_id == process->mm_id)
+		args_parse(args, kept->raw, kept->bytes);
+	else
+		return false;
+	return true;
+}
+
+bool args_load(struct args *args, const struct process *process, struct kept_args **kept)
 {
 	char raw[CMDLINE_BYTES], path[32];
 	ssize_t got;
-	int fd;
 
 	if (process->kthread)
 		return false;
-	if (process->row.event == EVENT_EXIT) {
-		if (process->args)
-			args_parse(args, process->args, process->args_bytes);
-		return process->args;
-	}
+	if (process->row.event == EVENT_EXIT)
+		return load_of_exit(args, process, kept ? *kept : NULL);
 	snprintf(path, sizeof(path), "/proc/%d/cmdline", process->reader_tid);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
+	got = guard_read_file(process->key.pid, path, raw, sizeof(raw));
+	if (got < 0)
 		return false;
-	got = read(fd, raw, sizeof(raw));
-	close(fd);
-	if (got >= 0)
-		args_parse(args, raw, (size_t)got);
-	return got >= 0;
+	args_parse(args, raw, (size_t)got);
+	if (got && process->mm_id)
+		keep(kept, process->mm_id, raw, (size_t)got);
+	return true;
 }

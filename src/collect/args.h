@@ -12,5 +12,11 @@ struct args {
 /* From NUL-separated bytes. */
 void args_parse(struct args *args, const char *raw, size_t bytes);
 
-/* Returns false if they cannot be had. */
-bool args_load(struct args *args, const struct process *process);
+/* The arguments in a process's latest live row. One block, for free(). */
+struct kept_args;
+
+/*
+ * Returns false if they cannot be had. For a live process it runs under guard_run(), and updates
+ * *kept. An exit goes by those if its own could not be read. `kept` may be NULL for an exit.
+ */
+bool args_load(struct args *args, const struct process *process, struct kept_args **kept);

@@ -47,12 +47,20 @@ struct process {
 typedef int visit_fn(void *context, struct process *process);
 
 struct backend {
+	/* Begins a sample. `last` is for the last of a run. */
+	int (*list_live)(struct backend *backend, bool last);
+	/* Runs under guard_run(): when called again, it goes on with the process that it was at. */
 	int (*visit_live)(struct backend *backend, visit_fn *visit, void *context);
 	void (*close)(struct backend *backend);
 
-	/* NULL unless exits are watched. `last` waits a little for those still dying. */
-	int (*visit_exits)(struct backend *backend, bool last, visit_fn *visit, void *context);
+	/*
+	 * These are NULL unless exits are watched. The first makes ready the exits so far. With a
+	 * time, which is the end of the run, it waits a little for all that came before it.
+	 */
+	void (*gather_exits)(struct backend *backend, int64_t end_ns);
+	int (*visit_exits)(struct backend *backend, visit_fn *visit, void *context);
 	int64_t (*lost)(struct backend *backend);
+	int64_t (*skipped_hooks)(struct backend *backend);
 	/* Warns of exits that were lost, or recorded only in part. */
 	void (*explain_losses)(struct backend *backend);
 

@@ -20,6 +20,12 @@ struct bpf_backend {
 	struct exit_queue *exits;
 	struct buffer records;
 	struct decoder decoder;
+	int64_t offset_ns; /* the recorder's CLOCK_BOOTTIME, less the kernel's */
+
+	/* The latest listing */
+	int64_t listed_ns;
+	struct mm_owner *owners;
+	size_t visited; /* bytes of `records` */
 };
 
 struct exit_visit {
@@ -28,30 +34,41 @@ struct exit_visit {
 	void *context;
 };
 
+static int list_live(struct backend *base, bool last)
+{
+	struct bpf_backend *backend = (struct bpf_backend *)base;
+	int err;
+
+	backend->skeleton->bss->last_listing = last;
+	err = bpf_list(backend->skeleton, &backend->records);
+	if (err)
+		return log_errno(-err, "cannot list the processes");
+	backend->listed_ns = boot_ns() - backend->offset_ns;
+	backend->visited = 0;
+	mm_owners_free(backend->owners);
+	backend->owners = mm_owners_find(&backend->records);
+	return 0;
+}
+
 static int visit_live(struct backend *base, visit_fn *visit, void *context)
 {
 	struct bpf_backend *backend = (struct bpf_backend *)base;
-	const struct buffer *records = &backend->records;
-	int err = bpf_list(backend->skeleton, &backend->records);
-	int64_t now_ns = boot_ns();
 	struct process_record record;
-	struct mm_owner *owners;
 	const char *text;
+	int err = 0;
 
-	if (err)
-		return log_errno(-err, "cannot list the processes");
-	owners = mm_owners_find(records);
-	for (size_t at = 0; !err && (text = decode_next(records, &at, &record));) {
+	for (size_t at = backend->visited;
+	     !err && (text = decode_next(&backend->records, &at, &record)); backend->visited = at) {
+		int64_t owner = mm_owner_of(backend->owners, &record);
 		struct process process;
 
 		if (!(record.flags & (RECORD_HAS_MM | RECORD_KTHREAD)))
 			continue;
-		decode_live(&backend->decoder, &record, text, now_ns, &process);
-		if (known(mm_owner_of(owners, &record)))
-			process.row.memory_owner = mm_owner_of(owners, &record);
+		decode_live(&backend->decoder, &record, text, backend->listed_ns, &process);
+		if (known(owner))
+			process.row.memory_owner = owner;
 		err = visit(context, &process);
 	}
-	mm_owners_free(owners);
 	return err;
 }
 
@@ -65,12 +82,19 @@ static int visit_exit(void *context, struct queued_exit exit)
 	return walk->visit(walk->context, &process);
 }
 
-static int visit_exits(struct backend *base, bool last, visit_fn *visit, void *context)
+static void gather_exits(struct backend *base, int64_t end_ns)
+{
+	struct bpf_backend *backend = (struct bpf_backend *)base;
+
+	exit_queue_gather(backend->exits, known(end_ns) ? end_ns - backend->offset_ns : UNKNOWN);
+}
+
+static int visit_exits(struct backend *base, visit_fn *visit, void *context)
 {
 	struct bpf_backend *backend = (struct bpf_backend *)base;
 	struct exit_visit walk = { &backend->decoder, visit, context };
 
-	return exit_queue_visit(backend->exits, last, visit_exit, &walk);
+	return exit_queue_visit(backend->exits, visit_exit, &walk);
 }
 
 static struct losses read_losses(const struct backend *base)
@@ -89,6 +113,17 @@ static int64_t lost(struct backend *base)
 	return (int64_t)(losses.ring_full + losses.table_full + losses.hook_skipped);
 }
 
+/* The exit programs stand in for each other, and where none does, the exit is in `lost`. */
+static int64_t skipped_hooks(struct backend *base)
+{
+	const struct recorder_bpf *skeleton = ((struct bpf_backend *)base)->skeleton;
+
+	return bpf_skipped_runs(skeleton->progs.on_fork) +
+	       bpf_skipped_runs(skeleton->progs.on_exec) +
+	       bpf_skipped_runs(skeleton->progs.on_signal) +
+	       bpf_skipped_runs(skeleton->progs.on_free);
+}
+
 static void explain_losses(struct backend *base)
 {
 	int64_t partial = exit_queue_partial(((struct bpf_backend *)base)->exits);
@@ -97,6 +132,11 @@ static void explain_losses(struct backend *base)
 	if (partial)
 		log_warning("exit rows whose CPU time lacks the last time slice: %" PRId64,
 			    partial);
+	if (skipped_hooks(base))
+		log_warning(
+			"the kernel skipped %" PRId64
+			" runs of other hooks; that can cost a killer or a time slice, but no row",
+			skipped_hooks(base));
 	if (losses.ring_full)
 		log_warning("%llu exits were lost while the recorder was stopped or starved of CPU",
 			    losses.ring_full);
@@ -113,7 +153,9 @@ static int64_t command_signalled_ns(struct backend *base, int signal)
 {
 	const struct bpf_backend *backend = (const struct bpf_backend *)base;
 
-	return (int64_t)backend->skeleton->bss->command_signalled_ns[signal % STANDARD_SIGNALS];
+	__u64 ns = backend->skeleton->bss->command_signalled_ns[signal % STANDARD_SIGNALS];
+
+	return ns ? (int64_t)ns + backend->offset_ns : 0;
 }
 
 static void close_backend(struct backend *base)
@@ -121,7 +163,8 @@ static void close_backend(struct backend *base)
 	struct bpf_backend *backend = (struct bpf_backend *)base;
 
 	exit_queue_close(backend->exits);
-	recorder_bpf__destroy(backend->skeleton);
+	bpf_unload(backend->skeleton);
+	mm_owners_free(backend->owners);
 	buffer_free(&backend->records);
 	free(backend);
 }
@@ -142,9 +185,11 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 		close_backend(&backend->base);
 		return err;
 	}
-	backend->decoder.boot_unix_ns = config->boot_unix_ns;
+	backend->offset_ns = backend->skeleton->bss->boottime_offset_ns;
+	backend->decoder.boot_unix_ns = config->boot_unix_ns + backend->offset_ns;
 	backend->decoder.page_kb = getpagesize() / 1024;
 	backend->base = (struct backend){
+		.list_live = list_live,
 		.visit_live = visit_live,
 		.close = close_backend,
 		.command_signalled_ns = command_signalled_ns,
@@ -158,7 +203,9 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 	if (config->exits) {
 		backend->base.provides |= HAS_EXITS | HAS_CAUSES;
 		backend->base.visit_exits = visit_exits;
+		backend->base.gather_exits = gather_exits;
 		backend->base.lost = lost;
+		backend->base.skipped_hooks = skipped_hooks;
 		backend->base.explain_losses = explain_losses;
 		backend->base.backlog_fd = exit_queue_backlog_fd(backend->exits);
 	}

@@ -84,7 +84,7 @@ static void decode_memory(const struct decoder *decoder, const struct process_re
 	row->vss_kb = (int64_t)record->vss_pages * decoder->page_kb;
 	if (record->flags & RECORD_BORROWED_MM)
 		row->memory_owner = record->ppid;
-	else
+	else if (!(record->flags & RECORD_MM_REAPED))
 		row->peak_rss_kb = (int64_t)record->peak_pages * decoder->page_kb;
 }
 
@@ -97,6 +97,7 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 		.key = { record->pid,
 			 (decoder->boot_unix_ns + (int64_t)record->id.start_ns) / NS_PER_US },
 		.kthread = record->flags & RECORD_KTHREAD,
+		.mm_id = record->mm_id,
 		.cputime.runtime_ns = (int64_t)usage->runtime_ns,
 		.cputime.ticked = { (int64_t)usage->ticked_user_ns,
 				    (int64_t)usage->ticked_system_ns },
@@ -124,7 +125,6 @@ void decode_live(struct decoder *decoder, const struct process_record *record, c
 
 	decode_common(decoder, record, text, &record->live.usage, process);
 	process->reader_tid = (pid_t)record->live.reader_tid;
-	process->mm_id = record->live.mm_id;
 	row->event = EVENT_LIVE;
 	row->time_us = (decoder->boot_unix_ns + time_ns) / NS_PER_US;
 	row->state = state_letter(record->live.state);
@@ -162,6 +162,7 @@ static void decode_fatal_signal(struct decoder *decoder, const struct process_re
 void decode_exit(struct decoder *decoder, const struct process_record *record, const char *text,
 		 const struct final_stats *stats, struct process *process)
 {
+	const struct fatal_signal *fatal = &record->exit_event.fatal_signal;
 	bool partial = stats->kind == RECORD_NO_FINAL_STATS;
 	struct exit_status exit_status =
 		partial ? record->exit_event.exit_status : stats->exit_status;
@@ -181,15 +182,18 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 	}
 	row->event = EVENT_EXIT;
 	row->time_us = (decoder->boot_unix_ns + (int64_t)record->exit_event.time_ns) / NS_PER_US;
+	if ((fatal->flags & SIGNAL_DUMPED) && fatal->signal && !WCOREDUMP(status))
+		status = fatal->signal;
 	if (WIFEXITED(status)) {
 		row->cause = CAUSE_EXIT;
 		row->exit_code = WEXITSTATUS(status);
 		return;
 	}
 	row->signal = WTERMSIG(status);
-	row->core = WCOREDUMP(status) != 0;
+	if (!partial || !(fatal->flags & SIGNAL_DUMPED)) /* or else it is still being written */
+		row->core = WCOREDUMP(status) != 0;
 	/* The OOM killer also marks tasks that were dying anyway: a known sender overrides it. */
 	row->cause = row->signal == SIGKILL && exit_status.oom_victim ? CAUSE_OOM : CAUSE_SIGNAL;
-	if (record->exit_event.fatal_signal.signal == row->signal)
+	if (fatal->signal == row->signal)
 		decode_fatal_signal(decoder, record, text, row);
 }

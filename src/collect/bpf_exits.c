@@ -2,9 +2,11 @@
 #include "collect/bpf_exits.h"
 
 #include <errno.h>
+#include <linux/membarrier.h>
 #include <malloc.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -17,7 +19,8 @@
 #define TRIM_BYTES (256 << 10)
 #define MAX_PENDING (SPARE_PROCS / 4) /* each holds an entry in the kernel's table */
 #define RING_RECORDS (RING_BYTES / sizeof(struct final_stats))
-#define TEARDOWN_WAIT_NS (5 * NS_PER_S)
+#define TEARDOWN_WAIT_NS NS_PER_S /* then a process's figures are taken as they stand */
+#define RING_WAIT_NS (10 * NS_PER_S)
 #define TEARDOWN_POLL_US 1000
 
 enum entry_state {
@@ -50,8 +53,9 @@ struct exit_queue {
 	pthread_t thread;
 	bool thread_started;
 	struct entry_list ready; /* the main thread's alone */
+	size_t ready_bytes;
 	int64_t lost;
-	_Atomic int64_t partial;
+	int64_t partial;
 
 	pthread_mutex_t lock; /* the ring, and all below */
 	struct entry_list waiting;
@@ -117,7 +121,6 @@ static void take_final_stats(struct exit_queue *queue, const struct final_stats 
 		return;
 	entry->stats = *stats;
 	end_pending(queue, entry, ENTRY_COMPLETE);
-	queue->partial += stats->kind == RECORD_NO_FINAL_STATS;
 }
 
 static int take_record(void *context, void *record, size_t bytes)
@@ -190,7 +193,7 @@ static void *keep_ring_empty(void *argument)
  * which is in no table. When that answer has come through the ring, so has everything sent before
  * it.
  */
-static void wait_for_final_stats(struct exit_queue *queue)
+static void wait_for_final_stats(struct exit_queue *queue, int64_t end_ns)
 {
 	int64_t now_ns = boot_ns(), waited_ns = 0;
 	bool asked = false;
@@ -199,49 +202,61 @@ static void wait_for_final_stats(struct exit_queue *queue)
 	queue->caught_up = false;
 	for (;; waited_ns = boot_ns() - now_ns) {
 		asked = asked || request_final_stats(queue, (struct process_id){ 0 }, false);
-		open = fetch_final_stats(queue, now_ns, waited_ns > TEARDOWN_WAIT_NS);
-		if ((!open && queue->caught_up) || waited_ns > 2 * TEARDOWN_WAIT_NS)
+		open = fetch_final_stats(queue, end_ns, waited_ns > TEARDOWN_WAIT_NS);
+		if ((!open && queue->caught_up) || waited_ns > RING_WAIT_NS)
 			break;
 		usleep(TEARDOWN_POLL_US);
 	}
 	queue->lost += (int64_t)open;
 }
 
-/* Moves the complete entries to `ready`, and returns the bytes that no longer wait. */
-static size_t gather(struct exit_queue *queue, bool last)
+/*
+ * An exit that every program missed is counted when its task is freed, which waits for RCU. That
+ * takes both exit programs to have been skipped, so this is seldom waited for.
+ */
+static void wait_for_freed_tasks(const struct exit_queue *queue)
 {
-	eventfd_t ignored;
-	size_t before;
+	if (!bpf_skipped_runs(queue->skeleton->progs.on_task_exit))
+		return;
+	/* Each call waits for a grace period, and the frees run just after theirs. */
+	for (int i = 0; i < 2; i++)
+		syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
+}
 
+void exit_queue_gather(struct exit_queue *queue, int64_t end_ns)
+{
+	int64_t until_ns = known(end_ns) ? end_ns : INT64_MAX;
+	eventfd_t ignored;
+
+	if (known(end_ns))
+		wait_for_freed_tasks(queue);
+	pthread_mutex_lock(&queue->lock);
 	drain(queue);
-	if (last)
-		wait_for_final_stats(queue);
+	if (known(end_ns))
+		wait_for_final_stats(queue, end_ns);
 	else
 		fetch_final_stats(queue, INT64_MAX, false);
-
-	before = queue->waiting_bytes;
 	for (struct entry *entry = list_take_all(&queue->waiting), *next; entry; entry = next) {
 		next = entry->next;
-		if (entry->state < ENTRY_COMPLETE) {
+		if (entry->state < ENTRY_COMPLETE ||
+		    (int64_t)entry->exit_event->exit_event.time_ns > until_ns) {
 			list_append(&queue->waiting, entry);
 			continue;
 		}
 		queue->waiting_bytes -= entry->bytes;
+		queue->ready_bytes += entry->bytes;
+		queue->partial += entry->state == ENTRY_COMPLETE &&
+				  entry->stats.kind == RECORD_NO_FINAL_STATS;
 		list_append(&queue->ready, entry);
 	}
 	queue->skeleton->bss->reader_woken = false;
 	eventfd_read(queue->backlog_fd, &ignored);
-	return before - queue->waiting_bytes;
+	pthread_mutex_unlock(&queue->lock);
 }
 
-int exit_queue_visit(struct exit_queue *queue, bool last, exit_fn *visit, void *context)
+int exit_queue_visit(struct exit_queue *queue, exit_fn *visit, void *context)
 {
-	size_t bytes;
 	int err = 0;
-
-	pthread_mutex_lock(&queue->lock);
-	bytes = gather(queue, last);
-	pthread_mutex_unlock(&queue->lock);
 
 	for (struct entry *entry = list_take_all(&queue->ready), *next; entry; entry = next) {
 		int result = 0;
@@ -256,8 +271,9 @@ int exit_queue_visit(struct exit_queue *queue, bool last, exit_fn *visit, void *
 			free(entry);
 		err = MIN(err, result);
 	}
-	if (bytes > TRIM_BYTES)
+	if (queue->ready_bytes > TRIM_BYTES)
 		malloc_trim(0);
+	queue->ready_bytes = 0;
 	return err;
 }
 
@@ -274,8 +290,6 @@ int exit_queue_open(struct exit_queue **result, struct recorder_bpf *skeleton)
 	struct exit_queue *queue = xcalloc(1, sizeof(*queue));
 	int ring_fd = bpf_map__fd(skeleton->maps.ring), err;
 
-	/* One heap, so that what the helper thread allocates can be trimmed from this one. */
-	mallopt(M_ARENA_MAX, 1);
 	queue->skeleton = skeleton;
 	pthread_mutex_init(&queue->lock, NULL);
 	list_init(&queue->waiting);

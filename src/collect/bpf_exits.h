@@ -20,8 +20,14 @@ typedef int exit_fn(void *context, struct queued_exit exit);
 int exit_queue_open(struct exit_queue **queue, struct recorder_bpf *skeleton);
 void exit_queue_close(struct exit_queue *queue);
 
-/* Visits, in order of death, those whose figures are final. `last` waits a little for the rest. */
-int exit_queue_visit(struct exit_queue *queue, bool last, exit_fn *visit, void *context);
+/*
+ * Makes ready those whose figures are final. With `end_ns`, by the kernel's clock, it waits a
+ * little for all up to then, and takes none that are later.
+ */
+void exit_queue_gather(struct exit_queue *queue, int64_t end_ns);
+
+/* Visits those that are ready, in order of death. */
+int exit_queue_visit(struct exit_queue *queue, exit_fn *visit, void *context);
 
 /* Readable while the exits that wait take more than 8 MiB. */
 int exit_queue_backlog_fd(const struct exit_queue *queue);

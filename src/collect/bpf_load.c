@@ -6,13 +6,17 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/sysinfo.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/log.h"
+#include "base/number.h"
 #include "base/privilege.h"
 
+#define BTF_PATH "/sys/kernel/btf/vmlinux"
+#define DESCRIPTORS_NEEDED 64
+#define ADDRESS_SPACE_NEEDED (128 << 20)
 #define HASH_ENTRY_OVERHEAD_BYTES 80 /* the element's header, and up to two buckets */
 
 /* Ways to see a dying process's memory on kernels whose exit tracepoint comes too late. */
@@ -51,9 +55,23 @@ static int check_privilege(struct refusal *refusal)
 		      "grant them, or run on the host");
 }
 
+static bool is_limited_below(int resource, rlim_t needed)
+{
+	struct rlimit limit;
+
+	return !getrlimit((__rlimit_resource_t)resource, &limit) && limit.rlim_cur < needed;
+}
+
 static int explain(struct refusal *refusal, int err)
 {
 	char cause[sizeof(refusal->cause)];
+
+	/* If libbpf runs out while it reads the kernel's BTF, it says only that there is none. */
+	if (err == -EMFILE ||
+	    (err != -EPERM && is_limited_below(RLIMIT_NOFILE, DESCRIPTORS_NEEDED)))
+		return refuse(refusal, err, "too many open files", "raise ulimit -n");
+	if (err == -ENOMEM || (err != -EPERM && is_limited_below(RLIMIT_AS, ADDRESS_SPACE_NEEDED)))
+		return refuse(refusal, err, "out of memory", "free some, or raise ulimit -v");
 
 	if (file_holds("/sys/kernel/security/lockdown", "[confidentiality]"))
 		return refuse(refusal, err, "kernel lockdown forbids reading kernel memory",
@@ -72,8 +90,10 @@ static int find_early_hooks(unsigned int *hooks, struct refusal *refusal)
 {
 	struct btf *btf = btf__load_vmlinux_btf();
 
+	if (!btf && !access(BTF_PATH, F_OK))
+		return explain(refusal, -EINVAL);
 	if (!btf)
-		return refuse(refusal, -ENOENT, "there is no BTF in /sys/kernel/btf/vmlinux",
+		return refuse(refusal, -ENOENT, "there is no BTF in " BTF_PATH,
 			      "mount /sys, or build the kernel with CONFIG_DEBUG_INFO_BTF=y");
 	*hooks = EARLY_FENTRY | EARLY_KPROBE;
 	if (btf__find_by_name_kind(btf, "trace_event_raw_sched_process_exit", BTF_KIND_STRUCT) > 0)
@@ -82,11 +102,25 @@ static int find_early_hooks(unsigned int *hooks, struct refusal *refusal)
 	return 0;
 }
 
+/* As in "0.00 0.01 0.05 1/234 5678". sysinfo() has only 16 bits for it. */
+static __u32 count_tasks(void)
+{
+	struct buffer text = { 0 };
+	const char *slash;
+	int64_t count = 0;
+
+	buffer_read_file(&text, "/proc/loadavg");
+	slash = strchr(buffer_string(&text), '/');
+	if (slash++)
+		count = number_scan(&slash);
+	buffer_free(&text);
+	return (__u32)MAX(count, 0);
+}
+
 static int load(struct recorder_bpf **result, const struct backend_config *config,
-		unsigned int hooks)
+		unsigned int hooks, bool preemptible)
 {
 	struct recorder_bpf *skeleton = recorder_bpf__open();
-	struct sysinfo machine = { 0 };
 	int err;
 
 	if (!skeleton)
@@ -103,13 +137,15 @@ static int load(struct recorder_bpf **result, const struct backend_config *confi
 		.live_counters = config->counters,
 		.exits = config->exits,
 	};
-	sysinfo(&machine);
-	bpf_map__set_max_entries(skeleton->maps.procs, SPARE_PROCS + (__u32)machine.procs);
+	bpf_map__set_max_entries(skeleton->maps.procs, SPARE_PROCS + count_tasks());
+	if (!config->follow)
+		bpf_map__set_max_entries(skeleton->maps.overflow_bits, 1);
 	bpf_map__set_max_entries(skeleton->maps.target_pids, (__u32)config->only.count + 1);
 	if (!config->exits)
 		bpf_map__set_max_entries(skeleton->maps.ring, (__u32)getpagesize());
 	bpf_program__set_autoload(skeleton->progs.on_early_exit_fentry, hooks & EARLY_FENTRY);
 	bpf_program__set_autoload(skeleton->progs.on_early_exit_kprobe, hooks & EARLY_KPROBE);
+	bpf_program__set_autoload(skeleton->progs.on_exit_signal, config->exits && preemptible);
 	err = recorder_bpf__load(skeleton);
 	if (err)
 		recorder_bpf__destroy(skeleton);
@@ -137,6 +173,9 @@ static int attach(struct recorder_bpf *skeleton, bool exits, unsigned int hooks)
 
 		if (!early || !ATTACH(on_task_exit))
 			return -errno;
+		if (bpf_program__autoload(skeleton->progs.on_exit_signal) &&
+		    !ATTACH(on_exit_signal))
+			return -errno;
 	}
 	if ((exits || skeleton->rodata->settings.command_pid) && !ATTACH(on_signal))
 		return -errno;
@@ -151,6 +190,15 @@ int bpf_call(const struct bpf_program *program, const __u64 *args, size_t count)
 	int err = bpf_prog_test_run_opts(bpf_program__fd(program), &run);
 
 	return err ? err : (int)run.retval;
+}
+
+int64_t bpf_skipped_runs(const struct bpf_program *program)
+{
+	struct bpf_prog_info info = { 0 };
+	__u32 bytes = sizeof(info);
+
+	bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &bytes);
+	return (int64_t)info.recursion_misses;
 }
 
 int bpf_list(const struct recorder_bpf *skeleton, struct buffer *records)
@@ -201,6 +249,7 @@ int bpf_load(struct recorder_bpf **result, const struct backend_config *config,
 	__u64 own_pid = (__u64)backend_own_pid();
 	struct recorder_bpf *skeleton = NULL;
 	unsigned int hooks = 0;
+	bool preemptible;
 	int err;
 
 	libbpf_set_print(config->debug ? print_libbpf : NULL);
@@ -209,10 +258,12 @@ int bpf_load(struct recorder_bpf **result, const struct backend_config *config,
 		err = find_early_hooks(&hooks, refusal);
 	if (err)
 		return err;
+	/* Tracepoints became preemptible only after that change. */
+	preemptible = !hooks;
 	if (!config->exits)
 		hooks = 0;
 	/* One program that the kernel will not take fails the whole load: drop them in turn. */
-	while ((err = load(&skeleton, config, hooks)) && hooks)
+	while ((err = load(&skeleton, config, hooks, preemptible)) && hooks)
 		hooks &= hooks - 1;
 	if (!skeleton)
 		return explain(refusal, err);
@@ -223,7 +274,7 @@ int bpf_load(struct recorder_bpf **result, const struct backend_config *config,
 	if (!err)
 		err = add_existing_procs(skeleton, config);
 	if (err) {
-		recorder_bpf__destroy(skeleton);
+		bpf_unload(skeleton);
 		return explain(refusal, err);
 	}
 	*result = skeleton;
@@ -242,6 +293,8 @@ int64_t bpf_map_bytes(const struct recorder_bpf *skeleton)
 			each = 1;
 		else if (bpf_map__type(map) == BPF_MAP_TYPE_PERCPU_ARRAY)
 			each *= skeleton->rodata->settings.cpus;
+		else if (bpf_map__type(map) == BPF_MAP_TYPE_ARRAY)
+			each = bpf_map__value_size(map);
 		else
 			each += HASH_ENTRY_OVERHEAD_BYTES;
 		bytes += each * bpf_map__max_entries(map);

@@ -11,6 +11,12 @@
 int bpf_load(struct recorder_bpf **skeleton, const struct backend_config *config,
 	     struct refusal *refusal);
 
+/* Returns even if the kernel cannot detach the programs. Takes NULL too. */
+void bpf_unload(struct recorder_bpf *skeleton);
+
+/* How often the kernel has skipped the program, since it was running on that CPU already. */
+int64_t bpf_skipped_runs(const struct bpf_program *program);
+
 /* Runs a program in this thread. Returns its result or a negative errno. */
 int bpf_call(const struct bpf_program *program, const __u64 *args, size_t count);
 

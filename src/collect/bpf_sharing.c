@@ -15,7 +15,7 @@ static struct mm_owner *find(struct mm_owner *owners, const struct process_recor
 	struct mm_owner *owner = NULL;
 
 	if (record->flags & RECORD_HAS_MM)
-		HASH_FIND(hh, owners, &record->live.mm_id, sizeof(owner->mm_id), owner);
+		HASH_FIND(hh, owners, &record->mm_id, sizeof(owner->mm_id), owner);
 	return owner;
 }
 
@@ -29,7 +29,7 @@ struct mm_owner *mm_owners_find(const struct buffer *records)
 		if (!(record.flags & RECORD_MM_HAS_OTHER_USERS) || find(owners, &record))
 			continue;
 		owner = xcalloc(1, sizeof(*owner));
-		owner->mm_id = record.live.mm_id;
+		owner->mm_id = record.mm_id;
 		owner->start_ns = UINT64_MAX;
 		HASH_ADD(hh, owners, mm_id, sizeof(owner->mm_id), owner);
 	}

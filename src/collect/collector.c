@@ -6,9 +6,13 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/guard.h"
 #include "base/hash.h"
 #include "base/log.h"
 #include "collect/args.h"
+#include "collect/held_rows.h"
+#include "collect/warnings.h"
 
 #define OPEN_FILE_OVERHEAD_BYTES 1400 /* struct file, seq_file, dentry and inode */
 
@@ -21,11 +25,15 @@ struct tracked {
 	pid_t reader_tid;
 	struct cpu_split split;
 	struct memory_state memory;
+	struct kept_args *args; /* only if they are wanted */
 };
 
 struct collector {
 	struct collector_config config;
 	struct backend *backend;
+	int64_t boot_unix_ns;
+	int64_t began_ns;
+	int64_t ended_ns;
 	struct tracked *tracked;
 	struct memory_reader memory;
 	struct args args;
@@ -38,7 +46,7 @@ struct collector {
 	void *context;
 	struct tracked *expected; /* processes mostly come in the same order as last time */
 	int64_t unreadable;
-	int64_t unreadable_named; /* by -p; each gets a warning of its own */
+	int64_t unreadable_named; /* by -p, or stuck; each gets a warning of its own */
 	int unreadable_err;
 };
 
@@ -101,11 +109,20 @@ int collector_open(struct collector **result, const struct collector_config *con
 		log_warning("--max-age needs the BPF back end; reading every process afresh");
 		collector->memory.policy.max_age_ns = 0;
 	}
-	if (collector_measured(collector) & ONLY_NAMESPACE)
-		log_warning(
-			"/proc shows more than this PID namespace, and only processes in the namespace are seen; use unshare --mount-proc");
+	warn_of_hidden_processes(&config->filter, collector_measured(collector));
+	collector->boot_unix_ns = boot_unix_ns;
+	collector->began_ns = boot_ns();
+	/* All of the command's CPU time counts, though /proc rounds a birth down to a tick. */
+	if (config->command.pid && !collector->backend->visit_exits)
+		collector->began_ns = config->command.forked_ns - NS_PER_TICK;
 	*result = collector;
 	return 0;
+}
+
+static void tracked_free(struct tracked *tracked)
+{
+	free(tracked->args);
+	free(tracked);
 }
 
 void collector_close(struct collector *collector)
@@ -114,7 +131,7 @@ void collector_close(struct collector *collector)
 		return;
 	for (struct tracked *tracked = collector->tracked; tracked; tracked = tracked->hh.next)
 		memory_state_release(&collector->memory, &tracked->memory);
-	HASH_RELEASE(collector->tracked, free);
+	HASH_RELEASE(collector->tracked, tracked_free);
 	collector->backend->close(collector->backend);
 	free(collector);
 }
@@ -153,8 +170,16 @@ static void forget_unlisted(struct collector *collector)
 			continue;
 		HASH_DEL(collector->tracked, tracked);
 		memory_state_release(&collector->memory, &tracked->memory);
-		free(tracked);
+		tracked_free(tracked);
 	}
+}
+
+/* The command was forked before the run began, but has only waited since. */
+static void adjust_key(const struct collector *collector, struct process_key *key)
+{
+	if (key->pid == collector->config.command.pid)
+		key->start_us = MAX(key->start_us,
+				    (collector->boot_unix_ns + collector->began_ns) / NS_PER_US);
 }
 
 static int finish_row(struct collector *collector, struct process *process, struct tracked *tracked)
@@ -176,16 +201,17 @@ static int finish_row(struct collector *collector, struct process *process, stru
 }
 
 /* Names the process, and returns whether it passes the filter. */
-static bool admit(struct collector *collector, struct process *process)
+static bool admit(struct collector *collector, struct process *process, struct tracked *tracked)
 {
+	struct kept_args **kept = tracked ? &tracked->args : NULL;
 	const struct collector_config *config = &collector->config;
 	bool by_argv0 = config->name == NAME_ARGV0, loaded = false;
 
-	if (by_argv0 && (loaded = args_load(&collector->args, process)))
+	if (by_argv0 && (loaded = args_load(&collector->args, process, kept)))
 		process->row.comm = collector->args.name;
 	if (!filter_accepts(&config->filter, &process->row))
 		return false;
-	if (config->cmdline && (by_argv0 ? loaded : args_load(&collector->args, process)))
+	if (config->cmdline && (by_argv0 ? loaded : args_load(&collector->args, process, kept)))
 		process->row.cmdline = collector->args.line;
 	collector->any_admitted = true;
 	return true;
@@ -200,6 +226,10 @@ static bool add_memory(struct collector *collector, struct process *process,
 	if (!err || err == -ESRCH)
 		return !err;
 	fields_clear(&rollup_fields, &process->row.memory);
+	if (err == -ETIMEDOUT) {
+		collector->unreadable_named++;
+		return collector->config.keep_unreadable;
+	}
 	if (!pid_list_holds(&collector->config.filter.pids, process->key.pid)) {
 		collector->unreadable++;
 		collector->unreadable_err = -err;
@@ -216,28 +246,100 @@ static bool add_memory(struct collector *collector, struct process *process,
 static int visit_live(void *context, struct process *process)
 {
 	struct collector *collector = context;
-	struct tracked *tracked = track(collector, &process->key);
+	struct tracked *tracked;
+	bool has_row;
 
+	adjust_key(collector, &process->key);
+	tracked = track(collector, &process->key);
 	/* Listed twice if its main thread exits, or another calls exec, during the listing. */
 	if (tracked->listed_in == collector->stamp->number)
 		return 0;
-	tracked->listed_in = collector->stamp->number;
 	tracked->reader_tid = process->reader_tid;
-	if (!admit(collector, process) || !add_memory(collector, process, tracked))
+	/* If one of these reads is given up, this function is called again for the same process. */
+	has_row = admit(collector, process, tracked) && add_memory(collector, process, tracked);
+	tracked->listed_in = collector->stamp->number;
+	if (!has_row)
 		return 0;
 	tracked->written_in = collector->stamp->number;
 	return finish_row(collector, process, tracked);
 }
 
+static int walk_live(void *context)
+{
+	struct collector *collector = context;
+
+	return collector->backend->visit_live(collector->backend, visit_live, collector);
+}
+
 static int visit_exit(void *context, struct process *process)
 {
 	struct collector *collector = context;
-	struct tracked *tracked = find_tracked(collector, &process->key);
+	struct tracked *tracked;
 
+	adjust_key(collector, &process->key);
+	tracked = find_tracked(collector, &process->key);
 	/* It died during this very sample, which has its live row already. */
 	if (tracked && tracked->written_in == collector->stamp->number)
 		return VISIT_LATER;
-	return admit(collector, process) ? finish_row(collector, process, tracked) : 0;
+	return admit(collector, process, tracked) ? finish_row(collector, process, tracked) : 0;
+}
+
+static int withdraw_live_row(void *context, struct process *process)
+{
+	struct tracked *tracked;
+
+	adjust_key(context, &process->key);
+	tracked = find_tracked(context, &process->key);
+	if (tracked)
+		tracked->written_in = 0;
+	return VISIT_LATER;
+}
+
+/*
+ * No process has both kinds of row in one sample, and the exit of one that dies during the last has
+ * no later sample to go to. So the live rows are held back until it is known who has died.
+ */
+static int emit_last_live_rows(struct collector *collector)
+{
+	struct backend *backend = collector->backend;
+	void *context = collector->context;
+	row_fn *emit = collector->emit;
+	struct held_rows held = { 0 };
+	int err;
+
+	collector->emit = held_rows_add;
+	collector->context = &held;
+	err = guard_run(walk_live, collector);
+	collector->emit = emit;
+	collector->context = context;
+	collector->ended_ns = boot_ns();
+	backend->gather_exits(backend, collector->ended_ns);
+	backend->visit_exits(backend, withdraw_live_row, collector);
+	for (size_t i = 0; i < held.count && !err; i++) {
+		const struct process_key key = row_key(&held.at[i]);
+
+		if (find_tracked(collector, &key)->written_in)
+			err = emit(context, &held.at[i]);
+	}
+	held_rows_free(&held);
+	return err;
+}
+
+static int emit_rows(struct collector *collector, bool last)
+{
+	struct backend *backend = collector->backend;
+	int err = backend->list_live(backend, last);
+
+	if (!err && last && backend->visit_exits) {
+		err = emit_last_live_rows(collector);
+	} else if (!err) {
+		err = guard_run(walk_live, collector);
+		collector->ended_ns = boot_ns();
+		if (backend->gather_exits)
+			backend->gather_exits(backend, UNKNOWN);
+	}
+	return err || !backend->visit_exits ? err
+					    : backend->visit_exits(backend, visit_exit, collector);
 }
 
 static void warn_of_missing_pids(const struct collector *collector)
@@ -272,7 +374,6 @@ static void warn_of_unreadable(struct collector *collector)
 int collector_sample(struct collector *collector, const struct stamp *stamp, bool last,
 		     row_fn *emit, void *context)
 {
-	struct backend *backend = collector->backend;
 	int err;
 
 	collector->stamp = stamp;
@@ -280,16 +381,14 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, boo
 	collector->context = context;
 	collector->expected = collector->tracked;
 	collector->unreadable = collector->unreadable_named = 0;
-	err = backend->visit_live(backend, visit_live, collector);
-	if (!err && backend->visit_exits)
-		err = backend->visit_exits(backend, last, visit_exit, collector);
+	err = emit_rows(collector, last);
 	if (err)
 		return err;
-	if (stamp->number == 1) {
+	if (stamp->number == 1)
 		warn_of_missing_pids(collector);
-		/* The buffers have grown to their size, and left holes behind. */
+	/* Buffers that grew to their size, or the held rows, have left holes behind. */
+	if (stamp->number == 1 || last)
 		malloc_trim(0);
-	}
 	warn_of_unreadable(collector);
 	if (last && !collector->any_admitted &&
 	    (filter_kinds(&collector->config.filter) & ~ONLY_PIDS))
@@ -310,15 +409,46 @@ int64_t collector_unreadable(const struct collector *collector)
 	return collector->unreadable + collector->unreadable_named;
 }
 
+struct pss_reading {
+	struct rollup_budget *budget;
+	struct process process;
+	struct rollup_file file;
+};
+
+static int read_pss(void *context)
+{
+	struct pss_reading *reading = context;
+
+	return rollup_file_read(&reading->file, reading->budget, &reading->process,
+				&reading->process.row.memory);
+}
+
 int64_t collector_read_pss(struct collector *collector, const struct process_key *key)
 {
-	const struct process process = { .reader_tid = collector_reader_tid(collector, key) };
-	struct rollup_file once = { .fd = -1 };
-	struct rollup rollup;
+	struct pss_reading reading = {
+		.budget = &collector->memory.budget,
+		.process = { .key = *key, .reader_tid = collector_reader_tid(collector, key) },
+		.file.fd = -1,
+	};
 
-	if (rollup_file_read(&once, &collector->memory.budget, &process, &rollup))
-		return UNKNOWN;
-	return rollup.pss;
+	return guard_run(read_pss, &reading) ? UNKNOWN : reading.process.row.memory.pss;
+}
+
+int64_t collector_began_ns(const struct collector *collector)
+{
+	return collector->began_ns;
+}
+
+int64_t collector_ended_ns(const struct collector *collector)
+{
+	return collector->ended_ns;
+}
+
+int64_t collector_skipped_hooks(const struct collector *collector)
+{
+	struct backend *backend = collector->backend;
+
+	return backend->skipped_hooks ? backend->skipped_hooks(backend) : UNKNOWN;
 }
 
 int64_t collector_lost(const struct collector *collector)

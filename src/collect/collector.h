@@ -41,6 +41,12 @@ void collector_close(struct collector *collector);
 /* What its rows will hold, as the words of Measured. */
 uint64_t collector_measured(const struct collector *collector);
 
+/* After the last sample: the CLOCK_BOOTTIME up to which every exit has a row, or is lost. */
+int64_t collector_ended_ns(const struct collector *collector);
+
+/* Since then every exit has been watched. A command's life is taken to begin then too. */
+int64_t collector_began_ns(const struct collector *collector);
+
 /* Emits the live rows, then the exits since the sample before. */
 int collector_sample(struct collector *collector, const struct stamp *stamp, bool last,
 		     row_fn *emit, void *context);
@@ -56,6 +62,7 @@ int64_t collector_unreadable(const struct collector *collector);
 
 /* UNKNOWN if exits are not watched. */
 int64_t collector_lost(const struct collector *collector);
+int64_t collector_skipped_hooks(const struct collector *collector);
 void collector_explain_losses(const struct collector *collector);
 
 /* Readable when so many exits wait that a sample should be taken now; or -1. */

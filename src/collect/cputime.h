@@ -19,7 +19,9 @@ struct cputime {
 /* Divides the runtime as the kernel does: by the ticks, with neither part ever falling. */
 struct cpu_split cputime_split(const struct cputime *time);
 
-/* Sets the CPU cells. `written` is the split in the process's previous row, and becomes this one's.
+/*
+ * Sets the CPU cells. `written` is the split in the process's previous row, and becomes this
+ * one's.
  */
 void cputime_fill_row(struct cputime time, struct cpu_split *written, struct row *row);
 

@@ -9,9 +9,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/guard.h"
 #include "base/log.h"
 #include "collect/clock_watch.h"
 
+#define MIN_PATIENCE_NS (50 * NS_PER_MS)
+#define MAX_PATIENCE_NS (250 * NS_PER_MS)
 #define MAX_CLOCK_MARKS 8 /* between two samples; further ones replace the last */
 
 enum wake_up {
@@ -32,7 +35,6 @@ struct live {
 	struct schedule schedule;
 	struct clock_watch clock_watch;
 	int64_t boot_unix_ns; /* fixed for the run, so that its times never jump */
-	int64_t began_ns;
 	int64_t samples_left;
 	enum end_reason end_reason;
 	bool finishing;
@@ -66,8 +68,10 @@ static int give_mark(const struct live *live, enum event event, const struct mar
 	row.lost = collector_lost(live->collector);
 	if (event == EVENT_START || event == EVENT_PART)
 		row.measured = (int64_t)live->source.sample.measured;
-	if (event == EVENT_PART || event == EVENT_END)
+	if (event == EVENT_PART || event == EVENT_END) {
 		row.row_count = live->rows;
+		row.skipped_hooks = collector_skipped_hooks(live->collector);
+	}
 	if (event == EVENT_END)
 		row.end_reason = live->end_reason;
 	if (!uname(&system))
@@ -169,7 +173,8 @@ static int count_row(void *context, const struct row *row)
 static int read_rows(struct source *source, row_fn *take, void *context)
 {
 	struct live *live = (struct live *)source;
-	struct mark mark = { live->schedule.stamp, run_time_us(live, live->began_ns) };
+	struct mark mark = { live->schedule.stamp,
+			     run_time_us(live, collector_began_ns(live->collector)) };
 	int err = source->sample.new_run ? give_mark(live, EVENT_START, &mark, take, context) : 0;
 
 	for (size_t i = 0; i < live->clock_mark_count && !err; i++)
@@ -181,7 +186,7 @@ static int read_rows(struct source *source, row_fn *take, void *context)
 		err = collector_sample(live->collector, &mark.stamp, live->over, count_row, live);
 	source->sample.lost = collector_lost(live->collector);
 	source->sample.unreadable = collector_unreadable(live->collector);
-	mark.time_us = run_time_us(live, boot_ns());
+	mark.time_us = run_time_us(live, collector_ended_ns(live->collector));
 	if (!err && live->over)
 		err = give_mark(live, EVENT_END, &mark, take, context);
 	if (live->over)
@@ -231,18 +236,17 @@ static int watch_wake_ups(struct live *live)
 int live_open(struct live **result, const struct live_config *config)
 {
 	static const struct source_ops ops = { next_sample, read_rows, read_pss, close_live };
-	const struct command_tree *command = &config->collector.command;
 	struct live *live = xcalloc(1, sizeof(*live));
 	int err;
 
 	live->source = (struct source){ .ops = &ops, .ready_fd = -1 };
 	live->samples_left = config->samples;
 	live->over = config->samples == 0;
-	live->began_ns = boot_ns();
-	live->boot_unix_ns = clock_ns(CLOCK_REALTIME) - live->began_ns;
-	/* All of the command's CPU time counts, though /proc rounds its birth down to a tick. */
-	if (command->pid)
-		live->began_ns = command->forked_ns - NS_PER_TICK;
+	live->boot_unix_ns = clock_ns(CLOCK_REALTIME) - boot_ns();
+	/* Half an interval, so that a process that gets stuck costs no sample. */
+	if (config->interval_ns)
+		guard_set_patience(
+			MIN(MAX(config->interval_ns / 2, MIN_PATIENCE_NS), MAX_PATIENCE_NS));
 	err = clock_watch_start(&live->clock_watch, live->boot_unix_ns);
 	if (!err)
 		err = collector_open(&live->collector, &config->collector, live->boot_unix_ns);

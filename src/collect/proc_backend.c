@@ -2,17 +2,20 @@
 /* The back end that polls /proc: it needs no privilege, and sees nothing between samples. */
 #include <dirent.h>
 #include <errno.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/kcmp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/guard.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "collect/backend.h"
@@ -38,7 +41,9 @@ struct proc_backend {
 	int64_t reaper; /* this process, if it adopts a command's orphans */
 	int64_t command_ticks;
 	struct poll poll;
+	size_t visited; /* of its processes */
 	struct buffer file;
+	glob_t threads;
 	char exe[PATH_MAX];
 	char state[2];
 };
@@ -57,14 +62,27 @@ static struct polled *find(const struct poll *poll, int64_t pid)
 			   : NULL;
 }
 
-static bool read_stat(struct proc_backend *backend, int64_t pid, struct polled *polled)
+/* The kernel's count wraps round for a process that is older than a time namespace's boot. */
+static void unwrap_start(struct polled *polled)
 {
-	clockid_t clock;
+	if (polled->stat.start_ticks > INT64_MAX / NS_PER_TICK)
+		polled->stat.start_ticks -= (int64_t)(UINT64_MAX / NS_PER_TICK);
+}
 
+/* Under guard_run(): the file waits while the process is stuck in an exec. */
+static bool read_stat(const struct proc_backend *backend, int64_t pid, struct polled *polled)
+{
+	char path[32], text[1024];
+	clockid_t clock;
+	ssize_t got;
+
+	snprintf(path, sizeof(path), "/proc/%" PRId64 "/stat", pid);
+	got = guard_read_file(pid, path, text, sizeof(text) - 1);
+	text[MAX(got, 0)] = '\0';
 	*polled = (struct polled){ .runtime_ns = UNKNOWN };
-	if (buffer_read_file(&backend->file, "/proc/%" PRId64 "/stat", pid) ||
-	    stat_parse_process(backend->file.data, &polled->stat))
+	if (stat_parse_process(text, &polled->stat))
 		return false;
+	unwrap_start(polled);
 	polled->time_ns = boot_ns();
 	/* The file has only whole ticks; the process's CPU clock has the scheduler's own count. */
 	if (backend->own_pids && !clock_getcpuclockid((pid_t)pid, &clock))
@@ -75,8 +93,28 @@ static bool read_stat(struct proc_backend *backend, int64_t pid, struct polled *
 	return true;
 }
 
-static int poll_all(struct proc_backend *backend, struct poll *poll)
+/* Turns a poll that has only PIDs into one of the processes that could be read. */
+struct polling {
+	const struct proc_backend *backend;
+	struct poll *poll;
+	size_t listed;
+	size_t tried;
+};
+
+static int read_stats(void *context)
 {
+	struct polling *polling = context;
+	struct poll *poll = polling->poll;
+
+	for (; polling->tried < polling->listed; polling->tried++)
+		poll->count += read_stat(polling->backend, poll->processes[polling->tried].stat.pid,
+					 &poll->processes[poll->count]);
+	return 0;
+}
+
+static int poll_all(const struct proc_backend *backend, struct poll *poll)
+{
+	struct polling polling = { .backend = backend, .poll = poll };
 	DIR *directory = opendir("/proc");
 	const struct dirent *entry;
 
@@ -87,13 +125,14 @@ static int poll_all(struct proc_backend *backend, struct poll *poll)
 
 		if (!known(pid))
 			continue;
-		poll->processes = grow_array(poll->processes, poll->count, sizeof(struct polled));
-		poll->count += read_stat(backend, pid, &poll->processes[poll->count]);
+		poll->processes =
+			grow_array(poll->processes, polling.listed, sizeof(struct polled));
+		poll->processes[polling.listed++].stat.pid = pid;
 	}
 	closedir(directory);
-	if (poll->count)
-		qsort(poll->processes, poll->count, sizeof(struct polled), compare_pids);
-	return 0;
+	if (polling.listed)
+		qsort(poll->processes, polling.listed, sizeof(struct polled), compare_pids);
+	return guard_run(read_stats, &polling);
 }
 
 static void watch_descendants(struct poll *poll)
@@ -111,8 +150,9 @@ static void watch_descendants(struct poll *poll)
 }
 
 /* A process stays watched once it is, even if orphaned; one that inherits its PID is not. */
-static int poll_again(struct proc_backend *backend)
+static int list_live(struct backend *base, bool last)
 {
+	struct proc_backend *backend = (struct proc_backend *)base;
 	struct poll poll = { 0 };
 	int err = poll_all(backend, &poll);
 
@@ -130,39 +170,37 @@ static int poll_again(struct proc_backend *backend)
 		watch_descendants(&poll);
 	free(backend->poll.processes);
 	backend->poll = poll;
+	backend->visited = 0;
 	return err;
 }
 
 /* For a process whose main thread has exited. Returns 0 if no thread is left. */
 static pid_t find_live_thread(struct proc_backend *backend, int64_t pid, char *state)
 {
-	const struct dirent *entry;
 	struct polled thread;
+	char pattern[48];
 	pid_t found = 0;
-	char path[48];
-	DIR *directory;
 
-	snprintf(path, sizeof(path), "/proc/%" PRId64 "/task", pid);
-	directory = opendir(path);
-	if (!directory)
-		return 0;
-	while (!found && (entry = readdir(directory))) {
-		int64_t tid = number_parse(entry->d_name, 0);
+	globfree(&backend->threads);
+	backend->threads = (glob_t){ 0 };
+	snprintf(pattern, sizeof(pattern), "/proc/%" PRId64 "/task/*", pid);
+	glob(pattern, GLOB_NOSORT, NULL, &backend->threads);
+	for (size_t i = 0; i < backend->threads.gl_pathc && !found; i++) {
+		int64_t tid = number_parse(strrchr(backend->threads.gl_pathv[i], '/') + 1, 0);
 
-		if (known(tid) && read_stat(backend, tid, &thread) && !thread.stat.exiting) {
+		if (read_stat(backend, tid, &thread) && !thread.stat.exiting) {
 			found = (pid_t)tid;
 			*state = thread.stat.state;
 		}
 	}
-	closedir(directory);
 	return found;
 }
 
 /* Returns false if the process has gone. */
-static bool read_details(struct proc_backend *backend, pid_t tid, struct row *row)
+static bool read_details(struct proc_backend *backend, int64_t pid, pid_t tid, struct row *row)
 {
+	char path[48], exe[sizeof(backend->exe) - 1];
 	struct process_status status;
-	char path[48];
 	ssize_t length;
 
 	if (buffer_read_file(&backend->file, "/proc/%d/status", tid) ||
@@ -178,9 +216,9 @@ static bool read_details(struct proc_backend *backend, pid_t tid, struct row *ro
 		return true;
 
 	snprintf(path, sizeof(path), "/proc/%d/exe", tid);
-	length = readlink(path, backend->exe, sizeof(backend->exe) - 1);
+	length = guard_readlink(pid, path, exe, sizeof(exe));
 	if (length > 0) {
-		backend->exe[length] = '\0';
+		*(char *)mempcpy(backend->exe, exe, (size_t)length) = '\0';
 		row->exe = backend->exe;
 	}
 	if (!buffer_read_file(&backend->file, "/proc/%d/cgroup", tid))
@@ -226,16 +264,16 @@ static bool describe(struct proc_backend *backend, const struct polled *polled,
 	    have_same_mm(stat->pid, stat->ppid))
 		row->memory_owner = stat->ppid;
 	return process->reader_tid && (!(backend->config.details || backend->config.counters) ||
-				       read_details(backend, process->reader_tid, row));
+				       read_details(backend, stat->pid, process->reader_tid, row));
 }
 
 static int visit_live(struct backend *base, visit_fn *visit, void *context)
 {
 	struct proc_backend *backend = (struct proc_backend *)base;
-	int err = poll_again(backend);
+	int err = 0;
 
-	for (size_t i = 0; i < backend->poll.count && !err; i++) {
-		const struct polled *polled = &backend->poll.processes[i];
+	for (; backend->visited < backend->poll.count && !err; backend->visited++) {
+		const struct polled *polled = &backend->poll.processes[backend->visited];
 		struct process process;
 
 		if (polled->watched && (!polled->stat.kthread || backend->config.kthreads) &&
@@ -251,6 +289,7 @@ static void close_backend(struct backend *base)
 
 	free(backend->poll.processes);
 	buffer_free(&backend->file);
+	globfree(&backend->threads);
 	free(backend);
 }
 
@@ -261,6 +300,7 @@ int backend_open_proc(struct backend **result, const struct backend_config *conf
 	int err = privilege_keep(COLLECTOR_CAPABILITIES(config));
 
 	backend->base = (struct backend){
+		.list_live = list_live,
 		.visit_live = visit_live,
 		.close = close_backend,
 		.provides = BACKEND_BASICS,

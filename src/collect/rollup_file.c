@@ -1,27 +1,42 @@
 // SPDX-License-Identifier: MIT
 #include "collect/rollup_file.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/guard.h"
+
 #define MAX_KEPT_OPEN 16384 /* each pins a page of kernel memory, and a little more */
 #define OTHER_DESCRIPTORS 96
+
+static int64_t count_descriptors(void)
+{
+	DIR *directory = opendir("/proc/self/fd");
+	int64_t count = 0;
+
+	if (!directory)
+		return 0;
+	while (readdir(directory))
+		count++;
+	closedir(directory);
+	return count;
+}
 
 void rollup_budget_init(struct rollup_budget *budget)
 {
 	struct rlimit files = { 0 };
+	int64_t room;
 
 	getrlimit(RLIMIT_NOFILE, &files);
 	files.rlim_cur = files.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &files);
 	getrlimit(RLIMIT_NOFILE, &files);
-	*budget = (struct rollup_budget){
-		.limit = (int64_t)MIN(files.rlim_cur, MAX_KEPT_OPEN + OTHER_DESCRIPTORS) -
-			 OTHER_DESCRIPTORS,
-	};
+	room = (int64_t)MIN(files.rlim_cur, INT32_MAX) - count_descriptors() - OTHER_DESCRIPTORS;
+	*budget = (struct rollup_budget){ .limit = MIN(room, MAX_KEPT_OPEN) };
 }
 
 void rollup_file_close(struct rollup_file *file, struct rollup_budget *budget)
@@ -34,15 +49,26 @@ void rollup_file_close(struct rollup_file *file, struct rollup_budget *budget)
 }
 
 /* One read, as a second would only learn that the file has ended. */
-static int read_rollup(int fd, struct rollup *rollup)
+static int read_rollup(int64_t pid, int fd, struct rollup *rollup)
 {
 	char text[4096];
-	ssize_t got = pread(fd, text, sizeof(text) - 1, 0);
+	ssize_t got = guard_pread(pid, fd, text, sizeof(text) - 1, 0);
 
 	if (got < 0)
-		return -errno;
+		return (int)got;
 	text[got] = '\0';
 	return rollup_parse(text, rollup) ? -ESRCH : 0;
+}
+
+/* ENOENT also comes from a kernel built without the file, and from a /proc with hidepid. */
+static int explain_failed_open(int err, pid_t tid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d", tid);
+	if (err == -ETIMEDOUT || !access(path, F_OK))
+		return err;
+	return tid && kill(tid, 0) && errno == EPERM ? -EACCES : -ESRCH;
 }
 
 int rollup_file_read(struct rollup_file *file, struct rollup_budget *budget,
@@ -53,24 +79,19 @@ int rollup_file_read(struct rollup_file *file, struct rollup_budget *budget,
 
 	/* An open file stays bound to its thread and address space, even across an exec. */
 	if (file->fd >= 0 && file->mm_id == process->mm_id && file->tid == process->reader_tid &&
-	    !read_rollup(file->fd, rollup))
+	    !read_rollup(process->key.pid, file->fd, rollup))
 		return 0;
 	rollup_file_close(file, budget);
 
 	snprintf(path, sizeof(path), "/proc/%d/smaps_rollup", process->reader_tid);
-	*file = (struct rollup_file){
-		.fd = open(path, O_RDONLY | O_CLOEXEC),
-		.tid = process->reader_tid,
-		.mm_id = process->mm_id,
-	};
-	if (file->fd < 0) {
-		err = -errno;
-		/* ENOENT also comes from a kernel built without the file. */
-		snprintf(path, sizeof(path), "/proc/%d", process->reader_tid);
-		return access(path, F_OK) ? -ESRCH : err;
-	}
+	err = guard_open(process->key.pid, path);
+	if (err < 0)
+		return explain_failed_open(err, process->reader_tid);
+	*file = (struct rollup_file){ .fd = err,
+				      .tid = process->reader_tid,
+				      .mm_id = process->mm_id };
 	budget->open++;
-	err = read_rollup(file->fd, rollup);
+	err = read_rollup(process->key.pid, file->fd, rollup);
 	if (err || !process->mm_id || budget->open > budget->limit)
 		rollup_file_close(file, budget);
 	return err;

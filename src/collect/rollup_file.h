@@ -20,7 +20,10 @@ struct rollup_budget {
 /* Raises the descriptor limit as far as it goes. */
 void rollup_budget_init(struct rollup_budget *budget);
 
-/* -ESRCH if the process has gone; another error if it may not be read. */
+/*
+ * Under guard_run(). -ESRCH if the process has gone, -ETIMEDOUT if it is stuck, and another error
+ * if it may not be read.
+ */
 int rollup_file_read(struct rollup_file *file, struct rollup_budget *budget,
 		     const struct process *process, struct rollup *rollup);
 void rollup_file_close(struct rollup_file *file, struct rollup_budget *budget);

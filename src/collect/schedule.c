@@ -73,13 +73,32 @@ bool schedule_is_due(struct schedule *schedule)
 	return !schedule->just_skipped;
 }
 
+/*
+ * /proc/stat counts an offline CPU's idle time in another way, so its total can fall. The count
+ * then goes on from where the time that has passed would have brought it.
+ */
+static void keep_ticks_rising(struct schedule *schedule, struct machine_stat *machine)
+{
+	int64_t now_ns = boot_ns(), ticks = machine->total_ticks + schedule->ticks_made_up;
+
+	if (ticks < schedule->ticks)
+		ticks = schedule->ticks +
+			(now_ns - schedule->ticks_ns) * machine->cpus_online / NS_PER_TICK;
+	schedule->ticks_made_up = ticks - machine->total_ticks;
+	schedule->ticks = machine->total_ticks = ticks;
+	schedule->ticks_ns = now_ns;
+}
+
 static int read_machine(struct schedule *schedule, struct machine_stat *machine)
 {
 	int err = buffer_read_file(&schedule->stat, "/proc/stat");
 
 	if (!err)
 		err = stat_parse_machine(schedule->stat.data, machine);
-	return err ? log_errno(-err, "cannot read /proc/stat") : 0;
+	if (err)
+		return log_errno(-err, "cannot read /proc/stat");
+	keep_ticks_rising(schedule, machine);
+	return 0;
 }
 
 static void fill_stamp(struct stamp *stamp, const struct machine_stat *machine, time_t second)

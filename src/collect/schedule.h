@@ -36,6 +36,11 @@ struct schedule {
 	int64_t stamped_second;
 	struct stamp stamp;
 	struct buffer stat;
+
+	/* The latest reading of the machine's ticks */
+	int64_t ticks;
+	int64_t ticks_ns;
+	int64_t ticks_made_up; /* added to /proc/stat's, for the times when those fell */
 };
 
 /* The first sample is due at once, and the grid begins when it is taken. */

@@ -9,7 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/blocking.h"
 #include "base/log.h"
+#include "base/streams.h"
 #include "csv/gzip.h"
 #include "csv/resume.h"
 #include "csv/syncer.h"
@@ -27,6 +29,8 @@ struct output {
 	struct buffer text;
 	struct buffer packed;
 	off_t unfinished_bytes; /* of this sample, in the file already */
+	off_t size;		/* of a regular file, as far as this recorder has made it */
+	bool has_name;		/* a regular file that was in a folder when it was opened */
 };
 
 static bool is_stdout(const struct output *output)
@@ -36,36 +40,51 @@ static bool is_stdout(const struct output *output)
 
 static int fail(struct output *output, int err)
 {
+	const char *name = is_stdout(output) ? "standard output" : output->config.path;
 	struct stat status;
 
-	if (err == EPIPE)
+	/* On standard output, that is only `head` having seen enough. */
+	if (err == EPIPE && is_stdout(output))
 		return -err;
-	log_errno(err, "cannot write to %s",
-		  is_stdout(output) ? "standard output" : output->config.path);
+	if (err == EPIPE)
+		log_warning("the reader of %s has gone (broken pipe), so recording ends", name);
+	else if (err == ETIME)
+		log_error(err, "nobody reads %s; the rest of the recording is lost", name);
+	else
+		log_errno(err, "cannot write to %s", name);
 	if (output->syncer && output->unfinished_bytes && !fstat(output->fd, &status) &&
 	    ftruncate(output->fd, MAX(status.st_size - output->unfinished_bytes, 0)))
 		log_errno(errno, "cannot remove the unfinished sample");
 	return -err;
 }
 
+static int write_to_file(struct output *output, const struct buffer *data)
+{
+	for (size_t done = 0; done < data->length;) {
+		ssize_t wrote = write(output->fd, data->data + done, data->length - done);
+
+		if (wrote < 0)
+			return -errno;
+		done += (size_t)wrote;
+		output->unfinished_bytes += wrote;
+		output->size += wrote;
+	}
+	return 0;
+}
+
 static int flush(struct output *output, bool end_of_sample)
 {
 	struct buffer *data = &output->text;
+	int err;
 
 	if (output->gzip) {
 		gzip_pack(output->gzip, &output->text, &output->packed, end_of_sample);
 		data = &output->packed;
 	}
-	for (size_t done = 0; done < data->length;) {
-		ssize_t wrote = write(output->fd, data->data + done, data->length - done);
-
-		if (wrote < 0)
-			return fail(output, errno);
-		done += (size_t)wrote;
-		output->unfinished_bytes += wrote;
-	}
+	err = output->syncer ? write_to_file(output, data)
+			     : blocking_write(output->fd, data->data, data->length);
 	output->text.length = output->packed.length = 0;
-	return 0;
+	return err ? fail(output, -err) : 0;
 }
 
 int output_row(struct output *output, const struct row *row)
@@ -112,10 +131,12 @@ static int write_header_if_empty(struct output *output)
 /* Never truncates: that must wait for the lock. */
 static int open_path(const struct output_config *config)
 {
-	int fd = open(config->path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC,
-		      config->owner_only ? 0600 : 0666);
+	int fd = blocking_open(config->path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC,
+			       config->owner_only ? 0600 : 0666);
 
-	return fd < 0 ? log_errno(errno, "cannot open %s", config->path) : fd;
+	if (fd == -ETIME)
+		return log_error(ETIME, "nobody has opened %s for reading", config->path);
+	return fd < 0 ? log_errno(-fd, "cannot open %s", config->path) : fd;
 }
 
 static bool is_regular(int fd)
@@ -135,10 +156,29 @@ static int claim(int fd, const struct output_config *config)
 
 static int restrict_access(int fd, const struct output_config *config)
 {
-	if (config->owner_only && fchmod(fd, 0600))
-		return log_errno(errno, "cannot make %s private, as --cmdline requires",
-				 config->path);
-	return 0;
+	int err = config->owner_only ? stream_make_private(fd) : 0;
+
+	return err ? log_errno(-err, "cannot make %s private, as --cmdline requires", config->path)
+		   : 0;
+}
+
+/* From here on `fd` is a regular file that this recorder has the lock of. */
+static int use_file(struct output *output)
+{
+	struct stat status = { 0 };
+
+	fstat(output->fd, &status);
+	output->size = status.st_size;
+	output->has_name = status.st_nlink;
+	return syncer_start(&output->syncer, output->fd, output->config.path);
+}
+
+static bool is_deleted(const struct output *output)
+{
+	struct stat status;
+
+	return output->syncer && output->has_name && !fstat(output->fd, &status) &&
+	       !status.st_nlink;
 }
 
 static int prepare_file(struct output *output)
@@ -153,7 +193,7 @@ static int prepare_file(struct output *output)
 		err = restrict_access(output->fd, config);
 	if (!err && !config->append && ftruncate(output->fd, 0))
 		err = log_errno(errno, "cannot empty %s", config->path);
-	return err ? err : syncer_start(&output->syncer, output->fd, config->path);
+	return err ? err : use_file(output);
 }
 
 int output_open(struct output **result, const struct output_config *config)
@@ -169,7 +209,9 @@ int output_open(struct output **result, const struct output_config *config)
 	output->fd = is_stdout(output) ? STDOUT_FILENO : open_path(config);
 	if (output->fd < 0)
 		err = output->fd;
-	else if (!is_stdout(output) && is_regular(output->fd))
+	else if (is_stdout(output))
+		err = restrict_access(output->fd, config);
+	else if (is_regular(output->fd))
 		err = prepare_file(output);
 	/* Text at this point was saved from a torn file, and begins with the header if need be. */
 	if (!err)
@@ -209,6 +251,19 @@ static int begin_part(struct output *output)
 	return err ? err : 1;
 }
 
+/* Rows may have followed before this was noticed. A header after them is better than none. */
+static int begin_part_if_emptied(struct output *output)
+{
+	struct stat status;
+
+	if (fstat(output->fd, &status) || status.st_size >= output->size)
+		return 0;
+	output->size = status.st_size;
+	if (status.st_size)
+		csv_write_header(&output->text, output->columns);
+	return begin_part(output);
+}
+
 int output_reopen(struct output *output)
 {
 	const struct output_config *config = &output->config;
@@ -219,7 +274,7 @@ int output_reopen(struct output *output)
 	fd = open_path(config);
 	if (fd >= 0 && is_same_file(fd, output->fd)) {
 		close(fd);
-		return is_empty(output) ? begin_part(output) : 0;
+		return begin_part_if_emptied(output);
 	}
 	if (fd < 0 || !is_regular(fd) || claim(fd, config) || restrict_access(fd, config)) {
 		log_warning("cannot reopen %s; still writing to the old file", config->path);
@@ -230,17 +285,34 @@ int output_reopen(struct output *output)
 	err = close_file(output);
 	output->fd = fd;
 	if (!err)
-		err = syncer_start(&output->syncer, fd, config->path);
+		err = use_file(output);
 	return err ? err : begin_part(output);
+}
+
+int output_check(struct output *output)
+{
+	int begun;
+
+	if (!is_deleted(output))
+		return output->syncer ? begin_part_if_emptied(output) : 0;
+	log_warning("%s has been deleted, with its rows so far; making it anew",
+		    output->config.path);
+	output->has_name = false;
+	begun = output_reopen(output);
+	return begun ? begun : log_error(ENOENT, "cannot go on recording to a deleted file");
 }
 
 int output_close(struct output *output)
 {
+	bool deleted;
 	int err;
 
 	if (!output)
 		return 0;
+	deleted = is_deleted(output);
 	err = close_file(output);
+	if (!err && deleted)
+		err = log_error(ENOENT, "%s has been deleted", output->config.path);
 	gzip_free(output->gzip);
 	buffer_free(&output->text);
 	buffer_free(&output->packed);

@@ -16,7 +16,7 @@ struct output;
 /* Locks the file, and has written the header if one is due. */
 int output_open(struct output **output, const struct output_config *config);
 
-/* A failure of these two is final. -EPIPE, the reader having left, comes with no message. */
+/* A failure of these two is final. -EPIPE means that the reader has left. */
 int output_row(struct output *output, const struct row *row);
 int output_end_sample(struct output *output);
 
@@ -26,4 +26,11 @@ int output_end_sample(struct output *output);
  */
 int output_reopen(struct output *output);
 
+/*
+ * Between samples: does the same if the file has been deleted, or emptied as logrotate's
+ * copytruncate does. It is an error if a deleted file cannot be made anew.
+ */
+int output_check(struct output *output);
+
+/* It is an error if the file has been deleted. */
 int output_close(struct output *output);

@@ -84,6 +84,8 @@ const struct column columns[] = {
 	COLUMN(CHOICE, "End_Reason", end_reason, "", "num-samples, interrupt or command; end rows",
 	       end_reason_names),
 	COUNT("Row_Count", row_count, "The run's live and exit rows so far; part and end rows"),
+	COUNT("Skipped_Hooks", skipped_hooks,
+	      "Hook runs that the kernel skipped so far, at no cost of a row; part and end rows"),
 };
 
 const size_t column_count = ARRAY_SIZE(columns);

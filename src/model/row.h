@@ -77,6 +77,7 @@ struct row {
 	int64_t memory_owner;
 	int64_t end_reason;
 	int64_t row_count;
+	int64_t skipped_hooks;
 };
 
 /* Names one process, whatever PIDs are reused. */

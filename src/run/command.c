@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -69,13 +70,39 @@ void command_release(struct command *command)
 
 void command_abandon(struct command *command)
 {
+	int status;
+
 	close(command->socket);
-	waitpid(command->pid, NULL, 0);
+	if (!command->ended_ns && waitpid(command->pid, &status, 0) > 0 && WIFSIGNALED(status))
+		command->wait_status = status;
 }
 
 static int64_t timeval_ns(struct timeval time)
 {
 	return time.tv_sec * NS_PER_S + time.tv_usec * NS_PER_US;
+}
+
+/*
+ * A shell with job control gives each job a process group, and sudo stops when its child does.
+ * Elsewhere nobody would continue this process along with the command.
+ */
+static bool is_job(void)
+{
+	return getsid(0) != getpid() &&
+	       (getpgrp() == getpid() || (getpgrp() == getppid() && getenv("SUDO_COMMAND")));
+}
+
+static void stop_with(const struct command *command, int signal)
+{
+	siginfo_t change = { 0 };
+
+	if (!is_job())
+		return;
+	kill(getpid(), signal);
+	/* A shell continues the whole group; someone else may continue only this process. */
+	if (!waitid(P_PID, (id_t)command->pid, &change, WCONTINUED | WEXITED | WNOHANG | WNOWAIT) &&
+	    !change.si_pid)
+		kill(command->pid, SIGCONT);
 }
 
 void command_reap(struct command *command)
@@ -84,7 +111,11 @@ void command_reap(struct command *command)
 	int status;
 	pid_t pid;
 
-	while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+	while ((pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0) {
+		if (WIFSTOPPED(status) && pid == command->pid)
+			stop_with(command, WSTOPSIG(status));
+		if (WIFSTOPPED(status))
+			continue;
 		command->reaped_cpu_ns += timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
 		if (pid == command->pid) {
 			command->wait_status = status;
@@ -100,6 +131,19 @@ bool command_shares_signal(const struct command *command, const struct signalfd_
 		return false;
 	return info->ssi_code == SI_KERNEL && info->ssi_signo != SIGALRM &&
 	       getpgid(command->pid) == getpgrp();
+}
+
+void command_repeat_interrupt(const struct command *command)
+{
+	sigset_t interrupt;
+
+	if (!WIFSIGNALED(command->wait_status) || WTERMSIG(command->wait_status) != SIGINT)
+		return;
+	sigemptyset(&interrupt);
+	sigaddset(&interrupt, SIGINT);
+	signal(SIGINT, SIG_DFL);
+	sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+	raise(SIGINT);
 }
 
 int command_status(const struct command *command)

@@ -31,11 +31,17 @@ void command_release(struct command *command);
 /* For a run that cannot start: the command is never executed. */
 void command_abandon(struct command *command);
 
-/* On SIGCHLD. Orphans that were handed to this process are reaped too. */
+/*
+ * On SIGCHLD. Orphans that were handed to this process are reaped too. If the command has stopped,
+ * and a shell waits for this process as for a job, it stops too.
+ */
 void command_reap(struct command *command);
 
 /* Whether the terminal has sent this signal to the command as well. */
 bool command_shares_signal(const struct command *command, const struct signalfd_siginfo *info);
+
+/* A shell ends a loop on Ctrl-C only if its child died of it. Does so too, if the command did. */
+void command_repeat_interrupt(const struct command *command);
 
 /* As a shell would give it. */
 int command_status(const struct command *command);

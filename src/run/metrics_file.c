@@ -11,21 +11,39 @@
 #include "base/log.h"
 #include "view/metrics.h"
 
-/* The file is replaced by a rename, which would do away with a device or with the recording. */
-int metrics_file_check(const char *path, const char *recording_path)
+static const char *last_name(const char *path)
 {
-	struct stat status, recording;
-	bool exists = !stat(path, &status);
-	char folder[PATH_MAX];
+	const char *slash = strrchr(path, '/');
 
-	if (exists && !S_ISREG(status.st_mode))
+	return slash ? slash + 1 : path;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+/* The file is replaced by a rename, which would do away with a device or with the recording. */
+int metrics_file_check(const char *path, const char *recording)
+{
+	char copy[PATH_MAX], other[PATH_MAX];
+	const char *folder;
+	struct stat status;
+
+	if (!stat(path, &status) && !S_ISREG(status.st_mode))
 		return log_error(EINVAL, "--prometheus %s is not a regular file", path);
-	if (strcmp(path, recording_path) == 0 ||
-	    (exists && !stat(recording_path, &recording) && recording.st_dev == status.st_dev &&
-	     recording.st_ino == status.st_ino))
+	snprintf(copy, sizeof(copy), "%s", path);
+	snprintf(other, sizeof(other), "%s", recording);
+	folder = dirname(copy);
+	/* Neither need exist yet. */
+	if (is_same_file(path, strcmp(recording, "-") == 0 ? "/proc/self/fd/1" : recording) ||
+	    (strcmp(last_name(path), last_name(recording)) == 0 &&
+	     is_same_file(folder, dirname(other))))
 		return log_error(EINVAL, "--prometheus %s is the recording itself", path);
-	snprintf(folder, sizeof(folder), "%s", path);
-	return eaccess(dirname(folder), W_OK) ? log_errno(errno, "cannot write %s", path) : 0;
+	return eaccess(folder, W_OK) ? log_errno(errno, "cannot write %s", path) : 0;
 }
 
 static int replace(const char *path, const struct metrics *metrics)

@@ -10,7 +10,7 @@ struct metrics_file {
 };
 
 /* Refuses a path that cannot be written, or whose replacement would destroy something. */
-int metrics_file_check(const char *path, const char *recording_path);
+int metrics_file_check(const char *path, const char *recording);
 
 /* No reader ever sees a part of it. The recording matters more, so a failure is only a warning. */
 void metrics_file_replace(struct metrics_file *file, const struct metrics *metrics);

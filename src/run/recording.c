@@ -4,12 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/signals.h"
+#include "base/streams.h"
 #include "run/command.h"
 #include "run/loop.h"
 #include "run/sinks.h"
@@ -26,9 +28,11 @@ struct recording {
 	struct command command;
 	struct loop loop;
 	bool show_progress;
+	bool rotated;	  /* SIGUSR1 has come */
+	uint64_t signals; /* a bit for each that has come to end the run or the command */
 };
 
-/* Fails without CAP_SYS_RESOURCE, and the recorder then takes its chances like any process. */
+/* Fails without CAP_SYS_RESOURCE, or under setcap. The recorder then takes its chances. */
 static void avoid_oom_killer(void)
 {
 	int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
@@ -46,6 +50,7 @@ static void say_ready(const struct recording_config *config)
 	if (write((int)config->ready_fd, "\n", 1) < 0)
 		log_warning("cannot write to --ready-fd: %s", strerror(errno));
 	close((int)config->ready_fd);
+	streams_reserve();
 }
 
 static int after_sample(void *context)
@@ -58,7 +63,6 @@ static int after_sample(void *context)
 		say_ready(config);
 	if (recording->show_progress)
 		log_progress(
-			"%s",
 			summary_progress(&recording->sinks.summary, config->live.samples).text);
 	return 0;
 }
@@ -66,33 +70,49 @@ static int after_sample(void *context)
 /* The command gets each signal once: from its sender, or else from here. */
 static void pass_on(struct recording *recording, const struct signalfd_siginfo *info)
 {
-	int64_t since_ns = boot_ns() - recording->loop.busy_ns - BROADCAST_NS;
+	int64_t since_ns = recording->loop.looked_ns - BROADCAST_NS;
 	int signal = (int)info->ssi_signo;
 
 	if (command_shares_signal(&recording->command, info))
 		return;
 	usleep(BROADCAST_WAIT_US);
-	if (collector_command_signalled_ns(live_collector(recording->live), signal) < since_ns)
+	if (collector_command_signalled_ns(live_collector(recording->live), signal) <=
+	    MAX(since_ns, 0))
 		kill(recording->command.pid, signal);
 }
 
 /* Once recording is over, this is still what waits for the command. */
-static int take_signal(void *context, const struct signalfd_siginfo *info)
+static void take_signal(void *context, const struct signalfd_siginfo *info)
 {
 	struct recording *recording = context;
 	struct command *command = &recording->command;
 
-	if (info->ssi_signo == SIGUSR1)
-		return live_is_over(recording->live) || recording->loop.over
-			       ? 0
-			       : sinks_reopen(&recording->sinks);
+	if (info->ssi_signo == SIGUSR1) {
+		recording->rotated = true;
+		return;
+	}
 	if (info->ssi_signo == SIGCHLD)
 		command_reap(command);
-	else if (command->pid)
+	else
+		recording->signals |= BIT(info->ssi_signo);
+	if (info->ssi_signo != SIGCHLD && command->pid && !command->ended_ns)
 		pass_on(recording, info);
-	if (!command->pid || command->ended_ns)
-		live_finish(recording->live, command->pid ? END_COMMAND : END_INTERRUPT);
-	return 0;
+	recording->loop.must_end = recording->signals && (!command->pid || command->ended_ns);
+}
+
+static int follow_signals(void *context)
+{
+	struct recording *recording = context;
+	bool rotated = recording->rotated;
+
+	if (live_is_over(recording->live))
+		return 0;
+	if (recording->command.ended_ns)
+		live_finish(recording->live, END_COMMAND);
+	else if (recording->loop.must_end)
+		live_finish(recording->live, END_INTERRUPT);
+	recording->rotated = false;
+	return sinks_check_output(&recording->sinks, rotated);
 }
 
 static int sample_until_over(struct recording *recording)
@@ -141,11 +161,14 @@ static int start(struct recording *recording)
 		.input_fd = -1,
 		.context = recording,
 		.on_signal = take_signal,
+		.on_wake_up = follow_signals,
 		.on_sample = after_sample,
 	};
 	err = MIN(recording->loop.signal_fd, 0);
 	if (!err)
 		err = live_open(&recording->live, &live);
+	if (!err)
+		loop_begin(&recording->loop);
 	if (!err)
 		err = sinks_open(&recording->sinks, recording->live, config);
 	if (config->command && err)
@@ -160,18 +183,27 @@ static void summarize(const struct recording *recording)
 	const struct recording_config *config = recording->config;
 	const struct command *command = &recording->command;
 	const struct sinks *sinks = &recording->sinks;
+	size_t length;
+	char *text;
+	FILE *out = open_memstream(&text, &length);
 
-	summary_print(&sinks->summary, config->output.path, &config->live.collector.filter, stderr);
+	if (!out)
+		out_of_memory();
+
+	summary_print(&sinks->summary, config->output.path, &config->live.collector.filter, out);
 	if (command->pid)
 		summary_print_command(
 			&sinks->summary,
 			&(struct command_result){ command->wait_status,
 						  command->ended_ns - command->released_ns,
 						  command->reaped_cpu_ns },
-			stderr);
+			out);
 	if (sinks->snapshots)
 		summary_print_snapshots(snapshots_store(sinks->snapshots), config->snapshots.path,
-					stderr);
+					out);
+	fclose(out);
+	log_text(text);
+	free(text);
 }
 
 struct recording_result recording_run(const struct recording_config *config)
@@ -185,16 +217,19 @@ struct recording_result recording_run(const struct recording_config *config)
 		int err = sample_until_over(&recording), close_err = sinks_close(&recording.sinks);
 
 		result.err = err ? err : close_err;
-		while (command->pid && !command->ended_ns && !loop_take_signal(&recording.loop))
+		while (command->pid && !command->ended_ns && !loop_wait_for_signal(&recording.loop))
 			;
 		if (!result.err && !config->quiet)
 			summarize(&recording);
-		result.command_status = command_status(command);
 		result.lost_exits = summary_lost(&recording.sinks.summary) > 0;
 	}
 	if (result.err == -EPIPE && !config->command)
 		result.err = 0;
+	loop_end(&recording.loop);
 	sinks_free(&recording.sinks);
 	source_close(live_source(recording.live));
+	if (recording.signals & BIT(SIGINT))
+		command_repeat_interrupt(command);
+	result.command_status = command_status(command);
 	return result;
 }

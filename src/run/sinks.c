@@ -31,6 +31,9 @@ int sinks_open(struct sinks *sinks, struct live *live, const struct recording_co
 		err = snapshots_open(&sinks->snapshots, &sinks->feed, &config->snapshots);
 	if (!err)
 		err = output_open(&sinks->output, &config->output);
+	/* Again, now that the recording exists: its name may be a link. */
+	if (!err && config->metrics_path)
+		err = metrics_file_check(config->metrics_path, config->output.path);
 	if (!err)
 		feed_add_sink(&sinks->feed, (struct sink){ .context = sinks->output,
 							   .add_row = write_row,
@@ -47,6 +50,7 @@ void sinks_measure_cost(struct sinks *sinks)
 	if (!buffer_read_file(&file, "/proc/self/status"))
 		stat_parse_status(file.data, &status);
 	buffer_free(&file);
+	sinks->summary.skipped_hooks = collector_skipped_hooks(live_collector(sinks->live));
 	cost->own_kb = status.anonymous;
 	cost->kernel_kb = collector_kernel_bytes(live_collector(sinks->live)) / 1024;
 	cost->sampling_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cost->startup_cpu_ns;
@@ -67,9 +71,9 @@ void sinks_publish(struct sinks *sinks)
 		snapshots_take_due(sinks->snapshots, reader_tid, live_collector(sinks->live));
 }
 
-int sinks_reopen(struct sinks *sinks)
+int sinks_check_output(struct sinks *sinks, bool rotated)
 {
-	int err = output_reopen(sinks->output);
+	int err = rotated ? output_reopen(sinks->output) : output_check(sinks->output);
 
 	if (err <= 0)
 		return err;
@@ -87,6 +91,7 @@ int sinks_close(struct sinks *sinks)
 
 void sinks_free(struct sinks *sinks)
 {
+	output_close(sinks->output);
 	feed_finish(&sinks->feed);
 	summary_free(&sinks->summary);
 	metrics_free(&sinks->metrics);

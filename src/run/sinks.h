@@ -21,8 +21,8 @@ int sinks_open(struct sinks *sinks, struct live *live, const struct recording_co
 /* After each sample, once it is in the file: the metrics file and the snapshots. */
 void sinks_publish(struct sinks *sinks);
 
-/* For logrotate, between samples. */
-int sinks_reopen(struct sinks *sinks);
+/* Between samples: begins a new part of the file if `rotated`, or if it is gone or was emptied. */
+int sinks_check_output(struct sinks *sinks, bool rotated);
 
 /* The recorder's own figures, for the summary and the metrics. */
 void sinks_measure_cost(struct sinks *sinks);

@@ -19,6 +19,7 @@ struct top_session {
 	struct top top;
 	struct screen screen;
 	int64_t screens;
+	bool suspend; /* SIGTSTP has come */
 };
 
 static void choose_lines(struct top_session *session)
@@ -39,6 +40,7 @@ static int show(void *context)
 {
 	struct top_session *session = context;
 	struct screen *screen = &session->screen;
+	int err;
 
 	if (!session->top.complete)
 		return 0;
@@ -52,24 +54,32 @@ static int show(void *context)
 	else if (session->screens)
 		putchar('\n');
 	top_print(&session->top, session->config->filter, stdout);
-	session->loop.over = ++session->screens == session->config->screens;
-	if (fflush(stdout)) {
-		clearerr(stdout);
-		session->loop.over = true;
-		return errno == EPIPE ? 0 : log_errno(errno, "cannot write to standard output");
-	}
-	return 0;
+	err = screen_flush();
+	session->loop.over = err || ++session->screens == session->config->screens;
+	if (!err || err == -EPIPE || err == -ETIME)
+		return 0;
+	return log_errno(-err, "cannot write to standard output");
 }
 
-static int take_signal(void *context, const struct signalfd_siginfo *info)
+static void take_signal(void *context, const struct signalfd_siginfo *info)
 {
 	struct top_session *session = context;
 
-	screen_leave(&session->screen);
-	session->loop.input_fd = -1;
-	session->loop.over = info->ssi_signo != SIGTSTP;
-	if (!session->loop.over)
+	session->suspend |= info->ssi_signo == SIGTSTP;
+	session->loop.must_end |= info->ssi_signo != SIGTSTP;
+}
+
+static int follow_signals(void *context)
+{
+	struct top_session *session = context;
+
+	if (session->suspend) {
+		screen_leave(&session->screen);
+		session->loop.input_fd = -1;
+		session->suspend = false;
 		raise(SIGSTOP);
+	}
+	session->loop.over = session->loop.must_end;
 	return 0;
 }
 
@@ -89,12 +99,11 @@ int top_catch_signals(void)
 
 int top_run(struct source *source, int signal_fd, const struct top_config *config)
 {
-	static char screen_buffer[65536]; /* one write for each screen, or it flickers */
 	struct top_session session = { .config = config };
 	struct feed feed;
 	int err;
 
-	setvbuf(stdout, screen_buffer, _IOFBF, sizeof(screen_buffer));
+	screen_buffer_output();
 	feed_init(&feed, source);
 	top_attach(&session.top, &feed, config->order);
 	session.loop = (struct loop){
@@ -103,12 +112,15 @@ int top_run(struct source *source, int signal_fd, const struct top_config *confi
 		.input_fd = -1,
 		.context = &session,
 		.on_signal = take_signal,
+		.on_wake_up = follow_signals,
 		.on_input = take_key,
 		.on_sample = show,
 		.over = config->screens == 0,
 	};
+	loop_begin(&session.loop);
 	err = loop_run(&session.loop);
 	screen_leave(&session.screen);
+	loop_end(&session.loop);
 	feed_finish(&feed);
 	top_free(&session.top);
 	return err;

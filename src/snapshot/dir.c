@@ -14,6 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/guard.h"
 #include "base/log.h"
 
 #define BLOCK_BYTES 4096
@@ -24,7 +25,9 @@ static const char *const files[] = { "smaps", "maps", "smaps_rollup", "numa_maps
 
 struct copy {
 	int folder;
-	pid_t tid;
+	int from; /* or -1, like `to` */
+	int to;
+	struct snapshot_process process;
 	room_fn *make_room;
 	void *context;
 	int64_t bytes;
@@ -76,57 +79,82 @@ static int64_t on_disk(int64_t bytes)
 	return roundup(bytes, BLOCK_BYTES);
 }
 
-static int copy_bytes(struct copy *copy, int from, int to)
+static int copy_bytes(struct copy *copy)
 {
 	char chunk[4 * BLOCK_BYTES];
 	int64_t length = 0;
 	ssize_t got;
 
-	while ((got = read(from, chunk, sizeof(chunk))) > 0) {
+	while ((got = guard_pread(copy->process.pid, copy->from, chunk, sizeof(chunk), length)) >
+	       0) {
 		copy->bytes += on_disk(length + got) - on_disk(length);
 		length += got;
 		if (!copy->make_room(copy->context, copy->bytes))
 			return -EDQUOT;
 		errno = ENOSPC; /* what a short write means */
-		if (write(to, chunk, (size_t)got) != got)
+		if (write(copy->to, chunk, (size_t)got) != got)
 			return -errno;
 	}
+	if (got == -ETIMEDOUT)
+		return -ETIMEDOUT;
 	return got < 0 || !length ? -ESRCH : 0;
+}
+
+static void close_files(struct copy *copy)
+{
+	if (copy->from >= 0)
+		close(copy->from);
+	if (copy->to >= 0)
+		close(copy->to);
+	copy->from = copy->to = -1;
 }
 
 static int copy_file(struct copy *copy, const char *file)
 {
 	char path[64];
-	int from, to, err;
 
-	snprintf(path, sizeof(path), "/proc/%d/%s", copy->tid, file);
-	from = open(path, O_RDONLY | O_CLOEXEC);
+	close_files(copy);
+	snprintf(path, sizeof(path), "/proc/%d/%s", copy->process.tid, file);
+	copy->from = guard_open(copy->process.pid, path);
+	if (copy->from == -ETIMEDOUT)
+		return -ETIMEDOUT;
 	/* numa_maps exists only with CONFIG_NUMA. */
-	if (from < 0)
+	if (copy->from < 0)
 		return strcmp(file, "numa_maps") == 0 ? 0 : -ESRCH;
-	to = openat(copy->folder, file, O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, 0600);
-	err = to < 0 ? -errno : copy_bytes(copy, from, to);
-	if (to >= 0)
-		close(to);
-	close(from);
+	copy->to = openat(copy->folder, file, O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC,
+			  0600);
+	return copy->to < 0 ? -errno : copy_bytes(copy);
+}
+
+/* Under guard_run(). Called again after a read has been given up, it fails at the first file. */
+static int copy_files(void *copy)
+{
+	int err = 0;
+
+	/* A process that dies meanwhile cuts smaps short, which the files after it give away. */
+	for (size_t i = 0; i < ARRAY_SIZE(files) && !err; i++)
+		err = copy_file(copy, files[i]);
 	return err;
 }
 
-int64_t snapshot_write(int dir, const char *name, pid_t tid, room_fn *make_room, void *context)
+int64_t snapshot_write(int dir, const char *name, struct snapshot_process process,
+		       room_fn *make_room, void *context)
 {
-	struct copy copy = {
-		.tid = tid, .make_room = make_room, .context = context, .bytes = BLOCK_BYTES
-	};
-	int err = 0;
+	struct copy copy = { .from = -1,
+			     .to = -1,
+			     .process = process,
+			     .make_room = make_room,
+			     .context = context,
+			     .bytes = BLOCK_BYTES };
+	int err;
 
 	if (mkdirat(dir, name, 0700))
 		return -errno;
 	copy.folder = open_folder(dir, name);
 	if (copy.folder < 0)
 		return copy.folder;
-	/* A process that dies meanwhile cuts smaps short, which the files after it give away. */
-	for (size_t i = 0; i < ARRAY_SIZE(files) && !err; i++)
-		err = copy_file(&copy, files[i]);
+	err = guard_run(copy_files, &copy);
+	close_files(&copy);
 	close(copy.folder);
 	if (err)
 		snapshot_remove(dir, name);

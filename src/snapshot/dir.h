@@ -18,8 +18,18 @@ void snapshot_name(char name[SNAPSHOT_NAME_BYTES], const char *comm, int64_t pid
 /* Asked before each write. Returns whether that many more bytes may be used. */
 typedef bool room_fn(void *context, int64_t bytes);
 
-/* Returns the bytes on disk. -ESRCH if the process has gone, -EDQUOT if there was no room. */
-int64_t snapshot_write(int dir, const char *name, pid_t tid, room_fn *make_room, void *context);
+/* A process, and the thread whose /proc files show its memory. */
+struct snapshot_process {
+	int64_t pid;
+	pid_t tid;
+};
+
+/*
+ * Returns the bytes on disk. -ESRCH if the process has gone, -ETIMEDOUT if it is stuck, and -EDQUOT
+ * if there was no room.
+ */
+int64_t snapshot_write(int dir, const char *name, struct snapshot_process process,
+		       room_fn *make_room, void *context);
 void snapshot_remove(int dir, const char *name);
 
 /* Calls `found` for each snapshot that an earlier run of this user left, in order of name. */

@@ -124,8 +124,10 @@ void snapshots_take_due(struct snapshots *snapshots, reader_tid_fn *reader_tid, 
 
 		snapshot_name(name, target->comm, target->key.pid, target->seen_us);
 		err = store_take(snapshots->store, target->set, name,
-				 reader_tid(context, &target->key));
-		if (!err || err == -ESRCH || snapshots->warned)
+				 (struct snapshot_process){ target->key.pid,
+							    reader_tid(context, &target->key) });
+		/* A process that is stuck has had its warning. */
+		if (!err || err == -ESRCH || err == -ETIMEDOUT || snapshots->warned)
 			continue;
 		log_warning("cannot keep the snapshot %s/%s: %s; others may be missing too",
 			    snapshots->config.path, name,

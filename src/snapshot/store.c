@@ -119,10 +119,11 @@ static bool make_room(void *context, int64_t bytes)
 	return bytes <= store->limit_bytes / 2;
 }
 
-int store_take(struct store *store, struct snapshot_set *set, const char *name, pid_t tid)
+int store_take(struct store *store, struct snapshot_set *set, const char *name,
+	       struct snapshot_process process)
 {
-	int64_t bytes =
-		snapshot_write(store->dir, name, tid, make_room, &(struct taking){ store, set });
+	int64_t bytes = snapshot_write(store->dir, name, process, make_room,
+				       &(struct taking){ store, set });
 
 	if (bytes < 0)
 		return (int)bytes;

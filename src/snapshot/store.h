@@ -22,7 +22,8 @@ void store_close(struct store *store);
 struct snapshot_set *snapshot_set_new(void);
 
 /* Fails as snapshot_write() does. */
-int store_take(struct store *store, struct snapshot_set *set, const char *name, pid_t tid);
+int store_take(struct store *store, struct snapshot_set *set, const char *name,
+	       struct snapshot_process process);
 
 /* The process has ended, or is another program now. */
 void store_retire(struct store *store, struct snapshot_set *set, bool crashed);

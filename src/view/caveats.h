@@ -11,7 +11,9 @@ const char *fmt_lack(uint64_t lacks);
 /* A sentence for each lack, with the flag that would help. Each ends in a newline. */
 struct phrase fmt_lacks(uint64_t lacks);
 
-/* Likewise for how the samples were spaced: lost exits, gaps, several runs, a clock that was set.
+/*
+ * Likewise for how the samples were spaced: lost exits, gaps, several runs, a clock that was
+ * set.
  */
 struct phrase fmt_breaks(const struct coverage *coverage);
 

@@ -114,6 +114,9 @@ static void print_recorder(const struct summary *summary, FILE *out)
 	} own[] = {
 		{ { "lost_exits_total", "Exits that could not be recorded.", 0 },
 		  summary_lost(summary) },
+		{ { "skipped_hooks_total",
+		    "Hook runs that the kernel skipped, at no cost of a row.", 0 },
+		  summary->skipped_hooks },
 		{ { "samples_total", "Samples taken.", 0 },
 		  summary->samples + summary->extra_samples },
 		{ { "last_sample_timestamp_seconds", "When the latest was taken.", 6 },

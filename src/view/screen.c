@@ -2,10 +2,29 @@
 #include "view/screen.h"
 
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/blocking.h"
+
 #define DEFAULT_LINES 24
+
+static char printed[4 << 20]; /* only the part that is used takes memory */
+
+void screen_buffer_output(void)
+{
+	setvbuf(stdout, printed, _IOFBF, sizeof(printed));
+}
+
+/* Not fflush(), which a stopped terminal would keep from every signal. */
+int screen_flush(void)
+{
+	int err = blocking_write(STDOUT_FILENO, printed, __fpending(stdout));
+
+	__fpurge(stdout);
+	return err;
+}
 
 void screen_enter(struct screen *screen)
 {
@@ -29,7 +48,7 @@ void screen_leave(struct screen *screen)
 	if (!screen->active)
 		return;
 	fputs("\033[?7h\033[?25h\033[?1049l", stdout);
-	fflush(stdout);
+	screen_flush();
 	if (screen->keys)
 		tcsetattr(STDIN_FILENO, TCSANOW, &screen->saved);
 	screen->active = screen->keys = false;

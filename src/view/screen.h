@@ -11,6 +11,12 @@ struct screen {
 	struct termios saved;
 };
 
+/* From here on, what is printed waits for screen_flush(): in pieces, a screen would flicker. */
+void screen_buffer_output(void);
+
+/* Returns as blocking_write() does. */
+int screen_flush(void);
+
 void screen_enter(struct screen *screen);
 void screen_leave(struct screen *screen);
 

@@ -6,6 +6,7 @@
 #include "analysis/feed.h"
 #include "analysis/group_table.h"
 #include "base/log.h"
+#include "base/streams.h"
 #include "view/caveats.h"
 #include "view/findings.h"
 #include "view/json.h"
@@ -60,6 +61,7 @@ struct trace {
 	struct lanes running;
 	struct counters cpu;
 	struct counters pss;
+	bool private;
 };
 
 /* Leaves the event open. Times count from the start of the recording. */
@@ -268,6 +270,19 @@ static void write_counters(struct trace *trace, struct counters *counters, int64
 	}
 }
 
+/* Arguments can hold secrets. A recording of format 1 does not say beforehand that it has them. */
+static int protect_arguments(void *context, const struct row *row)
+{
+	struct trace *trace = context;
+	int err;
+
+	if (!row->cmdline || trace->private)
+		return 0;
+	trace->private = true;
+	err = stream_make_private(fileno(trace->json.out));
+	return err ? log_errno(-err, "cannot make the trace private, as its arguments require") : 0;
+}
+
 static void begin_sample(void *context)
 {
 	struct trace *trace = context;
@@ -327,6 +342,7 @@ int trace_write(struct source *source, FILE *out)
 	feed_init(&trace.feed, source);
 	feed_add_sink(&trace.feed, (struct sink){ .context = &trace,
 						  .begin_sample = begin_sample,
+						  .add_row = protect_arguments,
 						  .add_delta = add_delta,
 						  .release = release_slice,
 						  .end_sample = end_sample });

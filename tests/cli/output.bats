@@ -153,3 +153,55 @@ events() {
 	gossip-bpf -qn 1 --cmdline
 	same "$(stat -c %a output.csv)" 600
 }
+
+@test "so is whatever else the command lines go to: standard output, or a trace" {
+	umask 022
+	gossip-bpf -qn 1 --cmdline -o - >secret.csv
+	gossip-bpf -qxn 1 -o plain.csv
+	for name in secret plain; do
+		gossip-bpf export $name.csv -o $name.json
+		gossip-bpf export $name.csv >$name.out
+	done
+	same "$(stat -c %a secret.{csv,json,out} plain.{csv,json,out} | xargs)" '600 600 600 644 644 644'
+}
+
+@test "--prometheus cannot name the recording, by any path, before either exists" {
+	mkdir folder
+	ln -s output.csv link.csv
+	for options in '--prometheus ./output.csv' '--prometheus folder/../output.csv' \
+		'--prometheus output.csv -o link.csv'; do
+		# shellcheck disable=SC2086
+		run ! gossip-bpf -n 1 $options
+		holds "$output" 'is the recording itself'
+		rm -f output.csv
+	done
+}
+
+@test "a file that is deleted is made anew, and that is said" {
+	start_recorder out.csv -x
+	rm out.csv
+	eventually has_lines out.csv 3
+	stop_recorder
+	holds "$(cat out.csv.log)" 'warning: out.csv has been deleted'
+	same "$(events out.csv)" 'part end'
+	unjudged 'an earlier part is missing' out.csv --no-crashes
+}
+
+@test "a file that cannot be made anew is an error" {
+	mkdir folder
+	start_recorder out -x -o folder/out.csv
+	rm -r folder
+	finish_recorder
+	holds "$(cat out.status out.log)" '1*cannot go on recording to a deleted file'
+}
+
+@test "after copytruncate the file has a header, and the parts read as one run" {
+	for name in out.csv out.csv.gz; do
+		INTERVAL=1000 start_recorder $name -x
+		cp $name old-$name
+		: >$name
+		stop_recorder
+		same "$(events $name)" 'part end'
+		holds "$(gossip-bpf report old-$name $name)" 'is complete'
+	done
+}

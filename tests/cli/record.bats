@@ -17,7 +17,7 @@ machine_ticks() {
 	gossip-bpf -qn 0
 	same "$(cat output.csv)" "$HEADER"
 	gossip-bpf -qxn 0
-	same "$(cat output.csv)" "$HEADER,Event,Sample,Time,Start_Time,PPID,Parent_Comm,UID,State,Threads,Runtime_ns,User_ns,System_ns,Vss,Peak_Rss,Pss_Dirty,KSM,Minor_Faults,Major_Faults,Exit_Code,Signal,Core,Cause,Killer_PID,Killer_Comm,Fault_Addr,Fault_Site,Exe,Cgroup,Cmdline,Age,Lost,Kernel,Boot_ID,Measured,Memory_Owner,End_Reason,Row_Count"
+	same "$(cat output.csv)" "$HEADER,Event,Sample,Time,Start_Time,PPID,Parent_Comm,UID,State,Threads,Runtime_ns,User_ns,System_ns,Vss,Peak_Rss,Pss_Dirty,KSM,Minor_Faults,Major_Faults,Exit_Code,Signal,Core,Cause,Killer_PID,Killer_Comm,Fault_Addr,Fault_Site,Exe,Cgroup,Cmdline,Age,Lost,Kernel,Boot_ID,Measured,Memory_Owner,End_Reason,Row_Count,Skipped_Hooks"
 }
 
 @test "ten samples by default, with the machine's ticks, CPUs and local time" {
@@ -221,6 +221,17 @@ machine_ticks() {
 	as_nobody gossip-bpf -qxn 1 -o - >out.csv
 	open_recording out.csv
 	same "$(last_live others 'Rss, Pss, Age, Threads')" '- - - 1'
+}
+
+@test "setcap stands in for root, but gives no OOM protection and no more descriptors" {
+	cp "$BUILD/gossip-bpf" .
+	PATH=$PATH:/usr/sbin setcap cap_bpf,cap_perfmon,cap_sys_ptrace=ep gossip-bpf
+	ulimit -Sn 300 && ulimit -Hn 2000
+	# shellcheck disable=SC2016
+	BUILD=$PWD run -0 as_nobody gossip-bpf -q --backend bpf -o /dev/null -- \
+		sh -c 'cat /proc/$PPID/oom_score_adj /proc/$PPID/limits'
+	same "${lines[0]}" "$(cat /proc/self/oom_score_adj)"
+	holds "$(tr -s ' ' <<<"$output")" 'Max open files 2000 2000'
 }
 
 @test "--backend bpf fails instead, and leaves the file alone" {

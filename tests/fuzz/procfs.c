@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "fuzz.h"
 
+#include "procfs/mounts.h"
 #include "procfs/rollup.h"
 #include "procfs/stat.h"
 
@@ -18,6 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	assert(stat_parse_process(text, &process) || process.start_ticks >= 0);
 	stat_parse_status(text, &status);
 	stat_parse_cgroup(text);
+	mounts_parse(text);
 	free(text);
 	return 0;
 }

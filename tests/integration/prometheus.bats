@@ -46,7 +46,7 @@ alert_fires() {
 }
 
 @test "CPU time includes short-lived runs, and exits are counted by cause" {
-	start_recorder out.csv --prometheus gossip.prom
+	start_recorder out.csv -x --prometheus gossip.prom
 	cpu_us=$(workload repeat 2000 0 name brief burn 1)
 	workload repeat 3 0 name brief segv exit 0 >crashed_us
 	start resident touch 20
@@ -56,6 +56,8 @@ alert_fires() {
 	same "$(metric 'processes{comm="brief"}') $(metric 'processes{comm="resident"}')" '0 1'
 	between "$(metric 'pss_bytes{comm="resident"}')" 20971520 23000000
 	same "$(metric lost_exits_total)" 0
+	open_recording out.csv
+	between "$(metric skipped_hooks_total)" "$(query 'SELECT max(Skipped_Hooks) FROM rows')" 1000
 }
 
 @test "the series are capped, a late crasher still gets its own, and no counter falls" {

@@ -94,8 +94,10 @@ faulted_in_workload() {
 	for name in vforked cloned; do
 		same "$(last_live $name 'Memory_Owner = PPID, Parent_Comm')" "1 $name-owner"
 	done
-	same "$(query "SELECT count(*) FROM live WHERE Memory_Owner AND Comm IN
-		('vforked-owner', 'cloned-owner', 'steady', 'orphaned', 'negligent')")" 0
+	# The children have their parents' names at first.
+	same "$(query "SELECT DISTINCT PID FROM live WHERE Memory_Owner AND Comm IN
+		('vforked', 'vforked-owner', 'cloned', 'cloned-owner', 'steady', 'orphaned', 'negligent')")" \
+		"$(cat vforked-owner.pid cloned-owner.pid)"
 }
 
 @test "an exit row names the executable, the cgroup and the arguments" {
@@ -141,6 +143,33 @@ faulted_in_workload() {
 	same "$(exit_of tough 'Signal, Killer_PID')" "SIGUSR1 $(cat tough.killer)"
 	same "$(cat forgiving.caught)" 15
 	same "$(exit_of forgiving 'Cause, Exit_Code, Killer_PID')" 'exit 0 -'
+}
+
+@test "a signal that is caught and raised again, or is one of two pending, keeps its sender" {
+	same "$(exit_of tidy 'Signal, Killer_PID')" "SIGTERM $(cat tidy.killer)"
+	same "$(exit_of besieged 'Signal, Killer_Comm')" 'SIGUSR1 first-come'
+}
+
+@test "the signal that a child asked for at its parent's end comes from that parent" {
+	same "$(exit_of doomed 'Signal, Killer_PID')" "SIGKILL $(cat fickle.pid)"
+}
+
+@test "memory that was taken from a killed process is not given as none" {
+	same "$(exit_of released 'Signal, coalesce(Rss, 32768) >= 32768, coalesce(Peak_Rss, 32768) >= 32768')" \
+		'SIGKILL 1 1'
+	[ "$(cat released.outcome)" = released ] || between "$(exit_of released Rss)" 32768 40000
+}
+
+@test "an exec that fails after the old program is gone is no fault" {
+	same "$(exit_of too-big 'Cause, Signal, Fault_Addr, Fault_Site')" 'signal SIGSEGV - -'
+}
+
+@test "an exit row has the live row's arguments, though they are overwritten or out of reach" {
+	holds "$(cat titled.cmdline)" 'titled: idle *.'
+	same "$(exit_of titled Cmdline)" "$(cat titled.cmdline)"
+	same "$(last_live titled Cmdline)" "$(cat titled.cmdline)"
+	same "$(exit_of shy 'Exit_Code, Cmdline')" \
+		'0 workload name shy thread ready shy.pid await change.go hide-arguments'
 }
 
 @test "a signal from the kernel has no killer" {

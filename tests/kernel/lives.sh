@@ -56,6 +56,21 @@ workload name forgiving catch 15 ready forgiving.pid await forgiving.go >forgivi
 eventually has_lines forgiving.pid 1
 workload kill 15 "$(cat forgiving.pid)"
 touch forgiving.go
+start tidy pass-on 15 && killed tidy 15
+workload name besieged block ready besieged.pid await besieged.go unblock &
+eventually has_lines besieged.pid 1
+workload name first-come kill 10 "$(cat besieged.pid)"
+workload name latecomer kill 15 "$(cat besieged.pid)"
+touch besieged.go
+workload ready fickle.pid name doomed doomed-child pause &
+taskset 1 workload name released touch 32 schedule idle ready released.pid pause &
+eventually has_lines released.pid 1
+taskset 1 workload kill-and-release "$(cat released.pid)" >released.outcome
+ln -s "$(command -v workload)" too-big
+dies limited limit exec ./too-big
+env -i ROOM="$(printf %0200d 0)" "$(command -v workload)" name titled title 'titled: idle' \
+	ready titled.pid await change.go &
+workload name shy thread ready shy.pid await change.go hide-arguments &
 
 workload name orphaned handoff touch 16 ready orphaned.pid await orphaned.go exit 7 &
 workload name before touch 32 ready before.pid await change.go exec workload name after \
@@ -69,9 +84,10 @@ start vforked-owner share-memory vfork name vforked
 start cloned-owner share-memory clone name cloned
 start steady threads 2 20 touch 10
 eventually has_lines odd.pid 9
-for file in orphaned before old-name zombie; do eventually has_lines $file.pid 1; done
+for file in orphaned before old-name zombie titled shy; do eventually has_lines $file.pid 1; done
 eventually is_in_state "$(cat orphaned.pid)" Z
 await_sample
+tr -d '\0' <"/proc/$(cat titled.pid)/cmdline" >titled.cmdline
 touch orphaned.go change.go
 eventually has_lines after.pid 1
 eventually has_lines new-name.pid 1
@@ -97,5 +113,5 @@ done
 for file in smaps_rollup stat status cgroup; do cat "/proc/$steady/$file" >steady.$file; done
 cat "/proc/$steady"/task/*/schedstat >steady.schedstat
 readlink "/proc/$steady/exe" >steady.exe
-end steady.pid second.pid after.pid new-name.pid undertaker.pid negligent.pid
+end steady.pid second.pid after.pid new-name.pid undertaker.pid negligent.pid fickle.pid
 head -n 1 unwaited.pid | end

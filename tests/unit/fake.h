@@ -11,7 +11,9 @@
 	(HAS_LIVE | HAS_EXITS | HAS_CAUSES | HAS_TIMES | HAS_CPU | HAS_CPU_SPLIT | HAS_RSS | \
 	 HAS_PEAKS | HAS_PSS | HAS_SHARING)
 
-/* Processes below this PID are older than the run. The others are born just before their first row.
+/*
+ * Processes below this PID are older than the run. The others are born just before their
+ * first row.
  */
 #define FAKE_FIRST_PID 100
 

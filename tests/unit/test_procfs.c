@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
+#include "procfs/mounts.h"
 #include "procfs/rollup.h"
 #include "procfs/stat.h"
 
@@ -95,6 +96,20 @@ TEST(only_the_unified_cgroup_counts)
 	assert_null(stat_parse_cgroup(legacy));
 }
 
+TEST(the_topmost_proc_mount_decides_hidepid)
+{
+	char hidden[] = "proc /proc proc rw 0 0\nproc /proc proc rw,gid=27,hidepid=invisible 0 0\n"
+			"cgroup /sys/fs/cgroup/cpu cgroup rw,cpu 0 0\n";
+	char open[] = "proc /proc proc rw,hidepid=2 0 0\nproc /proc proc rw 0 0\ntorn\n"
+		      "proc /jail/proc proc hidepid=2 0 0\nnone /sys/fs/cgroup cgroup2 rw 0 0";
+	struct mounts mounts = mounts_parse(hidden);
+
+	assert_true(mounts.hidepid && mounts.cgroup_v1 && !mounts.cgroup_v2);
+	assert_int_equal(mounts.proc_gid, 27);
+	mounts = mounts_parse(open);
+	assert_true(!mounts.hidepid && !mounts.cgroup_v1 && mounts.cgroup_v2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -103,6 +118,7 @@ int main(void)
 		CASE(machine_ticks_are_64_bits_and_leave_out_guests),
 		CASE(no_name_confuses_a_stat_line),
 		CASE(only_the_unified_cgroup_counts),
+		CASE(the_topmost_proc_mount_decides_hidepid),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -62,10 +62,9 @@ TEST(all_words_of_measured_fit_and_are_read_back)
 static void list_process(struct buffer *listing, __u32 pid, __u64 mm_id, __u64 start_ns,
 			 __u32 flags)
 {
-	const struct process_record record = { .flags = RECORD_HAS_MM | flags,
-					       .id.start_ns = start_ns,
-					       .pid = pid,
-					       .live.mm_id = mm_id };
+	const struct process_record record = {
+		.flags = RECORD_HAS_MM | flags, .id.start_ns = start_ns, .pid = pid, .mm_id = mm_id
+	};
 
 	buffer_append(listing, &record, sizeof(record));
 }

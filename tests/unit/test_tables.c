@@ -168,7 +168,9 @@ TEST(a_reused_pid_carries_nothing_over)
 
 static const char *names[] = { "app", "sh", "make", "worker" };
 
-/* Processes that come, grow, call exec, go without rows and end; some under a shell that ends too.
+/*
+ * Processes that come, grow, call exec, go without rows and end; some under a shell that
+ * ends too.
  */
 static void play_at_random(void)
 {

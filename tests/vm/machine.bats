@@ -59,13 +59,26 @@ setup() {
 
 @test "each step of the clock has a row, and a crash is dated by the clock of its moment" {
 	same "$(query "SELECT count(*) FROM rows WHERE Event = 'clock'")" 3
-	# Without the last four columns and the clock rows, it is a file of format 1.
-	grep -v ',clock,' machine.csv | rev | cut -d, -f 5- | rev >"$BATS_TEST_TMPDIR/format-1.csv"
+	# Without the last five columns and the clock rows, it is a file of format 1.
+	grep -v ',clock,' machine.csv | rev | cut -d, -f 6- | rev >"$BATS_TEST_TMPDIR/format-1.csv"
 	for file in machine.csv "$BATS_TEST_TMPDIR/format-1.csv"; do
 		holds "$(gossip-bpf report "$file")" 'clock was stepped 3 times, at most back by 120 min'
 		between "$(gossip-bpf report --json --comm later "$file" | jq '.crashes[0].last_time')" \
 			$(($(head -n 1 later.time) - 1)) $(($(tail -n 1 later.time) + 2))
 	done
+}
+
+@test "Total_CPU_Time never falls, though a CPU has left and come back" {
+	same "$(query 'SELECT count(*) FROM (SELECT Total_CPU_Time - lag(Total_CPU_Time)
+		OVER (ORDER BY rowid) AS step FROM rows) WHERE step < 0')" 0
+}
+
+@test "a 32-bit program whose handler aborts keeps its fault site" {
+	holds "$(exit_of handler32 'Signal, Fault_Addr, Fault_Site')" 'SIGABRT 0x10 handler32+0x'
+}
+
+@test "--cgroup says so if there is only cgroup v1" {
+	holds "$(cat v1.log)" 'only cgroup v1 is mounted'
 }
 
 @test "kernel threads have rows only when asked for, and no memory" {

@@ -49,12 +49,15 @@ echo 0 >$CPU
 await_sample
 workload name unplugged touch 8
 echo 1 >$CPU
+await_sample
+handler32 || true
 
 start traveller
 step_clock 3600
 date +%s >later.time
 workload name later abort || true
 date +%s >>later.time
+await_sample
 step_clock -7200
 step_clock 3600
 end traveller.pid
@@ -81,6 +84,9 @@ RECORDER="workload user 1000 $((1 << 19 | 1 << 38 | 1 << 39)) exec gossip-bpf" \
 	start_recorder capable.csv -x
 workload name witnessed touch 8 segv || true
 stop_recorder
+
+unshare -m sh -c "umount $CGROUPS && mount -t cgroup -o none,name=old none $CGROUPS &&
+	gossip-bpf -qn 1 --backend proc --cgroup /tight -o v1.csv" 2>v1.log
 
 dd if=/dev/zero of=/data/filler bs=1M 2>/dev/null || true
 truncate -s $(($(stat -c %s /data/filler) - 100000)) /data/filler

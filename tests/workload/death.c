@@ -106,6 +106,12 @@ static void step_catch(char **arguments)
 	handle((int)number(arguments[0]), print_signal, 0);
 }
 
+/* pass-on SIGNAL: catches it and raises it again, as after cleaning up. */
+static void step_pass_on(char **arguments)
+{
+	handle((int)number(arguments[0]), raise_again, 0);
+}
+
 static void step_on_segv(char **arguments)
 {
 	if (strcmp(arguments[0], "abort") == 0)
@@ -142,6 +148,7 @@ const struct step death_steps[] = {
 	{ "segv-in-libc", 0, step_segv_in_libc },
 	{ "site", 0, step_site },
 	{ "catch", 1, step_catch },
+	{ "pass-on", 1, step_pass_on },
 	{ "on-segv", 1, step_on_segv },
 	{ "altstack", 0, step_altstack },
 	{ "survive-segv", 0, step_survive_segv },

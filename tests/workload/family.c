@@ -62,6 +62,13 @@ static void step_fork(char **arguments)
 	require(fork() >= 0, "fork");
 }
 
+/* The parent waits for the child, and aborts. */
+static void step_outlive_child(char **arguments)
+{
+	reap(fork_steps(arguments));
+	abort();
+}
+
 /* The parent leaves at once. */
 static void step_daemon(char **arguments)
 {
@@ -155,7 +162,7 @@ static void step_ping_pong(char **arguments)
 	_exit(0);
 }
 
-static void start_thread(void *(*run)(void *), void *argument)
+void start_thread(void *(*run)(void *), void *argument)
 {
 	pthread_attr_t small;
 	pthread_t thread;
@@ -210,6 +217,7 @@ const struct step family_steps[] = {
 	{ "repeat", 2, step_repeat },
 	{ "crowd", 1, step_crowd },
 	{ "fork", 0, step_fork },
+	{ "outlive-child", 0, step_outlive_child },
 	{ "daemon", 0, step_daemon },
 	{ "no-zombies", 0, step_no_zombies },
 	{ "spawn", 1, step_spawn },

@@ -3,9 +3,11 @@
 #include <err.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -14,6 +16,8 @@
 #include "workload.h"
 
 #define BROKEN 99
+
+static char *first_argument;
 
 void require(int ok, const char *what)
 {
@@ -64,6 +68,47 @@ static void step_name_by_pid(char **arguments)
 
 	snprintf(name, sizeof(name), "p%d", getpid());
 	prctl(PR_SET_NAME, name);
+}
+
+/* As setproctitle() does: writes over the arguments and on into the environment. */
+static void step_title(char **arguments)
+{
+	char *end = *environ + strlen(*environ);
+	char title[256];
+
+	snprintf(title, sizeof(title), "%s%*s.", arguments[0], (int)(*environ - first_argument),
+		 "");
+	require(first_argument + strlen(title) < end, "no room for the title");
+	for (char **word = arguments; *word; word++)
+		*word = strdup(*word);
+	memcpy(first_argument, title, strlen(title) + 1);
+}
+
+/* Exits with its arguments out of reach, as NUMA balancing leaves them. Not for the main thread. */
+static void step_hide_arguments(char **arguments)
+{
+	size_t page = (size_t)getpagesize();
+
+	_exit(mprotect(first_argument - (uintptr_t)first_argument % page, page, PROT_NONE));
+}
+
+/* schedule realtime|idle */
+static void step_schedule(char **arguments)
+{
+	int realtime = strcmp(arguments[0], "realtime") == 0;
+
+	require(!sched_setscheduler(0, realtime ? SCHED_FIFO : SCHED_IDLE,
+				    &(struct sched_param){ realtime }),
+		"sched_setscheduler");
+}
+
+/* Prints this process's PID and the time. */
+static void step_stamp(char **arguments)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	printf("%d,%ld.%06ld\n", getpid(), now.tv_sec, now.tv_nsec / 1000);
 }
 
 static void step_burn(char **arguments)
@@ -120,17 +165,26 @@ static void step_user(char **arguments)
 }
 
 static const struct step basic_steps[] = {
-	{ "name", 1, step_name },   { "name-by-pid", 0, step_name_by_pid },
-	{ "burn", 1, step_burn },   { "sleep", 1, step_sleep },
-	{ "pause", 0, step_pause }, { "ready", 1, step_ready },
-	{ "await", 1, step_await }, { "exec", 1, step_exec },
-	{ "user", 2, step_user },   { 0 },
+	{ "name", 1, step_name },
+	{ "name-by-pid", 0, step_name_by_pid },
+	{ "burn", 1, step_burn },
+	{ "sleep", 1, step_sleep },
+	{ "pause", 0, step_pause },
+	{ "ready", 1, step_ready },
+	{ "await", 1, step_await },
+	{ "exec", 1, step_exec },
+	{ "user", 2, step_user },
+	{ "title", 1, step_title },
+	{ "hide-arguments", 0, step_hide_arguments },
+	{ "schedule", 1, step_schedule },
+	{ "stamp", 0, step_stamp },
+	{ 0 },
 };
 
 static const struct step *find_step(const char *name)
 {
-	const struct step *const tables[] = { basic_steps, family_steps, memory_steps,
-					      death_steps };
+	const struct step *const tables[] = { basic_steps, family_steps, memory_steps, death_steps,
+					      signal_steps };
 
 	for (size_t i = 0; i < sizeof(tables) / sizeof(void *); i++)
 		for (const struct step *step = tables[i]; step->name; step++)
@@ -154,6 +208,7 @@ void run_steps(char **words)
 
 int main(int argc, char **argv)
 {
+	first_argument = *argv;
 	setlinebuf(stdout);
 	run_steps(argv + 1);
 }

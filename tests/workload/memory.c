@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "workload.h"
@@ -73,6 +74,36 @@ static void step_map_file(char **arguments)
 	close(fd);
 }
 
+static void *keep_changing_mapping(void *unused)
+{
+	for (int extra = PROT_EXEC;; extra ^= PROT_EXEC) {
+		sleep_ms(50);
+		mprotect(latest, latest_bytes, PROT_READ | PROT_WRITE | extra);
+	}
+	return NULL;
+}
+
+/*
+ * stall FILE: on a frozen file system, the write waits while it holds the mapping for reading, and
+ * the thread waits to change the mapping. Anyone who reads the address space queues behind that.
+ */
+static void step_stall(char **arguments)
+{
+	int fd = open(arguments[0], O_RDWR);
+
+	require(fd >= 0, arguments[0]);
+	map((size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd);
+	close(fd);
+	start_thread(keep_changing_mapping, NULL);
+	step_dirty(NULL);
+}
+
+/* Leaves too little address space for any program. */
+static void step_limit(char **arguments)
+{
+	require(!setrlimit(RLIMIT_AS, &(struct rlimit){ 64 << 10, 64 << 10 }), "setrlimit");
+}
+
 /* mappings COUNT: pages whose permissions alternate, so that they cannot merge. */
 static void step_mappings(char **arguments)
 {
@@ -109,5 +140,7 @@ const struct step memory_steps[] = {
 	{ "page-out", 0, step_page_out },
 	{ "free", 0, step_free },
 	{ "leak", 2, step_leak },
+	{ "stall", 1, step_stall },
+	{ "limit", 0, step_limit },
 	{ 0 },
 };

@@ -17,11 +17,12 @@ struct step {
 };
 
 /* Each table ends with { 0 }. */
-extern const struct step family_steps[], memory_steps[], death_steps[];
+extern const struct step family_steps[], memory_steps[], death_steps[], signal_steps[];
 
 /* Takes the steps, then exits with 0. */
 _Noreturn void run_steps(char **words);
 
+void start_thread(void *(*run)(void *), void *argument);
 long number(const char *word);
 void sleep_ms(long ms);
 void burn_ms(long ms);

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: MIT
+#include "base/guard.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <semaphore.h>
+#include <setjmp.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/thread.h"
+
+#define LOOK_EVERY_NS (10 * NS_PER_MS)
+#define LOOKS_AFTER_FIRST 1 /* where one process is stuck, others often are, on the same cause */
+
+/* A worker's `step` is odd during a read. Whoever changes it first from there has the work. */
+#define LEFT_BEHIND UINT64_MAX
+
+struct worker {
+	pthread_t thread;
+	jmp_buf end;
+	sem_t start;
+	sem_t done;
+	int (*work)(void *context);
+	void *context;
+	int result;
+	int stat_fd; /* its own /proc/thread-self/stat */
+
+	_Atomic uint64_t step;
+	int64_t pid; /* that is being read */
+	int own_fd;  /* that was opened for just this read; or -1 */
+	_Atomic bool returned;
+};
+
+static _Thread_local struct worker *self;
+
+/* The watcher and the worker take turns, so these need no lock. */
+static struct worker *current;
+static struct worker *stuck[MAX_STUCK_READS];
+static size_t stuck_count;
+static int64_t warned_pids[MAX_STUCK_READS]; /* the latest */
+static size_t warnings;
+static int64_t patience_looks = 25;
+
+void guard_set_patience(int64_t ns)
+{
+	patience_looks = ns / LOOK_EVERY_NS;
+}
+
+static bool begin_read(int64_t pid, int own_fd)
+{
+	for (size_t i = 0; i < stuck_count; i++)
+		if (stuck[i]->pid == pid || stuck_count == MAX_STUCK_READS)
+			return false;
+	self->pid = pid;
+	self->own_fd = own_fd;
+	self->step++;
+	return true;
+}
+
+/* A thread that has been left behind must touch nothing more, and ends here. */
+static ssize_t end_read(ssize_t result, bool result_is_fd)
+{
+	uint64_t step = self->step;
+	int err = errno;
+
+	if (step != LEFT_BEHIND && atomic_compare_exchange_strong(&self->step, &step, step + 1))
+		return result < 0 ? -err : result;
+	if (result_is_fd && result >= 0)
+		close((int)result);
+	longjmp(self->end, 1);
+}
+
+int guard_open(int64_t pid, const char *path)
+{
+	return begin_read(pid, -1) ? (int)end_read(open(path, O_RDONLY | O_CLOEXEC), true)
+				   : -ETIMEDOUT;
+}
+
+ssize_t guard_pread(int64_t pid, int fd, void *buffer, size_t bytes, off_t offset)
+{
+	return begin_read(pid, -1) ? end_read(pread(fd, buffer, bytes, offset), false) : -ETIMEDOUT;
+}
+
+ssize_t guard_read_file(int64_t pid, const char *path, void *buffer, size_t bytes)
+{
+	int fd = guard_open(pid, path);
+	ssize_t got;
+
+	if (fd < 0)
+		return fd;
+	got = begin_read(pid, fd) ? end_read(read(fd, buffer, bytes), false) : -ETIMEDOUT;
+	close(fd);
+	return got;
+}
+
+ssize_t guard_readlink(int64_t pid, const char *path, char *buffer, size_t bytes)
+{
+	return begin_read(pid, -1) ? end_read(readlink(path, buffer, bytes), false) : -ETIMEDOUT;
+}
+
+static void *serve(void *argument)
+{
+	self = argument;
+	self->stat_fd = open("/proc/thread-self/stat", O_RDONLY | O_CLOEXEC);
+	if (setjmp(self->end)) {
+		self->returned = true;
+		return NULL;
+	}
+	for (;;) {
+		while (sem_wait(&self->start))
+			;
+		self->result = self->work(self->context);
+		sem_post(&self->done);
+	}
+}
+
+static int start_work(int (*work)(void *context), void *context)
+{
+	if (!current) {
+		struct worker *worker = xcalloc(1, sizeof(*worker));
+		int err;
+
+		sem_init(&worker->start, false, 0);
+		sem_init(&worker->done, false, 0);
+		err = thread_start(&worker->thread, serve, worker);
+		if (err) {
+			free(worker);
+			return err;
+		}
+		current = worker;
+	}
+	current->work = work;
+	current->context = context;
+	sem_post(&current->start);
+	return 0;
+}
+
+/* A read of a huge process is long too, and so is one on a busy machine. Neither sleeps. */
+static bool is_asleep(const struct worker *worker)
+{
+	char stat[64] = "";
+	const char *name_end;
+
+	if (pread(worker->stat_fd, stat, sizeof(stat) - 1, 0) < 0)
+		return true;
+	name_end = strrchr(stat, ')');
+	return name_end && (name_end[2] == 'D' || name_end[2] == 'S');
+}
+
+/* Returns whether the work was done, or else the worker has been left behind. */
+static bool watch(struct worker *worker, int64_t looks)
+{
+	uint64_t seen = 0;
+
+	for (int64_t asleep = 0;;) {
+		struct timespec next = to_timespec(clock_ns(CLOCK_MONOTONIC) + LOOK_EVERY_NS);
+		uint64_t step;
+
+		if (!sem_clockwait(&worker->done, CLOCK_MONOTONIC, &next))
+			return true;
+		step = worker->step;
+		asleep = step % 2 && step == seen && is_asleep(worker) ? asleep + 1 : 0;
+		seen = step;
+		if (asleep >= MAX(looks - 1, 1) &&
+		    atomic_compare_exchange_strong(&worker->step, &step, LEFT_BEHIND))
+			return false;
+	}
+}
+
+static void warn_once(int64_t pid)
+{
+	struct buffer comm = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(warned_pids); i++)
+		if (warned_pids[i] == pid)
+			return;
+	warned_pids[warnings++ % ARRAY_SIZE(warned_pids)] = pid;
+	buffer_read_file(&comm, "/proc/%" PRId64 "/comm", pid);
+	log_warning(
+		"reading %.*s (%" PRId64
+		") hangs, as on a frozen or stalled file system; going on without it until that ends",
+		(int)strcspn(buffer_string(&comm), "\n"), buffer_string(&comm), pid);
+	buffer_free(&comm);
+}
+
+/* A blocked system call has its own reference to the file, so the descriptors can go. */
+static void leave_behind(struct worker *worker)
+{
+	if (worker->own_fd >= 0)
+		close(worker->own_fd);
+	close(worker->stat_fd);
+	stuck[stuck_count++] = worker;
+	warn_once(worker->pid);
+	if (stuck_count == MAX_STUCK_READS)
+		log_warning("%d processes are stuck; no other is read until one is free",
+			    MAX_STUCK_READS);
+}
+
+static void collect_returned(void)
+{
+	for (size_t i = stuck_count; i--;) {
+		if (!stuck[i]->returned)
+			continue;
+		pthread_join(stuck[i]->thread, NULL);
+		free(stuck[i]);
+		stuck[i] = stuck[--stuck_count];
+	}
+}
+
+int guard_run(int (*work)(void *context), void *context)
+{
+	collect_returned();
+	for (int64_t looks = patience_looks;; looks = LOOKS_AFTER_FIRST) {
+		int err = start_work(work, context);
+
+		if (err)
+			return err;
+		if (watch(current, looks))
+			return current->result;
+		leave_behind(current);
+		current = NULL;
+	}
+}

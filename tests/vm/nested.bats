@@ -1,0 +1,18 @@
+#!/usr/bin/env bats
+# Judges nested.sh, from the results that a guest sent back.
+load ../lib/common
+
+setup() {
+	cd "${RESULTS:?run this through make test-vm}/nested" || return
+}
+
+@test "10,000 exits from nested forks on one CPU have rows and killers, wrapped or not" {
+	for file in wrapped.csv machine.csv; do
+		open_recording $file
+		for name in branch leaf; do
+			same "$(exit_of $name "count(*), sum(Signal = 'SIGABRT'), sum(Killer_PID = PID)")" \
+				'5000 5000 5000'
+		done
+		same "$(query "SELECT Lost, Skipped_Hooks FROM rows WHERE Event = 'end'")" '0 0'
+	done
+}
