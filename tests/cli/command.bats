@@ -15,9 +15,11 @@ wrap() {
 	same "$(query "SELECT count(*) FROM rows WHERE Comm IN ('outsider', 'bash', 'gossip-bpf')")" 0
 
 	rm -r build
-	wrap -qx -- strace -f -qq -o trace -e trace=exit_group -e signal=none "${build[@]}"
+	wrap -qx -- strace -f -qq -o trace -e trace=exit_group "${build[@]}"
 	open_recording output.csv
-	same "$(query "SELECT count(*) FROM exits WHERE Comm != 'strace'")" "$(grep -c 'exit_group(' trace)"
+	# The first half of a pipeline may die of SIGPIPE, and so never call exit_group.
+	same "$(query "SELECT count(*) FROM exits WHERE Comm != 'strace'")" \
+		"$(grep -c 'exit_group(\|+++ killed by' trace)"
 }
 
 @test "daemons and orphans are recorded, and what is left running is named" {
