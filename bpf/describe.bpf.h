@@ -273,7 +273,7 @@ static __always_inline struct scratch *describe(struct task_struct *task, __u32 
 
 	if (owner != SCRATCH_EXIT_SIGNAL)
 		describe_memory(scratch, task, counters);
-	if (settings.paths)
+	if (settings.details)
 		describe_paths(scratch, task, listing);
 	return scratch;
 }

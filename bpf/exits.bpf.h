@@ -7,37 +7,9 @@
 #pragma once
 
 #include "describe.bpf.h"
+#include "ring.bpf.h"
 #include "senders.bpf.h"
 #include "usage.bpf.h"
-
-#define WAKE_BYTES (RING_BYTES / 16)
-#define FINAL_STATS_RESERVE_BYTES (RING_BYTES / 8)
-
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, RING_BYTES);
-} ring SEC(".maps");
-
-struct losses losses;
-
-/* Set with a wake-up, cleared by user space once it has emptied the ring. */
-__u32 reader_woken;
-
-/* Fails unless `reserve` bytes of the ring stay free, which keeps room for the final stats. */
-static __always_inline bool send(void *record, __u64 bytes, __u64 reserve)
-{
-	__u64 waiting = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
-	__u64 wake = BPF_RB_NO_WAKEUP;
-
-	if (waiting > RING_BYTES - reserve)
-		return false;
-	/* A wake-up costs the dying process more than all the rest, so they are rare. */
-	if (waiting > WAKE_BYTES && !reader_woken) {
-		reader_woken = true;
-		wake = BPF_RB_FORCE_WAKEUP;
-	}
-	return !bpf_ringbuf_output(&ring, record, bytes, wake);
-}
 
 struct site {
 	__u64 ip;
@@ -120,6 +92,15 @@ static __always_inline void describe_exit(struct scratch *scratch, struct task_s
 	__u32 signal;
 
 	record->kind = RECORD_EXIT_EVENT;
+	if (settings.details) {
+		struct task_struct *parent = task->group_leader->real_parent;
+		const struct proc *parent_proc = find_proc(parent);
+
+		describe_image(record, task, proc);
+		record->exit_event.first_ppid = proc->first_ppid;
+		if (parent_proc && !is_renamed(parent, parent_proc))
+			record->exit_event.parent_image = image_of(parent, parent_proc);
+	}
 	record->exit_event.runtime_so_far_ns = runtime_so_far_ns(task);
 	record->exit_event.exit_status = read_exit_status(task->group_leader, true);
 	*fatal = proc->fatal_signal;
@@ -147,7 +128,7 @@ static __always_inline bool send_exit_event(struct task_struct *task, struct pro
 		describe_args(scratch, mm);
 	/* As late as can be, so that whatever died before a given moment is in the ring by then. */
 	scratch->record.exit_event.time_ns = bpf_ktime_get_boot_ns();
-	return send(scratch, scratch_bytes(scratch), FINAL_STATS_RESERVE_BYTES);
+	return send(scratch, scratch_bytes(scratch), EXIT_RESERVE_BYTES);
 }
 
 static __always_inline bool parent_ignores_sigchld(struct task_struct *parent)
@@ -177,7 +158,7 @@ static __always_inline int report_exit(__u32 owner)
 		/* By its SIGCHLD, an exit may have been reported and its entry dropped. */
 		if (owner == SCRATCH_EXIT_SIGNAL || !is_wanted(task, leader->real_parent))
 			return 0;
-		add_proc(task);
+		add_proc(task, proc_of_older(task));
 		proc = find_proc(task);
 	}
 	if (!proc) {
@@ -217,7 +198,7 @@ static __always_inline void report_dumping(struct scratch *scratch, struct task_
 	describe_exit(scratch, task, proc);
 	scratch->record.exit_event.fatal_signal.flags |= SIGNAL_DUMPED;
 	scratch->record.exit_event.time_ns = bpf_ktime_get_boot_ns();
-	if (send(scratch, scratch_bytes(scratch), FINAL_STATS_RESERVE_BYTES))
+	if (send(scratch, scratch_bytes(scratch), EXIT_RESERVE_BYTES))
 		send(&none, sizeof(none), 0);
 	else
 		__sync_fetch_and_add(&losses.ring_full, 1);

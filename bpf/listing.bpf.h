@@ -46,13 +46,13 @@ int list_processes(struct bpf_iter__task *ctx)
 	if (!table_seeded && settings.command_pid && visible_pid(task) == settings.command_pid)
 		command_tgid = task->tgid;
 	if (table_seeded && !settings.selective) {
-		/* Everyone is watched, so skip the lookup in `procs`: it is a cache miss. */
+		/* Everyone is watched, so `procs` need not be asked: that is a cache miss. */
 		if (!is_wanted(task, task))
 			return 0;
 	} else if (!find_proc(task)) {
 		if (!is_wanted(task, task->group_leader->real_parent))
 			return 0;
-		if (add_proc(task))
+		if (add_proc(task, proc_of_older(task)))
 			procs_added++;
 	}
 
@@ -67,6 +67,8 @@ int list_processes(struct bpf_iter__task *ctx)
 	}
 	record = &scratch->record;
 	record->kind = RECORD_LIVE;
+	if (settings.details)
+		describe_image(record, task, find_proc(task));
 	if ((record->flags & RECORD_HAS_MM) &&
 	    task->mm->mm_users.counter > task->signal->live.counter)
 		record->flags |= RECORD_MM_HAS_OTHER_USERS;

@@ -16,6 +16,13 @@ struct proc {
 	__u32 stage;
 	__u32 autoreap; /* the parent ignores SIGCHLD, so there will be no zombie */
 	struct fatal_signal fatal_signal;
+
+	/* With settings.details. An exec ID is the kernel's count of execs, kept over a fork. */
+	__u64 image;
+	__u32 image_exec_id; /* if the task's differs, there was an exec that no hook saw */
+	__u32 birth_exec_id;
+	__u32 birth_comm; /* a hash; 0 if it was born of a renamed process */
+	__u32 first_ppid; /* 0 if the fork was not seen */
 };
 
 /* Preallocated, like every map here: the exits that matter most come when memory is short. */
@@ -46,6 +53,8 @@ struct {
 } overflow_bits SEC(".maps");
 
 static bool any_overflow;
+
+static __u64 images;
 
 /* settings.command_pid, as the initial PID namespace numbers it. */
 static __u32 command_tgid;
@@ -116,11 +125,82 @@ static __always_inline bool is_wanted(struct task_struct *task, struct task_stru
 	       (find_proc(parent) || has_overflowed(parent) || has_overflowed(task));
 }
 
+static __always_inline __u64 new_image(void)
+{
+	return __sync_fetch_and_add(&images, 1) + 1;
+}
+
+/* 0 if it is not known. */
+static __always_inline __u64 image_of(struct task_struct *task, const struct proc *proc)
+{
+	return proc->image_exec_id == (__u32)task->self_exec_id ? proc->image : 0;
+}
+
+/* Never 0. */
+static __always_inline __u32 hash_comm(struct task_struct *leader)
+{
+	const __u64 odd = 0x9e3779b97f4a7c15;
+	__u64 words[COMM_BYTES / 8];
+
+	__builtin_memcpy(words, leader->comm, COMM_BYTES);
+	return (words[0] * odd + words[1]) * odd >> 32 | 1;
+}
+
+/* Whether it has taken a name of its own without an exec, as a server's workers do. */
+static __always_inline bool is_renamed(struct task_struct *task, const struct proc *proc)
+{
+	struct task_struct *leader = task->group_leader;
+
+	return (leader->flags & PF_FORKNOEXEC) && hash_comm(leader) != proc->birth_comm;
+}
+
+static __always_inline void describe_image(struct process_record *record, struct task_struct *task,
+					   const struct proc *proc)
+{
+	if (!proc)
+		return;
+	record->image = image_of(task, proc);
+	record->execs = (__u32)task->self_exec_id - proc->birth_exec_id;
+	record->flags |= RECORD_HAS_EXECS | (is_renamed(task, proc) ? RECORD_RENAMED : 0);
+	record->flags |= task->group_leader->flags & PF_FORKNOEXEC ? RECORD_FORKED_ONLY : 0;
+}
+
+/* The entry for a process whose birth was not seen. User space names it from its memory. */
+static __always_inline struct proc proc_of_older(struct task_struct *task)
+{
+	if (!settings.details)
+		return (struct proc){ 0 };
+	return (struct proc){
+		.image = new_image(),
+		.image_exec_id = task->self_exec_id,
+		.birth_exec_id = task->parent_exec_id,
+		.birth_comm = hash_comm(task->group_leader),
+	};
+}
+
+static __always_inline struct proc proc_of_child(struct task_struct *child,
+						 struct task_struct *parent)
+{
+	const struct proc *parent_proc;
+	__u64 image;
+
+	if (!settings.details)
+		return (struct proc){ 0 };
+	parent_proc = find_proc(parent);
+	image = parent_proc ? image_of(parent, parent_proc) : 0;
+	return (struct proc){
+		.image = image ? image : new_image(),
+		.image_exec_id = child->self_exec_id,
+		.birth_exec_id = child->self_exec_id,
+		.birth_comm = parent_proc && is_renamed(parent, parent_proc) ? 0 : hash_comm(child),
+		.first_ppid = visible_pid(child->real_parent),
+	};
+}
+
 /* Fails if the table is full, and harmlessly if another CPU came first. */
-static __always_inline bool add_proc(struct task_struct *task)
+static __always_inline bool add_proc(struct task_struct *task, struct proc proc)
 {
 	struct process_id id = id_of(task);
-	struct proc proc = {};
 
 	if (!bpf_map_update_elem(&procs, &id, &proc, BPF_NOEXIST))
 		return true;

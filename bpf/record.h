@@ -12,6 +12,8 @@
 #define COMM_BYTES 16
 #define PATHS_BYTES 4096 /* executable and cgroup together */
 #define ARGS_BYTES 2048
+#define EXEC_NAMES_BYTES 4608
+#define EXEC_ARGS_BYTES 16384 /* a Java class path can be this long, and the class follows it */
 
 #define STANDARD_SIGNALS 32
 
@@ -26,7 +28,7 @@ struct settings {
 	__u8 selective;	    /* watch only the processes in `target_pids`... */
 	__u8 follow;	    /* ...and their descendants */
 	__u8 kthreads;	    /* watch kernel threads */
-	__u8 paths;	    /* name the executable and the cgroup */
+	__u8 details;	    /* name the executable, the cgroup and the program */
 	__u8 args;	    /* copy the arguments of the dying */
 	__u8 live_counters; /* sum the memory counters of the living too */
 	__u8 exits;	    /* the exit hooks are attached */
@@ -81,6 +83,7 @@ enum record_kind {
 	RECORD_EXIT_EVENT,
 	RECORD_FINAL_STATS,
 	RECORD_NO_FINAL_STATS, /* the task is gone, so stop waiting for its final stats */
+	RECORD_EXEC,
 };
 
 enum record_flag {
@@ -91,6 +94,9 @@ enum record_flag {
 	RECORD_EXE_DELETED = 1 << 4,
 	RECORD_MM_HAS_OTHER_USERS = 1 << 5, /* than its own threads; a reader of /proc is one too */
 	RECORD_MM_REAPED = 1 << 6,	    /* its pages were taken after a SIGKILL */
+	RECORD_HAS_EXECS = 1 << 7,
+	RECORD_FORKED_ONLY = 1 << 8, /* it has not called exec */
+	RECORD_RENAMED = 1 << 9,     /* and has taken a name of its own */
 };
 
 /*
@@ -104,7 +110,8 @@ struct process_record {
 	__u32 pid; /* as in the recorder's /proc */
 	__u32 ppid;
 	__u32 uid;
-	__u32 pad;
+	__u32 execs;
+	__u64 image; /* 0 if it is not known */
 	char comm[COMM_BYTES];
 	char parent_comm[COMM_BYTES];
 	__u64 vss_pages;
@@ -124,17 +131,31 @@ struct process_record {
 		struct {
 			__u64 time_ns;
 			__u64 site_offset;
+			__u64 parent_image; /* 0 also if the parent is renamed */
 			struct fatal_signal fatal_signal;
 			/* These two are used if the final stats never come. */
 			__u64 runtime_so_far_ns;
 			struct exit_status exit_status;
-			__u32 pad;
+			__u32 first_ppid;
 		} exit_event;
 	};
 	__u16 exe_bytes;
 	__u16 cgroup_bytes;
 	__u16 site_bytes;
 	__u16 args_bytes;
+};
+
+/*
+ * An image is what one exec has loaded. It has a number, which forked children inherit.
+ *
+ * Three NUL-terminated names follow: the path that exec was given, the executable's own name, and
+ * the working directory's. The rest of the record is the arguments, as far as they fit.
+ */
+struct exec_record {
+	__u32 kind;
+	__u32 pad;
+	__u64 image;
+	char parent_comm[COMM_BYTES];
 };
 
 /* The figures that are final only once the last thread has left the CPU. */
@@ -149,7 +170,8 @@ struct losses {
 	__u64 ring_full;
 	__u64 table_full;
 	__u64 hook_skipped; /* the kernel passed over every program that reports an exit */
+	__u64 execs;	    /* exec records that gave way; this costs no row */
 };
 
-_Static_assert(sizeof(struct process_record) == 200, "no implicit padding");
+_Static_assert(sizeof(struct process_record) == 216, "no implicit padding");
 _Static_assert(sizeof(struct final_stats) == 80, "no implicit padding");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* The hooks on a process's life, in the order in which it meets them. See docs/design.md. */
+#include "execs.bpf.h"
 #include "exits.bpf.h"
 #include "listing.bpf.h"
 #include "signals.bpf.h"
@@ -14,13 +15,13 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 SEC("tp_btf/sched_wakeup_new")
 int on_fork(const __u64 *args)
 {
-	struct task_struct *child = (void *)args[0];
+	struct task_struct *child = (void *)args[0], *parent = bpf_get_current_task_btf();
 
 	if (child->pid != child->tgid)
 		return 0;
 	clear_overflow(child);
-	if (is_wanted(child, bpf_get_current_task_btf()))
-		add_proc(child);
+	if (is_wanted(child, parent))
+		add_proc(child, proc_of_child(child, parent));
 	return 0;
 }
 
@@ -28,15 +29,32 @@ int on_fork(const __u64 *args)
  * A fault of the old program must not be blamed on the new one. And a helper that the kernel spawns
  * is forked as a kernel thread, so it may have no entry until now.
  */
+static __always_inline int handle_exec(const __u64 *args, __u32 hook)
+{
+	struct task_struct *task = (void *)args[0];
+	struct proc *proc = find_proc(task);
+
+	forget_fault(task);
+	if (!proc && is_wanted(task, task->real_parent)) {
+		add_proc(task, (struct proc){ .birth_exec_id = task->parent_exec_id });
+		proc = find_proc(task);
+	}
+	if (proc && settings.details)
+		note_exec(task, (void *)args[2], proc, hook);
+	return 0;
+}
+
 SEC("tp_btf/sched_process_exec")
 int on_exec(const __u64 *args)
 {
-	struct task_struct *task = (void *)args[0];
+	return handle_exec(args, EXEC_FIRST);
+}
 
-	forget_fault(task);
-	if (!find_proc(task) && is_wanted(task, task->real_parent))
-		add_proc(task);
-	return 0;
+/* Where tracepoints can be preempted, this stands in when the kernel skips on_exec. */
+SEC("tp_btf/sched_process_exec")
+int on_exec_twin(const __u64 *args)
+{
+	return handle_exec(args, EXEC_TWIN);
 }
 
 /*

@@ -39,6 +39,7 @@ enum {
 /* Macros leave no trace in BTF. These have held their values in every supported kernel. */
 #define PF_KTHREAD 0x00200000
 #define PF_EXITING 0x00000004
+#define PF_FORKNOEXEC 0x00000040
 #define TASK_DEAD 0x80
 #define EXIT_DEAD 0x10
 #define SIGNAL_GROUP_EXIT 0x4
@@ -57,6 +58,7 @@ enum {
 #define SI_QUEUE (-1)
 #define SI_TKILL (-6)
 #define NAME_MAX 255
+#define PATH_MAX 4096
 
 /* The generic numbering, shared by x86, Arm and RISC-V. */
 enum {
@@ -142,6 +144,11 @@ struct file {
 
 struct fs_struct {
 	struct path root;
+	struct path pwd;
+};
+
+struct linux_binprm {
+	const char *filename;
 };
 
 /* Control groups */
@@ -336,6 +343,8 @@ struct task_struct {
 	unsigned long maj_flt;
 	const struct cred *real_cred;
 	char comm[16];
+	__u64 parent_exec_id;
+	__u64 self_exec_id;
 	struct fs_struct *fs;
 	struct nsproxy *nsproxy;
 	struct signal_struct *signal;

@@ -10,6 +10,7 @@ void exit_reason_from_row(struct exit_reason *exit_reason, const struct row *row
 		.cause = row->cause,
 		.signal = row->signal,
 		.exit_code = row->exit_code,
+		.oom_kill = row_is_oom_kill(row),
 	};
 	if (row->fault_site) {
 		/* Of a name too long, keep the end with the offset. */
@@ -28,7 +29,9 @@ int exit_reason_compare(const struct exit_reason *a, const struct exit_reason *b
 
 	if (!order)
 		order = strcmp(a->site, b->site);
-	return order ? order : strcmp(a->killer, b->killer);
+	if (!order)
+		order = strcmp(a->killer, b->killer);
+	return order ? order : descending(b->exit_code, a->exit_code);
 }
 
 bool exit_reason_equal(const struct exit_reason *a, const struct exit_reason *b)

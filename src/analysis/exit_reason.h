@@ -8,6 +8,7 @@ struct exit_reason {
 	int64_t cause;
 	int64_t signal;
 	int64_t exit_code;
+	bool oom_kill;
 	char site[96];	 /* empty if unknown */
 	char killer[16]; /* empty unless another process sent the signal */
 };

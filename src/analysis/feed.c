@@ -4,6 +4,8 @@
 #include <assert.h>
 #include <errno.h>
 
+#include "model/service.h"
+
 static const struct sink *sinks_end(const struct feed *feed)
 {
 	return feed->sinks + feed->sink_count;
@@ -42,9 +44,15 @@ void feed_add_sink(struct feed *feed, struct sink sink)
 		feed->procs = proc_table_new(add_delta, release, feed);
 }
 
-static int add_row(void *context, const struct row *row)
+static int add_row(void *context, const struct row *given)
 {
+	struct row completed = *given, *row = &completed;
 	struct feed *feed = context;
+	char service[SERVICE_BYTES];
+
+	row->derived.service = service_of_cgroup(service, row->cgroup);
+	row->derived.copied_signal =
+		row->event == EVENT_EXIT && copied_signals_add(&feed->copied_signals, row);
 
 	coverage_add(&feed->coverage, row);
 	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++) {

@@ -2,6 +2,7 @@
 /* Takes one sample after another from a source, through the process table, to its sinks. */
 #pragma once
 
+#include "analysis/copied_signals.h"
 #include "analysis/coverage.h"
 #include "analysis/proc_table.h"
 
@@ -11,7 +12,7 @@
 struct sink {
 	void *context;
 	void (*begin_sample)(void *context);
-	/* Every row, before any sink has its delta. */
+	/* Every row, with what is derived from it, before any sink has its delta. */
 	row_fn *add_row;
 	/* Process rows. `*data` is this sink's own for that process, and NULL at first. */
 	void (*add_delta)(void *context, const struct row *row, const struct delta *delta,
@@ -24,6 +25,7 @@ struct sink {
 struct feed {
 	struct source *source;
 	struct coverage coverage;
+	struct copied_signals copied_signals;
 	struct proc_table *procs; /* only if a sink wants deltas */
 	struct sink sinks[MAX_SINKS];
 	size_t sink_count;

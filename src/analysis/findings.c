@@ -1,6 +1,56 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/findings.h"
 
+static void begin_sample(void *context)
+{
+	struct findings *findings = context;
+
+	if (findings->coverage->source->sample.new_run)
+		leaks_finish(&findings->leaks);
+}
+
+/* The detectors see every row, so that a finding is the same with a filter as without. */
+static int add_row(void *context, const struct row *row)
+{
+	struct findings *findings = context;
+	const struct filter *filter = findings->config.filter;
+	bool wanted;
+
+	findings->new_loop_runs = 0;
+	if (!row_is_process(row) || (filter && !filter_accepts_pid(filter, row->pid)))
+		return 0;
+	wanted = !filter || filter_accepts(filter, row);
+	if (row->event == EVENT_EXIT)
+		findings->new_loop_runs = loops_add(findings->loop_detector, row, wanted);
+	if (findings->config.only_loops)
+		return 0;
+	leaks_add(&findings->leaks, row, wanted);
+	if (wanted && row->event == EVENT_EXIT && row_is_crash(row))
+		crashes_add(&findings->crashes, row);
+	return 0;
+}
+
+static int end_sample(void *context, const struct sample *sample)
+{
+	struct findings *findings = context;
+
+	if (known(findings->coverage->sample_us))
+		leaks_end_sample(&findings->leaks, findings->coverage->sample_us);
+	return 0;
+}
+
+void findings_attach(struct findings *findings, struct feed *feed, struct findings_config config)
+{
+	*findings = (struct findings){ .config = config,
+				       .coverage = &feed->coverage,
+				       .loop_detector = loops_new(),
+				       .crashes.max_crashers = config.max_crashers };
+	feed_add_sink(feed, (struct sink){ .context = findings,
+					   .begin_sample = begin_sample,
+					   .add_row = add_row,
+					   .end_sample = end_sample });
+}
+
 static void add(struct findings *findings, struct finding finding)
 {
 	findings->at = grow_array(findings->at, findings->count, sizeof(finding));
@@ -8,26 +58,15 @@ static void add(struct findings *findings, struct finding finding)
 }
 
 /* An OOM kill is always worth a line of its own. */
-static void mark_crashes_in_loop(struct program *program, const struct crash_loop *loop)
+static void add_crashes(struct findings *findings, const struct crasher *crasher)
 {
-	for (size_t i = 0; program && i < program->crash_group_count; i++) {
-		struct crash_group *crashes = &program->crash_groups[i];
-
-		crashes->in_loop |=
-			crashes->exit_reason.cause != CAUSE_OOM &&
-			exit_reason_equal(&crashes->exit_reason, &loop->streak.exit_reason);
-	}
-}
-
-static void add_crashes(struct findings *findings, const struct program *program)
-{
-	for (size_t i = 0; i < program->crash_group_count; i++) {
-		const struct crash_group *crashes = &program->crash_groups[i];
-		bool oom = crashes->exit_reason.cause == CAUSE_OOM;
+	for (size_t i = 0; i < crasher->group_count; i++) {
+		const struct crash_group *group = &crasher->groups[i];
+		bool oom = group->exit_reason.oom_kill;
 
 		add(findings,
-		    (struct finding){ oom ? FINDING_OOM : FINDING_CRASH, program_name(program),
-				      crashes->in_loop, .crashes = crashes });
+		    (struct finding){ oom ? FINDING_OOM : FINDING_CRASH, &crasher->identity,
+				      !oom && group->in_loop == group->count, .crashes = group });
 	}
 }
 
@@ -39,30 +78,40 @@ static int compare_crashes(const void *a, const void *b)
 	if (!order)
 		order = descending(first->crashes->count, second->crashes->count);
 	if (!order)
-		order = strcmp(first->comm, second->comm);
+		order = identity_compare(first->identity, second->identity);
 	return order ? order
 		     : exit_reason_compare(&first->crashes->exit_reason,
 					   &second->crashes->exit_reason);
 }
 
-/* The loops and the leaks come in order already. */
-struct findings findings_gather(const struct group_table *programs, const struct loop_list *loops,
-				const struct leaks *leaks)
+void findings_finish(struct findings *findings)
 {
-	struct findings findings = { 0 };
+	const struct loop_list *loops = &findings->loops;
+	const struct leaks *leaks = &findings->leaks;
 
-	for (const struct crash_loop *loop = loops->at; loop < loops->at + loops->count; loop++) {
-		add(&findings, (struct finding){ FINDING_LOOP, loop->comm, .loop = loop });
-		mark_crashes_in_loop(
-			program_of(group_table_find(programs, group_named(loop->comm))), loop);
-	}
-	for (struct group *group = programs->groups; group; group = group->hh.next)
-		add_crashes(&findings, program_of(group));
-	if (findings.count > loops->count)
-		qsort(findings.at + loops->count, findings.count - loops->count,
-		      sizeof(*findings.at), compare_crashes);
+	findings->loops = loops_find(findings->loop_detector, findings->coverage->last_us);
+	crashes_match_loops(&findings->crashes, loops);
+	leaks_finish(&findings->leaks);
+
+	for (size_t i = 0; i < loops->count; i++)
+		add(findings, (struct finding){ FINDING_LOOP, &loops->at[i].identity,
+						.loop = &loops->at[i] });
+	for (const struct crasher *crasher = findings->crashes.crashers; crasher;
+	     crasher = crasher->hh.next)
+		add_crashes(findings, crasher);
+	if (findings->count > loops->count)
+		qsort(findings->at + loops->count, findings->count - loops->count,
+		      sizeof(*findings->at), compare_crashes);
 	for (size_t i = 0; i < leaks->count; i++)
-		add(&findings,
-		    (struct finding){ FINDING_LEAK, leaks->at[i].comm, .leak = &leaks->at[i] });
-	return findings;
+		add(findings, (struct finding){ FINDING_LEAK, &leaks->at[i].identity,
+						.leak = &leaks->at[i] });
+}
+
+void findings_free(struct findings *findings)
+{
+	free(findings->at);
+	loop_list_free(&findings->loops);
+	loops_free(findings->loop_detector);
+	crashes_free(&findings->crashes);
+	leaks_free(&findings->leaks);
 }

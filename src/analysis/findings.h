@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* What a report has found, as data. view/findings.h puts it into words. */
+/* Crash loops, crashes and leaks, as data: the same for a report as for the recorder's summary. */
 #pragma once
 
+#include "analysis/crashes.h"
+#include "analysis/feed.h"
 #include "analysis/leaks.h"
-#include "analysis/loops.h"
-#include "analysis/program.h"
+#include "model/filter.h"
 
 enum finding_kind {
 	FINDING_LOOP,
@@ -14,10 +15,10 @@ enum finding_kind {
 	FINDING_KINDS,
 };
 
-/* It points into its report. */
+/* It points into its findings. */
 struct finding {
 	enum finding_kind kind;
-	const char *comm;
+	const struct identity *identity;
 	bool in_loop; /* crashes that a loop's finding already tells of */
 	union {
 		const struct crash_loop *loop;
@@ -26,10 +27,27 @@ struct finding {
 	};
 };
 
+struct findings_config {
+	const struct filter *filter; /* or NULL */
+	bool only_loops;
+	size_t max_crashers; /* 0 for no limit */
+};
+
 struct findings {
-	struct finding *at; /* by kind, the worst first; the caller frees it */
+	struct findings_config config;
+	const struct coverage *coverage;
+	struct loops *loop_detector;
+	int64_t new_loop_runs; /* what loops_add() made of the latest row */
+
+	/* Complete after findings_finish() */
+	struct loop_list loops;
+	struct crashes crashes;
+	struct leaks leaks;
+	struct finding *at; /* by kind, the worst first */
 	size_t count;
 };
 
-struct findings findings_gather(const struct group_table *programs, const struct loop_list *loops,
-				const struct leaks *leaks);
+void findings_attach(struct findings *findings, struct feed *feed, struct findings_config config);
+/* Once, after the last sample. */
+void findings_finish(struct findings *findings);
+void findings_free(struct findings *findings);

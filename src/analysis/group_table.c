@@ -1,15 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/group_table.h"
 
-struct group_key group_by_comm(const struct row *row)
-{
-	return group_named(row->comm);
-}
-
-struct group_key group_by_process(const struct row *row)
-{
-	return (struct group_key){ row->comm, row_key(row) };
-}
+#include "base/buffer.h"
 
 static void group_init(struct group *group)
 {
@@ -29,33 +21,55 @@ void group_table_clear(struct group_table *table)
 	group_table_init(table, table->key, table->group_bytes);
 }
 
+/* Both texts, each with its NUL. */
+static struct buffer join_texts(struct group_key key)
+{
+	struct buffer texts = { 0 };
+
+	buffer_append(&texts, key.name, strlen(key.name) + 1);
+	if (key.qualifier)
+		buffer_append(&texts, key.qualifier, strlen(key.qualifier) + 1);
+	return texts;
+}
+
 struct group *group_table_find(const struct group_table *table, struct group_key key)
 {
 	struct group *group;
 
-	if (known(key.process.pid))
+	if (known(key.process.pid)) {
 		HASH_FIND(hh, table->groups, &key.process, sizeof(key.process), group);
-	else
-		HASH_FIND_STR(table->groups, key.name, group);
+	} else if (key.qualifier) {
+		struct buffer texts = join_texts(key);
+
+		HASH_FIND(hh, table->groups, texts.data, texts.length, group);
+		buffer_free(&texts);
+	} else {
+		size_t bytes = strlen(key.name) + 1;
+
+		HASH_FIND(hh, table->groups, key.name, bytes, group);
+	}
 	return group;
 }
 
 struct group *group_table_get(struct group_table *table, struct group_key key)
 {
 	struct group *group = group_table_find(table, key);
-	size_t length;
+	struct buffer texts;
 
 	if (group)
 		return group;
-	length = strlen(key.name);
-	group = xcalloc(1, table->group_bytes + length + 1);
+	texts = join_texts(key);
+	group = xcalloc(1, table->group_bytes + texts.length);
 	group_init(group);
-	group->key.name = memcpy((char *)group + table->group_bytes, key.name, length + 1);
-	group->key.process = key.process;
+	group->key = key;
+	group->key.name = memcpy((char *)group + table->group_bytes, texts.data, texts.length);
+	if (key.qualifier)
+		group->key.qualifier = strchr(group->key.name, '\0') + 1;
 	if (known(key.process.pid))
 		HASH_ADD(hh, table->groups, key.process, sizeof(key.process), group);
 	else
-		HASH_ADD_KEYPTR(hh, table->groups, group->key.name, length, group);
+		HASH_ADD_KEYPTR(hh, table->groups, group->key.name, texts.length, group);
+	buffer_free(&texts);
 	return group;
 }
 
@@ -81,7 +95,7 @@ void group_table_add_to(struct group_table *table, struct group *group, const st
 		group->next_in_sample = table->in_sample;
 		table->in_sample = group;
 	}
-	group->processes += delta->first || delta->renamed;
+	group->processes += delta->first || (delta->changed & group->key.labels);
 	UNROLLED
 	for_each_measure (id) {
 		group->now[id] = add_known(group->now[id], delta->amount[id]);

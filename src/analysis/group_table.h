@@ -5,25 +5,26 @@
 #include "analysis/proc_table.h"
 #include "base/hash.h"
 
-/* With a `process`, the group is that process alone. Otherwise it is all that have the name. */
+/* With a `process`, the group is that process alone. Otherwise it is all that have both texts. */
 struct group_key {
 	const char *name;
+	const char *qualifier; /* or NULL */
 	struct process_key process;
+	unsigned int labels; /* LABEL_BIT() of each that the texts come from */
 };
 
+/* groupings.h has them. */
 typedef struct group_key group_key_fn(const struct row *row);
-
-group_key_fn group_by_comm, group_by_process;
 
 static inline struct group_key group_named(const char *name)
 {
-	return (struct group_key){ name, { UNKNOWN, UNKNOWN } };
+	return (struct group_key){ .name = name, .process = { UNKNOWN, UNKNOWN } };
 }
 
 struct group {
 	UT_hash_handle hh;
 	struct group_key key;
-	int64_t processes; /* one that changes its name counts under each */
+	int64_t processes; /* one that moves from group to group counts in each */
 	int64_t exits;
 	int64_t crashes;
 	/* A counter's sum. A gauge's peak: of all its processes in one sample, or of one alone. */

@@ -1,66 +1,51 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/loops.h"
 
-#include <signal.h>
-#include <stdio.h>
-
 #include "analysis/names.h"
+#include "analysis/series.h"
 #include "base/hash.h"
 
-#define MIN_RESTARTS 5
-#define CERTAIN_RESTARTS 20 /* a failing streak this long counts whatever came before it */
-#define RECOVERY_RUNS 10
-#define MIN_FAILING_US (US_PER_S / 4)
 #define MAX_GOOD_SERIES 4096
+#define MAX_PARENTS 4096
 #define LOOPS_SPARED 16
-#define MAX_WRAPPERS 4
-#define PARENT_SLOTS 256
-#define KEY_BYTES 320
 
 /* A series that has had only good runs. Most are such, so it is kept small. */
-struct good_series {
+struct good_entry {
 	UT_hash_handle hh;
-	int64_t runs;
+	struct tally tally;
 	char key[];
 };
 
-/* A series that has had a bad run. */
-struct series {
+/* A series that has had another run. */
+struct entry {
 	UT_hash_handle hh;
-	bool query;
-	int64_t runs;
-	int64_t failed;
-
-	struct streak past; /* earlier streaks that were loops */
-	struct streak current;
-	int64_t restarts; /* bad runs in `current` that began after the one before had died */
-	int64_t restart_death_us;
-	struct streak clean; /* good runs since the last bad one */
-
-	struct ancestor ancestors[MAX_WRAPPERS]; /* of the last bad run, parent first */
-	size_t restarter;
+	struct series series;
+	const char *parent_comm; /* in `key` */
+	bool wanted;
+	int64_t runs_counted; /* by what loops_add() has returned */
+	size_t parents;	      /* that point here */
 	char key[];
 };
 
-/* The name, then the parent's, each with its NUL. */
-struct series_key {
-	char bytes[KEY_BYTES];
-	size_t length;
-};
-
-/* A process whose child has just ended badly. If it ends too, it was only a wrapper. */
+/* A live process whose child has ended badly. If it ends in the same way, it was only a wrapper. */
 struct parent {
+	UT_hash_handle hh;
 	int64_t pid;
 	int64_t status; /* as a shell would pass it on */
-	struct series *series;
-	size_t depth;
+	int64_t time_us;
+	struct entry *entry; /* the child's, or NULL */
+	size_t depth;	     /* the wrappers in between */
 };
 
 struct loops {
 	/* Apart, so that no number of good programs can push out a bad one. */
-	struct good_series *good;
-	struct series *series; /* the one that ran longest ago first */
-	struct parent parents[PARENT_SLOTS];
+	struct good_entry *good;
+	/* In both, the one that was used longest ago is first. */
+	struct entry *entries;
+	struct parent *parents;
+
+	struct buffer key; /* of the row at hand */
+	size_t parent_comm_at;
 	int64_t dropped;
 	int64_t forgotten;
 };
@@ -70,157 +55,114 @@ struct loops *loops_new(void)
 	return xcalloc(1, sizeof(struct loops));
 }
 
+static void entry_free(struct entry *entry)
+{
+	series_release(&entry->series);
+	free(entry);
+}
+
 void loops_free(struct loops *loops)
 {
 	if (!loops)
 		return;
 	HASH_RELEASE(loops->good, free);
-	HASH_RELEASE(loops->series, free);
+	HASH_RELEASE(loops->entries, entry_free);
+	HASH_RELEASE(loops->parents, free);
+	buffer_free(&loops->key);
 	free(loops);
 }
 
-static bool nearly_all(int64_t part, int64_t whole)
+static int64_t loop_runs(const struct entry *entry)
 {
-	return part * 10 >= whole * 9;
+	const struct history *histories[MAX_INSTANCES];
+	int64_t runs = 0;
+
+	for (size_t count = series_loops(&entry->series, histories); count--;)
+		runs += history_loop_runs(histories[count]);
+	return runs;
 }
 
-static bool is_crashing(const struct streak *streak)
+static void move_to_end(struct loops *loops, struct entry *entry)
 {
-	return streak->crashed * 2 > streak->runs;
-}
+	unsigned int length = entry->hh.keylen;
 
-static bool is_looping(const struct series *series)
-{
-	const struct streak *streak = &series->current;
-
-	if (series->restarts < MIN_RESTARTS)
-		return false;
-	if (is_crashing(streak))
-		return true;
-	return !series->query && nearly_all(streak->failed + streak->crashed, streak->runs) &&
-	       streak->last_death_us - streak->first_start_us >= MIN_FAILING_US &&
-	       (series->restarts >= CERTAIN_RESTARTS || nearly_all(series->failed, series->runs));
-}
-
-/*
- * The commonest exit reason is found by a Boyer-Moore majority vote, which needs no list of
- * them.
- */
-static void merge(struct streak *into, const struct streak *later)
-{
-	if (!into->runs) {
-		*into = *later;
+	if (!entry->hh.next)
 		return;
-	}
-	if (!later->runs)
-		return;
-	into->runs += later->runs;
-	into->crashed += later->crashed;
-	into->failed += later->failed;
-	into->first_start_us = MIN(into->first_start_us, later->first_start_us);
-	into->last_start_us = MAX(into->last_start_us, later->last_start_us);
-	into->last_death_us = MAX(into->last_death_us, later->last_death_us);
-	into->lifetime_us = add_known(into->lifetime_us, later->lifetime_us);
-	into->cpu_ns = add_known(into->cpu_ns, later->cpu_ns);
-	into->mixed_exit_reasons |= later->mixed_exit_reasons;
-	if (exit_reason_equal(&into->exit_reason, &later->exit_reason)) {
-		into->exit_reason_lead += later->exit_reason_lead;
-		return;
-	}
-	into->mixed_exit_reasons = true;
-	if (later->exit_reason_lead > into->exit_reason_lead)
-		into->exit_reason = later->exit_reason;
-	into->exit_reason_lead = llabs(into->exit_reason_lead - later->exit_reason_lead);
-}
-
-static struct streak looped(const struct series *series)
-{
-	struct streak all = series->past;
-
-	if (is_looping(series))
-		merge(&all, &series->current);
-	return all;
-}
-
-static bool is_loop(const struct series *series)
-{
-	return series->past.runs || is_looping(series);
-}
-
-static void move_to_end(struct loops *loops, struct series *series)
-{
-	unsigned int length = series->hh.keylen;
-
-	if (!series->hh.next)
-		return;
-	HASH_REMOVE(loops->series, series);
-	HASH_ADD_KEYPTR(hh, loops->series, series->key, length, series);
+	HASH_REMOVE(loops->entries, entry);
+	HASH_ADD_KEYPTR(hh, loops->entries, entry->key, length, entry);
 }
 
 /* Drops the series that ran longest ago, passing over a few loops to find one that is none. */
 static void make_room(struct loops *loops)
 {
-	struct series *victim;
+	struct entry *victim;
 
-	for (int spared = 0; spared < LOOPS_SPARED && is_loop(loops->series); spared++)
-		move_to_end(loops, loops->series);
-	victim = loops->series;
-	if (is_loop(victim))
+	for (int spared = 0; spared < LOOPS_SPARED && loop_runs(loops->entries); spared++)
+		move_to_end(loops, loops->entries);
+	victim = loops->entries;
+	if (loop_runs(victim))
 		loops->dropped++;
-	else if (victim->current.runs)
+	else if (victim->series.all.current.runs || victim->series.all.held)
 		loops->forgotten++;
-	for (size_t i = 0; i < PARENT_SLOTS; i++)
-		if (loops->parents[i].series == victim)
-			loops->parents[i].series = NULL;
-	HASH_REMOVE(loops->series, victim);
-	free(victim);
+	for (struct parent *parent = loops->parents; victim->parents; parent = parent->hh.next)
+		if (parent->entry == victim) {
+			parent->entry = NULL;
+			victim->parents--;
+		}
+	HASH_REMOVE(loops->entries, victim);
+	entry_free(victim);
 }
 
-static void make_key(struct series_key *key, const struct row *row)
+static void make_key(struct loops *loops, const struct row *row)
 {
-	const char *parent = row->parent_comm ? row->parent_comm : "";
-	char *end = mempcpy(key->bytes, row->comm, strnlen(row->comm, KEY_BYTES - 66));
+	const struct identity identity = identity_of(row);
 
-	*end++ = '\0';
-	end = mempcpy(end, parent, strnlen(parent, 64));
-	*end++ = '\0';
-	key->length = (size_t)(end - key->bytes);
+	identity_begin_key(&loops->key, &identity);
+	key_add(&loops->key, row->parent_program);
+	loops->parent_comm_at = loops->key.length;
+	key_add(&loops->key, row->parent_comm);
 }
 
-static void count_good_run(struct loops *loops, const struct series_key *key)
+static struct good_entry *find_good(const struct loops *loops)
 {
-	struct good_series *good;
+	struct good_entry *good;
 
-	HASH_FIND(hh, loops->good, key->bytes, key->length, good);
+	HASH_FIND(hh, loops->good, loops->key.data, loops->key.length, good);
+	return good;
+}
+
+static void count_good_run(struct loops *loops, const struct run *run)
+{
+	struct good_entry *good = find_good(loops);
+
 	if (!good) {
 		/* Forgetting good runs hides no loop. A failing one is then found sooner. */
 		if (HASH_COUNT(loops->good) == MAX_GOOD_SERIES)
 			HASH_RELEASE(loops->good, free);
-		good = xcalloc(1, sizeof(*good) + key->length);
-		memcpy(good->key, key->bytes, key->length);
-		HASH_ADD_KEYPTR(hh, loops->good, good->key, key->length, good);
+		good = xcalloc(1, sizeof(*good) + loops->key.length);
+		memcpy(good->key, loops->key.data, loops->key.length);
+		HASH_ADD_KEYPTR(hh, loops->good, good->key, loops->key.length, good);
 	}
-	good->runs++;
+	tally_add(&good->tally, run->starter);
 }
 
-/* For its first bad run. It takes over the count of the good ones. */
-static struct series *add_series(struct loops *loops, const struct series_key *key)
+/* It takes over the count of the good runs. */
+static struct entry *add_entry(struct loops *loops, const struct row *row)
 {
-	struct series *series = xcalloc(1, sizeof(*series) + key->length);
-	struct good_series *good;
+	struct entry *entry = xcalloc(1, sizeof(*entry) + loops->key.length);
+	struct good_entry *good = find_good(loops);
 
-	if (HASH_COUNT(loops->series) == MAX_SERIES)
+	if (HASH_COUNT(loops->entries) == MAX_SERIES)
 		make_room(loops);
-	memcpy(series->key, key->bytes, key->length);
-	series->query = name_is_query(series->key);
-	HASH_ADD_KEYPTR(hh, loops->series, series->key, key->length, series);
-	HASH_FIND(hh, loops->good, key->bytes, key->length, good);
+	memcpy(entry->key, loops->key.data, loops->key.length);
+	entry->parent_comm = entry->key + loops->parent_comm_at;
+	series_init(&entry->series, row, good ? &good->tally : &(struct tally){ 0 });
+	HASH_ADD_KEYPTR(hh, loops->entries, entry->key, loops->key.length, entry);
 	if (good) {
-		series->runs = good->runs;
 		HASH_REMOVE(loops->good, good);
 		free(good);
 	}
-	return series;
+	return entry;
 }
 
 static int64_t shell_status(const struct row *row)
@@ -228,118 +170,97 @@ static int64_t shell_status(const struct row *row)
 	return known(row->signal) ? 128 + row->signal : row->exit_code;
 }
 
-/* The restarter is the nearest ancestor that two runs in a row have in common. */
-static void note_ancestor(struct loops *loops, struct series *series, size_t depth,
-			  const struct row *child, int64_t status)
+static struct parent *find_parent(const struct loops *loops, int64_t pid)
 {
-	struct ancestor *ancestor = &series->ancestors[depth];
+	struct parent *parent;
 
-	if (!known(child->ppid))
+	HASH_FIND(hh, loops->parents, &pid, sizeof(pid), parent);
+	return parent;
+}
+
+static void remove_parent(struct loops *loops, struct parent *parent)
+{
+	if (parent->entry)
+		parent->entry->parents--;
+	HASH_REMOVE(loops->parents, parent);
+	free(parent);
+}
+
+/* `child` is the run that ended so, or a wrapper `depth` levels above it. */
+static void note_parent(struct loops *loops, const struct row *child, struct entry *entry,
+			int64_t status, size_t depth)
+{
+	struct parent *parent = find_parent(loops, child->ppid);
+
+	/* Whoever adopts an orphan has not started it, unless it is the service's manager. */
+	if (child->ppid <= 0 ||
+	    (known(child->first_ppid) && child->first_ppid != child->ppid &&
+	     !(child->derived.service && name_is_service_manager(child->parent_comm))))
 		return;
-	if (ancestor->pid == child->ppid) {
-		series->restarter = depth;
-	} else {
-		ancestor->pid = child->ppid;
-		snprintf(ancestor->comm, sizeof(ancestor->comm), "%s",
-			 child->parent_comm ? child->parent_comm : "");
+	if (parent)
+		remove_parent(loops, parent);
+	else if (HASH_COUNT(loops->parents) == MAX_PARENTS)
+		remove_parent(loops, loops->parents);
+	parent = xcalloc(1, sizeof(*parent));
+	*parent = (struct parent){ .pid = child->ppid, status, child->time_us, entry, depth };
+	HASH_ADD(hh, loops->parents, pid, sizeof(parent->pid), parent);
+	if (entry) {
+		entry->parents++;
+		series_note_ancestor(&entry->series, depth, child);
 	}
-	loops->parents[child->ppid % PARENT_SLOTS] =
-		(struct parent){ child->ppid, status, series, depth };
 }
 
 /* Returns whether the row only passes on how its child ended, which is counted already. */
 static bool unwrap(struct loops *loops, const struct row *row)
 {
-	struct parent *slot = &loops->parents[row->pid % PARENT_SLOTS], parent = *slot;
+	struct parent *found = find_parent(loops, row->pid), parent;
 	bool subshell;
 
-	if (!parent.series || parent.pid != row->pid)
+	if (!found)
 		return false;
-	slot->series = NULL;
-	if (parent.depth + 1 < MAX_WRAPPERS)
-		note_ancestor(loops, parent.series, parent.depth + 1, row, parent.status);
+	parent = *found;
+	remove_parent(loops, found);
+	if (parent.time_us < row->start_us) /* an earlier owner of the PID */
+		return false;
+	if (parent.entry)
+		series_end_instance(&parent.entry->series, row->pid);
+	if (parent.entry && parent.depth + 1 < MAX_WRAPPERS)
+		note_parent(loops, row, parent.entry, parent.status, parent.depth + 1);
 	if (shell_status(row) != parent.status)
 		return false;
 	/* A script that gives up because its grep found nothing has failed in its own right. */
-	subshell = row->parent_comm && strcmp(row->comm, row->parent_comm) == 0;
-	return !parent.series->query || parent.status > 128 || subshell ||
-	       name_is_wrapper(row->comm);
+	subshell = row->parent_comm && strcmp(row->comm, row->parent_comm) == 0 && row->execs <= 0;
+	return !parent.entry || !parent.entry->series.all.query || parent.status > 128 ||
+	       subshell || name_is_wrapper(row_program(row));
 }
 
-/* SIGPIPE is how a pipeline tells a writer that it has seen enough. */
-static bool was_killed(const struct row *row)
+int64_t loops_add(struct loops *loops, const struct row *row, bool wanted)
 {
-	return known(row->signal) && row->signal != SIGPIPE;
-}
-
-static struct streak single_run(const struct row *row)
-{
-	struct streak run = {
-		.runs = 1,
-		.crashed = was_killed(row),
-		.failed = row->exit_code > 0,
-		.first_start_us = row->start_us,
-		.last_start_us = row->start_us,
-		.last_death_us = row->time_us,
-		.lifetime_us = MAX(row->time_us - row->start_us, 0),
-		.cpu_ns = row->runtime_ns,
-	};
-
-	run.exit_reason_lead = run.crashed || run.failed;
-	exit_reason_from_row(&run.exit_reason, row);
-	return run;
-}
-
-static void add_good_run(struct series *series, const struct streak *run)
-{
-	if (!series->current.runs)
-		return;
-	merge(&series->clean, run);
-	if (series->clean.runs < RECOVERY_RUNS)
-		return;
-	series->past = looped(series);
-	series->current.runs = series->clean.runs = series->restarts = 0;
-}
-
-static void add_bad_run(struct series *series, const struct streak *run)
-{
-	merge(&series->current, &series->clean);
-	merge(&series->current, run);
-	series->clean.runs = 0;
-	if (!series->restarts || run->first_start_us >= series->restart_death_us) {
-		series->restarts++;
-		series->restart_death_us = run->last_death_us;
-	}
-}
-
-void loops_add(struct loops *loops, const struct row *row)
-{
-	bool bad = was_killed(row) || row->exit_code > 0;
-	struct series_key key;
-	struct series *series;
-	struct streak run;
+	struct entry *entry;
+	int64_t new_runs;
+	struct run run;
 
 	if (!known(shell_status(row)) || !known(row->start_us) || unwrap(loops, row))
-		return;
-	make_key(&key, row);
-	HASH_FIND(hh, loops->series, key.bytes, key.length, series);
-	if (!series && !bad) {
-		count_good_run(loops, &key);
-		return;
+		return 0;
+	run = run_from_row(row);
+	make_key(loops, row);
+	HASH_FIND(hh, loops->entries, loops->key.data, loops->key.length, entry);
+	if (!entry && run.kind == RUN_GOOD) {
+		count_good_run(loops, &run);
+		return 0;
 	}
-	if (series)
-		move_to_end(loops, series);
+	if (entry)
+		move_to_end(loops, entry);
 	else
-		series = add_series(loops, &key);
-	run = single_run(row);
-	series->runs++;
-	if (!bad) {
-		add_good_run(series, &run);
-		return;
-	}
-	series->failed++;
-	add_bad_run(series, &run);
-	note_ancestor(loops, series, 0, row, shell_status(row));
+		entry = add_entry(loops, row);
+	series_add(&entry->series, row, &run);
+	if (run.kind == RUN_GOOD)
+		return 0;
+	entry->wanted |= wanted;
+	note_parent(loops, row, entry, shell_status(row), 0);
+	new_runs = MAX(loop_runs(entry) - entry->runs_counted, 0);
+	entry->runs_counted += new_runs;
+	return new_runs;
 }
 
 static int compare_loops(const void *a, const void *b)
@@ -348,31 +269,50 @@ static int compare_loops(const void *a, const void *b)
 	int order = descending(first->streak.runs, second->streak.runs);
 
 	if (!order)
-		order = strcmp(first->comm, second->comm);
-	return order ? order : strcmp(first->parent_comm, second->parent_comm);
+		order = identity_compare(&first->identity, &second->identity);
+	if (!order)
+		order = strcmp(first->parent_comm, second->parent_comm);
+	return order ? order
+		     : descending(second->streak.restarter.pid, first->streak.restarter.pid);
 }
 
-struct loop_list loops_find(const struct loops *loops)
+static struct crash_loop describe_loop(const struct loops *loops, const struct entry *entry,
+				       const struct history *history, int64_t now_us)
 {
-	struct loop_list list = { .at = grow_array(NULL, 0, sizeof(*list.at)),
-				  .dropped = loops->dropped,
-				  .forgotten = loops->forgotten };
+	struct streak streak = history_loop(history);
+	bool restarter_exited = streak.restarter.pid && !find_parent(loops, streak.restarter.pid);
 
-	for (const struct series *series = loops->series; series; series = series->hh.next) {
-		struct streak streak;
+	return (struct crash_loop){
+		.identity = entry->series.identity,
+		.parent_comm = entry->parent_comm,
+		.kind = streak.crashed > streak.failed ? LOOP_CRASH : LOOP_FAILING,
+		.still_going = history_goes_on(history, now_us) && !restarter_exited,
+		.streak = streak,
+	};
+}
 
-		if (!is_loop(series))
-			continue;
-		streak = looped(series);
-		list.at = grow_array(list.at, list.count, sizeof(*list.at));
-		list.at[list.count++] = (struct crash_loop){
-			.comm = series->key,
-			.parent_comm = strchr(series->key, '\0') + 1,
-			.kind = is_crashing(&streak) ? LOOP_CRASH : LOOP_FAILING,
-			.restarter = series->ancestors[series->restarter],
-			.streak = streak,
-		};
+struct loop_list loops_find(const struct loops *loops, int64_t now_us)
+{
+	struct loop_list list = { .dropped = loops->dropped, .forgotten = loops->forgotten };
+
+	for (const struct entry *entry = loops->entries; entry; entry = entry->hh.next) {
+		const struct history *histories[MAX_INSTANCES];
+		size_t count = entry->wanted ? series_loops(&entry->series, histories) : 0;
+
+		for (size_t i = 0; i < count; i++) {
+			list.at = grow_array(list.at, list.count, sizeof(*list.at));
+			list.at[list.count++] = describe_loop(loops, entry, histories[i], now_us);
+		}
 	}
-	qsort(list.at, list.count, sizeof(*list.at), compare_loops);
+	if (list.count)
+		qsort(list.at, list.count, sizeof(*list.at), compare_loops);
 	return list;
+}
+
+void loop_list_free(struct loop_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		streak_clear(&list->at[i].streak);
+	free(list->at);
+	*list = (struct loop_list){ 0 };
 }

@@ -2,7 +2,7 @@
 /* Who holds the memory in a source's last sample. */
 #pragma once
 
-#include "analysis/group_table.h"
+#include "analysis/groupings.h"
 #include "model/source.h"
 
 /* Beside the measures, which come first. */
@@ -12,16 +12,22 @@ enum {
 };
 
 struct mem_config {
-	group_key_fn *grouping;
-	int order;	      /* enum measure_id, or one of the above */
-	int64_t left_out_pid; /* the observer's own */
+	bool per_process;
+	const struct grouping *grouping; /* or NULL */
+	int order;			 /* enum measure_id, or one of the above */
+	int64_t left_out_pid;		 /* the observer's own */
+};
+
+struct mem_table {
+	struct group_table groups;
+	struct group **lines; /* in order */
+	size_t line_count;
 };
 
 struct mem {
 	struct mem_config config;
-	struct group_table groups;
-	struct group **lines; /* in order */
-	size_t line_count;
+	struct mem_table programs; /* by Comm, or per process */
+	struct mem_table grouped;  /* only with a grouping */
 	int64_t unreadable;
 };
 

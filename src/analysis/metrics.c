@@ -1,67 +1,88 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/metrics.h"
 
+#include "analysis/groupings.h"
+
+static struct group_key group_by_program_and_service(const struct row *row)
+{
+	struct group_key key = group_by_program(row);
+
+	key.qualifier = row->derived.service ? row->derived.service : "";
+	return key;
+}
+
+static const char *cut(char out[METRICS_NAME_BYTES], const char *text)
+{
+	if (text)
+		*(char *)mempcpy(out, text, strnlen(text, METRICS_NAME_BYTES - 1)) = '\0';
+	return text ? out : NULL;
+}
+
 /* A name keeps its place for good: a series that came back would have to start from zero. */
-static struct metrics_group *group_for(struct metrics *metrics, const char *comm, bool crashing)
+static struct metrics_group *group_for(struct group_table *table, const struct row *row,
+				       bool crashing)
 {
 	size_t places = METRICS_PROGRAMS + (crashing ? METRICS_CRASHING_PROGRAMS : 0);
-	char name[METRICS_NAME_BYTES];
+	char name[METRICS_NAME_BYTES], qualifier[METRICS_NAME_BYTES];
+	struct group_key key = table->key(row);
 	struct group *group;
 
-	*(char *)mempcpy(name, comm, strnlen(comm, sizeof(name) - 1)) = '\0';
-	group = group_table_find(&metrics->groups, group_named(name));
-	if (!group)
-		group = group_table_get(&metrics->groups,
-					group_named(group_table_count(&metrics->groups) < places
-							    ? name
-							    : METRICS_OTHER));
-	return (struct metrics_group *)group;
+	key.name = cut(name, key.name);
+	key.qualifier = cut(qualifier, key.qualifier);
+	group = group_table_find(table, key);
+	if (!group && group_table_count(table) >= places) {
+		key.name = METRICS_OTHER;
+		key.qualifier = key.qualifier ? METRICS_OTHER : NULL;
+	}
+	return (struct metrics_group *)(group ? group : group_table_get(table, key));
 }
 
 static void begin_sample(void *context)
 {
 	struct metrics *metrics = context;
 
-	group_table_begin_sample(&metrics->groups);
+	group_table_begin_sample(&metrics->comms);
+	group_table_begin_sample(&metrics->programs);
 }
 
-static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
+static void add_to_table(struct group_table *table, const struct row *row,
+			 const struct delta *delta, int64_t loop_runs)
 {
-	struct metrics *metrics = context;
-	struct metrics_group *program =
-		group_for(metrics, metrics->groups.key(row).name, row_is_crash(row));
+	struct metrics_group *program = group_for(table, row, loop_runs || row_is_crash(row));
 
-	group_table_add_to(&metrics->groups, &program->group, row, delta);
+	group_table_add_to(table, &program->group, row, delta);
+	program->loop_runs += loop_runs;
+	program->oom_kills += row_is_oom_kill(row);
 	if (row->event == EVENT_EXIT && known(row->cause))
 		program->exits_by_cause[row->cause]++;
 	else if (row->event == EVENT_EXIT)
 		program->exits_unexplained++;
 }
 
+static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
+{
+	struct metrics *metrics = context;
+	int64_t loop_runs = metrics->summary->findings.new_loop_runs;
+
+	add_to_table(&metrics->comms, row, delta, loop_runs);
+	add_to_table(&metrics->programs, row, delta, loop_runs);
+}
+
 static int end_sample(void *context, const struct sample *sample)
 {
 	struct metrics *metrics = context;
-	struct loop_list loops = loops_find(metrics->summary->loops);
 
-	group_table_end_sample(&metrics->groups);
-	for (size_t i = 0; i < loops.count; i++)
-		group_for(metrics, loops.at[i].comm, true)->loop_runs_found +=
-			loops.at[i].streak.runs;
-	free(loops.at);
-	for (struct group *group = metrics->groups.groups; group; group = group->hh.next) {
-		struct metrics_group *program = (struct metrics_group *)group;
-
-		program->loop_runs += MAX(program->loop_runs_found - program->loop_runs_before, 0);
-		program->loop_runs_before = program->loop_runs_found;
-		program->loop_runs_found = 0;
-	}
+	group_table_end_sample(&metrics->comms);
+	group_table_end_sample(&metrics->programs);
 	return 0;
 }
 
 void metrics_attach(struct metrics *metrics, struct feed *feed, const struct summary *summary)
 {
 	metrics->summary = summary;
-	group_table_init(&metrics->groups, group_by_comm, sizeof(struct metrics_group));
+	group_table_init(&metrics->comms, group_by_comm, sizeof(struct metrics_group));
+	group_table_init(&metrics->programs, group_by_program_and_service,
+			 sizeof(struct metrics_group));
 	feed_add_sink(feed, (struct sink){ .context = metrics,
 					   .begin_sample = begin_sample,
 					   .add_delta = add_delta,
@@ -70,5 +91,6 @@ void metrics_attach(struct metrics *metrics, struct feed *feed, const struct sum
 
 void metrics_free(struct metrics *metrics)
 {
-	group_table_clear(&metrics->groups);
+	group_table_clear(&metrics->comms);
+	group_table_clear(&metrics->programs);
 }

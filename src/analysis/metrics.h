@@ -13,16 +13,17 @@ struct metrics_group {
 	struct group group;
 	int64_t exits_by_cause[CAUSE_COUNT];
 	int64_t exits_unexplained; /* with no Cause */
+	int64_t oom_kills;
 	int64_t loop_runs;
-	int64_t loop_runs_found; /* by the detector, whose figure can fall as it forgets */
-	int64_t loop_runs_before;
 };
 
+/* Both tables are of struct metrics_group. */
 struct metrics {
 	const struct summary *summary;
-	struct group_table groups; /* of struct metrics_group */
+	struct group_table comms;
+	struct group_table programs; /* qualified by their service */
 };
 
-/* After the summary has been attached, whose loop detector it shares. */
+/* After the summary has been attached, with at least SUMMARY_LOOPS. */
 void metrics_attach(struct metrics *metrics, struct feed *feed, const struct summary *summary);
 void metrics_free(struct metrics *metrics);

@@ -1,42 +1,90 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/names.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
-/* `patterns` are globs, with a space after each. A path, from --name argv0, counts by its end. */
-static bool is_listed(const char *comm, const char *patterns)
-{
-	const char *slash = strrchr(comm, '/');
-	char pattern[32];
+#include "base/globs.h"
 
-	for (const char *end; (end = strchr(patterns, ' ')); patterns = end + 1) {
-		*(char *)mempcpy(pattern, patterns, (size_t)(end - patterns)) = '\0';
-		if (fnmatch(pattern, slash ? slash + 1 : comm, 0) == 0)
-			return true;
-	}
-	return false;
+static bool is_listed(const char *name, const char *globs)
+{
+	return name && globs_match(globs, basename(name));
 }
 
-bool name_is_build_tool(const char *comm)
+/* "x86_64-linux-gnu-gcc-12" is gcc, but "app-linux-amd64" is no compiler. */
+static bool is_compiler(const char *name)
 {
-	return is_listed(comm,
-			 "cc c++ cpp cc1* gcc gcc-* g++ g++-* *-gcc *-g++ *-linux-* clang* "
-			 "as ld ld.* lld mold collect2 lto1* rustc javac gfortran f951 "
-			 "make gmake ninja cmake conftest pkg-config pkgconf pahole objtool ");
+	static const char tools[] =
+		"as c++ cc cc1 cc1obj cc1plus clang clang++ cmake collect2 conftest cpp f951 g++ gcc "
+		"gfortran gmake javac ld ld.* lld lto1 make mold ninja objcopy objtool pahole "
+		"pkg-config pkgconf rustc ";
+	/* All that Comm has room for. */
+	static const char cut_triplets[] = "x86_64-linux-gn aarch64-linux-g riscv64-linux-g "
+					   "arm-linux-gnuea i686-linux-gnu- s390x-linux-gnu ";
+	const char *start, *end, *dash;
+
+	if (!name)
+		return false;
+	start = basename(name);
+	end = start + strlen(start);
+	dash = strrchr(start, '-');
+	if (dash && !dash[1 + strspn(dash + 1, "0123456789.")])
+		end = dash;
+	if (globs_match("*-linux-* *-elf-* *-eabi-* *-w64-* ", start))
+		for (start = end; start > name && start[-1] != '-';)
+			start--;
+	return globs_match_part(tools, start, (size_t)(end - start)) ||
+	       is_listed(name, cut_triplets);
 }
 
-bool name_is_query(const char *comm)
+bool name_is_batch_tool(const char *name)
 {
-	return name_is_build_tool(comm) ||
-	       is_listed(comm, "grep [efz]grep rg test [[] false expr cmp diff which pgrep pkill "
-			       "pidof ps kill killall lsof fuser getent id ls stat readlink cat "
-			       "mkdir rmdir mountpoint findmnt flock ping nc curl wget git jq awk "
-			       "[gm]awk sed systemctl modprobe dpkg dpkg-query rpm ");
+	return is_compiler(name) ||
+	       is_listed(name, "apt apt-get cargo clang-tidy compile dpkg dpkg-deb esbuild git "
+			       "git-* link lto1-* modpost npm npm-cli.js pnpm rollup rpm sort tsc "
+			       "vite vite.js webpack webpack.js xz yarn zstd gradle-wrapper.jar "
+			       "org.codehaus.plexus.classworlds.launcher.Launcher org.gradle.* ");
 }
 
-bool name_is_wrapper(const char *comm)
+bool name_is_query(const char *name)
 {
-	return is_listed(comm, "sh ash bash dash ksh zsh fish busybox env timeout time sudo su "
-			       "runuser setsid xargs ");
+	return is_compiler(name) ||
+	       is_listed(name, "[ awk cat cmp curl diff dpkg dpkg-query egrep expr false fgrep "
+			       "findmnt flock fuser gawk getent git grep id jq kill killall ls "
+			       "lsof mawk mkdir modprobe mountpoint nc pgrep pidof ping pkill ps "
+			       "readlink rg rmdir rpm sed stat systemctl test wget which zgrep ");
+}
+
+bool name_is_wrapper(const char *name)
+{
+	return is_listed(name,
+			 "ash bash busybox dash env fish ksh nsenter runuser setsid sh strace "
+			 "su sudo time timeout unshare xargs zsh ");
+}
+
+bool name_is_interpreter(const char *name)
+{
+	return is_listed(name, "node nodejs perl perl5* python python2* python3* ruby ruby3* ");
+}
+
+bool name_is_slow_to_collect(const char *name)
+{
+	return is_listed(name, "beam.smp dotnet java mono mono-sgen node nodejs ");
+}
+
+bool name_is_service_manager(const char *name)
+{
+	return is_listed(name, "conmon containerd-shim* runsv s6-supervise supervise "
+			       "supervise-daemo* supervisord systemd ");
+}
+
+bool name_is_test(const char *name)
+{
+	return is_listed(name, "test test_* test-* tests* *_test *_test.* *-test *-test.* *.test "
+			       "*.test.* *tests *tests.* bats-* ctest jest mocha pytest py.test "
+			       "rspec unittest ");
+}
+
+bool name_is_timeout(const char *name)
+{
+	return is_listed(name, "timeout ");
 }

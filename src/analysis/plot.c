@@ -4,10 +4,10 @@
 #define KEPT_PER_RANKING 128
 
 enum ranking {
-	BY_CPU,
-	BY_PSS,
-	BY_RSS,
-	BY_CRASHES,
+	MOST_CPU,
+	MOST_PSS,
+	MOST_RSS,
+	MOST_CRASHES,
 	RANKINGS,
 };
 
@@ -17,7 +17,7 @@ static int compare_programs(const void *a, const void *b, void *ranking)
 	const struct group *first = &(*(struct program *const *)a)->group;
 	const struct group *second = &(*(struct program *const *)b)->group;
 	enum ranking by = *(enum ranking *)ranking;
-	int order = by == BY_CRASHES ? descending(first->crashes, second->crashes) : 0;
+	int order = by == MOST_CRASHES ? descending(first->crashes, second->crashes) : 0;
 
 	return order ? order : descending(first->total[ids[by]], second->total[ids[by]]);
 }

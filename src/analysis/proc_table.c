@@ -10,7 +10,7 @@
 struct proc_entry {
 	struct process_key key;
 	UT_hash_handle hh;
-	char *comm;
+	uint32_t labels[LABELS];	/* hashes */
 	int64_t reached[MEASURE_COUNT]; /* a counter's value, or a gauge's high-water mark */
 	int64_t sample;			/* of its latest row */
 	int64_t time_us;
@@ -45,12 +45,6 @@ struct proc_table *proc_table_new(proc_visit_fn *visit, proc_release_fn *release
 	return table;
 }
 
-static void entry_free(struct proc_entry *entry)
-{
-	free(entry->comm);
-	free(entry);
-}
-
 static void deactivate(struct proc_table *table, struct proc_entry *entry)
 {
 	if (table->expected == entry)
@@ -63,14 +57,14 @@ static void deactivate(struct proc_table *table, struct proc_entry *entry)
 static void remove_active(struct proc_table *table, struct proc_entry *entry)
 {
 	deactivate(table, entry);
-	entry_free(entry);
+	free(entry);
 }
 
 void proc_table_clear(struct proc_table *table)
 {
 	while (table->active)
 		remove_active(table, table->active);
-	HASH_RELEASE(table->idle, entry_free);
+	HASH_RELEASE(table->idle, free);
 	table->began_us = table->forgotten_us = UNKNOWN;
 	table->first_sample = table->sample = table->swept_in = 0;
 }
@@ -101,7 +95,7 @@ static void sweep(struct proc_table *table, const struct row *row)
 		entry = table->idle;
 		table->forgotten_us = MAX(table->forgotten_us, entry->time_us);
 		HASH_REMOVE(table->idle, entry);
-		entry_free(entry);
+		free(entry);
 	}
 }
 
@@ -157,8 +151,8 @@ static struct proc_entry *wake(struct proc_table *table, const struct row *row)
 	HASH_REMOVE(table->idle, entry);
 	/* After so long, without Start_Time, another name is a sign of a reused PID too. */
 	if (is_new_owner(entry, row) ||
-	    (!known(row->start_us) && strcmp(entry->comm, row->comm) != 0)) {
-		entry_free(entry);
+	    (!known(row->start_us) && entry->labels[LABEL_COMM] != text_hash(row->comm))) {
+		free(entry);
 		return NULL;
 	}
 	HASH_ADD(hh, table->active, key, sizeof(key), entry);
@@ -218,19 +212,34 @@ static void measure(struct proc_entry *entry, const struct row *row, struct delt
 	split_cpu(entry, system_before, delta->amount);
 }
 
+/* Returns the bits of those that have changed. */
+static unsigned int update_labels(struct proc_entry *entry, const struct row *row)
+{
+	const uint32_t labels[LABELS] = {
+		[LABEL_COMM] = text_hash(row->comm),
+		[LABEL_PROGRAM] = text_hash(row_program(row)),
+		[LABEL_SERVICE] = text_hash(row->derived.service),
+		[LABEL_USER] = (uint32_t)(row->uid + 1),
+		[LABEL_CGROUP] = text_hash(row->cgroup),
+	};
+	unsigned int changed = 0;
+
+	for (enum label label = 0; label < LABELS; label++)
+		changed |= labels[label] != entry->labels[label] ? LABEL_BIT(label) : 0;
+	memcpy(entry->labels, labels, sizeof(labels));
+	return changed;
+}
+
 static void visit(struct proc_table *table, struct proc_entry *entry, const struct row *row,
-		  bool first)
+		  bool first, unsigned int changed)
 {
 	struct delta delta;
 
 	delta.first = first;
-	delta.renamed = entry->comm && strcmp(entry->comm, row->comm) != 0;
+	delta.changed = first ? 0 : changed;
 	delta.since_us = MIN(entry->time_us, row->time_us);
 	measure(entry, row, &delta);
-	if (delta.renamed) {
-		free(entry->comm);
-		entry->comm = xstrdup(row->comm);
-	}
+
 	entry->sample = row->sample;
 	entry->time_us = row->time_us;
 	table->visit(table->context, row, &delta, entry->data);
@@ -251,11 +260,11 @@ static void add_live(struct proc_table *table, const struct row *row)
 	if (first) {
 		entry = xcalloc(1, sizeof(*entry));
 		entry_init(table, entry, row);
-		entry->comm = xstrdup(row->comm);
+
 		HASH_ADD(hh, table->active, key, sizeof(entry->key), entry);
 	}
 	entry->predecessor_cpu_ns = predecessor_cpu_ns;
-	visit(table, entry, row, first);
+	visit(table, entry, row, first, update_labels(entry, row));
 }
 
 static void add_exit(struct proc_table *table, const struct row *row)
@@ -265,7 +274,7 @@ static void add_exit(struct proc_table *table, const struct row *row)
 
 	/* No process has both kinds of row in one sample, so that live row was a new owner's. */
 	if (entry && (entry->sample != row->sample || known(row->start_us))) {
-		visit(table, entry, row, false);
+		visit(table, entry, row, false, update_labels(entry, row));
 		remove_active(table, entry);
 		return;
 	}
@@ -277,7 +286,7 @@ static void add_exit(struct proc_table *table, const struct row *row)
 			add_known(passing.reached[MEASURE_CPU], entry->predecessor_cpu_ns);
 		entry->predecessor_cpu_ns = 0;
 	}
-	visit(table, &passing, row, first);
+	visit(table, &passing, row, first, 0);
 	table->release(table->context, passing.data);
 }
 

@@ -10,6 +10,18 @@
 /* So many users of the table can each keep a pointer for every process. */
 #define PROC_DATA_SLOTS 6
 
+/* What processes are grouped by. Each can change during a process's life. */
+enum label {
+	LABEL_COMM,
+	LABEL_PROGRAM,
+	LABEL_SERVICE,
+	LABEL_USER,
+	LABEL_CGROUP,
+	LABELS,
+};
+
+#define LABEL_BIT(label) (1U << (label))
+
 /* What one row adds. Nothing from before the recording is part of it. */
 struct delta {
 	/*
@@ -20,7 +32,7 @@ struct delta {
 	int64_t peak[MEASURE_COUNT]; /* of a gauge, the highest that it is known to have been */
 	int64_t since_us;	     /* the row before, the birth, or else this row's own time */
 	bool first;		     /* the process's first row */
-	bool renamed;		     /* its Comm has changed since the row before, as at an exec */
+	unsigned int changed;	     /* a bit for each label that differs from the row before */
 };
 
 /* Receives a process's data once its rows have stopped. A process that comes back has none. */

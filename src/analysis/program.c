@@ -1,41 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/program.h"
 
-#define MAX_CRASH_GROUPS 8
-
-/* OOM kills all end alike, and always get a group of their own. */
-static struct crash_group *find_crash_group(struct program *program,
-					    const struct exit_reason *exit_reason)
+static void note_comm(struct program *program, const char *comm)
 {
-	size_t count = program->crash_group_count;
-
-	for (size_t i = 0; i < count; i++)
-		if (exit_reason_equal(&program->crash_groups[i].exit_reason, exit_reason))
-			return &program->crash_groups[i];
-	if (count >= MAX_CRASH_GROUPS && exit_reason->cause != CAUSE_OOM) {
-		struct crash_group *last = &program->crash_groups[MAX_CRASH_GROUPS - 1];
-
-		last -= last->exit_reason.cause == CAUSE_OOM;
-		last->assorted = true;
-		return last;
+	if (!program->comm && !program->mixed_comms) {
+		program->comm = xstrdup(comm);
+	} else if (program->comm && strcmp(program->comm, comm) != 0) {
+		free(program->comm);
+		program->comm = NULL;
+		program->mixed_comms = true;
 	}
-	program->crash_groups =
-		grow_array(program->crash_groups, count, sizeof(struct crash_group));
-	program->crash_groups[count] = (struct crash_group){ .exit_reason = *exit_reason };
-	return &program->crash_groups[program->crash_group_count++];
-}
-
-static void add_crash(struct program *program, const struct row *row)
-{
-	struct crash_group *group;
-	struct exit_reason exit_reason;
-
-	exit_reason_from_row(&exit_reason, row);
-	group = find_crash_group(program, &exit_reason);
-	group->count++;
-	group->pid = row->pid;
-	group->time_us = row->time_us;
-	group->peak_rss_kb = row->peak_rss_kb;
 }
 
 static void raise_peak(struct process_peak *peak, int64_t kb, int64_t pid)
@@ -89,12 +63,11 @@ void program_add(struct program *program, const struct row *row, const struct de
 	raise_bound(&program->pss, rss_kb == UNBOUNDED ? UNBOUNDED : rss_kb - shared_kb, rss_kb);
 	if (!known(delta->amount[MEASURE_CPU]))
 		program->unseen_cpu_ns = add_known(program->unseen_cpu_ns, cpu_bound_ns(row));
-	if (row->event == EVENT_EXIT && row_is_crash(row))
-		add_crash(program, row);
+	note_comm(program, row->comm);
 }
 
 void program_release(struct program *program)
 {
-	free(program->crash_groups);
+	free(program->comm);
 	free(program->track.slots);
 }

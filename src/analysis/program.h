@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* A report's group, with what the findings and the rules need to know of it beyond its totals. */
+/* A report's group, with what the rules and the page need to know of it beyond its totals. */
 #pragma once
 
-#include "analysis/exit_reason.h"
 #include "analysis/group_table.h"
 #include "analysis/timeline.h"
 
@@ -17,24 +16,13 @@ struct process_peak {
 	int64_t bound_rss_kb; /* the RSS that this bound comes from */
 };
 
-/* Crashes that ended alike. */
-struct crash_group {
-	struct exit_reason exit_reason;
-	bool assorted; /* the last group takes all that found no other */
-	bool in_loop;  /* a crash loop tells of these already */
-	int64_t count;
-	int64_t pid; /* of the latest */
-	int64_t time_us;
-	int64_t peak_rss_kb;
-};
-
 struct program {
 	struct group group;
 	struct process_peak rss;
 	struct process_peak pss;
 	int64_t unseen_cpu_ns; /* the most that rows without CPU time can have used */
-	struct crash_group *crash_groups;
-	size_t crash_group_count;
+	char *comm;	       /* NULL unless all its processes have the same */
+	bool mixed_comms;
 	struct track track;
 };
 

@@ -1,22 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/report.h"
 
-/* What is kept for a live process while it has one name. */
+/* What is kept for a live process. */
 struct process_state {
-	struct program *program;
-	int64_t pid;
+	struct program *program; /* the groups that it is in, to save looking them up */
+	struct program *comm;
 	int64_t shared_kb; /* Rss less Pss, as last read */
-	struct leak_history history;
 };
 
 static void release_process(void *context, void *data)
 {
-	struct report *report = context;
-	struct process_state *process = data;
-
-	leaks_judge(&report->leaks, &process->history, program_name(process->program),
-		    process->pid);
-	free(process);
+	free(data);
 }
 
 static void begin_sample(void *context)
@@ -24,51 +18,40 @@ static void begin_sample(void *context)
 	struct report *report = context;
 
 	group_table_begin_sample(&report->groups);
+	group_table_begin_sample(&report->comms);
 }
 
-static struct process_state *follow_process(struct process_state *process, struct program *program,
-					    const struct row *row)
+static void add_to_table(struct group_table *table, struct program **program, const struct row *row,
+			 const struct delta *delta, int64_t shared_kb)
 {
-	if (!process) {
-		process = xcalloc(1, sizeof(*process));
-		process->program = program;
-		process->pid = row->pid;
-	}
-	if (known(row->memory.rss) && known(row->memory.pss))
-		process->shared_kb = MAX(row->memory.rss - row->memory.pss, 0);
-	leak_history_add(&process->history, row);
-	return process;
+	if (!*program)
+		*program = program_of(group_table_get(table, table->key(row)));
+	group_table_add_to(table, &(*program)->group, row, delta);
+	program_add(*program, row, delta, shared_kb);
 }
 
-/*
- * The filter comes after the process table and the loop detector, which see every row. So a program
- * has the same figures and findings with a filter as without.
- */
+/* The filter comes after the process table, so that it changes no program's totals. */
 static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
 {
 	struct report *report = context;
 	const struct filter *filter = &report->config.filter;
-	struct process_state *process = *data;
-	struct program *program;
+	struct process_state passing = { 0 }, *process = *data ? *data : &passing;
 
-	if (!filter_accepts_pid(filter, row->pid))
+	if (delta->changed)
+		process->program = process->comm = NULL;
+	if (delta->changed & LABEL_BIT(LABEL_PROGRAM))
+		process->shared_kb = 0;
+	if (!filter_accepts_pid(filter, row->pid) || !filter_accepts(filter, row))
 		return;
-	if (row->event == EVENT_EXIT)
-		loops_add(report->loop_detector, row);
-	if (process && delta->renamed) {
-		release_process(report, process);
-		*data = process = NULL;
-	}
-	if (!filter_accepts(filter, row))
-		return;
-	program = process ? process->program
-			  : program_of(group_table_get(&report->groups, report->groups.key(row)));
-	group_table_add_to(&report->groups, &program->group, row, delta);
-	if (row->event == EVENT_LIVE)
-		*data = process = follow_process(process, program, row);
-	program_add(program, row, delta, process ? process->shared_kb : 0);
+	if (row->event == EVENT_LIVE && !*data)
+		*data = process = xcalloc(1, sizeof(*process));
+	if (known(row->memory.rss) && known(row->memory.pss))
+		process->shared_kb = MAX(row->memory.rss - row->memory.pss, 0);
+	add_to_table(&report->groups, &process->program, row, delta, process->shared_kb);
+	if (report->config.comms)
+		add_to_table(&report->comms, &process->comm, row, delta, process->shared_kb);
 	if (report->config.plot)
-		plot_add(&report->plot, report_coverage(report), program, row, delta);
+		plot_add(&report->plot, report_coverage(report), process->program, row, delta);
 }
 
 static int end_sample(void *context, const struct sample *sample)
@@ -77,6 +60,7 @@ static int end_sample(void *context, const struct sample *sample)
 	int64_t peak_pss_kb = report->groups.all.total[MEASURE_PSS];
 
 	group_table_end_sample(&report->groups);
+	group_table_end_sample(&report->comms);
 	if (report->groups.all.total[MEASURE_PSS] > peak_pss_kb)
 		report->peak_pss_us = report_coverage(report)->sample_us;
 	if (report->config.plot)
@@ -91,35 +75,29 @@ static int compare_programs(const struct group *a, const struct group *b, const 
 	return order ? order : descending(a->total[MEASURE_RSS], b->total[MEASURE_RSS]);
 }
 
-static void filter_loops(struct report *report)
+static struct program **busiest_first(const struct group_table *table)
 {
-	const struct text_list *comms = &report->config.filter.comms;
-	struct loop_list *loops = &report->loops;
-	size_t kept = 0;
-
-	for (size_t i = 0; i < loops->count; i++)
-		if (!comms->count || comm_matches_any(comms, loops->at[i].comm))
-			loops->at[kept++] = loops->at[i];
-	loops->count = kept;
+	return (struct program **)group_table_sorted(table, compare_programs, NULL);
 }
 
 static void finish(struct report *report)
 {
+	const struct findings *findings = &report->findings;
+
 	report->program_count = group_table_count(&report->groups);
-	report->programs =
-		(struct program **)group_table_sorted(&report->groups, compare_programs, NULL);
+	report->programs = busiest_first(&report->groups);
+	report->programs_by_comm = busiest_first(&report->comms);
 	plot_finish(&report->plot);
-	leaks_finish(&report->leaks);
-	report->loops = loops_find(report->loop_detector);
-	filter_loops(report);
-	report->findings = findings_gather(&report->groups, &report->loops, &report->leaks);
+	findings_finish(&report->findings);
 
 	report->has = coverage_has(report_coverage(report));
-	if (report->loops.dropped || report->loops.forgotten)
+	if (!report->program_count)
+		report->has &= ~HAS_PROCESSES;
+	if (findings->loops.dropped || findings->loops.forgotten)
 		report->has &= ~HAS_ALL_LOOPS;
-	if (!report->leaks.any_judged)
+	if (!findings->leaks.any_judged)
 		report->has &= ~HAS_HISTORY;
-	if (report->leaks.any_unreadable)
+	if (findings->leaks.any_unreadable)
 		report->has &= ~HAS_PRIVATE_MEMORY;
 	/* No process at all has used no time. */
 	if (!report->program_count && (report->has & HAS_CPU))
@@ -133,9 +111,13 @@ int report_read(struct report **result, struct source *source, const struct repo
 
 	report->config = *config;
 	report->peak_pss_us = UNKNOWN;
-	report->loop_detector = loops_new();
-	group_table_init(&report->groups, group_by_comm, sizeof(struct program));
+	group_table_init(&report->groups,
+			 config->for_rules ? group_by_both_names : report_grouping(report)->key,
+			 sizeof(struct program));
+	group_table_init(&report->comms, group_by_comm, sizeof(struct program));
 	feed_init(&report->feed, source);
+	findings_attach(&report->findings, &report->feed,
+			(struct findings_config){ .filter = &report->config.filter });
 	feed_add_sink(&report->feed, (struct sink){ .context = report,
 						    .begin_sample = begin_sample,
 						    .add_delta = add_delta,
@@ -151,19 +133,23 @@ int report_read(struct report **result, struct source *source, const struct repo
 	return 0;
 }
 
+static void free_table(struct group_table *table)
+{
+	for (struct group *group = table->groups; group; group = group->hh.next)
+		program_release(program_of(group));
+	group_table_clear(table);
+}
+
 void report_free(struct report *report)
 {
 	if (!report)
 		return;
-	for (struct group *group = report->groups.groups; group; group = group->hh.next)
-		program_release(program_of(group));
-	group_table_clear(&report->groups);
+	free_table(&report->groups);
+	free_table(&report->comms);
 	plot_free(&report->plot);
-	loops_free(report->loop_detector);
+	findings_free(&report->findings);
 	free(report->programs);
-	free(report->loops.at);
-	free(report->leaks.at);
-	free(report->findings.at);
+	free(report->programs_by_comm);
 	free(report);
 }
 
@@ -183,5 +169,5 @@ int64_t report_crashes(const struct report *report, const struct group *group)
 
 int64_t report_dropped(const struct report *report)
 {
-	return report->loops.dropped + report->leaks.dropped;
+	return report->findings.loops.dropped + report->findings.leaks.dropped;
 }

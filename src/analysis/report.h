@@ -4,11 +4,15 @@
 
 #include "analysis/feed.h"
 #include "analysis/findings.h"
+#include "analysis/groupings.h"
 #include "analysis/plot.h"
 #include "model/filter.h"
 
 struct report_config {
 	struct filter filter; /* borrowed */
+	int by;		      /* enum grouping_id */
+	bool for_rules;	      /* group_by_both_names() in its place */
+	bool comms;	      /* also the totals by Comm */
 	bool plot;
 };
 
@@ -23,9 +27,8 @@ struct report {
 	int64_t peak_pss_us; /* when that of all programs together was reached */
 	struct plot plot;
 
-	struct loops *loop_detector;
-	struct loop_list loops;
-	struct leaks leaks;
+	struct group_table comms; /* likewise; JSON's programs[] and baselines go by Comm */
+	struct program **programs_by_comm;
 	struct findings findings;
 };
 
@@ -41,6 +44,11 @@ static inline const struct coverage *report_coverage(const struct report *report
 /* Of a program or of them all; UNKNOWN where they were not recorded. */
 int64_t report_exits(const struct report *report, int64_t exits);
 int64_t report_crashes(const struct report *report, const struct group *group);
+
+static inline const struct grouping *report_grouping(const struct report *report)
+{
+	return &groupings[report->config.by];
+}
 
 /* Findings that there was no room to list. */
 int64_t report_dropped(const struct report *report);

@@ -35,7 +35,8 @@ static void judge_findings(struct verdict *verdict, const struct check_input *in
 	for (size_t i = 0; i < findings->count; i++) {
 		const struct finding *finding = &findings->at[i];
 		bool expected = finding->kind != FINDING_LEAK &&
-				comm_matches_any(&input->expected_crashes, finding->comm);
+				name_matches_any(&input->expected_crashes, finding->identity->comm,
+						 finding->identity->program);
 
 		if (verdict->rule->type->findings & BIT(finding->kind))
 			note(verdict, expected ? OUTCOME_PASSED : OUTCOME_FAILED,
@@ -53,7 +54,8 @@ static const struct program *next_match(struct verdict *verdict, const struct re
 	while (*at < report->program_count) {
 		const struct program *program = report->programs[(*at)++];
 
-		if (comm_matches(verdict->rule->glob, program_name(program)))
+		if (name_matches(verdict->rule->glob, program->group.key.name,
+				 program->group.key.qualifier))
 			return program;
 	}
 	if (first)
@@ -149,10 +151,10 @@ static void judge_growth(struct verdict *verdict, const struct check_input *inpu
 		     (struct evidence){ EVIDENCE_BASELINE_LACK, .lacks = lacks });
 		return;
 	}
-	for (size_t i = 0; i < input->report->program_count; i++) {
-		const struct program *program = input->report->programs[i];
+	for (size_t i = 0; i < group_table_count(&input->report->comms); i++) {
+		const struct program *program = input->report->programs_by_comm[i];
 		const struct program *old =
-			program_of(group_table_find(&input->baseline->groups, program->group.key));
+			program_of(group_table_find(&input->baseline->comms, program->group.key));
 
 		if (!old) {
 			note(verdict, OUTCOME_PASSED,
@@ -202,6 +204,8 @@ struct verdict rule_judge(const struct rule *rule, const struct check_input *inp
 
 	if (coverage_any(report_coverage(input->report)) & ONLY_FILTERED)
 		note(&verdict, OUTCOME_PASSED, (struct evidence){ .kind = EVIDENCE_FILTERED });
+	if (filter_kinds(&input->report->config.filter))
+		note(&verdict, OUTCOME_PASSED, (struct evidence){ .kind = EVIDENCE_NARROWED });
 	if (lacks)
 		note(&verdict, OUTCOME_UNJUDGED,
 		     (struct evidence){ EVIDENCE_LACK, .lacks = lacks });

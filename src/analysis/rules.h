@@ -15,6 +15,7 @@ enum evidence_kind {
 	EVIDENCE_LACK,		/* the recording lacks `lacks` */
 	EVIDENCE_BASELINE_LACK, /* or the baseline does */
 	EVIDENCE_FILTERED,	/* the recording was made with a filter */
+	EVIDENCE_NARROWED,	/* or is read with one */
 	EVIDENCE_FINDING,
 	EVIDENCE_EXPECTED, /* a finding that was excused */
 	EVIDENCE_NO_MATCH,
@@ -51,6 +52,7 @@ struct verdict {
 	int64_t evidence_omitted;
 };
 
+/* Both reports must have been read `for_rules`, and for a baseline with `comms`. */
 struct check_input {
 	const struct report *report;
 	const struct report *baseline; /* for a rule with ARGUMENT_FILE */

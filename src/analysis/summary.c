@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#define MAX_CRASHERS 256
+
 static struct group_key as_one_group(const struct row *row)
 {
 	return group_named("");
@@ -15,20 +17,11 @@ static void begin_sample(void *context)
 	group_table_begin_sample(&summary->tree.groups);
 }
 
-static int add_row(void *context, const struct row *row)
-{
-	struct summary *summary = context;
-
-	if (row->event == EVENT_EXIT)
-		loops_add(summary->loops, row);
-	return 0;
-}
-
 static void name_process(struct named_process *process, const struct row *row, int64_t amount)
 {
 	process->pid = row->pid;
 	process->amount = amount;
-	snprintf(process->comm, sizeof(process->comm), "%s", row->comm);
+	snprintf(process->name, sizeof(process->name), "%s", row_program(row));
 }
 
 static void add_to_tree(void *context, const struct row *row, const struct delta *delta,
@@ -56,21 +49,25 @@ static int end_sample(void *context, const struct sample *sample)
 	return 0;
 }
 
-void summary_attach(struct summary *summary, struct feed *feed)
+void summary_attach(struct summary *summary, struct feed *feed, enum summary_depth depth)
 {
 	bool tree = feed->source->sample.measured & ONLY_COMMAND;
 
-	*summary = (struct summary){ .coverage = &feed->coverage, .loops = loops_new() };
+	*summary = (struct summary){ .coverage = &feed->coverage };
+	if (depth > SUMMARY_COUNTS)
+		findings_attach(&summary->findings, feed,
+				(struct findings_config){ .only_loops = depth == SUMMARY_LOOPS,
+							  .max_crashers = MAX_CRASHERS });
 	group_table_init(&summary->tree.groups, as_one_group, sizeof(struct group));
 	feed_add_sink(feed, (struct sink){ .context = summary,
 					   .begin_sample = begin_sample,
-					   .add_row = add_row,
+
 					   .add_delta = tree ? add_to_tree : NULL,
 					   .end_sample = end_sample });
 }
 
 void summary_free(struct summary *summary)
 {
-	loops_free(summary->loops);
+	findings_free(&summary->findings);
 	group_table_clear(&summary->tree.groups);
 }

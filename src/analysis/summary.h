@@ -2,16 +2,15 @@
 /* What the recorder keeps of a run for its summary, in memory that does not grow with the run. */
 #pragma once
 
-#include "analysis/feed.h"
+#include "analysis/findings.h"
 #include "analysis/group_table.h"
-#include "analysis/loops.h"
 
 #define SURVIVORS_NAMED 5
 
 struct named_process {
 	int64_t pid;
 	int64_t amount;
-	char comm[32];
+	char name[64];
 };
 
 /* A wrapped command and its descendants. */
@@ -35,8 +34,8 @@ struct summary {
 	const struct coverage *coverage;
 	int64_t samples;
 	int64_t extra_samples;
-	struct loops *loops;
-	struct tree_totals tree; /* only where the source is ONLY_COMMAND */
+	struct findings findings; /* for findings_finish(), unless SUMMARY_COUNTS */
+	struct tree_totals tree;  /* only where the source is ONLY_COMMAND */
 
 	/* The caller's to fill in */
 	int64_t skipped_slots;
@@ -45,7 +44,14 @@ struct summary {
 	struct recorder_cost cost;
 };
 
-void summary_attach(struct summary *summary, struct feed *feed);
+/* How much is wanted. Each costs more than the one before. */
+enum summary_depth {
+	SUMMARY_COUNTS,
+	SUMMARY_LOOPS,
+	SUMMARY_FINDINGS,
+};
+
+void summary_attach(struct summary *summary, struct feed *feed, enum summary_depth depth);
 void summary_free(struct summary *summary);
 
 /* UNKNOWN if exits are not watched. */

@@ -80,9 +80,11 @@ static int end_sample(void *context, const struct sample *sample)
 	if (!top->complete)
 		return 0;
 	/* Those that only an extra sample saw are sorted last, and left off. */
-	top->living_list = (struct top_list){ .at = group_table_sorted(&top->living, compare, top),
-					      .count = (size_t)top->living.all.live };
-	top->living_list.count = MIN(top->living_list.count, group_table_count(&top->living));
+	top->living_list =
+		(struct top_list){ .at = group_table_sorted(&top->living, compare, top) };
+	for (const struct group *group = top->living.in_sample; group;
+	     group = group->next_in_sample)
+		top->living_list.count++;
 	top->ended_list = (struct top_list){ .at = group_table_sorted(&top->ended, compare, top),
 					     .count = group_table_count(&top->ended) };
 	return 0;
@@ -92,7 +94,7 @@ void top_choose_lines(struct top *top, size_t living, size_t ended)
 {
 	top->living_list.shown = MIN(living, top->living_list.count);
 	top->ended_list.shown = MIN(ended, top->ended_list.count);
-	for (size_t i = 0; i < top->living_list.shown; i++) {
+	for (size_t i = 0; !top->grouping && i < top->living_list.shown; i++) {
 		struct group *process = top->living_list.at[i];
 
 		if (!known(process->now[MEASURE_PSS]))
@@ -101,11 +103,14 @@ void top_choose_lines(struct top *top, size_t living, size_t ended)
 	}
 }
 
-void top_attach(struct top *top, struct feed *feed, enum measure_id order)
+void top_attach(struct top *top, struct feed *feed, enum measure_id order,
+		const struct grouping *grouping)
 {
-	*top = (struct top){ .source = feed->source, .order = order };
-	group_table_init(&top->living, group_by_process, sizeof(struct group));
-	group_table_init(&top->ended, group_by_comm, sizeof(struct group));
+	*top = (struct top){ .source = feed->source, .order = order, .grouping = grouping };
+	group_table_init(&top->living, grouping ? grouping->key : group_by_process,
+			 sizeof(struct group));
+	group_table_init(&top->ended, grouping ? grouping->key : group_by_comm,
+			 sizeof(struct group));
 	feed_add_sink(feed, (struct sink){ .context = top,
 					   .begin_sample = begin_sample,
 					   .add_delta = add_delta,

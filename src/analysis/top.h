@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Who used what in one interval: the living one by one, and those that ended by name. */
+/* Who used what in one interval: the living, and those that ended. */
 #pragma once
 
 #include "analysis/feed.h"
-#include "analysis/group_table.h"
+#include "analysis/groupings.h"
 
 /* A list in order. Its lines are the first `shown` groups. */
 struct top_list {
@@ -15,6 +15,7 @@ struct top_list {
 struct top {
 	struct source *source;
 	enum measure_id order;
+	const struct grouping *grouping; /* if NULL, the living one by one and the others by Comm */
 	struct group_table living;
 	struct group_table ended;
 	int64_t began_us;
@@ -28,12 +29,13 @@ struct top {
 	struct top_list ended_list;
 };
 
-void top_attach(struct top *top, struct feed *feed, enum measure_id order);
+void top_attach(struct top *top, struct feed *feed, enum measure_id order,
+		const struct grouping *grouping);
 void top_free(struct top *top);
 
 /*
  * Cuts the lists of a complete interval to so many lines. PSS is costly to read, so the source is
- * asked for it here, and only for those.
+ * asked for it here, and only for those. Groups need a source whose rows have it.
  */
 void top_choose_lines(struct top *top, size_t living, size_t ended);
 

@@ -12,9 +12,24 @@ static struct trend_point lower(struct trend_point a, struct trend_point b)
 	return b.kb < a.kb ? b : a;
 }
 
+void trend_begin_level(struct trend *trend, int64_t kb, int32_t readings, int64_t from_us,
+		       int64_t to_us)
+{
+	int64_t step_us = (to_us - from_us) / MAX(readings - 1, 1);
+
+	for (trend->span = 1; (readings - 1) / trend->span >= TREND_POINTS;)
+		trend->span *= 2;
+	trend->count = (readings - 1) / trend->span + 1;
+	trend->in_last = (readings - 1) % trend->span + 1;
+	for (int32_t i = 0; i < trend->count; i++) {
+		trend->lows[i] = (struct trend_point){ from_us + step_us * i * trend->span, kb };
+		trend->highs[i] = kb;
+	}
+}
+
 void trend_add(struct trend *trend, struct trend_point point)
 {
-	trend->latest = point;
+
 	if (trend->count && trend->in_last < trend->span) {
 		int32_t last = trend->count - 1;
 

@@ -19,7 +19,7 @@ struct trend_point {
 struct trend {
 	struct trend_point lows[TREND_POINTS]; /* each the lowest of `span` readings */
 	int64_t highs[TREND_POINTS];
-	struct trend_point latest;
+
 	int32_t count;
 	int32_t span;
 	int32_t in_last;
@@ -31,6 +31,9 @@ struct growth {
 	double kb_per_second;
 };
 
+/* Gives an empty trend so many equal readings, evenly spaced. */
+void trend_begin_level(struct trend *trend, int64_t kb, int32_t readings, int64_t from_us,
+		       int64_t to_us);
 void trend_add(struct trend *trend, struct trend_point point);
 
 /* docs/findings.md has the rule. */

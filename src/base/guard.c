@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -98,6 +99,15 @@ ssize_t guard_read_file(int64_t pid, const char *path, void *buffer, size_t byte
 	got = begin_read(pid, fd) ? end_read(read(fd, buffer, bytes), false) : -ETIMEDOUT;
 	close(fd);
 	return got;
+}
+
+ssize_t guard_read_memory(int64_t pid, pid_t tid, void *buffer, size_t bytes, uintptr_t address)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address in another process */
+	const struct iovec to = { buffer, bytes }, from = { (void *)address, bytes };
+
+	return begin_read(pid, -1) ? end_read(process_vm_readv(tid, &to, 1, &from, 1, 0), false)
+				   : -ETIMEDOUT;
 }
 
 ssize_t guard_readlink(int64_t pid, const char *path, char *buffer, size_t bytes)

@@ -14,6 +14,16 @@
 #undef HASH_BKT_CAPACITY_THRESH
 #define HASH_BKT_CAPACITY_THRESH 6U
 
+/* For telling whether a text has changed, without keeping it. NULL gives 0. */
+static inline uint32_t text_hash(const char *text)
+{
+	uint32_t hash = 0;
+
+	if (text)
+		HASH_FNV(text, strlen(text), hash);
+	return hash;
+}
+
 /* For deleting while iterating. The assertion is what the static analyser cannot work out. */
 #define HASH_REMOVE(table, item)                                            \
 	do {                                                                \

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "base/sorted.h"
 
 static bool is_id(int64_t number)
 {
@@ -43,6 +44,23 @@ bool user_find(const char *text, struct user *user)
 	user->uid = (uid_t)uid;
 	user->gid = (gid_t)gid;
 	return is_id(uid) && is_id(gid);
+}
+
+const char *user_name(int64_t uid)
+{
+	static struct sorted names;
+	struct {
+		int64_t uid;
+		char *name;
+	} *entry = sorted_get(&names, uid, sizeof(*entry));
+	char number[NUMBER_BYTES];
+	struct user user;
+
+	if (!entry->name) {
+		*number_write(number, uid, 0) = '\0';
+		entry->name = xstrdup(user_find(number, &user) && *user.name ? user.name : number);
+	}
+	return entry->name;
 }
 
 int user_become(const struct user *user)

@@ -19,5 +19,8 @@ struct user {
 /* A name or a number, and then perhaps ":GID". */
 bool user_find(const char *text, struct user *user);
 
+/* The name, or else the number. It lasts for good. */
+const char *user_name(int64_t uid);
+
 /* Takes on the user's IDs, groups, HOME, USER and LOGNAME. */
 int user_become(const struct user *user);

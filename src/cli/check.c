@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/reading.h"
+#include "cli/selection.h"
 #include "view/verdicts.h"
 
 #define DEFAULT_TOLERANCE_PERMILLE 100
@@ -18,6 +19,7 @@ struct rule_list {
 
 struct check_options {
 	struct rule_list list;
+	struct report_config report;
 	struct check_input input;
 	int format;
 };
@@ -92,7 +94,9 @@ static const struct syntax syntax = {
 	.operands = "FILE RULE...",
 	.about =
 		"Pass or fail a recording that was made with -x. SIZE is kB, or ends in K, M or G.",
-	.groups = { { "Rules", rule_options, 0 }, { "Options", other_options, 0 } },
+	.groups = { { "Rules", rule_options, 0 },
+		    { "Options", other_options, 0 },
+		    { "Which processes", filter_options, AT(report.filter) } },
 	.epilogue = "Exit status: 0 passed; 1 a rule failed; 2 an error, or it cannot judge.",
 };
 
@@ -103,7 +107,7 @@ static int judge(const struct rule *rule, struct check_input input, struct verdi
 	int err = 0;
 
 	if (rule->type->argument == ARGUMENT_FILE)
-		err = reading_report(&baseline, &path, 1, &(struct report_config){ 0 });
+		err = reading_report(&baseline, &path, 1, &input.report->config);
 	input.baseline = baseline;
 	if (!err)
 		*verdict = rule_judge(rule, &input);
@@ -120,6 +124,7 @@ static int check_usage(struct check_options *options, const struct words *files)
 				 "check needs a FILE and a RULE; see 'gossip-bpf check --help'");
 	for (size_t i = 0; i < options->list.count; i++)
 		baseline |= options->list.rules[i].type == rule_type_named("baseline");
+	options->report.comms = baseline;
 	if (!known(options->input.tolerance_permille))
 		options->input.tolerance_permille = DEFAULT_TOLERANCE_PERMILLE;
 	else if (!baseline)
@@ -138,8 +143,7 @@ static int check(struct check_options *options, const struct words *files)
 	int err = check_usage(options, files);
 
 	if (!err)
-		err = reading_report(&report, files->words, files->count,
-				     &(struct report_config){ 0 });
+		err = reading_report(&report, files->words, files->count, &options->report);
 	options->input.report = report;
 	for (size_t i = 0; i < count && !err; i++) {
 		err = judge(&options->list.rules[i], options->input, &verdicts[i]);
@@ -154,7 +158,8 @@ static int check(struct check_options *options, const struct words *files)
 
 int check_main(int argc, char **argv)
 {
-	struct check_options options = { .input.tolerance_permille = UNKNOWN };
+	struct check_options options = { .report.for_rules = true,
+					 .input.tolerance_permille = UNKNOWN };
 	struct operands operands;
 	int err = options_parse(&syntax, argc, argv, &options, &operands);
 	int status = err < 0 ? STATUS_CANNOT_JUDGE : EXIT_SUCCESS;
@@ -165,6 +170,7 @@ int check_main(int argc, char **argv)
 	for (size_t i = 0; i < options.list.count; i++)
 		free((char *)options.list.rules[i].glob);
 	free(options.list.rules);
+	filter_free(&options.report.filter);
 	free(options.input.expected_crashes.texts);
 	return status;
 }

@@ -6,10 +6,12 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/reading.h"
+#include "cli/selection.h"
 #include "view/trace.h"
 
 struct export_options {
 	const char *path;
+	struct filter filter;
 };
 
 static const struct option_spec specs[] = {
@@ -20,12 +22,14 @@ static const struct option_spec specs[] = {
 
 static const struct syntax syntax = {
 	.command = "gossip-bpf export",
-	.operands = "[-o OUT] FILE...",
+	.operands = "[OPTION...] FILE...",
 	.about = "Write a recording as Trace Event JSON, which Perfetto opens as a timeline.",
-	.groups = { { "Options", specs, 0 } },
+	.groups = { { "Options", specs, 0 },
+		    { "Which processes", filter_options,
+		      offsetof(struct export_options, filter) } },
 };
 
-static int run(const char *path, const struct words *files)
+static int run(const char *path, const struct filter *filter, const struct words *files)
 {
 	struct source *source = NULL;
 	FILE *out;
@@ -34,11 +38,11 @@ static int run(const char *path, const struct words *files)
 	if (!files->count)
 		return log_error(EINVAL, "export needs a FILE; see 'gossip-bpf export --help'");
 	/* The input first, so that a slip of the two names costs no file. */
-	err = reading_open(&source, files->words, files->count);
+	err = reading_open(&source, files->words, files->count, filter);
 	if (!err)
 		err = reading_open_result(&out, path, files->words, files->count);
 	if (!err) {
-		int read_err = trace_write(source, out);
+		int read_err = trace_write(source, filter, out);
 
 		err = reading_close_result(out, path);
 		err = read_err ? read_err : err;
@@ -54,7 +58,8 @@ int export_main(int argc, char **argv)
 	int err = options_parse(&syntax, argc, argv, &export, &operands);
 
 	if (!err)
-		err = run(export.path, &operands.words);
+		err = run(export.path, &export.filter, &operands.words);
+	filter_free(&export.filter);
 	free(operands.words.words);
 	return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -2,6 +2,9 @@
 /* gossip-bpf mem */
 #include "view/mem.h"
 
+#include <errno.h>
+
+#include "base/log.h"
 #include "cli/commands.h"
 #include "cli/selection.h"
 #include "collect/live.h"
@@ -9,6 +12,7 @@
 struct mem_options {
 	struct collector_config collector;
 	int order;
+	int by;
 	bool per_process;
 	bool json;
 };
@@ -27,6 +31,7 @@ static const char *option_order(const struct option_spec *option, const char *va
 #define AT(member) offsetof(struct mem_options, member)
 
 static const struct option_spec specs[] = {
+	{ 0, "by", GROUPING_CHOICES, option_choice, AT(by), "a line for each of these (comm)" },
 	{ 0, "per-process", NULL, option_flag, AT(per_process), "a line for each process" },
 	{ 0, "sort", "pss|uss|rss|vss|swap|count|name", option_order, AT(order),
 	  "the order (pss)" },
@@ -40,13 +45,15 @@ static const struct syntax syntax = {
 	.about =
 		"Show each program's private memory (USS) plus its share of what is shared (= PSS).",
 	.groups = { { "Options", specs, 0 },
-		    { "Which processes", selection_options, AT(collector) } },
+		    { "Which processes", pid_options, AT(collector.filter) },
+		    { NULL, filter_options, AT(collector.filter) } },
 };
 
 static int run(const struct mem_options *options)
 {
 	const struct mem_config config = {
-		.grouping = options->per_process ? group_by_process : group_by_comm,
+		.per_process = options->per_process,
+		.grouping = options->by == NOT_GIVEN ? NULL : &groupings[options->by],
 		.order = options->order,
 		.left_out_pid = backend_own_pid(),
 	};
@@ -68,9 +75,12 @@ int mem_main(int argc, char **argv)
 {
 	/* For a single look, loading BPF would cost more than it saves. */
 	struct mem_options options = { .collector = { .backend = BACKEND_PROC, .details = true },
-				       .order = MEASURE_PSS };
+				       .order = MEASURE_PSS,
+				       .by = NOT_GIVEN };
 	int err = selection_parse(&syntax, argc, argv, &options, &options.collector);
 
+	if (!err && options.per_process && options.by != NOT_GIVEN)
+		err = log_error(EINVAL, "--by cannot go with --per-process");
 	if (!err)
 		err = run(&options);
 	selection_free(&options.collector);

@@ -63,7 +63,8 @@ static void print_help(const struct syntax *syntax)
 {
 	printf("Usage: %s %s\n%s\n", syntax->command, syntax->operands, syntax->about);
 	for (const struct option_group *group = syntax->groups; group->options; group++) {
-		printf("\n%s:\n", group->title);
+		if (group->title)
+			printf("\n%s:\n", group->title);
 		print_options(group->options);
 	}
 	putchar('\n');

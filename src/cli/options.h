@@ -20,7 +20,7 @@ struct option_spec {
 
 /* Options that fill one struct, at `offset` in the command's own. The table ends with { 0 }. */
 struct option_group {
-	const char *title;
+	const char *title; /* NULL to go on under the one before */
 	const struct option_spec *options;
 	size_t offset;
 };

@@ -7,19 +7,35 @@
 #include "base/log.h"
 #include "base/privilege.h"
 #include "csv/replay.h"
+#include "view/caveats.h"
 
-int reading_open(struct source **source, char *const *paths, size_t count)
+static bool is_extended(const struct source *source)
 {
+	return source->sample.measured & HAS_TIMES;
+}
+
+int reading_open(struct source **source, char *const *paths, size_t count,
+		 const struct filter *filter)
+{
+	uint64_t kinds = filter_kinds(filter) & (ONLY_SERVICE | ONLY_USER | ONLY_CGROUP);
 	int err = privilege_keep(FILE_CAPABILITIES);
 
-	return err ? err : replay_open(source, paths, count);
+	if (!err)
+		err = replay_open(source, paths, count);
+	if (!err && kinds && !is_extended(*source))
+		return log_error(EINVAL, "%s needs a recording that was made with -x",
+				 fmt_filter_kinds(kinds).text);
+	return err;
 }
 
 int reading_report(struct report **report, char *const *paths, size_t count,
 		   const struct report_config *config)
 {
 	struct source *source = NULL;
-	int err = reading_open(&source, paths, count);
+	int err = reading_open(&source, paths, count, &config->filter);
+
+	if (!err && groupings[config->by].extended && !is_extended(source))
+		err = log_error(EINVAL, "this --by needs a recording that was made with -x");
 
 	if (!err)
 		err = report_read(report, source, config);

@@ -6,8 +6,12 @@
 
 #include "analysis/report.h"
 
-/* A recording may come from anywhere, so root parses it with no power but that to open files. */
-int reading_open(struct source **source, char *const *paths, size_t count);
+/*
+ * A recording may come from anywhere, so root parses it with no power but that to open files. It is
+ * an error if it has no column for one of the filter's kinds. Close the source even then.
+ */
+int reading_open(struct source **source, char *const *paths, size_t count,
+		 const struct filter *filter);
 
 /* Free the report with reading_free_report(), which closes its source too. */
 int reading_report(struct report **report, char *const *paths, size_t count,

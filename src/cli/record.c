@@ -102,7 +102,8 @@ static const struct syntax syntax = {
 		 "  maps PID|FILE        one process's memory by mapping",
 	.groups = {
 		{ "When, and how closely", pace_options, 0 },
-		{ "Which processes", selection_options, AT(live.collector) },
+		{ "Which processes", pid_options, AT(live.collector.filter) },
+		{ NULL, filter_options, AT(live.collector.filter) },
 		{ "With COMMAND", command_options, 0 },
 		{ "Output", output_options, 0 },
 		{ "Snapshots", snapshot_options, 0 },
@@ -165,7 +166,9 @@ static int complete(struct recording_config *config, const struct operands *oper
 	config->output.extended |= collector->cmdline || collector->kthreads ||
 				   collector->memory.no_smaps || collector->memory.max_age_ns;
 	config->output.owner_only = collector->cmdline;
-	collector->details = collector->keep_unreadable = config->output.extended;
+	collector->keep_unreadable = config->output.extended;
+	/* The summary and the metrics name programs and services, whatever the file keeps. */
+	collector->details = config->output.extended || !config->quiet || config->metrics_path;
 	collector->memory.slow_ns = config->live.interval_ns / 10;
 
 	if (selection_check(collector, words == config->command ? NULL : *words, syntax.command) ||

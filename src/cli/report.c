@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/reading.h"
+#include "cli/selection.h"
 
 struct report_options {
 	struct report_config report;
@@ -19,12 +20,16 @@ struct report_options {
 #define AT(member) offsetof(struct report_options, member)
 
 static const struct option_spec specs[] = {
-	{ 0, "comm", "GLOB", option_texts, AT(report.filter.comms),
-	  "only programs with this name" },
-	{ 'p', "pids", "LIST", option_pids, AT(report.filter.pids), "only these processes" },
-	{ 0, "top", "N", option_count, AT(top), "list N programs, and N findings of each kind" },
+	{ 0, "by", GROUPING_CHOICES, option_choice, AT(report.by),
+	  "what a line of the table is (program)" },
+	{ 0, "top", "N", option_count, AT(top), "list N lines, and N findings of each kind" },
 	{ 0, "json", NULL, option_flag, AT(json), "print JSON" },
 	{ 0, "html", "FILE", option_text, AT(html), "write a page with charts" },
+	{ 0 },
+};
+
+static const struct option_spec pid_specs[] = {
+	{ 'p', "pids", "LIST", option_pids, AT(report.filter.pids), "only these processes" },
 	{ 0 },
 };
 
@@ -34,7 +39,9 @@ static const struct syntax syntax = {
 	.about =
 		"Explain a recording: crash loops, crashes, leaks, and CPU and memory by program.\n"
 		"FILE may be gzip or '-'. Several files are rotated parts of one recording.",
-	.groups = { { "Options", specs, 0 } },
+	.groups = { { "Options", specs, 0 },
+		    { "Which processes", pid_specs, 0 },
+		    { NULL, filter_options, AT(report.filter) } },
 };
 
 static int write_page(const struct report_options *options, const struct report *report,
@@ -58,6 +65,7 @@ static int run(struct report_options *options, const struct words *files)
 	if (!files->count)
 		return log_error(EINVAL, "report needs a FILE; see 'gossip-bpf report --help'");
 	options->report.plot = options->html;
+	options->report.comms = options->json;
 	err = reading_report(&report, files->words, files->count, &options->report);
 	if (err)
 		return err;

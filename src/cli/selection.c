@@ -34,17 +34,26 @@ static const char *option_cgroups(const struct option_spec *option, const char *
 	return option_texts(option, value, field);
 }
 
-#define AT(member) offsetof(struct collector_config, member)
+#define IN_FILTER(member) offsetof(struct filter, member)
 
-const struct option_spec selection_options[] = {
-	{ 'p', "pids", "LIST", option_pids, AT(filter.pids), "only these processes" },
-	{ 'f', "follow", NULL, option_flag, AT(filter.follow), "with -p: their descendants too" },
-	{ 0, "comm", "GLOB", option_texts, AT(filter.comms), "only those with this name" },
-	{ 0, "user", "USER", option_users, AT(filter.users), "only this user's" },
-	{ 0, "cgroup", "PATH", option_cgroups, AT(filter.cgroups),
+const struct option_spec filter_options[] = {
+	{ 0, "comm", "GLOB", option_texts, IN_FILTER(comms),
+	  "only those with this Comm or Program" },
+	{ 0, "service", "GLOB", option_texts, IN_FILTER(services),
+	  "only those of this unit or container" },
+	{ 0, "user", "USER", option_users, IN_FILTER(users), "only this user's" },
+	{ 0, "cgroup", "PATH", option_cgroups, IN_FILTER(cgroups),
 	  "only those in or below this cgroup" },
 	{ 0 },
 };
+
+const struct option_spec pid_options[] = {
+	{ 'p', "pids", "LIST", option_pids, IN_FILTER(pids), "only these processes" },
+	{ 'f', "follow", NULL, option_flag, IN_FILTER(follow), "with -p: their descendants too" },
+	{ 0 },
+};
+
+#define AT(member) offsetof(struct collector_config, member)
 
 const struct option_spec backend_options[] = {
 	{ 0, "kthreads", NULL, option_flag, AT(kthreads), "kernel threads too" },

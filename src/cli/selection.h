@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The options that choose processes, which the recorder, top and mem share. */
+/* The options that choose processes, which the commands share. */
 #pragma once
 
 #include "cli/options.h"
@@ -7,8 +7,11 @@
 
 #define EXPECTED_USER "a name in /etc/passwd, or a number"
 
-/* These fill a struct collector_config. */
-extern const struct option_spec selection_options[];
+/* These fill a struct filter: the first for any command, the second for a live one as well. */
+extern const struct option_spec filter_options[];
+extern const struct option_spec pid_options[];
+
+/* This fills a struct collector_config. */
 extern const struct option_spec backend_options[];
 
 /* Refuses stray words, and options that mean nothing alone. */

@@ -13,6 +13,7 @@ struct top_options {
 	int64_t screens;
 	int64_t lines;
 	int order;
+	int by;
 };
 
 #define AT(member) offsetof(struct top_options, member)
@@ -24,6 +25,7 @@ static const struct option_spec specs[] = {
 	{ 0, "top", "N", option_count, AT(lines), "lines in each list (what fits, or 20)" },
 	{ 0, "sort", "cpu|user|system|rss|pss", option_measure, AT(order),
 	  "what to rank by (cpu)" },
+	{ 0, "by", GROUPING_CHOICES, option_choice, AT(by), "a line for each of these" },
 	{ 0 },
 };
 
@@ -34,7 +36,8 @@ static const struct syntax syntax = {
 		 "On a terminal, q leaves.",
 	.groups = {
 		{ "Options", specs, 0 },
-		{ "Which processes", selection_options, AT(live.collector) },
+		{ "Which processes", pid_options, AT(live.collector.filter) },
+		{ NULL, filter_options, AT(live.collector.filter) },
 		{ "From where", backend_options, AT(live.collector) },
 	},
 };
@@ -43,12 +46,16 @@ static int run(struct top_options *options)
 {
 	struct collector_config *collector = &options->live.collector;
 	const struct top_config config = { options->screens, options->lines,
-					   (enum measure_id)options->order, &collector->filter };
+					   (enum measure_id)options->order, &collector->filter,
+					   options->by == NOT_GIVEN ? NULL
+								    : &groupings[options->by] };
 	int signal_fd = top_catch_signals(), err;
 	struct live *live;
 
-	/* Unless the order depends on it, smaps_rollup is read only for the lines shown. */
-	collector->memory.no_smaps = !(measures[config.order].needs & HAS_PSS);
+	/* Unless the order or a sum depends on it, smaps_rollup is read only for the lines shown.
+	 */
+	collector->memory.no_smaps = !config.grouping && !(measures[config.order].needs & HAS_PSS);
+	collector->details = config.grouping;
 	collector->keep_unreadable = true;
 	err = signal_fd < 0 ? signal_fd : live_open(&live, &options->live);
 	if (err)
@@ -65,6 +72,7 @@ int top_main(int argc, char **argv)
 		.screens = UNKNOWN,
 		.lines = UNKNOWN,
 		.order = MEASURE_CPU,
+		.by = NOT_GIVEN,
 	};
 	int err = selection_parse(&syntax, argc, argv, &options, &options.live.collector);
 

@@ -6,6 +6,7 @@
 
 #include "base/privilege.h"
 #include "collect/cputime.h"
+#include "collect/images.h"
 #include "model/filter.h"
 
 #define CMDLINE_BYTES 2048
@@ -21,11 +22,12 @@ struct backend_config {
 	pid_t command;	      /* one that the recorder runs, or 0 */
 	bool kthreads;
 	bool exits;
-	bool details;  /* UID, Exe, Cgroup */
+	bool details;  /* UID, Exe, Cgroup, Execs and images */
 	bool args;     /* of the dead; those of the living are in /proc */
 	bool counters; /* Rss, Anonymous and Swap of the living, without smaps_rollup */
 	bool debug;
-	int64_t boot_unix_ns; /* the Unix time of boot, fixed for the whole run */
+	struct images *images; /* for the names of the execs that it sees */
+	int64_t boot_unix_ns;  /* the Unix time of boot, fixed for the whole run */
 };
 
 /* What a back end knows. The collector completes the row from the rest. */
@@ -36,6 +38,10 @@ struct process {
 	bool kthread;
 	pid_t reader_tid; /* a thread that has the memory */
 	uint64_t mm_id;	  /* changes with the address space; 0 if that cannot be told */
+	uint64_t image;	  /* 0 if it is not known */
+	uint64_t parent_image;
+	bool forked_only; /* it has not called exec */
+	bool renamed;	  /* and is known to have taken a name of its own */
 	const char *args; /* NUL-separated */
 	size_t args_bytes;
 };

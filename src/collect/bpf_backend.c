@@ -45,6 +45,9 @@ static int list_live(struct backend *base, bool last)
 		return log_errno(-err, "cannot list the processes");
 	backend->listed_ns = boot_ns() - backend->offset_ns;
 	backend->visited = 0;
+	/* For the names of those that have called exec since the sample before. */
+	if (backend->exits)
+		exit_queue_drain(backend->exits);
 	mm_owners_free(backend->owners);
 	backend->owners = mm_owners_find(&backend->records);
 	return 0;
@@ -128,15 +131,20 @@ static void explain_losses(struct backend *base)
 {
 	int64_t partial = exit_queue_partial(((struct bpf_backend *)base)->exits);
 	struct losses losses = read_losses(base);
+	int64_t skipped = skipped_hooks(base);
 
 	if (partial)
 		log_warning("exit rows whose CPU time lacks the last time slice: %" PRId64,
 			    partial);
-	if (skipped_hooks(base))
+	if (skipped)
 		log_warning(
 			"the kernel skipped %" PRId64
 			" runs of other hooks; that can cost a killer or a time slice, but no row",
-			skipped_hooks(base));
+			skipped);
+	if (losses.execs)
+		log_warning(
+			"%llu execs gave way to exits, so those processes may have Comm as their Program",
+			losses.execs);
 	if (losses.ring_full)
 		log_warning("%llu exits were lost while the recorder was stopped or starved of CPU",
 			    losses.ring_full);
@@ -180,7 +188,7 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 	if (!err)
 		err = privilege_keep(COLLECTOR_CAPABILITIES(config) | CAPABILITY(CAP_BPF));
 	if (!err && config->exits)
-		err = exit_queue_open(&backend->exits, backend->skeleton);
+		err = exit_queue_open(&backend->exits, backend->skeleton, config->images);
 	if (err) {
 		close_backend(&backend->base);
 		return err;

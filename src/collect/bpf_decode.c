@@ -40,6 +40,20 @@ static const char *copy_comm(char out[COMM_BYTES], const char comm[COMM_BYTES])
 	return out;
 }
 
+bool decode_exec(const struct exec_record *record, size_t bytes, char name[PROGRAM_BYTES])
+{
+	char parent_comm[COMM_BYTES];
+	struct exec_facts exec = {
+		.args = { (const char *)(record + 1), (const char *)record + bytes },
+		.parent_comm = copy_comm(parent_comm, record->parent_comm),
+	};
+
+	exec.path = arg_list_next(&exec.args);
+	exec.exe = arg_list_next(&exec.args);
+	exec.folder = arg_list_next(&exec.args);
+	return exec.path && program_name_from(name, &exec);
+}
+
 /* "c\0b\0a\0" becomes "/a/b/c". */
 static const char *join_path(char *out, const char *names, size_t bytes, const char *suffix)
 {
@@ -98,6 +112,9 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 			 (decoder->boot_unix_ns + (int64_t)record->id.start_ns) / NS_PER_US },
 		.kthread = record->flags & RECORD_KTHREAD,
 		.mm_id = record->mm_id,
+		.image = record->image,
+		.forked_only = record->flags & RECORD_FORKED_ONLY,
+		.renamed = record->flags & RECORD_RENAMED,
 		.cputime.runtime_ns = (int64_t)usage->runtime_ns,
 		.cputime.ticked = { (int64_t)usage->ticked_user_ns,
 				    (int64_t)usage->ticked_system_ns },
@@ -109,6 +126,8 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 	if (record->ppid)
 		row->parent_comm = copy_comm(decoder->parent_comm, record->parent_comm);
 	row->uid = record->uid;
+	if (record->flags & RECORD_HAS_EXECS)
+		row->execs = record->execs;
 	row->minor_faults = (int64_t)usage->minor_faults;
 	row->major_faults = (int64_t)usage->major_faults;
 	row->exe = join_path(decoder->exe, text, record->exe_bytes,
@@ -180,6 +199,9 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 		process->args = text + decode_text_bytes(record) - record->args_bytes;
 		process->args_bytes = record->args_bytes;
 	}
+	process->parent_image = record->exit_event.parent_image;
+	if (record->exit_event.first_ppid)
+		row->first_ppid = record->exit_event.first_ppid;
 	row->event = EVENT_EXIT;
 	row->time_us = (decoder->boot_unix_ns + (int64_t)record->exit_event.time_ns) / NS_PER_US;
 	if ((fatal->flags & SIGNAL_DUMPED) && fatal->signal && !WCOREDUMP(status))

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "collect/backend.h"
+#include "collect/program_name.h"
 #include "record.h"
 
 /* Holds the texts that the last decoded process points to. */
@@ -21,6 +22,9 @@ struct decoder {
 
 /* Takes the record at *at in a listing, and moves on. Returns its texts; NULL at the end. */
 const char *decode_next(const struct buffer *records, size_t *at, struct process_record *record);
+
+/* Returns false if the record holds no name. */
+bool decode_exec(const struct exec_record *record, size_t bytes, char name[PROGRAM_BYTES]);
 
 void decode_live(struct decoder *decoder, const struct process_record *record, const char *text,
 		 int64_t time_ns, struct process *process);

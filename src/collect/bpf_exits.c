@@ -13,12 +13,13 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/thread.h"
+#include "collect/bpf_decode.h"
 
 #define BACKLOG_BYTES (8 << 20)
 #define MAX_WAITING_BYTES (128 << 20) /* beyond this the ring fills, and the kernel counts */
 #define TRIM_BYTES (256 << 10)
 #define MAX_PENDING (SPARE_PROCS / 4) /* each holds an entry in the kernel's table */
-#define RING_RECORDS (RING_BYTES / sizeof(struct final_stats))
+#define RING_RECORDS (RING_BYTES / sizeof(struct exec_record))
 #define TEARDOWN_WAIT_NS NS_PER_S /* then a process's figures are taken as they stand */
 #define RING_WAIT_NS (10 * NS_PER_S)
 #define TEARDOWN_POLL_US 1000
@@ -46,6 +47,7 @@ struct entry_list {
 
 struct exit_queue {
 	struct recorder_bpf *skeleton;
+	struct images *images;
 	struct ring_buffer *ring;
 	int epoll_fd;
 	int stop_fd;
@@ -123,12 +125,23 @@ static void take_final_stats(struct exit_queue *queue, const struct final_stats 
 	end_pending(queue, entry, ENTRY_COMPLETE);
 }
 
+static void take_exec(struct exit_queue *queue, const struct exec_record *exec, size_t bytes)
+{
+	char name[PROGRAM_BYTES];
+
+	if (decode_exec(exec, bytes, name))
+		images_add(queue->images, exec->image, name);
+}
+
 static int take_record(void *context, void *record, size_t bytes)
 {
 	struct exit_queue *queue = context;
+	__u32 kind = *(const __u32 *)record;
 
-	if (*(const __u32 *)record == RECORD_EXIT_EVENT)
+	if (kind == RECORD_EXIT_EVENT)
 		take_exit_event(queue, record, bytes);
+	else if (kind == RECORD_EXEC)
+		take_exec(queue, record, bytes);
 	else
 		take_final_stats(queue, record);
 	return --queue->records_left ? 0 : -EAGAIN;
@@ -139,6 +152,18 @@ static void drain(struct exit_queue *queue)
 {
 	queue->records_left = RING_RECORDS;
 	ring_buffer__consume(queue->ring);
+}
+
+void exit_queue_drain(struct exit_queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+	drain(queue);
+	pthread_mutex_unlock(&queue->lock);
+}
+
+static size_t backlog_bytes(const struct exit_queue *queue)
+{
+	return queue->waiting_bytes + images_new_bytes(queue->images);
 }
 
 static bool request_final_stats(const struct exit_queue *queue, struct process_id id, bool force)
@@ -173,13 +198,13 @@ static void *keep_ring_empty(void *argument)
 		if (epoll_wait(queue->epoll_fd, &event, 1, -1) < 1)
 			continue;
 		pthread_mutex_lock(&queue->lock);
-		if (queue->waiting_bytes < MAX_WAITING_BYTES) {
+		if (backlog_bytes(queue) < MAX_WAITING_BYTES) {
 			drain(queue);
 			if (HASH_COUNT(queue->pending) > MAX_PENDING)
 				fetch_final_stats(queue, INT64_MAX, false);
 			queue->skeleton->bss->reader_woken = false;
 		}
-		if (queue->waiting_bytes > BACKLOG_BYTES)
+		if (backlog_bytes(queue) > BACKLOG_BYTES)
 			eventfd_write(queue->backlog_fd, 1);
 		pthread_mutex_unlock(&queue->lock);
 	}
@@ -240,6 +265,8 @@ void exit_queue_gather(struct exit_queue *queue, int64_t end_ns)
 		next = entry->next;
 		if (entry->state < ENTRY_COMPLETE ||
 		    (int64_t)entry->exit_event->exit_event.time_ns > until_ns) {
+			images_use(queue->images, entry->exit_event->image);
+			images_use(queue->images, entry->exit_event->exit_event.parent_image);
 			list_append(&queue->waiting, entry);
 			continue;
 		}
@@ -285,12 +312,14 @@ static int watch(const struct exit_queue *queue, int fd)
 	return epoll_ctl(queue->epoll_fd, EPOLL_CTL_ADD, fd, &event);
 }
 
-int exit_queue_open(struct exit_queue **result, struct recorder_bpf *skeleton)
+int exit_queue_open(struct exit_queue **result, struct recorder_bpf *skeleton,
+		    struct images *images)
 {
 	struct exit_queue *queue = xcalloc(1, sizeof(*queue));
 	int ring_fd = bpf_map__fd(skeleton->maps.ring), err;
 
 	queue->skeleton = skeleton;
+	queue->images = images;
 	pthread_mutex_init(&queue->lock, NULL);
 	list_init(&queue->waiting);
 	list_init(&queue->ready);

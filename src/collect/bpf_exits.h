@@ -17,8 +17,13 @@ struct queued_exit {
 /* Returns as a visit_fn does. */
 typedef int exit_fn(void *context, struct queued_exit exit);
 
-int exit_queue_open(struct exit_queue **queue, struct recorder_bpf *skeleton);
+/* Execs come through the same ring, and their names go to `images`. */
+int exit_queue_open(struct exit_queue **queue, struct recorder_bpf *skeleton,
+		    struct images *images);
 void exit_queue_close(struct exit_queue *queue);
+
+/* Takes what is in the ring now. */
+void exit_queue_drain(struct exit_queue *queue);
 
 /*
  * Makes ready those whose figures are final. With `end_ns`, by the kernel's clock, it waits a

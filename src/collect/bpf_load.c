@@ -132,7 +132,7 @@ static int load(struct recorder_bpf **result, const struct backend_config *confi
 		.selective = config->only.count != 0,
 		.follow = config->follow,
 		.kthreads = config->kthreads,
-		.paths = config->details,
+		.details = config->details,
 		.args = config->args,
 		.live_counters = config->counters,
 		.exits = config->exits,
@@ -146,6 +146,7 @@ static int load(struct recorder_bpf **result, const struct backend_config *confi
 	bpf_program__set_autoload(skeleton->progs.on_early_exit_fentry, hooks & EARLY_FENTRY);
 	bpf_program__set_autoload(skeleton->progs.on_early_exit_kprobe, hooks & EARLY_KPROBE);
 	bpf_program__set_autoload(skeleton->progs.on_exit_signal, config->exits && preemptible);
+	bpf_program__set_autoload(skeleton->progs.on_exec_twin, config->details && preemptible);
 	err = recorder_bpf__load(skeleton);
 	if (err)
 		recorder_bpf__destroy(skeleton);
@@ -178,6 +179,8 @@ static int attach(struct recorder_bpf *skeleton, bool exits, unsigned int hooks)
 			return -errno;
 	}
 	if ((exits || skeleton->rodata->settings.command_pid) && !ATTACH(on_signal))
+		return -errno;
+	if (bpf_program__autoload(skeleton->progs.on_exec_twin) && !ATTACH(on_exec_twin))
 		return -errno;
 	return ATTACH(on_exec) && ATTACH(on_fork) && ATTACH(list_processes) ? 0 : -errno;
 #undef ATTACH

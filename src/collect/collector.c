@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "collect/args.h"
 #include "collect/held_rows.h"
+#include "collect/naming.h"
 #include "collect/warnings.h"
 
 #define OPEN_FILE_OVERHEAD_BYTES 1400 /* struct file, seq_file, dentry and inode */
@@ -37,6 +38,7 @@ struct collector {
 	struct tracked *tracked;
 	struct memory_reader memory;
 	struct args args;
+	struct naming naming;
 	bool warned_of_unreadable;
 	bool any_admitted;
 
@@ -51,7 +53,7 @@ struct collector {
 };
 
 static struct backend_config backend_config_for(struct collector_config *config,
-						int64_t boot_unix_ns)
+						struct images *images, int64_t boot_unix_ns)
 {
 	bool tree = config->command.pid && config->command.only;
 
@@ -61,11 +63,11 @@ static struct backend_config backend_config_for(struct collector_config *config,
 		.command = config->command.pid,
 		.kthreads = config->kthreads,
 		.exits = !config->no_exits,
-		.details = config->details || config->filter.users.count ||
-			   config->filter.cgroups.count,
+		.details = config->details,
 		.args = config->cmdline || config->name == NAME_ARGV0,
 		.counters = config->memory.no_smaps || config->memory.max_age_ns,
 		.debug = config->debug,
+		.images = images,
 		.boot_unix_ns = boot_unix_ns,
 	};
 }
@@ -91,20 +93,25 @@ int collector_open(struct collector **result, const struct collector_config *con
 {
 	struct backend_config wanted;
 	struct collector *collector;
+	struct images *images;
 	int err;
 
 	if (!backend_own_pid())
 		return log_error(ENOENT,
 				 "cannot find this process in /proc; mount -t proc proc /proc");
 	collector = xcalloc(1, sizeof(*collector));
+	images = images_new();
 	collector->config = *config;
+	collector->config.details |= (filter_kinds(&config->filter) & ~ONLY_PIDS) != 0;
 	memory_reader_init(&collector->memory, &config->memory);
-	wanted = backend_config_for(&collector->config, boot_unix_ns);
+	wanted = backend_config_for(&collector->config, images, boot_unix_ns);
 	err = backend_open(&collector->backend, (enum backend_choice)config->backend, &wanted);
 	if (err) {
+		images_free(images);
 		free(collector);
 		return err;
 	}
+	naming_init(&collector->naming, images);
 	if (config->memory.max_age_ns && !collector->backend->has_mm_id) {
 		log_warning("--max-age needs the BPF back end; reading every process afresh");
 		collector->memory.policy.max_age_ns = 0;
@@ -133,6 +140,7 @@ void collector_close(struct collector *collector)
 		memory_state_release(&collector->memory, &tracked->memory);
 	HASH_RELEASE(collector->tracked, tracked_free);
 	collector->backend->close(collector->backend);
+	images_free(collector->naming.images);
 	free(collector);
 }
 
@@ -174,12 +182,16 @@ static void forget_unlisted(struct collector *collector)
 	}
 }
 
+static int64_t began_us(const struct collector *collector)
+{
+	return (collector->boot_unix_ns + collector->began_ns) / NS_PER_US;
+}
+
 /* The command was forked before the run began, but has only waited since. */
 static void adjust_key(const struct collector *collector, struct process_key *key)
 {
 	if (key->pid == collector->config.command.pid)
-		key->start_us = MAX(key->start_us,
-				    (collector->boot_unix_ns + collector->began_ns) / NS_PER_US);
+		key->start_us = MAX(key->start_us, began_us(collector));
 }
 
 static int finish_row(struct collector *collector, struct process *process, struct tracked *tracked)
@@ -194,6 +206,8 @@ static int finish_row(struct collector *collector, struct process *process, stru
 	row->sample = collector->stamp->number;
 	row->pid = process->key.pid;
 	row->start_us = process->key.start_us;
+	if (row->start_us < began_us(collector))
+		row->execs = UNKNOWN;
 	/* The kernel raises its high-water mark only when memory is unmapped. */
 	if (known(row->peak_rss_kb))
 		row->peak_rss_kb = MAX(row->peak_rss_kb, row->memory.rss);
@@ -207,6 +221,8 @@ static bool admit(struct collector *collector, struct process *process, struct t
 	const struct collector_config *config = &collector->config;
 	bool by_argv0 = config->name == NAME_ARGV0, loaded = false;
 
+	if (config->details)
+		naming_fill_row(&collector->naming, process);
 	if (by_argv0 && (loaded = args_load(&collector->args, process, kept)))
 		process->row.comm = collector->args.name;
 	if (!filter_accepts(&config->filter, &process->row))
@@ -394,6 +410,7 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, boo
 	    (filter_kinds(&collector->config.filter) & ~ONLY_PIDS))
 		log_warning("no process matched the filters");
 	forget_unlisted(collector);
+	images_sweep(collector->naming.images);
 	return 0;
 }
 

@@ -23,7 +23,7 @@ struct collector_config {
 	struct memory_policy memory;
 	struct filter filter;
 	struct command_tree command;
-	bool details;	      /* UID, Vss, Exe and Cgroup are wanted */
+	bool details;	      /* UID, Vss, Exe, Cgroup and Program are wanted */
 	bool keep_unreadable; /* a row even for a process whose memory may not be read */
 	bool cmdline;
 	bool kthreads;

@@ -16,6 +16,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/guard.h"
+#include "base/hash.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "collect/backend.h"
@@ -231,6 +232,20 @@ static bool have_same_mm(int64_t pid, int64_t other)
 	return syscall(SYS_kcmp, (pid_t)pid, (pid_t)other, KCMP_VM, 0UL, 0UL) == 0;
 }
 
+/*
+ * An exec shows in /proc only by what it changes. It all but always moves the environment, since
+ * the stack's place is random; and a process may need naming afresh when its Comm changes too.
+ */
+static uint64_t image_of(const struct process_stat *stat)
+{
+	const int64_t numbers[] = { stat->start_ticks, stat->env_end, stat->forked_only,
+				    text_hash(stat->comm) };
+	uint32_t hash;
+
+	HASH_VALUE(numbers, sizeof(numbers), hash);
+	return (uint64_t)stat->pid << 32 | hash;
+}
+
 static bool describe(struct proc_backend *backend, const struct polled *polled,
 		     struct process *process)
 {
@@ -243,6 +258,8 @@ static bool describe(struct proc_backend *backend, const struct polled *polled,
 					    stat->start_ticks * US_PER_TICK },
 		.kthread = stat->kthread,
 		.reader_tid = (pid_t)stat->pid,
+		.image = image_of(stat),
+		.forked_only = stat->forked_only,
 		.cputime.runtime_ns = polled->runtime_ns,
 		.cputime.ticked = { stat->user_ticks, stat->system_ticks },
 	};
@@ -257,6 +274,7 @@ static bool describe(struct proc_backend *backend, const struct polled *polled,
 	row->parent_comm = parent ? parent->stat.comm : NULL;
 	row->state = backend->state;
 	row->threads = stat->threads;
+	row->execs = stat->forked_only ? 0 : UNKNOWN;
 	row->minor_faults = stat->minor_faults;
 	row->major_faults = stat->major_faults;
 	/* An exec always gives a process an address space of its own. */

@@ -25,8 +25,10 @@ void warn_of_hidden_processes(const struct filter *filter, uint64_t measured)
 	if (mounts.hidepid && !sees_past_hidepid(&mounts) && !(measured & ONLY_COMMAND))
 		log_warning(
 			"/proc is mounted with hidepid, which hides other users' processes; seeing them takes root or CAP_SYS_PTRACE");
-	if (filter->cgroups.count && mounts.cgroup_v1 && !mounts.cgroup_v2)
-		log_warning("--cgroup matches paths of cgroup v2, but only cgroup v1 is mounted");
+	if ((filter->cgroups.count || filter->services.count) && mounts.cgroup_v1 &&
+	    !mounts.cgroup_v2)
+		log_warning("--%s matches paths of cgroup v2, but only cgroup v1 is mounted",
+			    filter->cgroups.count ? "cgroup" : "service");
 	if (measured & ONLY_NAMESPACE)
 		log_warning(
 			"/proc shows more than this PID namespace, and only processes in the namespace are seen; use unshare --mount-proc");

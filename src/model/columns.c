@@ -86,11 +86,15 @@ const struct column columns[] = {
 	COUNT("Row_Count", row_count, "The run's live and exit rows so far; part and end rows"),
 	COUNT("Skipped_Hooks", skipped_hooks,
 	      "Hook runs that the kernel skipped so far, at no cost of a row; part and end rows"),
+	TEXT("Program", program, "The name it was started by, uncut; an interpreter's script"),
+	COUNT("Execs", execs, "How often it called exec; empty if it is older than the run"),
+	TEXT("Parent_Program", parent_program, "The parent's Program; exit rows"),
+	COUNT("First_PPID", first_ppid, "The parent at birth, which an orphan has lost; exit rows"),
 };
 
 const size_t column_count = ARRAY_SIZE(columns);
 
-_Static_assert(sizeof(struct row) == ARRAY_SIZE(columns) * sizeof(int64_t),
+_Static_assert(offsetof(struct row, derived) == ARRAY_SIZE(columns) * sizeof(int64_t),
 	       "each member of the row has a column");
 
 const struct column *column_find(const char *name, size_t length)

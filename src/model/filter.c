@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/service.h"
+
 #define KERNEL_NAME_BYTES 15
 
 bool pid_list_holds(const struct pid_list *list, int64_t pid)
@@ -15,17 +17,35 @@ bool pid_list_holds(const struct pid_list *list, int64_t pid)
 	return false;
 }
 
-bool comm_matches(const char *glob, const char *comm)
+static bool glob_matches(const char *glob, const char *name)
 {
-	if (strcmp(glob, comm) == 0 || fnmatch(glob, comm, 0) == 0)
+	return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
+}
+
+bool name_matches(const char *glob, const char *comm, const char *program)
+{
+	if (glob_matches(glob, comm))
 		return true;
+	if (program)
+		return glob_matches(glob, program);
 	return strlen(comm) == KERNEL_NAME_BYTES && strncmp(glob, comm, KERNEL_NAME_BYTES) == 0;
 }
 
-bool comm_matches_any(const struct text_list *globs, const char *comm)
+bool name_matches_any(const struct text_list *globs, const char *comm, const char *program)
 {
 	for (size_t i = 0; i < globs->count; i++)
-		if (comm_matches(globs->texts[i], comm))
+		if (name_matches(globs->texts[i], comm, program))
+			return true;
+	return false;
+}
+
+static bool is_in_service(const struct text_list *globs, const char *cgroup)
+{
+	char name[SERVICE_BYTES];
+	const char *service = service_of_cgroup(name, cgroup);
+
+	for (size_t i = 0; i < globs->count; i++)
+		if (service_matches(globs->texts[i], service))
 			return true;
 	return false;
 }
@@ -45,7 +65,8 @@ static bool is_within(const char *path, const char *parent)
 uint64_t filter_kinds(const struct filter *filter)
 {
 	return (filter->pids.count ? ONLY_PIDS : 0) | (filter->comms.count ? ONLY_COMM : 0) |
-	       (filter->users.count ? ONLY_USER : 0) | (filter->cgroups.count ? ONLY_CGROUP : 0);
+	       (filter->users.count ? ONLY_USER : 0) | (filter->cgroups.count ? ONLY_CGROUP : 0) |
+	       (filter->services.count ? ONLY_SERVICE : 0);
 }
 
 bool filter_accepts_pid(const struct filter *filter, int64_t pid)
@@ -62,13 +83,16 @@ bool filter_accepts(const struct filter *filter, const struct row *row)
 	for (size_t i = 0; i < filter->cgroups.count && row->cgroup; i++)
 		cgroup |= is_within(row->cgroup, filter->cgroups.texts[i]);
 	return user && cgroup &&
-	       (!filter->comms.count || comm_matches_any(&filter->comms, row->comm));
+	       (!filter->comms.count ||
+		name_matches_any(&filter->comms, row->comm, row->program)) &&
+	       (!filter->services.count || is_in_service(&filter->services, row->cgroup));
 }
 
 void filter_free(struct filter *filter)
 {
 	free(filter->pids.pids);
 	free(filter->comms.texts);
+	free(filter->services.texts);
 	free(filter->cgroups.texts);
 	free(filter->users.uids);
 }

@@ -24,22 +24,26 @@ struct uid_list {
 
 struct filter {
 	struct pid_list pids;
-	bool follow;		  /* the descendants of `pids` too */
-	struct text_list comms;	  /* globs */
-	struct text_list cgroups; /* paths, with what lies below them */
+	bool follow;		   /* the descendants of `pids` too */
+	struct text_list comms;	   /* globs */
+	struct text_list services; /* globs */
+	struct text_list cgroups;  /* paths, with what lies below them */
 	struct uid_list users;
 };
 
 bool pid_list_holds(const struct pid_list *list, int64_t pid);
 
-/* The kernel cuts names at 15 bytes, so a longer plain name also matches its first 15. */
-bool comm_matches(const char *glob, const char *comm);
-bool comm_matches_any(const struct text_list *globs, const char *comm);
+/*
+ * By either name. `program` is NULL if the recording has none. The kernel cuts Comm at 15 bytes, so
+ * only then does a longer plain name match its first 15.
+ */
+bool name_matches(const char *glob, const char *comm, const char *program);
+bool name_matches_any(const struct text_list *globs, const char *comm, const char *program);
 
 /* The kinds that it uses, as ONLY_... bits. */
 uint64_t filter_kinds(const struct filter *filter);
 
-/* By name, user and cgroup. PIDs are apart, since only a back end can follow descendants. */
+/* PIDs are apart, since only a back end can follow descendants. */
 bool filter_accepts(const struct filter *filter, const struct row *row);
 bool filter_accepts_pid(const struct filter *filter, int64_t pid);
 void filter_free(struct filter *filter);

@@ -29,6 +29,7 @@ static const struct {
 	{ ONLY_USER, "only-user" },
 	{ ONLY_CGROUP, "only-cgroup" },
 	{ ONLY_NAMESPACE, "only-namespace" },
+	{ ONLY_SERVICE, "only-service" },
 };
 
 char *measured_write(char *out, uint64_t measured)

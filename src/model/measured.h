@@ -32,8 +32,9 @@
 #define ONLY_USER BIT(25)
 #define ONLY_CGROUP BIT(26)
 #define ONLY_NAMESPACE BIT(27) /* the recorder's PID namespace, though its /proc shows more */
+#define ONLY_SERVICE BIT(28)
 
-#define ONLY_FILTERED (ONLY_PIDS | ONLY_COMM | ONLY_USER | ONLY_CGROUP)
+#define ONLY_FILTERED (ONLY_PIDS | ONLY_COMM | ONLY_USER | ONLY_CGROUP | ONLY_SERVICE)
 
 /* What only reading all of it can tell. A recording has each of these until something is amiss. */
 #define HAS_START BIT(32)	   /* every run has its start row */

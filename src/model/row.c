@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/globs.h"
 #include "model/columns.h"
 
 #define KTHREADD_PID 2
@@ -28,8 +29,19 @@ void row_clear(struct row *row)
 	*row = empty;
 }
 
+bool row_is_oom_kill(const struct row *row)
+{
+	if ((row->signal == SIGKILL || row->signal == SIGTERM) && row->killer_comm &&
+	    row->killer_pid != row->pid &&
+	    globs_match("systemd-oomd earlyoom lmkd oomd nohang ", row->killer_comm))
+		return true;
+	return row->cause == CAUSE_OOM;
+}
+
 bool row_is_crash(const struct row *row)
 {
+	if (row->derived.copied_signal)
+		return false;
 	switch (row->signal) {
 	case SIGABRT:
 	case SIGSEGV:
@@ -40,7 +52,7 @@ bool row_is_crash(const struct row *row)
 	case SIGSYS:
 		return true;
 	default:
-		return row->cause == CAUSE_FAULT || row->cause == CAUSE_OOM;
+		return row->cause == CAUSE_FAULT || row_is_oom_kill(row);
 	}
 }
 

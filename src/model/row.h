@@ -78,6 +78,16 @@ struct row {
 	int64_t end_reason;
 	int64_t row_count;
 	int64_t skipped_hooks;
+	const char *program;
+	int64_t execs;
+	const char *parent_program;
+	int64_t first_ppid;
+
+	/* No column holds these. The feed works them out. */
+	struct {
+		const char *service;
+		bool copied_signal; /* it raised the signal that its child had died of */
+	} derived;
 };
 
 /* Names one process, whatever PIDs are reused. */
@@ -104,6 +114,14 @@ static inline bool row_is_process(const struct row *row)
 	return row->event == EVENT_LIVE || row->event == EVENT_EXIT;
 }
 
+/* A recording without Program knows its programs by Comm. */
+static inline const char *row_program(const struct row *row)
+{
+	return row->program ? row->program : row->comm;
+}
+
+/* By the kernel, or by a daemon that does the same job earlier. */
+bool row_is_oom_kill(const struct row *row);
 bool row_is_crash(const struct row *row);
 
 /* Such a thread has no memory, so nothing is missing when those cells are empty. */

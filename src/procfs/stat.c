@@ -23,6 +23,7 @@ enum {
 	STAT_SYSTEM = 15,
 	STAT_THREADS = 20,
 	STAT_START = 22,
+	STAT_ENV_END = 51,
 };
 
 int stat_parse_machine(const char *text, struct machine_stat *stat)
@@ -65,6 +66,9 @@ int stat_parse_process(const char *text, struct process_stat *stat)
 		if (!known(values[i]))
 			return -EINVAL;
 	}
+	for (int i = STAT_START; i < STAT_ENV_END && text; i++)
+		text = (text = strchr(text, ' ')) ? text + 1 : NULL;
+	stat->env_end = text ? number_scan(&text) : UNKNOWN;
 	stat->kthread = values[STAT_FLAGS] & PF_KTHREAD;
 	stat->exiting = values[STAT_FLAGS] & PF_EXITING;
 	stat->forked_only = values[STAT_FLAGS] & PF_FORKNOEXEC;

@@ -25,6 +25,7 @@ struct process_stat {
 	int64_t system_ticks;
 	int64_t threads;
 	int64_t start_ticks;
+	int64_t env_end; /* an address; 0 without the right to read it, UNKNOWN if it is missing */
 };
 
 /* Sizes are kB, and UNKNOWN for a kernel thread. */

@@ -178,11 +178,13 @@ static int start(struct recording *recording)
 	return err;
 }
 
-static void summarize(const struct recording *recording)
+static void summarize(struct recording *recording)
 {
 	const struct recording_config *config = recording->config;
 	const struct command *command = &recording->command;
-	const struct sinks *sinks = &recording->sinks;
+	const struct summary_file file = { config->output.path, config->output.extended,
+					   &config->live.collector.filter };
+	struct sinks *sinks = &recording->sinks;
 	size_t length;
 	char *text;
 	FILE *out = open_memstream(&text, &length);
@@ -190,7 +192,8 @@ static void summarize(const struct recording *recording)
 	if (!out)
 		out_of_memory();
 
-	summary_print(&sinks->summary, config->output.path, &config->live.collector.filter, out);
+	findings_finish(&sinks->summary.findings);
+	summary_print(&sinks->summary, &file, out);
 	if (command->pid)
 		summary_print_command(
 			&sinks->summary,

@@ -21,7 +21,10 @@ int sinks_open(struct sinks *sinks, struct live *live, const struct recording_co
 
 	sinks->live = live;
 	feed_init(&sinks->feed, live_source(live));
-	summary_attach(&sinks->summary, &sinks->feed);
+	summary_attach(&sinks->summary, &sinks->feed,
+		       !config->quiet	      ? SUMMARY_FINDINGS
+		       : config->metrics_path ? SUMMARY_LOOPS
+					      : SUMMARY_COUNTS);
 	sinks->metrics_file.path = config->metrics_path;
 	if (config->metrics_path) {
 		metrics_attach(&sinks->metrics, &sinks->feed, &sinks->summary);

@@ -105,7 +105,7 @@ int top_run(struct source *source, int signal_fd, const struct top_config *confi
 
 	screen_buffer_output();
 	feed_init(&feed, source);
-	top_attach(&session.top, &feed, config->order);
+	top_attach(&session.top, &feed, config->order, config->grouping);
 	session.loop = (struct loop){
 		.feed = &feed,
 		.signal_fd = signal_fd,

@@ -2,6 +2,7 @@
 /* `gossip-bpf top`: a screen for each interval of a source, until a key or a signal ends it. */
 #pragma once
 
+#include "analysis/groupings.h"
 #include "model/filter.h"
 #include "model/measures.h"
 #include "model/source.h"
@@ -10,7 +11,8 @@ struct top_config {
 	int64_t screens; /* UNKNOWN for no limit */
 	int64_t lines;	 /* in each list; UNKNOWN for the default */
 	enum measure_id order;
-	const struct filter *filter; /* that the source applies */
+	const struct filter *filter;	 /* that the source applies */
+	const struct grouping *grouping; /* or NULL */
 };
 
 /* Call this before opening the source, so that a signal meanwhile is not fatal. */

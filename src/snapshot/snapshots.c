@@ -70,7 +70,7 @@ static void note_due(void *context, const struct row *row, const struct delta *d
 		return;
 	}
 	/* After an exec, the old program's snapshots are nothing to compare with. */
-	if (target && delta->renamed) {
+	if (target && (delta->changed & LABEL_BIT(LABEL_PROGRAM))) {
 		release_target(snapshots, target);
 		*data = target = NULL;
 	}

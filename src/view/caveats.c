@@ -29,7 +29,7 @@ static const struct lack {
 	  "It ended before its command did, so what that did later is not in it: leave out -n." },
 	{ HAS_WHOLE_PROC, 0, "covers only part of its /proc: use unshare --mount-proc",
 	  "It covers only the recorder's own PID namespace, which was just a part of its /proc." },
-	{ HAS_PROCESSES, 0, "holds no process", NULL },
+	{ HAS_PROCESSES, 0, "holds no process, or none that matches", NULL },
 	{ HAS_NAMES, 0, "has an empty Comm column", "Its Comm column is empty." },
 	{ HAS_CAUSES, HAS_TIMES | HAS_EXITS, "has exit rows that do not say how the process ended",
 	  "Some exit rows do not say how the process ended, so crashes may be missing." },
@@ -129,6 +129,8 @@ struct phrase fmt_filter(const struct filter *filter)
 
 	for (size_t i = 0; i < filter->comms.count && add_option(&phrase, "comm", i); i++)
 		phrase_add(&phrase, "%.64s", filter->comms.texts[i]);
+	for (size_t i = 0; i < filter->services.count && add_option(&phrase, "service", i); i++)
+		phrase_add(&phrase, "%.64s", filter->services.texts[i]);
 	for (size_t i = 0; i < filter->users.count && add_option(&phrase, "user", i); i++)
 		phrase_add(&phrase, "%u", filter->users.uids[i]);
 	for (size_t i = 0; i < filter->cgroups.count && add_option(&phrase, "cgroup", i); i++)
@@ -146,10 +148,8 @@ struct phrase fmt_filter_kinds(uint64_t measured)
 		uint64_t bit;
 		const char *option;
 	} kinds[] = {
-		{ ONLY_COMM, "--comm" },
-		{ ONLY_USER, "--user" },
-		{ ONLY_CGROUP, "--cgroup" },
-		{ ONLY_PIDS, "--pids" },
+		{ ONLY_COMM, "--comm" },     { ONLY_SERVICE, "--service" }, { ONLY_USER, "--user" },
+		{ ONLY_CGROUP, "--cgroup" }, { ONLY_PIDS, "--pids" },
 	};
 	struct phrase phrase = { "" };
 

@@ -20,10 +20,20 @@ size_t evidence_lines(const struct verdict *verdict)
 	return verdict->evidence_count + (verdict->evidence_omitted > 0);
 }
 
+/* By the name that the rule knows it by. See group_by_both_names(). */
+static const char *name_of(const struct rule *rule, const struct program *program)
+{
+	const struct group_key *key = &program->group.key;
+
+	return key->qualifier && name_matches(rule->glob, key->qualifier, key->qualifier)
+		       ? key->qualifier
+		       : key->name;
+}
+
 static void add_about_program(struct phrase *line, const struct rule *rule,
 			      const struct evidence *evidence)
 {
-	const char *name = program_name(evidence->program);
+	const char *name = name_of(rule, evidence->program);
 	struct word cpu = fmt_cpu(evidence->program->group.total[MEASURE_CPU]);
 	const char *measure = evidence->measure == MEASURE_CPU ? "CPU time" : "peak RSS";
 
@@ -61,7 +71,7 @@ static void add_about_program(struct phrase *line, const struct rule *rule,
 static void add_finding(struct phrase *line, const struct report *report,
 			const struct evidence *evidence)
 {
-	struct finding_text text = fmt_finding(report, evidence->finding);
+	struct finding_text text = fmt_finding(report_coverage(report), evidence->finding);
 
 	phrase_add(line, "%s%s (%s)", evidence->kind == EVIDENCE_EXPECTED ? "expected: " : "",
 		   text.headline.text, text.detail.text);
@@ -86,6 +96,10 @@ struct phrase fmt_evidence(const struct report *report, const struct verdict *ve
 	case EVIDENCE_FILTERED:
 		phrase_add(&phrase, "the recording was made with the filter %s",
 			   fmt_filter_kinds(coverage_any(report_coverage(report))).text);
+		break;
+	case EVIDENCE_NARROWED:
+		phrase_add(&phrase, "only processes that match %s were judged",
+			   fmt_filter(&report->config.filter).text);
 		break;
 	case EVIDENCE_FINDING:
 	case EVIDENCE_EXPECTED:

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#define ENDINGS_SHOWN 4
+
 const char *const finding_titles[FINDING_KINDS] = {
 	"Crash loops",
 	"OOM kills",
@@ -12,12 +14,45 @@ const char *const finding_titles[FINDING_KINDS] = {
 	"Leaks",
 };
 
+const struct finding *findings_next(const struct findings *findings, enum finding_kind kind,
+				    const struct finding *previous)
+{
+	for (size_t i = previous ? (size_t)(previous - findings->at) + 1 : 0; i < findings->count;
+	     i++)
+		if (findings->at[i].kind == kind && !findings->at[i].in_loop)
+			return &findings->at[i];
+	return NULL;
+}
+
+struct phrase fmt_identity(const struct identity *identity)
+{
+	struct phrase phrase = { "" };
+
+	phrase_add(&phrase, "%.256s", identity_name(identity));
+	if (identity->service)
+		phrase_add(&phrase, " (%.128s)", identity->service);
+	return phrase;
+}
+
+/* Its name in ps and in the kernel's log, where that is not just the program's, cut short. */
+static void add_comm(struct phrase *phrase, const struct identity *identity)
+{
+	if (strncmp(identity_name(identity), identity->comm, strlen(identity->comm)) != 0)
+		phrase_add(phrase, "; ps shows it as %.64s", identity->comm);
+}
+
 struct phrase fmt_exit_reason(const struct exit_reason *reason)
 {
 	struct phrase phrase = { "killed by the OOM killer" };
 
 	if (reason->cause == CAUSE_OOM)
 		return phrase;
+	if (reason->oom_kill) {
+		snprintf(phrase.text, sizeof(phrase.text),
+			 "killed by %s for lack of memory, with %s", reason->killer,
+			 signal_name(reason->signal));
+		return phrase;
+	}
 	if (!known(reason->signal)) {
 		snprintf(phrase.text, sizeof(phrase.text), "exit code %s",
 			 fmt_count(reason->exit_code).text);
@@ -31,19 +66,34 @@ struct phrase fmt_exit_reason(const struct exit_reason *reason)
 	return phrase;
 }
 
+/* With counts, unless all ended alike. */
+static void add_endings(struct phrase *phrase, const struct streak *streak)
+{
+	int64_t others = streak->runs;
+
+	for (size_t i = 0; i < MIN(streak->ending_count, ENDINGS_SHOWN); i++) {
+		const struct ending *ending = &streak->endings[i];
+
+		phrase_add(phrase, ", %.200s", fmt_exit_reason(&ending->exit_reason).text);
+		if (ending->count < streak->runs)
+			phrase_add(phrase, " (%s)", fmt_counted(ending->count, "run").text);
+		others -= ending->count;
+	}
+	if (others)
+		phrase_add(phrase, ", other endings (%s)", fmt_counted(others, "run").text);
+}
+
 struct phrase fmt_loop(const struct crash_loop *loop)
 {
 	const struct streak *streak = &loop->streak;
-	struct phrase phrase = { "" };
+	struct phrase phrase = fmt_identity(&loop->identity);
 
-	phrase_add(&phrase, "%.256s: %s in %s, %s%.200s", loop->comm,
-		   fmt_counted(streak->runs, "run").text,
-		   fmt_duration(streak->last_death_us - streak->first_start_us).text,
-		   streak->mixed_exit_reasons ? "often " : "",
-		   fmt_exit_reason(&streak->exit_reason).text);
-	if (loop->restarter.pid > 0)
-		phrase_add(&phrase, ", restarted by %s (%" PRId64 ")", loop->restarter.comm,
-			   loop->restarter.pid);
+	phrase_add(&phrase, ": %s in %s", fmt_counted(streak->runs, "run").text,
+		   fmt_duration(streak->last_death_us - streak->first_start_us).text);
+	add_endings(&phrase, streak);
+	if (streak->restarter.pid)
+		phrase_add(&phrase, ", restarted by %s (%" PRId64 ")", streak->restarter.comm,
+			   streak->restarter.pid);
 	return phrase;
 }
 
@@ -53,22 +103,30 @@ static void word_loop(struct finding_text *text, const struct coverage *coverage
 	const struct streak *streak = &loop->streak;
 
 	text->headline = fmt_loop(loop);
+	if (loop->still_going)
+		phrase_add(&text->headline, ", still going");
+	else
+		phrase_add(&text->headline, ", ended at %s",
+			   fmt_time(coverage, streak->last_death_us).text);
 	phrase_add(&text->detail, "every %s from %s; each run lives %s; %s of CPU in all",
 		   fmt_duration(streak_period_us(streak)).text,
 		   fmt_time(coverage, streak->first_start_us).text,
 		   fmt_duration(streak->lifetime_us / streak->runs).text,
 		   fmt_cpu(streak->cpu_ns).text);
-	if (*loop->parent_comm && strcmp(loop->parent_comm, loop->restarter.comm) != 0)
+	if (*loop->parent_comm && strcmp(loop->parent_comm, streak->restarter.comm) != 0)
 		phrase_add(&text->detail, "; started through %s", loop->parent_comm);
 }
 
 static void word_crashes(struct finding_text *text, const struct coverage *coverage,
-			 const char *comm, const struct crash_group *group)
+			 const struct crash_group *group)
 {
-	phrase_add(&text->headline, "%.256s: %s", comm,
+	phrase_add(&text->headline, ": %s",
 		   group->assorted ? "further causes" : fmt_exit_reason(&group->exit_reason).text);
 	if (group->count > 1)
 		phrase_add(&text->headline, ", %s times", fmt_count(group->count).text);
+	if (group->in_loop && group->in_loop < group->count)
+		phrase_add(&text->headline, ", %s of them outside its loop",
+			   fmt_count(group->count - group->in_loop).text);
 	phrase_add(&text->detail, "%sPID %" PRId64 " at %s", group->count > 1 ? "last " : "",
 		   group->pid, fmt_time(coverage, group->time_us).text);
 	if (known(group->peak_rss_kb))
@@ -82,24 +140,31 @@ static void word_leak(struct finding_text *text, const struct coverage *coverage
 	const struct growth *growth = &leak->growth;
 	double rate = growth->kb_per_second;
 
-	phrase_add(&text->headline, "%.256s (%" PRId64 "): grows by %s/%s", leak->comm, leak->pid,
+	phrase_add(&text->headline, ": grows by %s/%s",
 		   fmt_size(llround(rate < 10 ? rate * 3600 : rate)).text, rate < 10 ? "h" : "s");
-	phrase_add(&text->detail, "private memory from %s to %s in %s, until %s",
-		   fmt_size(growth->from.kb).text, fmt_size(growth->to.kb).text,
+	if (leak->runs > 1)
+		phrase_add(&text->headline, " at most, in each of %s",
+			   fmt_counted(leak->runs, "run").text);
+	if (leak->may_be_warm_up)
+		phrase_add(&text->headline, ", but was seen to for only %s: it may be a warm-up",
+			   fmt_duration(growth->to.time_us - growth->from.time_us).text);
+	phrase_add(&text->detail,
+		   "PID %" PRId64 " went from %s to %s of its own memory in %s, until %s",
+		   leak->pid, fmt_size(growth->from.kb).text, fmt_size(growth->to.kb).text,
 		   fmt_duration(growth->to.time_us - growth->from.time_us).text,
 		   fmt_time(coverage, growth->to.time_us).text);
 }
 
-struct finding_text fmt_finding(const struct report *report, const struct finding *finding)
+struct finding_text fmt_finding(const struct coverage *coverage, const struct finding *finding)
 {
-	const struct coverage *coverage = report_coverage(report);
-	struct finding_text text = { 0 };
+	struct finding_text text = { .headline = fmt_identity(finding->identity) };
 
 	if (finding->kind == FINDING_LOOP)
 		word_loop(&text, coverage, finding->loop);
 	else if (finding->kind == FINDING_LEAK)
 		word_leak(&text, coverage, finding->leak);
 	else
-		word_crashes(&text, coverage, finding->comm, finding->crashes);
+		word_crashes(&text, coverage, finding->crashes);
+	add_comm(&text.detail, finding->identity);
 	return text;
 }

@@ -2,7 +2,7 @@
 /* Findings in words. These hold names as they are: escape them for wherever they go. */
 #pragma once
 
-#include "analysis/report.h"
+#include "analysis/findings.h"
 #include "view/fmt.h"
 
 extern const char *const finding_titles[FINDING_KINDS];
@@ -12,7 +12,12 @@ struct finding_text {
 	struct phrase detail;
 };
 
-struct finding_text fmt_finding(const struct report *report, const struct finding *finding);
+struct finding_text fmt_finding(const struct coverage *coverage, const struct finding *finding);
 
+/* The next that is listed under that title, after `previous` or else the first; or NULL. */
+const struct finding *findings_next(const struct findings *findings, enum finding_kind kind,
+				    const struct finding *previous);
+
+struct phrase fmt_identity(const struct identity *identity);	 /* billing.py (billing.service) */
 struct phrase fmt_exit_reason(const struct exit_reason *reason); /* SIGSEGV at libfoo.so+0x1a2b */
 struct phrase fmt_loop(const struct crash_loop *loop);		 /* worker: 200 runs in 41 s, ... */

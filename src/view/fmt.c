@@ -167,6 +167,20 @@ void phrase_add(struct phrase *phrase, const char *format, ...)
 	va_end(args);
 }
 
+struct phrase fmt_sentence(const char *text)
+{
+	struct phrase cut = { "" }, phrase = { "" };
+	char escaped[TEXT_ESCAPED_BYTES(sizeof(cut.text))];
+	size_t length;
+
+	phrase_add(&cut, "%s", text);
+	length = text_escape(escaped, cut.text, ESCAPE_NAME);
+	if (length >= sizeof(phrase.text))
+		return fmt_name(text);
+	memcpy(phrase.text, escaped, length);
+	return phrase;
+}
+
 struct phrase fmt_name(const char *name)
 {
 	struct phrase phrase;

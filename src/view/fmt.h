@@ -42,5 +42,8 @@ struct word fmt_upper(const char *text);
 /* A name, safe for a terminal. A very long one is cut. */
 struct phrase fmt_name(const char *name);
 
+/* Likewise a sentence that holds names, which is cut only if it does not fit. */
+struct phrase fmt_sentence(const char *text);
+
 /* Appends what fits. */
 void phrase_add(struct phrase *phrase, const char *format, ...) PRINTF_LIKE(2);

@@ -5,11 +5,6 @@
 #include "view/json.h"
 #include "view/table.h"
 
-static bool is_per_process(const struct mem *mem)
-{
-	return mem->config.grouping == group_by_process;
-}
-
 /* RSS and VSS count shared memory once for each user, so a total of them would mean nothing. */
 static bool is_shown(enum measure_id id, bool total)
 {
@@ -41,7 +36,9 @@ static void add_row(struct table *table, const struct group *group, bool total)
 
 void mem_print(const struct mem *mem, const struct filter *filter, FILE *out)
 {
-	const struct group *all = &mem->groups.all;
+	const struct grouping *grouping = mem->config.grouping;
+	const struct mem_table *shown = grouping ? &mem->grouped : &mem->programs;
+	const struct group *all = &shown->groups.all;
 	struct table table = { 0 };
 
 	table_column(&table, 'r', "USS");
@@ -50,10 +47,10 @@ void mem_print(const struct mem *mem, const struct filter *filter, FILE *out)
 	for_each_measure (id)
 		if (has_plain_column(id))
 			table_column(&table, 'r', fmt_upper(measures[id].title).text);
-	table_column(&table, 'r', is_per_process(mem) ? "PID" : "PROCS");
-	table_column(&table, 'l', "PROGRAM");
-	for (size_t i = 0; i < mem->line_count; i++)
-		add_row(&table, mem->lines[i], false);
+	table_column(&table, 'r', mem->config.per_process ? "PID" : "PROCS");
+	table_column(&table, 'l', grouping ? fmt_upper(grouping->title).text : "PROGRAM");
+	for (size_t i = 0; i < shown->line_count; i++)
+		add_row(&table, shown->lines[i], false);
 	add_row(&table, all, true);
 	table_print(&table, out);
 	fputs(fmt_counted(all->live, "process").text, out);
@@ -75,6 +72,23 @@ static void write_measures(struct json *json, const struct group *group, bool to
 			json_measure(json, measures[id].key, id, group->now[id]);
 }
 
+static void write_table(struct json *json, const char *key, const char *name_key,
+			const struct mem_table *table)
+{
+	json_open(json, key, '[');
+	for (size_t i = 0; i < table->line_count; i++) {
+		const struct group *group = table->lines[i];
+
+		json_open(json, NULL, '{');
+		json_text(json, name_key, group->key.name);
+		if (known(group->key.process.pid))
+			json_integer(json, "pid", group->key.process.pid);
+		write_measures(json, group, false);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
 void mem_json(const struct mem *mem, const struct filter *filter, FILE *out)
 {
 	struct json json = { .out = out, .lines_to_depth = 2 };
@@ -84,17 +98,10 @@ void mem_json(const struct mem *mem, const struct filter *filter, FILE *out)
 	if (filter_kinds(filter))
 		json_text(&json, "filter", fmt_filter(filter).text);
 	json_open(&json, "total", '{');
-	write_measures(&json, &mem->groups.all, true);
+	write_measures(&json, &mem->programs.groups.all, true);
 	json_close(&json, '}');
-	json_open(&json, "programs", '[');
-	for (size_t i = 0; i < mem->line_count; i++) {
-		json_open(&json, NULL, '{');
-		json_text(&json, "comm", mem->lines[i]->key.name);
-		if (is_per_process(mem))
-			json_integer(&json, "pid", mem->lines[i]->key.process.pid);
-		write_measures(&json, mem->lines[i], false);
-		json_close(&json, '}');
-	}
-	json_close(&json, ']');
+	write_table(&json, "programs", "comm", &mem->programs);
+	if (mem->config.grouping)
+		write_table(&json, "groups", "name", &mem->grouped);
 	json_close(&json, '}');
 }

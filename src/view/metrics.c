@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 struct family {
+	const char *prefix; /* between "gossip_" and the name */
 	const char *name;
 	const char *help;
 	int decimals;
@@ -12,28 +13,43 @@ struct family {
 
 static void print_heading(const struct family *family, FILE *out)
 {
-	fprintf(out, "# HELP gossip_%s %s\n# TYPE gossip_%s %s\n", family->name, family->help,
-		family->name, strstr(family->name, "_total") ? "counter" : "gauge");
+	fprintf(out, "# HELP gossip_%s%s %s\n# TYPE gossip_%s%s %s\n", family->prefix, family->name,
+		family->help, family->prefix, family->name,
+		strstr(family->name, "_total") ? "counter" : "gauge");
+}
+
+/* `before` is the bracket or the comma, and the label's name. */
+static void print_label(const char *before, const char *value, FILE *out)
+{
+	char label[TEXT_ESCAPED_BYTES(METRICS_NAME_BYTES)];
+
+	text_escape(label, value, ESCAPE_NAME);
+	fputs(before, out);
+	fputs("=\"", out);
+	for (const char *at = label; *at; at++) {
+		if (*at == '"' || *at == '\\')
+			putc_unlocked('\\', out);
+		putc_unlocked(*at, out);
+	}
+	putc_unlocked('"', out);
 }
 
 /* What was not measured has no series. */
-static void print_series(const struct family *family, const char *comm, const char *cause,
+static void print_series(const struct family *family, const struct group *group, const char *cause,
 			 int64_t value, FILE *out)
 {
-	char label[TEXT_ESCAPED_BYTES(METRICS_NAME_BYTES)], digits[NUMBER_BYTES];
+	char digits[NUMBER_BYTES];
 
 	if (!known(value))
 		return;
-	fprintf(out, "gossip_%s", family->name);
-	if (comm) {
-		text_escape(label, comm, ESCAPE_NAME);
-		fputs("{comm=\"", out);
-		for (const char *at = label; *at; at++) {
-			if (*at == '"' || *at == '\\')
-				putc_unlocked('\\', out);
-			putc_unlocked(*at, out);
-		}
-		fprintf(out, "%s%s\"}", cause ? "\",cause=\"" : "", cause ? cause : "");
+	fprintf(out, "gossip_%s%s", family->prefix, family->name);
+	if (group) {
+		print_label(group->key.qualifier ? "{program" : "{comm", group->key.name, out);
+		if (group->key.qualifier)
+			print_label(",service", group->key.qualifier, out);
+		if (cause)
+			print_label(",cause", cause, out);
+		putc_unlocked('}', out);
 	}
 	*number_write(digits, value, family->decimals) = '\0';
 	fprintf(out, " %s\n", digits);
@@ -44,64 +60,87 @@ static int64_t bytes(int64_t kb)
 	return known(kb) ? MIN(kb, INT64_MAX / 1024) * 1024 : UNKNOWN;
 }
 
-static uint64_t measured(const struct metrics *metrics)
-{
-	return metrics->summary->coverage->source->sample.measured;
-}
+/* One of the two sets of families: by Comm, or by program and service. */
+struct set {
+	const char *prefix;
+	const struct group *groups;
+	uint64_t measured;
+	FILE *out;
+};
 
-static void print_measure(const struct metrics *metrics, enum measure_id id, FILE *out)
+static void print_measure(const struct set *set, enum measure_id id)
 {
 	const struct measure *measure = &measures[id];
-	const struct family family = { measure->metric, measure->help,
+	const struct family family = { set->prefix, measure->metric, measure->help,
 				       measure->unit == UNIT_NS ? 9 : 0 };
 
-	print_heading(&family, out);
-	if (measure->needs & ~measured(metrics))
+	print_heading(&family, set->out);
+	if (measure->needs & ~set->measured)
 		return;
-	for (const struct group *group = metrics->groups.groups; group; group = group->hh.next) {
+	for (const struct group *group = set->groups; group; group = group->hh.next) {
 		int64_t value = measure_is_counter(id) ? group->total[id]
 				: group->live	       ? group->now[id]
 						       : 0;
 
-		print_series(&family, group->key.name, NULL,
-			     measure->unit == UNIT_KB ? bytes(value) : value, out);
+		print_series(&family, group, NULL, measure->unit == UNIT_KB ? bytes(value) : value,
+			     set->out);
 	}
 }
 
-static void print_measures(const struct metrics *metrics, enum measure_kind kind, FILE *out)
+static void print_measures(const struct set *set, enum measure_kind kind)
 {
 	for_each_measure (id)
 		if (measures[id].metric && measures[id].kind == kind)
-			print_measure(metrics, id, out);
+			print_measure(set, id);
 }
 
 /* `offset` is that of an int64_t in struct metrics_group. */
-static void print_count(const struct metrics *metrics, const char *name, const char *help,
-			size_t offset, FILE *out)
+static void print_count(const struct set *set, const char *name, const char *help, size_t offset)
 {
-	const struct family family = { name, help, 0 };
+	const struct family family = { set->prefix, name, help, 0 };
 
-	print_heading(&family, out);
-	for (const struct group *group = metrics->groups.groups; group; group = group->hh.next)
-		print_series(&family, group->key.name, NULL,
-			     *(const int64_t *)((const char *)group + offset), out);
+	print_heading(&family, set->out);
+	for (const struct group *group = set->groups; group; group = group->hh.next)
+		print_series(&family, group, NULL, *(const int64_t *)((const char *)group + offset),
+			     set->out);
 }
 
-static void print_exits(const struct metrics *metrics, FILE *out)
+static void print_exits(const struct set *set)
 {
-	static const struct family family = { "exits_total", "Processes that ended, by cause.", 0 };
+	const struct family family = { set->prefix, "exits_total",
+				       "Processes that ended, by cause.", 0 };
 
-	print_heading(&family, out);
-	for (const struct group *group = metrics->groups.groups; group; group = group->hh.next) {
+	print_heading(&family, set->out);
+	for (const struct group *group = set->groups; group; group = group->hh.next) {
 		const struct metrics_group *program = (const struct metrics_group *)group;
 
 		for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-			print_series(&family, group->key.name, cause_names[cause],
-				     program->exits_by_cause[cause], out);
+			print_series(&family, group, cause_names[cause],
+				     program->exits_by_cause[cause], set->out);
 		if (program->exits_unexplained)
-			print_series(&family, group->key.name, "unknown",
-				     program->exits_unexplained, out);
+			print_series(&family, group, "unknown", program->exits_unexplained,
+				     set->out);
 	}
+}
+
+static void print_set(const struct set *set)
+{
+	print_measures(set, MEASURE_COUNTER);
+	print_count(set, "processes", "Live processes.",
+		    offsetof(struct metrics_group, group.live));
+	print_measures(set, MEASURE_GAUGE);
+	if (set->measured & HAS_EXITS)
+		print_exits(set);
+	if (!(set->measured & HAS_CAUSES))
+		return;
+	print_count(set, "crashes_total", "Processes that crashed or were OOM-killed.",
+		    offsetof(struct metrics_group, group.crashes));
+	print_count(set, "crash_loop_runs_total", "Runs that were part of a crash loop.",
+		    offsetof(struct metrics_group, loop_runs));
+	if (*set->prefix)
+		print_count(set, "oom_kills_total",
+			    "Processes that the kernel or a daemon killed for lack of memory.",
+			    offsetof(struct metrics_group, oom_kills));
 }
 
 static void print_recorder(const struct summary *summary, FILE *out)
@@ -112,19 +151,21 @@ static void print_recorder(const struct summary *summary, FILE *out)
 		struct family family;
 		int64_t value;
 	} own[] = {
-		{ { "lost_exits_total", "Exits that could not be recorded.", 0 },
+		{ { "", "lost_exits_total", "Exits that could not be recorded.", 0 },
 		  summary_lost(summary) },
-		{ { "skipped_hooks_total",
+		{ { "", "skipped_hooks_total",
 		    "Hook runs that the kernel skipped, at no cost of a row.", 0 },
 		  summary->skipped_hooks },
-		{ { "samples_total", "Samples taken.", 0 },
+		{ { "", "samples_total", "Samples taken.", 0 },
 		  summary->samples + summary->extra_samples },
-		{ { "last_sample_timestamp_seconds", "When the latest was taken.", 6 },
+		{ { "", "last_sample_timestamp_seconds", "When the latest was taken.", 6 },
 		  wall_clock_us(&source->clock, source->sample.time_us) },
-		{ { "recorder_cpu_seconds_total", "The recorder's own CPU time.", 9 },
+		{ { "", "recorder_cpu_seconds_total", "The recorder's own CPU time.", 9 },
 		  cost->startup_cpu_ns + cost->sampling_cpu_ns },
-		{ { "recorder_memory_bytes", "Its anonymous memory.", 0 }, bytes(cost->own_kb) },
-		{ { "recorder_kernel_memory_bytes", "An estimate of its maps and open files.", 0 },
+		{ { "", "recorder_memory_bytes", "Its anonymous memory.", 0 },
+		  bytes(cost->own_kb) },
+		{ { "", "recorder_kernel_memory_bytes", "An estimate of its maps and open files.",
+		    0 },
 		  bytes(cost->kernel_kb) },
 	};
 
@@ -137,18 +178,9 @@ static void print_recorder(const struct summary *summary, FILE *out)
 
 void metrics_print(const struct metrics *metrics, FILE *out)
 {
-	print_measures(metrics, MEASURE_COUNTER, out);
-	print_count(metrics, "processes", "Live processes.",
-		    offsetof(struct metrics_group, group.live), out);
-	print_measures(metrics, MEASURE_GAUGE, out);
-	if (measured(metrics) & HAS_EXITS)
-		print_exits(metrics, out);
-	if (measured(metrics) & HAS_CAUSES) {
-		print_count(metrics, "crashes_total", "Processes that crashed or were OOM-killed.",
-			    offsetof(struct metrics_group, group.crashes), out);
-		print_count(metrics, "crash_loop_runs_total",
-			    "Runs that were part of a crash loop.",
-			    offsetof(struct metrics_group, loop_runs), out);
-	}
+	uint64_t measured = metrics->summary->coverage->source->sample.measured;
+
+	print_set(&(struct set){ "", metrics->comms.groups, measured, out });
+	print_set(&(struct set){ "program_", metrics->programs.groups, measured, out });
 	print_recorder(metrics->summary, out);
 }

@@ -7,6 +7,7 @@
 #include "analysis/report.h"
 
 void report_text(const struct report *report, int64_t top, FILE *out);
+/* The report must have been read with `comms`. */
 void report_json(const struct report *report, int64_t top, FILE *out);
 
 /* The report must have been read with `plot`. */

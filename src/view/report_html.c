@@ -8,7 +8,8 @@
 #include "view/overview.h"
 #include "view/report.h"
 
-#define MAX_FINDINGS 20
+#define DEFAULT_FINDINGS 20 /* of each kind */
+#define MAX_FINDINGS 60
 #define MAX_PROGRAMS 1000
 #define NAME_BYTES 100
 #define SENTENCE_BYTES 600
@@ -27,29 +28,33 @@ static void element(FILE *out, const char *tag, const char *text)
 	fprintf(out, "</%.*s>\n", (int)strcspn(tag, " "), tag);
 }
 
-static void write_findings(const struct report *report, FILE *out)
+static void write_findings(const struct report *report, int64_t top, FILE *out)
 {
+	int64_t limit =
+		known(top) ? MIN(MAX(top, DEFAULT_FINDINGS), MAX_FINDINGS) : DEFAULT_FINDINGS;
 	const struct findings *findings = &report->findings;
 
 	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
+		const struct finding *finding = NULL;
 		int64_t seen = 0;
 
-		for (size_t i = 0; i < findings->count; i++) {
-			const struct finding *finding = &findings->at[i];
+		while ((finding = findings_next(findings, kind, finding))) {
 			struct finding_text text;
 
-			if (finding->kind != kind || finding->in_loop || seen++ >= MAX_FINDINGS)
+			if (seen++ >= limit)
 				continue;
 			if (seen == 1)
 				fprintf(out, "<section class=\"card %s\"><h2>%s</h2>\n",
 					kind == FINDING_LEAK ? "warn" : "bad",
 					finding_titles[kind]);
-			text = fmt_finding(report, finding);
+			text = fmt_finding(report_coverage(report), finding);
 			element(out, "p class=\"headline\"", text.headline.text);
 			element(out, "p class=\"note\"", text.detail.text);
 		}
-		if (seen > MAX_FINDINGS)
-			fprintf(out, "<p>and %s more</p>", fmt_count(seen - MAX_FINDINGS).text);
+		if (seen > limit)
+			fprintf(out, "<p>and %s more; %s shows them</p>",
+				fmt_count(seen - limit).text,
+				seen <= MAX_FINDINGS ? "--top N" : "the text of report --top N");
 		if (seen)
 			fputs("</section>\n", out);
 	}
@@ -96,9 +101,10 @@ static void write_table(const struct report *report, int64_t top, FILE *out)
 	size_t count = MIN(report->program_count, MAX_PROGRAMS);
 
 	count = known(top) ? MIN(count, (size_t)top) : count;
-	fputs("<div class=\"scroll\"><table><thead><tr><th><button>Program</button>"
-	      "<th><button>Processes</button><th><button>Crashes</button>",
-	      out);
+	fprintf(out,
+		"<div class=\"scroll\"><table><thead><tr><th><button>%s</button>"
+		"<th><button>Processes</button><th><button>Crashes</button>",
+		report_grouping(report)->title);
 	for_each_measure (id)
 		if (measures[id].shown & IN_REPORT)
 			fprintf(out, "<th%s><button>%s</button>",
@@ -142,11 +148,11 @@ void report_html(const struct report *report, const char *title, int64_t top, FI
 	element(out, "p class=\"note\"", overview_recording(report).text);
 	if (*overview_filter(report).text)
 		element(out, "p class=\"card warn headline\"", overview_filter(report).text);
-	write_findings(report, out);
+	write_findings(report, top, out);
 	write_caveats(report, out);
 	if (report->program_count) {
 		write_charts(report, out);
-		fputs("<h2>Programs</h2>\n", out);
+		element(out, "h2", report_grouping(report)->plural);
 		element(out, "p class=\"note\"", overview_totals(report).text);
 		write_table(report, top, out);
 	}

@@ -16,6 +16,18 @@ static void write_total(struct json *json, const struct group *group, enum measu
 	json_measure(json, fmt_total_key(id).text, id, group->total[id]);
 }
 
+/* For runs that ended in more ways than are kept apart. */
+static const struct exit_reason assorted = { .cause = UNKNOWN,
+					     .signal = UNKNOWN,
+					     .exit_code = UNKNOWN };
+
+static void write_identity(struct json *json, const struct identity *identity)
+{
+	json_text(json, "comm", identity->comm);
+	json_text(json, "program", identity_name(identity));
+	json_text(json, "service", identity->service);
+}
+
 static void write_exit_reason(struct json *json, const struct exit_reason *reason)
 {
 	json_text(json, "cause", known(reason->cause) ? cause_names[reason->cause] : NULL);
@@ -23,6 +35,7 @@ static void write_exit_reason(struct json *json, const struct exit_reason *reaso
 	json_integer(json, "exit_code", reason->exit_code);
 	json_text(json, "fault_site", *reason->site ? reason->site : NULL);
 	json_text(json, "killer_comm", *reason->killer ? reason->killer : NULL);
+	json_bool(json, "oom_kill", reason->oom_kill);
 }
 
 static void write_coverage(struct json *json, const struct report *report)
@@ -45,61 +58,102 @@ static void write_coverage(struct json *json, const struct report *report)
 	json_close(json, ']');
 }
 
-static void write_loop(struct json *json, const struct crash_loop *loop)
+static void write_ending(struct json *json, int64_t count, const struct exit_reason *reason)
 {
-	const struct streak *streak = &loop->streak;
-	bool restarted = loop->restarter.pid > 0;
-
 	json_open(json, NULL, '{');
-	json_text(json, "comm", loop->comm);
-	json_text(json, "kind", loop->kind == LOOP_CRASH ? "crash" : "failing");
-	json_integer(json, "exits", streak->runs);
-	json_text(json, "parent_comm", *loop->parent_comm ? loop->parent_comm : NULL);
-	json_text(json, "restarter_comm", restarted ? loop->restarter.comm : NULL);
-	json_integer(json, "restarter_pid", restarted ? loop->restarter.pid : UNKNOWN);
-	write_exit_reason(json, &streak->exit_reason);
-	json_fixed(json, "period_seconds", streak_period_us(streak), 6);
-	json_fixed(json, "lifetime_seconds", streak->lifetime_us / streak->runs, 6);
-	json_fixed(json, "cpu_seconds", streak->cpu_ns, 9);
+	json_integer(json, "count", count);
+	write_exit_reason(json, reason);
 	json_close(json, '}');
 }
 
-static void write_crashes(struct json *json, const struct report *report,
-			  const struct program *program)
+static void write_endings(struct json *json, const struct streak *streak)
 {
-	static const struct exit_reason assorted = { UNKNOWN, UNKNOWN, UNKNOWN, "", "" };
+	int64_t others = streak->runs;
 
-	for (size_t i = 0; i < program->crash_group_count; i++) {
-		const struct crash_group *group = &program->crash_groups[i];
-
-		json_open(json, NULL, '{');
-		json_text(json, "comm", program_name(program));
-		json_integer(json, "count", group->count);
-		write_exit_reason(json, group->assorted ? &assorted : &group->exit_reason);
-		json_integer(json, "last_pid", group->pid);
-		write_time(json, "last_time", report, group->time_us);
-		json_close(json, '}');
+	json_open(json, "endings", '[');
+	for (size_t i = 0; i < streak->ending_count; i++) {
+		write_ending(json, streak->endings[i].count, &streak->endings[i].exit_reason);
+		others -= streak->endings[i].count;
 	}
+	if (others)
+		write_ending(json, others, &assorted);
+	json_close(json, ']');
+}
+
+static void write_loop(struct json *json, const struct report *report,
+		       const struct crash_loop *loop)
+{
+	const struct streak *streak = &loop->streak;
+	const struct ancestor *restarter = &streak->restarter;
+
+	json_text(json, "kind", loop->kind == LOOP_CRASH ? "crash" : "failing");
+	json_integer(json, "exits", streak->runs);
+	json_text(json, "parent_comm", *loop->parent_comm ? loop->parent_comm : NULL);
+	json_text(json, "restarter_comm", restarter->pid ? restarter->comm : NULL);
+	json_integer(json, "restarter_pid", restarter->pid ? restarter->pid : UNKNOWN);
+	write_exit_reason(json, &streak->endings->exit_reason);
+	write_endings(json, streak);
+	write_time(json, "last_time", report, streak->last_death_us);
+	json_bool(json, "still_going", loop->still_going);
+	json_fixed(json, "period_seconds", streak_period_us(streak), 6);
+	json_fixed(json, "lifetime_seconds", streak->lifetime_us / streak->runs, 6);
+	json_fixed(json, "cpu_seconds", streak->cpu_ns, 9);
+}
+
+static void write_crashes(struct json *json, const struct report *report,
+			  const struct crash_group *group)
+{
+	json_integer(json, "count", group->count);
+	write_exit_reason(json, group->assorted ? &assorted : &group->exit_reason);
+	json_integer(json, "last_pid", group->pid);
+	write_time(json, "last_time", report, group->time_us);
 }
 
 static void write_leak(struct json *json, const struct leak *leak)
 {
 	const struct growth *growth = &leak->growth;
 
-	json_open(json, NULL, '{');
 	json_integer(json, "pid", leak->pid);
-	json_text(json, "comm", leak->comm);
 	json_fixed(json, "kb_per_second", llround(growth->kb_per_second * 1000), 3);
 	json_integer(json, "from_kb", growth->from.kb);
 	json_integer(json, "to_kb", growth->to.kb);
 	json_fixed(json, "seconds", growth->to.time_us - growth->from.time_us, 6);
-	json_close(json, '}');
+	json_integer(json, "runs", leak->runs);
+	json_bool(json, "may_be_warm_up", leak->may_be_warm_up);
 }
 
-static void write_program(struct json *json, const struct report *report, const struct group *group)
+/* `kinds` has a bit for each. */
+static void write_findings(struct json *json, const char *key, const struct report *report,
+			   uint64_t kinds)
 {
+	json_open(json, key, '[');
+	for (size_t i = 0; i < report->findings.count; i++) {
+		const struct finding *finding = &report->findings.at[i];
+
+		if (!(kinds & BIT(finding->kind)))
+			continue;
+		json_open(json, NULL, '{');
+		write_identity(json, finding->identity);
+		if (finding->kind == FINDING_LOOP)
+			write_loop(json, report, finding->loop);
+		else if (finding->kind == FINDING_LEAK)
+			write_leak(json, finding->leak);
+		else
+			write_crashes(json, report, finding->crashes);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void write_program(struct json *json, const struct report *report,
+			  const struct program *program, bool named)
+{
+	const struct group *group = &program->group;
+
 	json_open(json, NULL, '{');
-	json_text(json, "comm", group->key.name);
+	if (named)
+		json_text(json, "name", program_name(program));
+	json_text(json, "comm", program->comm);
 	json_integer(json, "processes", group->processes);
 	json_integer(json, "exits", report_exits(report, group->exits));
 	json_integer(json, "crashes", report_crashes(report, group));
@@ -112,8 +166,7 @@ static void write_program(struct json *json, const struct report *report, const 
 void report_json(const struct report *report, int64_t top, FILE *out)
 {
 	struct json json = { .out = out, .lines_to_depth = 2 };
-	size_t programs =
-		known(top) ? MIN((size_t)top, report->program_count) : report->program_count;
+	size_t limit = known(top) ? (size_t)top : SIZE_MAX;
 
 	json_open(&json, NULL, '{');
 	write_coverage(&json, report);
@@ -122,21 +175,16 @@ void report_json(const struct report *report, int64_t top, FILE *out)
 			write_total(&json, &report->groups.all, id);
 	write_total(&json, &report->groups.all, MEASURE_PSS);
 	write_time(&json, "peak_pss_time", report, report->peak_pss_us);
-	json_open(&json, "crash_loops", '[');
-	for (size_t i = 0; i < report->loops.count; i++)
-		write_loop(&json, &report->loops.at[i]);
-	json_close(&json, ']');
-	json_open(&json, "crashes", '[');
-	for (size_t i = 0; i < report->program_count; i++)
-		write_crashes(&json, report, report->programs[i]);
-	json_close(&json, ']');
-	json_open(&json, "leaks", '[');
-	for (size_t i = 0; i < report->leaks.count; i++)
-		write_leak(&json, &report->leaks.at[i]);
-	json_close(&json, ']');
+	write_findings(&json, "crash_loops", report, BIT(FINDING_LOOP));
+	write_findings(&json, "crashes", report, BIT(FINDING_OOM) | BIT(FINDING_CRASH));
+	write_findings(&json, "leaks", report, BIT(FINDING_LEAK));
 	json_open(&json, "programs", '[');
-	for (size_t i = 0; i < programs; i++)
-		write_program(&json, report, &report->programs[i]->group);
+	for (size_t i = 0; i < MIN(limit, group_table_count(&report->comms)); i++)
+		write_program(&json, report, report->programs_by_comm[i], false);
+	json_close(&json, ']');
+	json_open(&json, "groups", '[');
+	for (size_t i = 0; i < MIN(limit, report->program_count); i++)
+		write_program(&json, report, report->programs[i], true);
 	json_close(&json, ']');
 	json_close(&json, '}');
 }

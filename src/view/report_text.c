@@ -13,25 +13,24 @@ static void print_findings(const struct report *report, int64_t limit, FILE *out
 	const struct findings *findings = &report->findings;
 
 	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
+		const struct finding *finding = NULL;
 		int64_t seen = 0;
 
-		for (size_t i = 0; i < findings->count; i++) {
-			const struct finding *finding = &findings->at[i];
+		while ((finding = findings_next(findings, kind, finding))) {
 			struct finding_text text;
 
-			if (finding->kind != kind || finding->in_loop)
-				continue;
 			if (!seen++)
 				fprintf(out, "%s%s%s\n", style(out, STYLE_ALARM),
 					finding_titles[kind], style(out, STYLE_PLAIN));
 			if (seen > limit)
 				continue;
-			text = fmt_finding(report, finding);
-			fprintf(out, "  %s\n    %s\n", fmt_name(text.headline.text).text,
-				fmt_name(text.detail.text).text);
+			text = fmt_finding(report_coverage(report), finding);
+			fprintf(out, "  %s\n    %s\n", fmt_sentence(text.headline.text).text,
+				fmt_sentence(text.detail.text).text);
 		}
 		if (seen > limit)
-			fprintf(out, "  and %s more\n", fmt_count(seen - limit).text);
+			fprintf(out, "  and %s more; --top N shows them\n",
+				fmt_count(seen - limit).text);
 	}
 	if (!findings->count)
 		fprintf(out, "%s\n", overview_no_findings(report).text);
@@ -67,7 +66,7 @@ static void print_programs(const struct report *report, int64_t top, FILE *out)
 	int64_t large = large_kb(report), room = known(top) ? 0 : LARGEST_PROGRAMS;
 	struct table table = { 0 };
 
-	table_column(&table, 'l', "PROGRAM");
+	table_column(&table, 'l', fmt_upper(report_grouping(report)->title).text);
 	table_column(&table, 'r', "PROCS");
 	for_each_measure (id)
 		if (measures[id].shown & IN_REPORT)

@@ -9,6 +9,7 @@
 #include "view/findings.h"
 
 #define MAX_LOOPS_SHOWN 20
+#define MAX_OTHERS_SHOWN 5 /* of each kind */
 
 #define SUMMARY_NEEDS (HAS_COMMAND_END | HAS_WHOLE_PROC)
 
@@ -32,20 +33,53 @@ struct phrase summary_progress(const struct summary *summary, int64_t planned)
 	return phrase;
 }
 
-static void print_loops(const struct summary *summary, FILE *out)
+static void print_kind(const struct summary *summary, enum finding_kind kind, int64_t more,
+		       FILE *out)
 {
-	struct loop_list loops = loops_find(summary->loops);
-	size_t shown = MIN(loops.count, MAX_LOOPS_SHOWN);
-	int64_t more = (int64_t)(loops.count - shown) + loops.dropped;
+	int64_t room = kind == FINDING_LOOP ? MAX_LOOPS_SHOWN : MAX_OTHERS_SHOWN;
+	const struct finding *finding = findings_next(&summary->findings, kind, NULL);
 
-	fputs(loops.count ? "Crash loops:\n" : "No crash loops.\n", out);
-	for (size_t i = 0; i < shown; i++)
-		fprintf(out, "  %s\n", fmt_name(fmt_loop(&loops.at[i]).text).text);
+	if (finding)
+		fprintf(out, "%s:\n", finding_titles[kind]);
+	for (; finding; finding = findings_next(&summary->findings, kind, finding))
+		if (room-- > 0)
+			fprintf(out, "  %s\n",
+				fmt_sentence(fmt_finding(summary->coverage, finding).headline.text)
+					.text);
+		else
+			more++;
 	if (more)
 		fprintf(out, "  and %s more\n", fmt_count(more).text);
-	if (loops.forgotten)
+}
+
+static void print_findings(const struct summary *summary, bool extended, FILE *out)
+{
+	const struct findings *findings = &summary->findings;
+
+	if (shows_crashes(summary) && !findings->loops.count)
+		fputs("No crash loops.\n", out);
+	print_kind(summary, FINDING_LOOP, findings->loops.dropped, out);
+	if (findings->loops.forgotten)
 		fputs(fmt_lacks(HAS_ALL_LOOPS).text, out);
-	free(loops.at);
+	print_kind(summary, FINDING_OOM, 0, out);
+	print_kind(summary, FINDING_CRASH, findings->crashes.dropped, out);
+	print_kind(summary, FINDING_LEAK, findings->leaks.dropped, out);
+	if (!extended && (summary->coverage->crashes || findings->loops.count))
+		fputs("The file holds no causes of death, so report cannot show these crashes: record with -x.\n",
+		      out);
+}
+
+/* A program that exits 1 in a loop has not crashed, but "0 crashes" would deny its loop. */
+static struct word count_crashes(const struct summary *summary)
+{
+	const struct loop_list *loops = &summary->findings.loops;
+	int64_t failed = 0;
+
+	if (summary->coverage->crashes || !loops->count)
+		return fmt_counted(summary->coverage->crashes, "crash");
+	for (size_t i = 0; i < loops->count; i++)
+		failed += streak_bad_runs(&loops->at[i].streak);
+	return fmt_counted(failed, "failed run");
 }
 
 static void print_cost(const struct summary *summary, FILE *out)
@@ -66,7 +100,7 @@ static void print_cost(const struct summary *summary, FILE *out)
 
 static struct phrase member(const struct named_process *one)
 {
-	struct phrase phrase = fmt_name(one->comm);
+	struct phrase phrase = fmt_name(one->name);
 
 	phrase_add(&phrase, " (%s)", fmt_id(one->pid).text);
 	return phrase;
@@ -149,27 +183,25 @@ void summary_print_snapshots(const struct store *store, const char *path, FILE *
 	}
 }
 
-void summary_print(const struct summary *summary, const char *path, const struct filter *filter,
-		   FILE *out)
+void summary_print(const struct summary *summary, const struct summary_file *file, FILE *out)
 {
 	const struct coverage *coverage = summary->coverage;
+
 	fprintf(out, "Recorded %s", fmt_counted(summary->samples, "sample").text);
 	if (summary->extra_samples)
 		fprintf(out, " and %s extra", fmt_count(summary->extra_samples).text);
 	fprintf(out, " in %s to %s", fmt_duration(summary->elapsed_ns / NS_PER_US).text,
-		strcmp(path, "-") == 0 ? "standard output" : fmt_name(path).text);
+		strcmp(file->path, "-") == 0 ? "standard output" : fmt_name(file->path).text);
 	if (summary->skipped_slots)
 		fprintf(out, " (%s skipped)", fmt_counted(summary->skipped_slots, "slot").text);
 	if (shows_crashes(summary))
 		fprintf(out, ": %s, %s, %s lost.\n", fmt_counted(coverage->exits, "exit").text,
-			fmt_counted(coverage->crashes, "crash").text,
-			fmt_count(summary_lost(summary)).text);
+			count_crashes(summary).text, fmt_count(summary_lost(summary)).text);
 	else
 		fputs("; exits were not watched.\n", out);
-	if (filter_kinds(filter))
-		fprintf(out, "Filtered by %s.\n", fmt_name(fmt_filter(filter).text).text);
+	if (filter_kinds(file->filter))
+		fprintf(out, "Filtered by %s.\n", fmt_name(fmt_filter(file->filter).text).text);
 	fputs(fmt_lacks(SUMMARY_NEEDS & ~coverage_has(coverage)).text, out);
-	if (shows_crashes(summary))
-		print_loops(summary, out);
+	print_findings(summary, file->extended, out);
 	print_cost(summary, out);
 }

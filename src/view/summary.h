@@ -19,8 +19,15 @@ struct command_result {
 /* `planned` is UNKNOWN for a run with no end. */
 struct phrase summary_progress(const struct summary *summary, int64_t planned);
 
-void summary_print(const struct summary *summary, const char *path, const struct filter *filter,
-		   FILE *out);
+/* Where the recording went, and what is in it. */
+struct summary_file {
+	const char *path;
+	bool extended;
+	const struct filter *filter;
+};
+
+/* The summary must have SUMMARY_FINDINGS, and those must be finished. */
+void summary_print(const struct summary *summary, const struct summary_file *file, FILE *out);
 
 /* It tells of the command's processes only if the recording was of just those, to their end. */
 void summary_print_command(const struct summary *summary, const struct command_result *result,

@@ -28,7 +28,7 @@ static void print_heading(const struct top *top, const struct filter *filter, FI
 	fprintf(out, "%s  CPU %s%% of %" PRId64 "%%, %s",
 		fmt_clock(&top->source->clock, sample->time_us, TIME_OF_DAY).text,
 		percent(top, top->cpu_ns).text, 100 * sample->cpus,
-		fmt_counted((int64_t)top->living_list.count, "process").text);
+		fmt_counted(top->living.all.live, "process").text);
 	if (sample->measured & HAS_CAUSES)
 		fprintf(out, ", %s, %s", fmt_counted(top->ended.all.exits, "exit").text,
 			fmt_counted(top->ended.all.crashes, "crash").text);
@@ -62,7 +62,7 @@ static void print_list(const struct top *top, const struct top_list *list, bool 
 {
 	struct table table = { 0 };
 
-	add_column(&table, COUNT_WIDTH, "", ended ? "ENDED" : "PID");
+	add_column(&table, COUNT_WIDTH, "", ended ? "ENDED" : top->grouping ? "PROCS" : "PID");
 	for_each_measure (id)
 		if (is_shown(id, ended))
 			add_column(&table,
@@ -71,12 +71,14 @@ static void print_list(const struct top *top, const struct top_list *list, bool 
 				   measures[id].top_title);
 	if (ended)
 		add_column(&table, MEMORY_WIDTH, "", "CRASHES");
-	table_column(&table, 'l', "NAME");
+	table_column(&table, 'l', top->grouping ? fmt_upper(top->grouping->title).text : "NAME");
 	for (size_t i = 0; i < list->shown; i++) {
 		const struct group *group = list->at[i];
 
-		table_cell(&table, ended ? fmt_count(group->exits).text
-					 : fmt_id(group->key.process.pid).text);
+		if (known(group->key.process.pid))
+			table_cell(&table, fmt_id(group->key.process.pid).text);
+		else
+			table_cell(&table, fmt_count(ended ? group->exits : group->live).text);
 		for_each_measure (id)
 			if (is_shown(id, ended))
 				table_cell(&table,

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "analysis/feed.h"
-#include "analysis/group_table.h"
+#include "analysis/groupings.h"
 #include "base/log.h"
 #include "base/streams.h"
 #include "view/caveats.h"
@@ -44,6 +44,8 @@ struct counters {
 /* One process, as of its latest row. */
 struct slice {
 	char *comm;
+	char *program;
+	char *service;
 	char *parent_comm;
 	int64_t pid;
 	int64_t ppid;
@@ -55,6 +57,7 @@ struct slice {
 
 struct trace {
 	struct json json;
+	const struct filter *filter;
 	struct feed feed;
 	struct group_table programs;
 	struct lanes ended;
@@ -123,6 +126,8 @@ static void write_args(struct json *json, const struct slice *slice, const struc
 	json_open(json, "args", '{');
 	put_number(json, "pid", slice->pid);
 	put_number(json, "ppid", slice->ppid);
+	put_text(json, "program", slice->program);
+	put_text(json, "service", slice->service);
 	put_text(json, "parent", slice->parent_comm);
 	for_each_measure (id)
 		if ((measures[id].shown & IN_TRACE) && known(slice->total[id]))
@@ -172,6 +177,8 @@ static void release_slice(void *context, void *data)
 	if (!slice->written)
 		write_slice(context, slice, NULL);
 	free(slice->comm);
+	free(slice->program);
+	free(slice->service);
 	free(slice->parent_comm);
 	free(slice);
 }
@@ -201,11 +208,15 @@ static struct slice *slice_new(const struct row *row, const struct delta *delta)
 static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
 {
 	struct trace *trace = context;
-	struct slice *slice = *data ? *data : slice_new(row, delta);
+	struct slice *slice;
 
-	*data = slice;
+	if (!filter_accepts(trace->filter, row))
+		return;
+	*data = slice = *data ? *data : slice_new(row, delta);
 	group_table_add(&trace->programs, row, delta);
 	keep_text(&slice->comm, row->comm);
+	keep_text(&slice->program, row->program);
+	keep_text(&slice->service, row->derived.service);
 	keep_text(&slice->parent_comm, row->parent_comm);
 	slice->pid = row->pid;
 	slice->ppid = row->ppid;
@@ -304,9 +315,10 @@ static int end_sample(void *context, const struct sample *sample)
 	return 0;
 }
 
-static void write_other_data(struct json *json, const struct coverage *coverage)
+static void write_other_data(struct json *json, const struct coverage *coverage,
+			     const struct filter *shown)
 {
-	struct phrase filter = fmt_filter_kinds(coverage_any(coverage));
+	struct phrase filter = fmt_filter_kinds(coverage_any(coverage) | filter_kinds(shown));
 
 	json_open(json, "otherData", '{');
 	json_fixed(json, "start_time", wall_clock_us(&coverage->source->clock, coverage->first_us),
@@ -329,10 +341,11 @@ static void warn_of_lacks(const struct coverage *coverage)
 		log_warning("%s", strsep(&rest, "\n"));
 }
 
-int trace_write(struct source *source, FILE *out)
+int trace_write(struct source *source, const struct filter *filter, FILE *out)
 {
 	struct trace trace = {
 		.json = { .out = out, .lines_to_depth = 2 },
+		.filter = filter,
 		.cpu = { MEASURE_CPU, "percent", 1, CPU_THRESHOLD, { { .shown = UNKNOWN } }, 1 },
 		.pss = { MEASURE_PSS, "kB", 0, PSS_THRESHOLD_KB, { { .shown = UNKNOWN } }, 1 },
 	};
@@ -353,7 +366,7 @@ int trace_write(struct source *source, FILE *out)
 	name_track(&trace, SECTION_RUNNING, 0, "Not seen to end");
 	err = feed_run(&trace.feed);
 	json_close(&trace.json, ']');
-	write_other_data(&trace.json, &trace.feed.coverage);
+	write_other_data(&trace.json, &trace.feed.coverage, filter);
 	json_close(&trace.json, '}');
 	if (!err)
 		warn_of_lacks(&trace.feed.coverage);

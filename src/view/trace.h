@@ -4,7 +4,8 @@
 
 #include <stdio.h>
 
+#include "model/filter.h"
 #include "model/source.h"
 
 /* Warns of what the trace lacks. Even if the source fails midway, the JSON is whole. */
-int trace_write(struct source *source, FILE *out);
+int trace_write(struct source *source, const struct filter *filter, FILE *out);

@@ -7,11 +7,12 @@
 #include "view/trace.h"
 #include "view/verdicts.h"
 
-static void show_and_judge(struct source *source)
+static void show_and_judge(struct source *source, bool for_rules)
 {
+	const struct report_config config = { .for_rules = for_rules, .comms = true, .plot = true };
 	struct report *report;
 
-	if (report_read(&report, source, &(struct report_config){ .plot = true }))
+	if (report_read(&report, source, &config))
 		return;
 	assert(!known(report->groups.all.total[MEASURE_CPU]) ||
 	       report->groups.all.total[MEASURE_CPU] >= 0);
@@ -41,11 +42,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (size_t parts = 1; parts <= 2; parts++) {
 		if (replay_open(&source, paths + parts - 1, parts))
 			continue;
-		show_and_judge(source);
+		show_and_judge(source, size % 2);
 		source_close(source);
 	}
 	if (!replay_open(&source, paths, 1)) {
-		trace_write(source, stdout);
+		trace_write(source, &(struct filter){ 0 }, stdout);
 		source_close(source);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {

@@ -174,15 +174,26 @@ struct source *fake_source(struct fake *fake)
 	return &fake->source;
 }
 
+static struct report *read_report(struct fake *fake, const struct report_config *config)
+{
+	struct report *report = NULL;
+
+	assert_int_equal(report_read(&report, fake_source(fake), config), 0);
+	return report;
+}
+
 struct report *fake_report(struct fake *fake, const struct filter *filter)
 {
-	struct report_config config = { .plot = true };
-	struct report *report = NULL;
+	struct report_config config = { .comms = true, .plot = true };
 
 	if (filter)
 		config.filter = *filter;
-	assert_int_equal(report_read(&report, fake_source(fake), &config), 0);
-	return report;
+	return read_report(fake, &config);
+}
+
+struct report *fake_report_for_rules(struct fake *fake)
+{
+	return read_report(fake, &(struct report_config){ .for_rules = true, .comms = true });
 }
 
 const struct group *group_in(const struct report *report, const char *name)

@@ -56,6 +56,7 @@ struct source *fake_source(struct fake *fake);
 
 /* `filter` may be NULL. */
 struct report *fake_report(struct fake *fake, const struct filter *filter);
+struct report *fake_report_for_rules(struct fake *fake);
 
 /* The program must be there. */
 const struct group *group_in(const struct report *report, const char *name);

@@ -110,7 +110,8 @@ struct report *files_report(const struct files *files)
 	}
 	capture_messages();
 	if (!replay_open(&source, paths, files->count) &&
-	    report_read(&report, source, &(struct report_config){ 0 }))
+	    report_read(&report, source,
+			&(struct report_config){ .for_rules = true, .comms = true }))
 		source_close(source);
 	messages = captured_messages();
 	for (size_t i = 0; i < files->count; i++)

@@ -138,7 +138,7 @@ static enum outcome judge(struct files *files, const struct rule_case *rule_case
 static void try_rule(const struct rule_case *rule_case, struct fake *healthy, size_t count,
 		     bool gzip)
 {
-	struct report *baseline = fake_report(healthy, NULL);
+	struct report *baseline = fake_report_for_rules(healthy);
 	struct files files = { 0 };
 
 	files_add(&files, healthy, count, gzip);

@@ -19,7 +19,7 @@ static void assert_written(const struct row *row, size_t count, const char *expe
 
 TEST(the_column_table_covers_the_row)
 {
-	bool seen[sizeof(struct row) / sizeof(int64_t)] = { 0 };
+	bool seen[offsetof(struct row, derived) / sizeof(int64_t)] = { 0 };
 
 	assert_int_equal(ARRAY_SIZE(seen), column_count);
 	for (size_t i = 0; i < column_count; i++) {

@@ -19,7 +19,7 @@ static struct fake *fake, *old;
 static const char *judge(const char *name, int64_t limit)
 {
 	const struct rule rule = { .type = rule_type_named(name), .glob = "*", .limit = limit };
-	struct report *report = fake_report(fake, NULL), *baseline = fake_report(old, NULL);
+	struct report *report = fake_report_for_rules(fake), *baseline = fake_report_for_rules(old);
 	const struct verdict verdict = rule_judge(
 		&rule, &(struct check_input){ report, baseline, .tolerance_permille = 100 });
 

@@ -209,7 +209,7 @@ static void assert_same_findings(const struct report *filtered, const char *name
 	for (size_t i = 0; i < report->findings.count; i++) {
 		const struct finding *finding = &report->findings.at[i], *other;
 
-		if (strcmp(finding->comm, name) != 0)
+		if (strcmp(finding->identity->comm, name) != 0)
 			continue;
 		assert_true(count < filtered->findings.count);
 		other = &filtered->findings.at[count++];
@@ -230,7 +230,7 @@ TEST(filters_commute_with_totals_and_findings)
 		if (round % 2)
 			forget_start_times();
 		report = fake_report(fake, NULL);
-		assert_true(round % 2 || report->loops.count);
+		assert_true(round % 2 || report->findings.loops.count);
 		for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 			const struct filter filter = { .comms = { &names[i], 1 } };
 			struct report *filtered = fake_report(fake, &filter);

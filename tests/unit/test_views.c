@@ -55,11 +55,11 @@ TEST(the_text_report)
 	assert_string_equal(
 		show(TEXT, NULL),
 		"Crash loops\n"
-		"  worker: 10 runs in 9.2 s, SIGSEGV at libfoo.so+0x10, restarted by init (1)\n"
+		"  worker: 10 runs in 9.2 s, SIGSEGV at libfoo.so+0x10, restarted by init (1), still going\n"
 		"    every 1.0 s from 00:00:00; each run lives 250 ms; 200 ms of CPU in all\n"
 		"Leaks\n"
-		"  <leaky> (8): grows by 2.0 MB/s\n"
-		"    private memory from 14.0 MB to 30.0 MB in 8.0 s, until 00:00:10\n"
+		"  <leaky>: grows by 2.0 MB/s, but was seen to for only 8.0 s: it may be a warm-up\n"
+		"    PID 8 went from 14.0 MB to 30.0 MB of its own memory in 8.0 s, until 00:00:10\n"
 		"\n"
 		"PROGRAM  PROCS     CPU    USER  SYSTEM  PEAK RSS  PEAK PSS  PEAK USS\n"
 		"cc1          1   4.5 s   3.4 s   1.1 s   60.0 MB   60.0 MB   60.0 MB\n"
@@ -79,9 +79,11 @@ TEST(the_json_report)
 	json = show(JSON, NULL);
 	assert_holds(json,
 		     "\"samples\": 10,*\"lost\": 0,*\"caveats\": \\[],*\"cpu_seconds\": 4.7000");
-	assert_holds(json,
-		     "\"comm\":\"worker\",\"kind\":\"crash\",\"exits\":10,*\"period_seconds\":1.0");
-	assert_holds(json, "\"pid\":8,\"comm\":\"\\\\u003cleaky>\",\"kb_per_second\":2048.000");
+	assert_holds(
+		json,
+		"\"comm\":\"worker\",\"program\":\"worker\",\"service\":null,\"kind\":\"crash\","
+		"\"exits\":10,*\"endings\":\\[{\"count\":10,*\"period_seconds\":1.0");
+	assert_holds(json, "\"comm\":\"\\\\u003cleaky>\",*\"pid\":8,\"kb_per_second\":2048.000");
 	assert_holds(
 		json,
 		"{\"comm\":\"worker\",\"processes\":10,\"exits\":10,\"crashes\":10,\"cpu_seconds\":0.200000000,\"user_seconds\":0.150000000,\"system_seconds\":0.050000000,\"peak_rss_kb\":3072,\"peak_pss_kb\":null,\"peak_uss_kb\":null}");
@@ -93,7 +95,7 @@ TEST(the_page)
 
 	play_trouble();
 	page = show(PAGE, NULL);
-	assert_holds(page, "card bad*worker: 10 runs*card warn*&#60;leaky&#62; (8): grows");
+	assert_holds(page, "card bad*worker: 10 runs*card warn*&#60;leaky&#62;: grows");
 	assert_lacks(page, "<leaky");
 	assert_holds(page, "\"name\":\"cc1\",\"values\":\\[*,50.0,*\"name\":\"cc1\"*,61440.0,");
 	assert_holds(page, "Peak USS</button><tbody>\n<tr><td>cc1*\"4500000000\">4.5 s");
@@ -139,7 +141,7 @@ TEST(the_verdicts)
 	struct report *report;
 
 	play_trouble();
-	report = fake_report(fake, NULL);
+	report = fake_report_for_rules(fake);
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 		verdicts[i] = rule_judge(&rules[i], &(struct check_input){ .report = report });
 	verdicts_ktap(report, verdicts, 3, capture_begin());
@@ -159,7 +161,7 @@ TEST(the_trace)
 	const char *trace;
 
 	play_trouble();
-	assert_int_equal(trace_write(fake_source(fake), capture_begin()), 0);
+	assert_int_equal(trace_write(fake_source(fake), &no_filter, capture_begin()), 0);
 	trace = capture_end();
 	assert_holds(trace, "\"worker\",\"ph\":\"X\",\"pid\":2,\"tid\":1000001,\"ts\":9500000,"
 			    "\"cat\":\"process\",\"dur\":250000,\"args\":{\"pid\":210,");
@@ -199,15 +201,16 @@ static const char *show_recorder(bool with_metrics)
 	struct feed feed;
 
 	feed_init(&feed, fake_source(fake));
-	summary_attach(&summary, &feed);
+	summary_attach(&summary, &feed, SUMMARY_FINDINGS);
 	metrics_attach(&metrics, &feed, &summary);
 	assert_int_equal(feed_run(&feed), 0);
+	findings_finish(&summary.findings);
 	summary.elapsed_ns = 9 * NS_PER_S;
 	if (with_metrics) {
 		metrics_print(&metrics, out);
 	} else {
 		fprintf(out, "%s\n", summary_progress(&summary, 12).text);
-		summary_print(&summary, "out.csv", &only_cc1, out);
+		summary_print(&summary, &(struct summary_file){ "out.csv", false, &only_cc1 }, out);
 		summary_print_command(&summary, &result, out);
 	}
 	metrics_free(&metrics);
@@ -219,12 +222,14 @@ TEST(the_summary)
 {
 	fake->source.sample.measured |= WITH_COMMAND | ONLY_COMMAND;
 	play_trouble();
-	assert_holds(show_recorder(false),
-		     "sample 10 of 12: 2 processes, 10 exits, 10 crashes\n"
-		     "Recorded 10 samples in 9.0 s to out.csv: 10 exits, 10 crashes, 0 lost.\n"
-		     "Filtered by --comm cc1.\nCrash loops:\n  worker: 10 runs*\nCost*\n"
-		     "The command exited with 3 after 1.0 s: 4.7 s of CPU, 12 processes, "
-		     "a sampled peak PSS of 90.0 MB.\n*Left running: cc1 (7), <leaky> (8).\n");
+	assert_holds(
+		show_recorder(false),
+		"sample 10 of 12: 2 processes, 10 exits, 10 crashes\n"
+		"Recorded 10 samples in 9.0 s to out.csv: 10 exits, 10 crashes, 0 lost.\n"
+		"Filtered by --comm cc1.\nCrash loops:\n  worker: 10 runs*\nLeaks:\n  <leaky>*\n"
+		"The file holds no causes*record with -x.\nCost*\n"
+		"The command exited with 3 after 1.0 s: 4.7 s of CPU, 12 processes, "
+		"a sampled peak PSS of 90.0 MB.\n*Left running: cc1 (7), <leaky> (8).\n");
 	fake->rows[fake->count - 1].end_reason = END_NUM_SAMPLES;
 	assert_holds(show_recorder(false), "ended before its command did");
 	assert_lacks(show_recorder(false), "Left running");
@@ -242,6 +247,8 @@ TEST(the_metrics)
 	assert_holds(metrics, "gossip_pss_bytes{comm=\"<leaky>\"} 31457280\n");
 	assert_holds(metrics, "\"worker\",cause=\"fault\"} 9\n*\"worker\",cause=\"unknown\"} 1\n");
 	assert_holds(metrics, "gossip_crash_loop_runs_total{comm=\"worker\"} 10\n");
+	assert_holds(metrics,
+		     "gossip_program_crash_loop_runs_total{program=\"worker\",service=\"\"} 10\n");
 	assert_holds(metrics, "gossip_last_sample_timestamp_seconds 1767225610.000000\n");
 	fake->source.sample.measured &= ~(HAS_PSS | HAS_EXITS | HAS_CAUSES);
 	metrics = show_recorder(true);
@@ -259,6 +266,8 @@ TEST(the_metrics_keep_few_names_but_make_room_for_a_crash)
 	metrics = show_recorder(true);
 	assert_holds(metrics, "{comm=\"(other)\",cause=\"exit\"} 7\n");
 	assert_holds(metrics, "gossip_crashes_total{comm=\"late\"} 1\n");
+	assert_holds(metrics, "{program=\"(other)\",service=\"(other)\",cause=\"exit\"} 7\n");
+	assert_holds(metrics, "gossip_program_crashes_total{program=\"late\",service=\"\"} 1\n");
 }
 
 TEST(top_shows_the_last_interval)
@@ -278,7 +287,7 @@ TEST(top_shows_the_last_interval)
 	fake->sample--;
 	fake_exit(fake, 100, "worker", 160, 3, KILLED_BY(SIGSEGV))->peak_rss_kb = 5 << 10;
 	feed_init(&feed, fake_source(fake));
-	top_attach(&top, &feed, MEASURE_CPU);
+	top_attach(&top, &feed, MEASURE_CPU, NULL);
 	for (int i = 0; i < 3; i++) {
 		assert_int_equal(feed_next(&feed), 1);
 		assert_int_equal(top.complete, i == 2);
@@ -309,7 +318,7 @@ TEST(mem_shows_the_last_sample)
 	fake_live(fake, 9, "db", 0, 30);
 	fake_live(fake, 10, "observer", 0, 30);
 	assert_int_equal(mem_read(&mem, fake_source(fake),
-				  &(struct mem_config){ group_by_comm, MEASURE_PSS, 10 }),
+				  &(struct mem_config){ .order = MEASURE_PSS, .left_out_pid = 10 }),
 			 0);
 	mem_print(&mem, &only_cc1, capture_begin());
 	assert_string_equal(capture_end(),

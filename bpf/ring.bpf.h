@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The ring buffer to user space, and the count of what did not get through. */
+#pragma once
+
+#include "kernel.bpf.h"
+#include "record.h"
+
+#define WAKE_BYTES (RING_BYTES / 16)
+
+/* What each kind of record leaves free. Execs give way first, and final stats last. */
+#define EXEC_RESERVE_BYTES (RING_BYTES / 4 * 3)
+#define EXIT_RESERVE_BYTES (RING_BYTES / 8)
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, RING_BYTES);
+} ring SEC(".maps");
+
+struct losses losses;
+
+/* Set with a wake-up, cleared by user space once it has emptied the ring. */
+__u32 reader_woken;
+
+/* Fails unless `reserve` bytes of the ring are free. */
+static __always_inline bool send(void *record, __u64 bytes, __u64 reserve)
+{
+	__u64 waiting = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+	__u64 wake = BPF_RB_NO_WAKEUP;
+
+	if (waiting > RING_BYTES - reserve)
+		return false;
+	/* A wake-up costs the dying process more than all the rest, so they are rare. */
+	if (waiting > WAKE_BYTES && !reader_woken) {
+		reader_woken = true;
+		wake = BPF_RB_FORCE_WAKEUP;
+	}
+	return !bpf_ringbuf_output(&ring, record, bytes, wake);
+}
