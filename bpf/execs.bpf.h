@@ -32,9 +32,10 @@ _Static_assert(EXEC_NAMES_BYTES >= PATH_MAX + 2 * NAME_BYTES, "the three names f
 /* Returns the new length. A name that cannot be read is empty. */
 static __always_inline __u64 append_text(char *text, __u64 used, const void *from, __u32 limit)
 {
-	long bytes = from ? bpf_probe_read_kernel_str(text + used, limit, from) : 0;
+	/* An error is a very large number here. */
+	__u64 bytes = bpf_probe_read_kernel_str(text + used, limit, from);
 
-	if (bytes > 0 && bytes <= limit)
+	if (bytes <= limit)
 		return used + bytes;
 	text[used] = '\0';
 	return used + 1;

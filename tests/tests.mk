@@ -7,7 +7,8 @@ UNIT_HELPERS := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: test test-unit test-cli test-integration test-vm test-programs bench fuzz lint format
+.PHONY: test test-unit test-cli test-integration test-corpus test-vm test-programs
+.PHONY: bench fuzz lint format
 
 test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload
 
@@ -36,6 +37,9 @@ test-cli: test-programs
 
 test-integration: test-programs static-x86_64 static-aarch64
 	$(Q)BUILD=$(BUILD) tests/integration/run
+
+test-corpus: test-programs
+	$(Q)BUILD=$(BUILD) env -u MAKEFLAGS tests/corpus/run
 
 # make test-vm [GUESTS='6.1-x86_64 ...'], or [KERNEL=path/to/image [ARCH=aarch64] [MODULES=DIR]]
 test-vm: GOAL := test-programs
@@ -71,7 +75,7 @@ fuzz: $(FUZZERS)
 		echo "$$fuzzer: $$(tail -n 1 $$fuzzer.log)"; \
 	done
 
-C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h src/*.c src/*/*.[ch] tests/*/*.[ch])
+C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h src/*.c src/*/*.[ch] tests/*/*.[ch] tests/*/*/*.[ch])
 
 format:
 	$(Q)clang-format -i $(C_FILES)

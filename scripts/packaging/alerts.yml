@@ -9,27 +9,27 @@ groups:
     rules:
       - alert: GossipCrashLoop
         expr: >
-          increase(gossip_crash_loop_runs_total[10m]) > 0
-          or (gossip_crash_loop_runs_total > 0
-            unless gossip_crash_loop_runs_total == last_over_time(gossip_crash_loop_runs_total[7d] offset 10m))
-          or ((gossip_crash_loop_runs_total > 0 unless gossip_crash_loop_runs_total offset 10m)
+          increase(gossip_program_crash_loop_runs_total[10m]) > 0
+          or (gossip_program_crash_loop_runs_total > 0
+            unless gossip_program_crash_loop_runs_total == last_over_time(gossip_program_crash_loop_runs_total[7d] offset 10m))
+          or ((gossip_program_crash_loop_runs_total > 0 unless gossip_program_crash_loop_runs_total offset 10m)
             and on (instance) gossip_samples_total offset 10m)
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.comm }} is in a crash loop on {{ $labels.instance }}"
+          summary: "{{ $labels.program }}{{ with $labels.service }} ({{ . }}){{ end }} is in a crash loop on {{ $labels.instance }}"
 
       - alert: GossipOOMKill
         expr: >
-          increase(gossip_exits_total{cause="oom"}[10m]) > 0
-          or (gossip_exits_total{cause="oom"} > 0
-            unless gossip_exits_total{cause="oom"} == last_over_time(gossip_exits_total{cause="oom"}[7d] offset 10m))
-          or ((gossip_exits_total{cause="oom"} > 0 unless gossip_exits_total{cause="oom"} offset 10m)
+          increase(gossip_program_oom_kills_total[10m]) > 0
+          or (gossip_program_oom_kills_total > 0
+            unless gossip_program_oom_kills_total == last_over_time(gossip_program_oom_kills_total[7d] offset 10m))
+          or ((gossip_program_oom_kills_total > 0 unless gossip_program_oom_kills_total offset 10m)
             and on (instance) gossip_samples_total offset 10m)
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.comm }} was OOM-killed on {{ $labels.instance }}"
+          summary: "{{ $labels.program }}{{ with $labels.service }} ({{ . }}){{ end }} was OOM-killed on {{ $labels.instance }}"
 
       - alert: GossipExitsLost
         expr: >

@@ -3,7 +3,8 @@
 
 _gossip_bpf() {
 	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} words i
-	local selection='--pids --follow --comm --user --cgroup' source='--kthreads --backend --debug'
+	local filters='--comm --service --user --cgroup'
+	local selection="--pids --follow $filters" source='--kthreads --backend --debug'
 
 	COMPREPLY=()
 	for ((i = 1; i < COMP_CWORD; i++)); do
@@ -16,18 +17,19 @@ _gossip_bpf() {
 	*:--backend) words='auto bpf proc' ;;
 	*:--name) words='comm argv0' ;;
 	*:--format) words='ktap junit json' ;;
-	*:--by) words='mapping perms file' ;;
+	maps:--by) words='mapping perms file' ;;
+	*:--by) words='program comm service user cgroup' ;;
 	top:--sort) words='cpu user system rss pss' ;;
 	mem:--sort) words='pss uss rss vss swap count name' ;;
 	*:--user | *:--run-as) words=$(compgen -u) ;;
-	report:*) words='--comm --pids --top --json --html' ;;
-	export:*) words='--output' ;;
-	top:*) words="--interval --num-samples --top --sort $selection $source" ;;
-	mem:*) words="--per-process --sort --json $selection" ;;
+	report:*) words="--by --pids --top --json --html $filters" ;;
+	export:*) words="--output $filters" ;;
+	top:*) words="--interval --num-samples --top --sort --by $selection $source" ;;
+	mem:*) words="--by --per-process --sort --json $selection" ;;
 	maps:*) words='--by --min --anon --diff --top --json' ;;
 	check:*)
-		words='--no-crashes --no-oom --no-crash-loops --no-leaks --max-rss --max-pss --max-cpu
-			--baseline --tolerance --expect-crash --format'
+		words="--no-crashes --no-oom --no-crash-loops --no-leaks --max-rss --max-pss --max-cpu
+			--baseline --tolerance --expect-crash --format $filters"
 		;;
 	*)
 		words="--interval --num-samples --no-exits --max-age --no-smaps $selection --all --run-as

@@ -2,9 +2,11 @@
 
 local -a common=('(- *)'{-h,--help}'[print help]' '(- *)'{-v,--version}'[print the version]')
 local -a pace=({-i,--interval}'[seconds between samples]:seconds' {-n,--num-samples}'[samples to take]:count')
-local -a names=('*'{-p,--pids}'[only these processes]:PID:_pids' '*--comm[only this name]:glob')
-local -a selection=($names {-f,--follow}'[descendants too]' '*--user[only this user]:user:_users'
-	'*--cgroup[only this cgroup]:path:_files -/ -W /sys/fs/cgroup')
+local -a filters=('*--comm[only this name]:glob' '*--service[only this unit or container]:glob'
+	'*--user[only this user]:user:_users' '*--cgroup[only this cgroup]:path:_files -/ -W /sys/fs/cgroup')
+local -a pids=('*'{-p,--pids}'[only these processes]:PID:_pids')
+local -a selection=($filters $pids {-f,--follow}'[descendants too]')
+local by='--by[what a line is]:grouping:(program comm service user cgroup)'
 local -a source=('--kthreads[kernel threads too]' '--backend[where from]:back end:(auto bpf proc)'
 	'--debug[show libbpf messages]')
 local -a commands=('report:explain a recording' 'check:pass or fail a recording'
@@ -26,22 +28,22 @@ fi
 
 case $command in
 report)
-	_arguments $common $names '--top[entries to list]:count' '--json[print JSON]' \
+	_arguments $common $filters $pids $by '--top[entries to list]:count' '--json[print JSON]' \
 		'--html[write a page]:file:_files' '*:recording:_files' ;;
 check)
-	_arguments $common '--no-crashes[no process crashed]' '--no-oom[none was OOM-killed]' \
+	_arguments $common $filters '--no-crashes[no process crashed]' '--no-oom[none was OOM-killed]' \
 		'--no-crash-loops[no crash loop]' '--no-leaks[no leak]' '*--max-rss[limit on peak RSS]:size' \
 		'*--max-pss[limit on peak PSS]:size' '*--max-cpu[limit on CPU time]:seconds' \
 		'--baseline[nothing grew]:recording:_files' '--tolerance[growth allowed]:percent' \
 		'*--expect-crash[excuse a program]:glob' '--format[how to print]:format:(ktap junit json)' \
 		'*:recording:_files' ;;
 export)
-	_arguments $common {-o,--output}'[where to write]:file:_files' '*:recording:_files' ;;
+	_arguments $common $filters {-o,--output}'[where to write]:file:_files' '*:recording:_files' ;;
 top)
-	_arguments $common $pace $selection $source '--top[lines to show]:count' \
+	_arguments $common $pace $selection $source $by '--top[lines to show]:count' \
 		'--sort[what to rank by]:key:(cpu user system rss pss)' ;;
 mem)
-	_arguments $common $selection '--per-process[a line for each process]' '--json[print JSON]' \
+	_arguments $common $selection $by '--per-process[a line for each process]' '--json[print JSON]' \
 		'--sort[the order]:key:(pss uss rss vss swap count name)' ;;
 maps)
 	_arguments $common '--by[what to sum by]:key:(mapping perms file)' '--min[smallest mapping]:size' \

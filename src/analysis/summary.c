@@ -61,7 +61,6 @@ void summary_attach(struct summary *summary, struct feed *feed, enum summary_dep
 	group_table_init(&summary->tree.groups, as_one_group, sizeof(struct group));
 	feed_add_sink(feed, (struct sink){ .context = summary,
 					   .begin_sample = begin_sample,
-
 					   .add_delta = tree ? add_to_tree : NULL,
 					   .end_sample = end_sample });
 }

@@ -63,15 +63,15 @@ static ssize_t ticker_stop(const struct ticker *ticker, ssize_t result)
 	return result < 0 ? -err : result;
 }
 
-/* After a tick. `ticks` counts those without progress. */
-static bool gives_up(int ticks)
+/* After a tick without progress. `ticks` counts those since the program was told to end. */
+static bool gives_up(int *ticks)
 {
-	return handler && handler(handler_context) && ticks >= TICKS_TO_GIVE_UP;
+	return handler && handler(handler_context) && ++*ticks >= TICKS_TO_GIVE_UP;
 }
 
 int blocking_open(const char *path, int flags, mode_t mode)
 {
-	for (int ticks = 1;; ticks++) {
+	for (int ticks = 0;;) {
 		struct ticker ticker;
 		int fd;
 
@@ -79,7 +79,7 @@ int blocking_open(const char *path, int flags, mode_t mode)
 		fd = (int)ticker_stop(&ticker, open(path, flags, mode));
 		if (fd != -EINTR)
 			return fd;
-		if (gives_up(ticks))
+		if (gives_up(&ticks))
 			return -ETIME;
 	}
 }
@@ -112,8 +112,9 @@ int blocking_write(int fd, const void *data, size_t bytes)
 		wrote = MAX(wrote, 0);
 		data = (const char *)data + wrote;
 		bytes -= (size_t)wrote;
-		ticks = wrote ? 0 : ticks + 1;
-		if (bytes && gives_up(ticks))
+		if (wrote)
+			ticks = 0;
+		if (bytes && gives_up(&ticks))
 			return -ETIME;
 	}
 	return 0;

@@ -36,7 +36,6 @@ int reading_report(struct report **report, char *const *paths, size_t count,
 
 	if (!err && groupings[config->by].extended && !is_extended(source))
 		err = log_error(EINVAL, "this --by needs a recording that was made with -x");
-
 	if (!err)
 		err = report_read(report, source, config);
 	if (err)

@@ -52,8 +52,7 @@ static int run(struct top_options *options)
 	int signal_fd = top_catch_signals(), err;
 	struct live *live;
 
-	/* Unless the order or a sum depends on it, smaps_rollup is read only for the lines shown.
-	 */
+	/* Unless the order or a sum needs it, smaps_rollup is read only for the lines shown. */
 	collector->memory.no_smaps = !config.grouping && !(measures[config.order].needs & HAS_PSS);
 	collector->details = config.grouping;
 	collector->keep_unreadable = true;

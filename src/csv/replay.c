@@ -216,6 +216,8 @@ int replay_open(struct source **result, char *const *paths, size_t count)
 	replay->clock.wall = &source->clock;
 	if (!err)
 		err = read_ahead(replay);
+	if (!err && replay->has_row)
+		source->sample.measured = guess_run(&replay->parts.file->layout).measured;
 	if (err)
 		source_close(source);
 	else

@@ -28,7 +28,7 @@ setup() {
 
 @test "--no-leaks" {
 	passes steady.csv --no-leaks
-	fails 'app (*): grows by' leaky.csv --no-leaks --expect-crash app
+	fails 'workload: grows by*ps shows it as app' leaky.csv --no-leaks --expect-crash app
 }
 
 @test "--max-rss and --max-pss" {

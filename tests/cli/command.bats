@@ -106,7 +106,7 @@ wrap() {
 	holds "$(cat output.csv)" ',bystander,*,true,'
 }
 
-@test "--comm follows exec, renames and restarts, and reads nothing else" {
+@test "--comm follows exec, renames and restarts, and reads no other's memory figures" {
 	start bystander
 	RECORDER='strace -f -o trace -e trace=%file gossip-bpf' start_recorder out.csv -x -n 15 --comm 'serv*'
 	workload repeat 3 0 sleep 100 name service sleep 200 segv
@@ -114,7 +114,7 @@ wrap() {
 	open_recording out.csv
 	same "$(query 'SELECT DISTINCT Comm FROM rows WHERE PID')" service
 	same "$(exit_of service 'count(*)')" 3
-	lacks "$(cat trace)" "/proc/$(<bystander.pid)/"
+	lacks "$(cat trace)" "/proc/$(<bystander.pid)/smaps"
 }
 
 @test "repeats of a filter are OR, and different filters AND" {

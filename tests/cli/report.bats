@@ -71,7 +71,7 @@ finds_nothing() {
 @test "the text fits one screen, findings first" {
 	run -0 gossip-bpf report "$BATS_FILE_TMPDIR/trouble.csv"
 	same "${lines[0]}" 'Crash loops'
-	holds "$output" 'worker: 30 runs*Other crashes*one-off: SIGSEGV*Leaks*PROGRAM*total PSS peaked'
+	holds "$output" 'worker: 30 runs*Other crashes*workload: SIGSEGV*as one-off*Leaks*PROGRAM*total PSS peaked'
 	between "${#lines[@]}" 10 40
 }
 
@@ -87,7 +87,7 @@ finds_nothing() {
 
 @test "--comm, --pids and --top narrow the report" {
 	cd "$BATS_FILE_TMPDIR"
-	same "$(gossip-bpf report trouble.csv --json --comm 'w*d' --comm step | jq -c '[.programs[].comm] | sort | . - ["workload"]')" \
+	same "$(gossip-bpf report trouble.csv --json --comm 'wr*d' --comm step | jq -c '[.programs[].comm] | sort')" \
 		'["step","wrapped"]'
 	same "$(gossip-bpf report trouble.csv --json -p "$(trouble '.leaks[1].pid')" | jq -c '[.leaks[].comm]')" \
 		'["leaker"]'

@@ -4,10 +4,16 @@ rule_files:
 tests:
   - interval: 1m
     input_series:
-      - series: gossip_exits_total{comm="newcomer",cause="oom",instance="box"}
+      - series: gossip_program_oom_kills_total{program="newcomer",service="newcomer.service",instance="box"}
         values: _x20 1x30
       - series: gossip_lost_exits_total{instance="box"}
         values: 0x20 7x30
+    alert_rule_test:
+      - alertname: GossipOOMKill
+        eval_time: 23m
+        exp_alerts:
+          - exp_labels: { severity: warning, program: newcomer, service: newcomer.service, instance: box }
+            exp_annotations: { summary: newcomer (newcomer.service) was OOM-killed on box }
     promql_expr_test:
       - expr: count(ALERTS) or vector(0)
         eval_time: 15m
@@ -26,19 +32,19 @@ tests:
     input_series:
       - series: gossip_samples_total{instance="box"}
         values: 1+1x20 _x30 52+1x30
-      - series: gossip_exits_total{comm="old",cause="oom",instance="box"}
+      - series: gossip_program_oom_kills_total{program="old",service="old.service",instance="box"}
         values: 3x20 _x30 3x30
-      - series: gossip_crash_loop_runs_total{comm="old",instance="box"}
+      - series: gossip_program_crash_loop_runs_total{program="old",instance="box"}
         values: 8x20 _x30 8x30
       - series: gossip_lost_exits_total{instance="box"}
         values: 5x20 _x30 5x30
-      - series: gossip_exits_total{comm="meanwhile",cause="oom",instance="box"}
+      - series: gossip_program_oom_kills_total{program="meanwhile",service="meanwhile.service",instance="box"}
         values: 3x20 _x30 4x30
     promql_expr_test:
-      - expr: count by (alertname, comm) (ALERTS)
+      - expr: count by (alertname, program) (ALERTS)
         eval_time: 54m
         exp_samples:
-          - { labels: '{alertname="GossipOOMKill",comm="meanwhile"}', value: 1 }
+          - { labels: '{alertname="GossipOOMKill",program="meanwhile"}', value: 1 }
       - expr: count(ALERTS) or vector(0)
         eval_time: 70m
         exp_samples: [{ value: 0 }]
@@ -48,9 +54,9 @@ tests:
     input_series:
       - series: gossip_samples_total{instance="box"}
         values: 1+1x20 1+1x60
-      - series: gossip_exits_total{comm="again",cause="oom",instance="box"}
+      - series: gossip_program_oom_kills_total{program="again",service="again.service",instance="box"}
         values: 1x20 _x30 1x30
     promql_expr_test:
-      - expr: count by (comm) (ALERTS)
+      - expr: count by (program) (ALERTS)
         eval_time: 54m
-        exp_samples: [{ labels: '{comm="again"}', value: 1 }]
+        exp_samples: [{ labels: '{program="again"}', value: 1 }]

@@ -32,7 +32,7 @@ alert_fires() {
 		--config.file prometheus.yml --storage.tsdb.path data &>prometheus.log 3>&- &
 	start_recorder out.csv --prometheus gossip.prom
 	workload repeat 20 20 name worker segv
-	eventually alert_fires 'GossipCrashLoop.*comm="worker"'
+	eventually alert_fires 'GossipCrashLoop.*program="worker"'
 	run ! alert_fires 'OOM\|Lost\|Stopped'
 	stop_recorder
 }

@@ -239,3 +239,10 @@ faulted_in_workload() {
 	between "$(last_live steady "round($born - Start_Time, 3)")" -0.002 0.012
 	same "$(last_live steady Lost)" -
 }
+
+@test "Program and Execs, of the briefest and of one that is older than the run" {
+	same "$(exit_of stepped 'Program, Execs')" 'workload 3'
+	same "$(exit_of a-name-of-over- 'Program, Parent_Program')" 'a-name-of-over-fifteen-bytes script.sh'
+	same "$(query "SELECT Program, Execs FROM exits WHERE Exit_Code = 3")" 'script.sh 0'
+	same "$(exit_of elder 'Program, Execs')" 'workload -'
+}

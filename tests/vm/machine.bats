@@ -59,8 +59,8 @@ setup() {
 
 @test "each step of the clock has a row, and a crash is dated by the clock of its moment" {
 	same "$(query "SELECT count(*) FROM rows WHERE Event = 'clock'")" 3
-	# Without the last five columns and the clock rows, it is a file of format 1.
-	grep -v ',clock,' machine.csv | rev | cut -d, -f 6- | rev >"$BATS_TEST_TMPDIR/format-1.csv"
+	# Without the later columns and the clock rows, it is a file of format 1.
+	grep -v ',clock,' machine.csv | cut -d, -f 1-59 >"$BATS_TEST_TMPDIR/format-1.csv"
 	for file in machine.csv "$BATS_TEST_TMPDIR/format-1.csv"; do
 		holds "$(gossip-bpf report "$file")" 'clock was stepped 3 times, at most back by 120 min'
 		between "$(gossip-bpf report --json --comm later "$file" | jq '.crashes[0].last_time')" \

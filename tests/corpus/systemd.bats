@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# A guest that boots systemd, with our package installed and its unit recording. See guest/play.
+# shellcheck disable=SC2154 # `run` sets $output
+load corpus
+
+make_disks() {
+	make_tree
+	make -s -C "$ROOT" deb BUILD="$BUILD" >/dev/null
+	cp "$BUILD"/gossip-bpf_*.deb "$ROOT/tests/corpus/guest/play" "$TREE/srv"
+	"${IN_TREE[@]}" 'dpkg -i gossip-bpf_*.deb && rm -r /var/cache/apt /usr/share/doc /usr/lib/rustlib
+		systemctl mask apache2 supervisor runit earlyoom serial-getty@ttyS0' >/dev/null
+	umount "$TREE/proc"
+	mke2fs -q -t ext4 -d "$TREE" root.img 3G
+	truncate -s 64M results.img
+
+	mkdir -p initramfs/bin
+	find "$("$ROOT/scripts/sysroot" x86_64)" -path '*bin/busybox' -exec cp {} initramfs/bin \;
+	cp -r "$GUEST_KERNEL/modules" "$ROOT/tests/corpus/guest/init" initramfs
+	(cd initramfs && find . | cpio --quiet -o -H newc) >initramfs.cpio
+}
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	make_disks
+	timeout 600 qemu-system-x86_64 -machine q35 -cpu qemu64 -accel "${ACCEL:-tcg}" -smp 2 -m 1024 \
+		-nic none -display none -monitor none -serial file:console.log -no-reboot \
+		-drive file=results.img,format=raw,if=virtio -drive file=root.img,format=raw,if=virtio \
+		-kernel "$GUEST_KERNEL/image" -initrd initramfs.cpio \
+		-append 'console=ttyS0 panic=-1 quiet systemd.run=/srv/play' </dev/null 3>&-
+	rm root.img
+	tar -xf results.img
+	[ -e result ] || { tail -n 40 console.log log journal && false; }
+	zcat -f recording.csv*.1* >first.csv
+	gossip-bpf report --json recording.csv* >report.json
+}
+
+setup() {
+	cd "$BATS_FILE_TMPDIR" || return
+}
+
+@test "our unit starts, holds three capabilities at most, survives logrotate and stops cleanly" {
+	same "$(sort result | xargs)" 'NRestarts=0 Result=success'
+	holds "$(xargs <privileges)" 'CapBnd: 000000c000080000*NoNewPrivs: 1'
+	same "$(jq -c '[.lost, .caveats]' report.json)" '[0,[]]'
+}
+
+@test "each failing unit is found once, under its own name and with its own count" {
+	same "$(loops first.csv | tr , '\n')" "$(
+		cat <<-'EOF'
+			(server) missing.service 5 203
+			billing.py billing-eu.service 5 1
+			billing.py billing.service 7 1
+			ledger.jar ledger.service 5 1
+			queue.js queue.service 6 1
+			sleep hung.service 5 SIGKILL
+			thumbd thumbd.service 8 SIGSEGV
+		EOF
+	)"
+	same "$(jq -c '[.crash_loops[].restarter_comm] | unique' report.json)" '["systemd"]'
+}
+
+@test "a kill by earlyoom is an OOM kill" {
+	fails 'python3 (hog.service): killed by earlyoom' recording.csv* --no-oom
+}
+
+@test "units can be summed, selected and alerted on" {
+	same "$(gossip-bpf report --json --by service recording.csv* |
+		jq '.groups[] | select(.name == "healthy.service") | .exits')" 9
+	passes recording.csv* --service healthy --no-crash-loops
+	holds "$(<gossip.prom)" 'program_crash_loop_runs_total{program="billing.py",service="billing.service"} 7'
+}
