@@ -29,6 +29,8 @@ $(BUILD)/tests/unit/%: $(BUILD)/sanitized/tests/unit/%.o \
 
 test: test-unit test-cli
 
+# ASan keeps 256 MB of freed memory by default, and a test that fills those looks like a leak.
+test-unit: export ASAN_OPTIONS ?= quarantine_size_mb=16
 test-unit: $(UNIT_TESTS)
 	$(Q)set -e; for test in $^; do $$test; done
 

@@ -48,6 +48,12 @@ static size_t stuck_count;
 static int64_t warned_pids[MAX_STUCK_READS]; /* the latest */
 static size_t warnings;
 static int64_t patience_looks = 25;
+static size_t max_stuck_reads = MAX_STUCK_READS;
+
+void guard_set_limit(size_t stuck_reads)
+{
+	max_stuck_reads = MIN(stuck_reads, MAX_STUCK_READS);
+}
 
 void guard_set_patience(int64_t ns)
 {
@@ -57,7 +63,7 @@ void guard_set_patience(int64_t ns)
 static bool begin_read(int64_t pid, int own_fd)
 {
 	for (size_t i = 0; i < stuck_count; i++)
-		if (stuck[i]->pid == pid || stuck_count == MAX_STUCK_READS)
+		if (stuck[i]->pid == pid || stuck_count == max_stuck_reads)
 			return false;
 	self->pid = pid;
 	self->own_fd = own_fd;
@@ -208,9 +214,9 @@ static void leave_behind(struct worker *worker)
 	close(worker->stat_fd);
 	stuck[stuck_count++] = worker;
 	warn_once(worker->pid);
-	if (stuck_count == MAX_STUCK_READS)
-		log_warning("%d processes are stuck; no other is read until one is free",
-			    MAX_STUCK_READS);
+	if (stuck_count == max_stuck_reads)
+		log_warning("%zu processes are stuck; no other is read until one is free",
+			    max_stuck_reads);
 }
 
 static void collect_returned(void)

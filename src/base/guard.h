@@ -20,6 +20,9 @@
 /* How long a read may be blocked. Once one has been, the rest of that work waits less. */
 void guard_set_patience(int64_t ns);
 
+/* Lowers MAX_STUCK_READS. */
+void guard_set_limit(size_t stuck_reads);
+
 /*
  * Returns what `work` does. It is called again from its start whenever a read is given up, so it
  * must keep its progress, and whatever has to be released, in `context`. Not to be nested.

@@ -13,6 +13,8 @@
 
 #define FIRST_PID 5000000 /* beyond any real one */
 
+#define LIMIT 16
+
 static char fifo[] = "/tmp/test_guard.XXXXXX";
 
 /* Reads the FIFO for each of `stuck` processes, and then a healthy file. */
@@ -90,11 +92,11 @@ TEST(threads_stop_piling_up_at_the_limit_and_reading_then_recovers)
 	int threads = count_entries("/proc/self/task");
 
 	assert_int_equal(walk.healthy, 1);
-	walk = walk_past(MAX_STUCK_READS + 50);
-	assert_int_equal(walk.timed_out, MAX_STUCK_READS + 50);
+	walk = walk_past(LIMIT + 50);
+	assert_int_equal(walk.timed_out, LIMIT + 50);
 	assert_int_equal(walk.healthy, -ETIMEDOUT);
-	assert_holds(walk.messages, "256 processes are stuck");
-	assert_int_equal(count_entries("/proc/self/task"), threads + MAX_STUCK_READS);
+	assert_holds(walk.messages, "16 processes are stuck");
+	assert_int_equal(count_entries("/proc/self/task"), threads + LIMIT);
 	free_all(threads);
 	assert_int_equal(walk_past(0).healthy, 1);
 }
@@ -103,6 +105,7 @@ static int make_fifo(void **state)
 {
 	close(mkstemp(fifo));
 	guard_set_patience(0);
+	guard_set_limit(LIMIT);
 	return unlink(fifo) || mkfifo(fifo, 0600);
 }
 
