@@ -1,4 +1,4 @@
-# make [V=1] [STATIC=1] [CROSS_COMPILE=aarch64-linux-gnu- SYSROOT=DIR] [BUILD=DIR]
+# make [V=1] [STATIC=1] [MINIMAL=1] [CROSS_COMPILE=aarch64-linux-gnu- SYSROOT=DIR] [BUILD=DIR]
 VERSION := 0.1.0
 BUILD ?= build
 
@@ -18,8 +18,17 @@ C_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -pthread \
 	-Isrc -Ibpf -isystem $(BUILD)/generated
 BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Ivmlinux \
 	-Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror)
-LIBS := $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs libbpf zlib) -lm
+LIBS := $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(if $(MINIMAL),,libdw) libbpf zlib) -lm
 LINK_FLAGS := -pthread $(if $(STATIC),-static)
+SOURCES := $(wildcard src/*.c src/*/*.c)
+
+# Only src/unwind uses libdw and libiberty.
+ifdef MINIMAL
+C_FLAGS += -DMINIMAL
+SOURCES := $(filter-out src/unwind/%,$(SOURCES))
+else
+LIBS += -liberty $(if $(STATIC),-Xlinker --wrap=dlopen)
+endif
 
 ifdef SYSROOT
 C_FLAGS += -idirafter $(SYSROOT)/usr/include
@@ -29,7 +38,6 @@ endif
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-7s %s\n' $(1) $@)
 
-SOURCES := $(wildcard src/*.c src/*/*.c)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 SKELETON := $(BUILD)/generated/recorder.skel.h
 

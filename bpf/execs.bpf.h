@@ -62,7 +62,7 @@ static __always_inline bool send_exec(struct task_struct *task, struct linux_bin
 		args_bytes = EXEC_ARGS_BYTES;
 	if (!bpf_probe_read_user(scratch->text + used, args_bytes, (void *)mm->arg_start))
 		used += args_bytes;
-	return send(scratch, sizeof(scratch->record) + used, EXEC_RESERVE_BYTES);
+	return send(scratch, sizeof(scratch->record) + used, DETAIL_RESERVE_BYTES);
 }
 
 /* Does nothing the second time for one exec. */

@@ -9,33 +9,22 @@
 #include "describe.bpf.h"
 #include "ring.bpf.h"
 #include "senders.bpf.h"
+#include "stacks.bpf.h"
+#include "stderr.bpf.h"
 #include "usage.bpf.h"
-
-struct site {
-	__u64 ip;
-	__u64 offset;
-	const void *name;
-};
-
-static long read_site(struct task_struct *task, struct vm_area_struct *vma, struct site *site)
-{
-	struct file *file = BPF_CORE_READ(vma, vm_file);
-
-	site->offset = site->ip - vma->vm_start + vma->vm_pgoff * settings.page_bytes;
-	site->name = file ? BPF_CORE_READ(file, f_path.dentry, d_name.name) : NULL;
-	return 0;
-}
 
 static __always_inline void describe_site(struct scratch *scratch, struct task_struct *task)
 {
-	struct site site = { .ip = scratch->record.exit_event.fatal_signal.fault_ip };
-	__u64 start = scratch->used;
+	__u64 ip = scratch->record.exit_event.fatal_signal.fault_ip, start = scratch->used;
+	struct vm_area_struct *vma = (void *)find_vma(task, ip);
+	const void *name = BPF_CORE_READ(vma, vm_file, f_path.dentry, d_name.name);
 
-	if (!can_find_vma() || bpf_find_vma(task, site.ip, read_site, &site, 0) || !site.name)
+	if (!name)
 		return;
-	append_name(scratch, site.name);
+	append_name(scratch, name);
 	scratch->record.site_bytes = scratch->used - start;
-	scratch->record.exit_event.site_offset = site.offset;
+	scratch->record.exit_event.site_offset = ip - BPF_CORE_READ(vma, vm_start) +
+						 BPF_CORE_READ(vma, vm_pgoff) * settings.page_bytes;
 }
 
 /* The same bytes as /proc/PID/cmdline gives. */
@@ -64,7 +53,8 @@ static __always_inline void describe_args(struct scratch *scratch, struct mm_str
 	scratch->used = used + bytes;
 }
 
-static __always_inline struct exit_status read_exit_status(struct task_struct *leader, bool typed)
+static __always_inline struct exit_status read_exit_status(struct task_struct *leader,
+							   const struct proc *proc, bool typed)
 {
 	struct signal_struct *signal = READ(typed, leader, signal);
 
@@ -73,6 +63,7 @@ static __always_inline struct exit_status read_exit_status(struct task_struct *l
 				       ? READ(typed, signal, group_exit_code)
 				       : READ(typed, leader, exit_code),
 		.oom_victim = READ(typed, signal, oom_mm) != NULL,
+		.handler_exited = (proc->fatal_signal.flags & SIGNAL_HANDLER_EXITED) != 0,
 	};
 }
 
@@ -102,7 +93,7 @@ static __always_inline void describe_exit(struct scratch *scratch, struct task_s
 			record->exit_event.parent_image = image_of(parent, parent_proc);
 	}
 	record->exit_event.runtime_so_far_ns = runtime_so_far_ns(task);
-	record->exit_event.exit_status = read_exit_status(task->group_leader, true);
+	record->exit_event.exit_status = read_exit_status(task->group_leader, proc, true);
 	*fatal = proc->fatal_signal;
 	signal = record->exit_event.exit_status.wait_status & 0x7f;
 	if (signal && signal != fatal->signal && !(fatal->flags & SIGNAL_DUMPED)) {
@@ -151,6 +142,8 @@ static __always_inline int report_exit(__u32 owner)
 	__u32 stage, before;
 	struct proc *proc;
 
+	if (owner != SCRATCH_EXIT_SIGNAL && task->mm)
+		examine_dying_thread();
 	if (task->signal->live.counter)
 		return 0;
 	proc = find_proc(task);
@@ -179,6 +172,11 @@ static __always_inline int report_exit(__u32 owner)
 	if (!send_exit_event(task, proc, owner) && before == STAGE_ALIVE) {
 		proc->stage = STAGE_DROPPED;
 		__sync_fetch_and_add(&losses.ring_full, 1);
+	}
+	if (settings.last_words) {
+		struct exit_status status = read_exit_status(leader, proc, true);
+
+		send_stderr(task, proc, status.wait_status || status.handler_exited);
 	}
 	return 0;
 }
@@ -209,7 +207,7 @@ static __always_inline void read_final_stats(struct final_stats *stats, struct t
 					     const struct proc *proc, bool reaped, bool typed)
 {
 	stats->kind = RECORD_FINAL_STATS;
-	stats->exit_status = read_exit_status(leader, typed);
+	stats->exit_status = read_exit_status(leader, proc, typed);
 	read_released(&stats->usage, READ(typed, leader, signal), typed);
 	if (!reaped) {
 		add_thread(&stats->usage, leader, typed);

@@ -69,25 +69,20 @@ static __always_inline bool can_find_vma(void)
 	return bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_find_vma);
 }
 
-/* Where the current task left user space. False on an architecture not listed here. */
-static __always_inline bool read_user_registers(__u64 *ip, __u64 *sp)
+/* The field was renamed in 6.6, and split in 6.11. Since 6.13 its top bit is a flag. */
+static __always_inline void read_ctime(struct inode *inode, __u64 *seconds, __u32 *ns)
 {
-	void *regs = (void *)bpf_task_pt_regs(bpf_get_current_task_btf());
-	struct pt_regs___arm64 *arm64 = regs;
-	struct pt_regs___x86 *x86 = regs;
+	struct inode___renamed *renamed = (void *)inode;
+	struct inode___plain *plain = (void *)inode;
 
-	if (bpf_core_field_exists(x86->ip)) {
-		*ip = BPF_CORE_READ(x86, ip);
-		*sp = BPF_CORE_READ(x86, sp);
-		return true;
+	if (bpf_core_field_exists(inode->i_ctime_sec)) {
+		*seconds = BPF_CORE_READ(inode, i_ctime_sec);
+		*ns = BPF_CORE_READ(inode, i_ctime_nsec) & ~I_CTIME_QUERIED;
+	} else if (bpf_core_field_exists(renamed->__i_ctime)) {
+		*seconds = BPF_CORE_READ(renamed, __i_ctime.tv_sec);
+		*ns = BPF_CORE_READ(renamed, __i_ctime.tv_nsec);
+	} else {
+		*seconds = BPF_CORE_READ(plain, i_ctime.tv_sec);
+		*ns = BPF_CORE_READ(plain, i_ctime.tv_nsec);
 	}
-	if (bpf_core_field_exists(arm64->pc)) {
-		*ip = BPF_CORE_READ(arm64, pc);
-		if (BPF_CORE_READ(arm64, pstate) & PSR_MODE32_BIT)
-			*sp = (__u32)BPF_CORE_READ(arm64, regs[ARM32_SP]);
-		else
-			*sp = BPF_CORE_READ(arm64, sp);
-		return true;
-	}
-	return false;
 }

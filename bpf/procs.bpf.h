@@ -14,7 +14,10 @@ enum stage {
 struct proc {
 	__u64 leader; /* the address of its task_struct; set at exit */
 	__u32 stage;
-	__u32 autoreap; /* the parent ignores SIGCHLD, so there will be no zombie */
+	__u8 autoreap; /* the parent ignores SIGCHLD, so there will be no zombie */
+	__u8 wrote_stderr;
+	__u8 is_helper; /* the recorder's own child, whose death must not ask for another */
+	__u8 stack_taken;
 	struct fatal_signal fatal_signal;
 
 	/* With settings.details. An exec ID is the kernel's count of execs, kept over a fork. */
@@ -194,6 +197,7 @@ static __always_inline struct proc proc_of_child(struct task_struct *child,
 		.birth_exec_id = child->self_exec_id,
 		.birth_comm = parent_proc && is_renamed(parent, parent_proc) ? 0 : hash_comm(child),
 		.first_ppid = visible_pid(child->real_parent),
+		.is_helper = (__u64)parent->signal == recorder_ns.signal,
 	};
 }
 

@@ -15,6 +15,9 @@
 #define EXEC_NAMES_BYTES 4608
 #define EXEC_ARGS_BYTES 16384 /* a Java class path can be this long, and the class follows it */
 
+#define STDERR_BYTES 2048
+#define BURST_HEAD_BYTES 1024
+
 #define STANDARD_SIGNALS 32
 
 #define RING_BYTES (8 << 20)
@@ -32,7 +35,9 @@ struct settings {
 	__u8 args;	    /* copy the arguments of the dying */
 	__u8 live_counters; /* sum the memory counters of the living too */
 	__u8 exits;	    /* the exit hooks are attached */
-	__u8 pad;
+	__u8 stacks;
+	__u8 last_words; /* keep what is written to descriptor 2 */
+	__u8 pad[3];
 };
 
 /* Names one process whatever PIDs are reused, and survives an exec by any of its threads. */
@@ -56,27 +61,36 @@ struct usage {
 /* How the process ended: the status that wait() gives, and whether the OOM killer chose it. */
 struct exit_status {
 	__u16 wait_status;
-	__u16 oom_victim;
+	__u8 oom_victim;
+	__u8 handler_exited; /* as SIGNAL_HANDLER_EXITED */
 };
 
 /* The latest signal that would kill the process, and what is known of its origin. */
 struct fatal_signal {
 	__u64 fault_addr;
 	__u64 fault_ip;
-	__u32 sender_pid; /* 0 if outside the namespace */
-	__u8 signal;
-	__u8 flags;
-	__u16 pad;
+	__u32 sender_pid;  /* 0 if outside the namespace */
+	__u32 culprit_tid; /* the thread that faulted or raised it; 0 if it came from outside */
+	__u32 signal;
+	__u32 flags;
 	char sender_comm[COMM_BYTES];
 };
 
 enum signal_flag {
-	SIGNAL_SENT = 1 << 0,	  /* by a process, not by the kernel */
-	SIGNAL_FAULT = 1 << 1,	  /* raised by the CPU */
-	SIGNAL_HAS_IP = 1 << 2,	  /* a fault, or sent from the handler of one */
-	SIGNAL_HAS_ADDR = 1 << 3, /* some faults have no address */
-	SIGNAL_DUMPED = 1 << 4,	  /* it began a core dump, which did not end in the usual way */
+	SIGNAL_SENT = 1 << 0,	    /* by a process, not by the kernel */
+	SIGNAL_FAULT = 1 << 1,	    /* raised by the CPU */
+	SIGNAL_HAS_IP = 1 << 2,	    /* a fault, or sent from the handler of one */
+	SIGNAL_HAS_ADDR = 1 << 3,   /* some faults have no address */
+	SIGNAL_DUMPED = 1 << 4,	    /* it began a core dump, which did not end in the usual way */
+	SIGNAL_IN_HANDLER = 1 << 5, /* the fault is one whose handler was running */
+	SIGNAL_HANDLER_EXITED = 1 << 6, /* and that called exit, so no signal was fatal */
 };
+
+/* The crashes, and SIGKILL and SIGQUIT, in the numbering of x86 and Arm. */
+static inline int signal_has_stack(__u32 signal)
+{
+	return (signal >= 3 && signal <= 9) || signal == 11 || signal == 31;
+}
 
 enum record_kind {
 	RECORD_LIVE,
@@ -84,6 +98,7 @@ enum record_kind {
 	RECORD_FINAL_STATS,
 	RECORD_NO_FINAL_STATS, /* the task is gone, so stop waiting for its final stats */
 	RECORD_EXEC,
+	RECORD_STDERR,
 };
 
 enum record_flag {
@@ -158,6 +173,17 @@ struct exec_record {
 	char parent_comm[COMM_BYTES];
 };
 
+/* What a process wrote to descriptor 2. It follows the exit event. */
+struct stderr_record {
+	__u32 kind;
+	__u32 pad;
+	struct process_id id;
+	__u64 total;		     /* bytes in its life */
+	__u64 burst_start;	     /* of those, the ones before its latest burst of writes */
+	char tail[STDERR_BYTES];     /* a ring: byte N is at N % STDERR_BYTES */
+	char head[BURST_HEAD_BYTES]; /* the beginning of that burst */
+};
+
 /* The figures that are final only once the last thread has left the CPU. */
 struct final_stats {
 	__u32 kind;
@@ -171,7 +197,8 @@ struct losses {
 	__u64 table_full;
 	__u64 hook_skipped; /* the kernel passed over every program that reports an exit */
 	__u64 execs;	    /* exec records that gave way; this costs no row */
+	__u64 last_words;   /* likewise */
 };
 
-_Static_assert(sizeof(struct process_record) == 216, "no implicit padding");
+_Static_assert(sizeof(struct process_record) == 224, "no implicit padding");
 _Static_assert(sizeof(struct final_stats) == 80, "no implicit padding");

@@ -7,8 +7,8 @@
 
 #define WAKE_BYTES (RING_BYTES / 16)
 
-/* What each kind of record leaves free. Execs give way first, and final stats last. */
-#define EXEC_RESERVE_BYTES (RING_BYTES / 4 * 3)
+/* What each kind of record leaves free. Execs and stderr give way first, final stats last. */
+#define DETAIL_RESERVE_BYTES (RING_BYTES / 4 * 3)
 #define EXIT_RESERVE_BYTES (RING_BYTES / 8)
 
 struct {

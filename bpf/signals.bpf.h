@@ -2,149 +2,8 @@
 /* Who sent the signal that will kill a process, or which instruction raised it. */
 #pragma once
 
+#include "faults.bpf.h"
 #include "senders.bpf.h"
-
-#define MAX_FAULTING_THREADS 4096
-#define SCAN_WORDS 16 /* at a time: all frames of a program share 512 bytes of stack */
-#define SCAN_OVERLAP_WORDS 2
-#define MAX_FRAME_BYTES 16384 /* a signal frame with the largest vector registers fits */
-
-/* A thread's latest fault that went to a handler. */
-struct fault {
-	__u64 ip;
-	__u64 sp;
-	__u64 addr;
-	__u64 stack_top; /* the handler's frame lies just below */
-	__u64 stack_bottom;
-	__u64 flags; /* enum signal_flag */
-};
-
-/* By task_struct address. LRU: a runtime that faults on purpose must not crowd out a crash. */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, MAX_FAULTING_THREADS);
-	__type(key, __u64);
-	__type(value, struct fault);
-} faults SEC(".maps");
-
-static bool any_fault_handled;
-
-static __always_inline void forget_fault(struct task_struct *task)
-{
-	__u64 key = (__u64)task;
-
-	/* Every task comes by here. A lookup takes no lock, and nearly always finds nothing. */
-	if (any_fault_handled && bpf_map_lookup_elem(&faults, &key))
-		bpf_map_delete_elem(&faults, &key);
-}
-
-/* A 32-bit program's frame has ip and, three words on, sp on x86; on Arm sp and, two on, ip. */
-__noinline int holds_saved_registers_32(__u64 from, __u32 sp, __u32 ip)
-{
-	__u32 words[2 * (SCAN_WORDS + SCAN_OVERLAP_WORDS)];
-	__u64 matched = 0;
-
-	if (bpf_probe_read_user(words, sizeof(words), (void *)from))
-		return false;
-	/* With no branch in the loop, the verifier has one path to follow. */
-	for (int i = 0; i < 2 * SCAN_WORDS; i++) {
-		__u64 x86 = (words[i] ^ ip) | (words[i + 3] ^ sp);
-		__u64 arm = (words[i] ^ sp) | (words[i + 2] ^ ip);
-
-		barrier_var(x86);
-		barrier_var(arm);
-		matched |= (x86 - 1) | (arm - 1); /* only 0 - 1 has the top bit set */
-	}
-	return (int)(matched >> 63);
-}
-
-/* A signal frame holds the interrupted sp and ip side by side, on x86-64 and arm64 alike. */
-__noinline int holds_saved_registers_64(__u64 from, __u64 sp, __u64 ip)
-{
-	__u64 words[SCAN_WORDS + 1];
-
-	if (bpf_probe_read_user(words, sizeof(words), (void *)from))
-		return false;
-	for (int i = 0; i < SCAN_WORDS; i++)
-		if (words[i] == sp && words[i + 1] == ip)
-			return true;
-	return false;
-}
-
-/* A function of its own, so that the verifier checks it once and not in each round of a loop. */
-__noinline int holds_saved_registers(__u64 from, __u64 sp, __u64 ip)
-{
-	return holds_saved_registers_64(from, sp, ip) ||
-	       (!(sp >> 32) && holds_saved_registers_32(from, sp, ip));
-}
-
-/*
- * The handler still runs if its frame is in the live part of the stack. Neither the signal mask
- * nor the time tells: a JVM unblocks the signal, and may write its report for a minute.
- */
-__noinline int is_in_handler(const struct fault *fault, __u64 sp)
-{
-	__u64 from;
-
-	if (!fault || sp < fault->stack_bottom)
-		return false;
-	from = (fault->stack_top & ~7ULL) - 8;
-	for (int i = 0; i < MAX_FRAME_BYTES / (SCAN_WORDS * 8); i++) {
-		if (from <= sp)
-			return false;
-		from = from - sp > SCAN_WORDS * 8ULL ? from - SCAN_WORDS * 8ULL : sp;
-		if (holds_saved_registers(from, fault->sp, fault->ip))
-			return true;
-	}
-	return false;
-}
-
-/* The fault whose handler the current thread is in, if any. */
-static __always_inline const struct fault *fault_being_handled(void)
-{
-	__u64 key = bpf_get_current_task();
-	const struct fault *fault = bpf_map_lookup_elem(&faults, &key);
-	__u64 ip, sp;
-
-	return fault && read_user_registers(&ip, &sp) && is_in_handler(fault, sp) ? fault : NULL;
-}
-
-static __always_inline void read_fault(struct fault *fault, struct kernel_siginfo *info, int code)
-{
-	if (read_user_registers(&fault->ip, &fault->sp))
-		fault->flags |= SIGNAL_HAS_IP;
-	if (code != SI_KERNEL) {
-		fault->addr = (__u64)BPF_CORE_READ(info, _sifields._sigfault._addr);
-		fault->flags |= SIGNAL_HAS_ADDR;
-	}
-}
-
-static __always_inline void remember_fault(struct fault *fault, struct k_sigaction *action)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-	__u64 key = bpf_get_current_task();
-	__u64 bottom = task->sas_ss_sp;
-	__u64 size = task->sas_ss_size;
-
-	/* Crash handlers probe memory and fault again. The first fault is the one to blame. */
-	if (fault_being_handled())
-		return;
-	fault->stack_top = fault->sp;
-	if (size && (BPF_CORE_READ(action, sa.sa_flags) & SA_ONSTACK)) {
-		fault->stack_bottom = bottom;
-		if (fault->sp - bottom >= size)
-			fault->stack_top = bottom + size;
-	}
-	any_fault_handled = true;
-	bpf_map_update_elem(&faults, &key, fault, BPF_ANY);
-}
-
-static __always_inline void set_fault(struct fatal_signal *fatal_signal, const struct fault *fault)
-{
-	fatal_signal->fault_ip = fault->ip;
-	fatal_signal->fault_addr = fault->addr;
-	fatal_signal->flags |= fault->flags;
-}
 
 static __always_inline bool is_harmless(__u64 signal)
 {
@@ -242,6 +101,20 @@ static __always_inline bool is_own_fault(__u64 signal, __u64 info, int code,
 	       !BPF_CORE_READ_BITFIELD_PROBED(target, in_execve);
 }
 
+static __always_inline void read_fault(struct fatal_signal *fatal, struct kernel_siginfo *info,
+				       int code)
+{
+	__u64 sp;
+
+	fatal->flags = SIGNAL_FAULT;
+	if (read_user_registers(&fatal->fault_ip, &sp))
+		fatal->flags |= SIGNAL_HAS_IP;
+	if (code != SI_KERNEL) {
+		fatal->fault_addr = (__u64)BPF_CORE_READ(info, _sifields._sigfault._addr);
+		fatal->flags |= SIGNAL_HAS_ADDR;
+	}
+}
+
 static __always_inline void set_sender(struct fatal_signal *fatal_signal, bool to_itself)
 {
 	struct task_struct *current = bpf_get_current_task_btf();
@@ -291,17 +164,16 @@ int on_signal(const __u64 *args)
 
 	if (is_own_fault(signal, info, code, target)) {
 		const struct fault *outer;
-		struct fault fault = {};
 
-		read_fault(&fault, (void *)info, code);
+		read_fault(&fatal_signal, (void *)info, code);
 		if (handled) {
-			remember_fault(&fault, action);
+			remember_fault(&fatal_signal, action);
 			return 0;
 		}
 		/* Some handlers queue the fault's own siginfo again, from wherever they are. */
 		outer = fault_being_handled();
-		fatal_signal.flags = SIGNAL_FAULT;
-		set_fault(&fatal_signal, outer && outer->addr == fault.addr ? outer : &fault);
+		if (outer && outer->addr == fatal_signal.fault_addr)
+			set_fault(&fatal_signal, outer);
 	} else {
 		bool to_itself = BPF_CORE_READ(target, tgid) == bpf_get_current_task_btf()->tgid;
 		bool sent = is_sent_by_current(signal, info, code, target, to_itself);
@@ -316,6 +188,8 @@ int on_signal(const __u64 *args)
 			return 0;
 		}
 	}
+	if (raised || (fatal_signal.flags & SIGNAL_FAULT) || (signal == SIGSYS && code > 0))
+		fatal_signal.culprit_tid = bpf_get_current_task_btf()->pid;
 	save_fatal_signal(target, &fatal_signal, raised);
 	return 0;
 }

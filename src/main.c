@@ -8,6 +8,8 @@
 #include "base/log.h"
 #include "base/streams.h"
 #include "cli/commands.h"
+#include "symbols/protocol.h"
+#include "unwind/serve.h"
 
 static const struct command {
 	const char *name;
@@ -21,6 +23,9 @@ static const struct command {
 	{ "top", top_main, EXIT_FAILURE },
 	{ "mem", mem_main, EXIT_FAILURE },
 	{ "maps", maps_main, EXIT_FAILURE },
+#if WITH_STACKS
+	{ HELPER_COMMAND, serve_main, EXIT_FAILURE },
+#endif
 };
 
 int main(int argc, char **argv)

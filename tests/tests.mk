@@ -10,7 +10,11 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 .PHONY: test test-unit test-cli test-integration test-corpus test-vm test-programs
 .PHONY: bench fuzz lint format
 
-test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload
+test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload $(BUILD)/crasher
+
+$(BUILD)/crasher: tests/crasher/crasher.c $(BUILD)/flags
+	$(call say,CC)
+	$(Q)$(CC) $(C_FLAGS) $(WARNINGS) -O2 -g -fomit-frame-pointer $(LINK_FLAGS) $< -o $@
 
 $(BUILD)/workload: $(WORKLOAD_OBJECTS)
 	$(call say,LINK)

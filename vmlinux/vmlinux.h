@@ -40,6 +40,7 @@ enum {
 #define PF_KTHREAD 0x00200000
 #define PF_EXITING 0x00000004
 #define PF_FORKNOEXEC 0x00000040
+#define PF_SIGNALED 0x00000400
 #define TASK_DEAD 0x80
 #define EXIT_DEAD 0x10
 #define SIGNAL_GROUP_EXIT 0x4
@@ -59,6 +60,24 @@ enum {
 #define SI_TKILL (-6)
 #define NAME_MAX 255
 #define PATH_MAX 4096
+#define MAX_RW_COUNT 0x7ffff000
+#define VM_WRITE 0x2
+#define VM_EXEC 0x4
+#define I_CTIME_QUERIED (1U << 31)
+#define MAPLE_NODE_MASK 255ULL
+#define MAPLE_TYPE(entry) ((entry) >> 3 & 15)
+#define MAPLE_LEAF_64 1
+#define MAPLE_ARANGE_64 3
+#define MAPLE_PIVOTS 15
+#define MAPLE_ARANGE_PIVOTS 9
+
+enum {
+	EIO = 5,
+	EBADF = 9,
+	EBUSY = 16,
+	ENOSPC = 28,
+	EPIPE = 32,
+};
 
 /* The generic numbering, shared by x86, Arm and RISC-V. */
 enum {
@@ -74,6 +93,7 @@ enum {
 	SIGURG = 23,
 	SIGXFSZ = 25,
 	SIGWINCH = 28,
+	SIGSYS = 31,
 	SIGRTMAX = 64,
 };
 
@@ -107,7 +127,32 @@ struct list_head {
 	struct list_head *next;
 };
 
+struct timespec64 {
+	__s64 tv_sec;
+	long tv_nsec;
+};
+
 /* Files */
+
+struct super_block {
+	__u32 s_dev;
+};
+
+struct inode {
+	struct super_block *i_sb;
+	unsigned long i_ino;
+	__s64 i_size;
+	__s64 i_ctime_sec;
+	__u32 i_ctime_nsec;
+};
+
+struct inode___renamed {
+	struct timespec64 __i_ctime;
+};
+
+struct inode___plain {
+	struct timespec64 i_ctime;
+};
 
 struct qstr {
 	const unsigned char *name;
@@ -140,6 +185,7 @@ struct path {
 
 struct file {
 	struct path f_path;
+	struct inode *f_inode;
 };
 
 struct fs_struct {
@@ -174,11 +220,6 @@ struct cgroup_namespace {
 	struct css_set *root_cset;
 };
 
-struct timespec64 {
-	__s64 tv_sec;
-	long tv_nsec;
-};
-
 struct timens_offsets {
 	struct timespec64 boottime;
 };
@@ -199,7 +240,18 @@ struct percpu_counter {
 	__s32 *counters;
 };
 
+struct maple_tree {
+	void *ma_root;
+};
+
+typedef struct {
+	void *vdso;
+} mm_context_t;
+
 struct mm_struct {
+	struct maple_tree mm_mt;
+	mm_context_t context;
+	unsigned long start_stack;
 	atomic_t mm_users;
 	unsigned long hiwater_rss;
 	unsigned long total_vm;
@@ -232,6 +284,9 @@ struct task_rss_stat {
 
 struct vm_area_struct {
 	unsigned long vm_start;
+	unsigned long vm_end;
+	struct mm_struct *vm_mm;
+	unsigned long vm_flags;
 	unsigned long vm_pgoff;
 	struct file *vm_file;
 };
@@ -262,7 +317,14 @@ struct sighand_struct {
 	struct k_sigaction action[SIGRTMAX];
 };
 
+#define X86_USER32_CS 0x23
+
 struct pt_regs___x86 {
+	unsigned long dx;
+	unsigned long si;
+	unsigned long di;
+	unsigned long orig_ax;
+	unsigned long cs;
 	unsigned long ip;
 	unsigned long sp;
 };
@@ -275,6 +337,8 @@ struct pt_regs___arm64 {
 	__u64 pc;
 	__u64 sp;
 	__u64 pstate;
+	__u64 orig_x0;
+	__s32 syscallno;
 };
 
 /* Tasks */
@@ -290,6 +354,7 @@ struct pid {
 
 struct cred {
 	kuid_t uid;
+	kuid_t euid;
 };
 
 struct prev_cputime {

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "model/stack.h"
+
 #define GAP_FACTOR 1.75
 #define MIN_GAP_US 50000 /* less is the scheduler's doing */
 
@@ -106,11 +108,17 @@ static void note_mark(struct coverage *coverage, const struct row *row, uint64_t
 
 static void note_exit(struct coverage *coverage, const struct row *row)
 {
+	int64_t how = row->cause == CAUSE_EXIT ? row->exit_code : row->signal;
+
+	if (row->cause == CAUSE_FAULT) /* whose handler may have exited */
+		how = MAX(how, row->exit_code);
 	coverage->exits++;
 	coverage->crashes += row_is_crash(row);
+	if (coverage->source->sample.measured & HAS_STACKS)
+		coverage->missing_stacks += !row->stack && row_calls_for_stack(row);
 	if (known(row->ppid) && (row->parent_comm || !row->ppid))
 		coverage->cells_seen |= HAS_PARENTS;
-	if (!known(row->cause) || !known(row->cause == CAUSE_EXIT ? row->exit_code : row->signal))
+	if (!known(row->cause) || !known(how))
 		coverage->lacks |= HAS_CAUSES;
 }
 

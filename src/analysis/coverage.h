@@ -11,6 +11,7 @@ struct coverage {
 	int64_t samples;
 	int64_t exits;
 	int64_t crashes;
+	int64_t missing_stacks; /* in runs that take stacks */
 	int64_t runs;
 	int64_t first_us; /* UNKNOWN if there is no row */
 	int64_t last_us;

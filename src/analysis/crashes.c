@@ -3,19 +3,42 @@
 
 #define MAX_CRASH_GROUPS 8
 
-/* OOM kills always get a group of their own. */
-static struct crash_group *find_group(struct crasher *crasher, const struct exit_reason *reason)
+static struct crash_group *find_equal(const struct crasher *crasher,
+				      const struct exit_reason *reason, uint32_t place)
 {
-	size_t count = crasher->group_count, others = 0;
+	for (size_t i = 0; i < crasher->group_count; i++)
+		if (exit_reason_equal(&crasher->groups[i].exit_reason, reason) &&
+		    (reason->oom_kill || crasher->groups[i].place.key == place))
+			return &crasher->groups[i];
+	return NULL;
+}
 
-	for (size_t i = 0; i < count; i++)
-		if (exit_reason_equal(&crasher->groups[i].exit_reason, reason))
-			return &crasher->groups[i];
-	for (size_t i = 0; i < count && !reason->oom_kill; i++)
-		if (!crasher->groups[i].exit_reason.oom_kill && ++others == MAX_CRASH_GROUPS) {
-			crasher->groups[i].assorted = true;
-			return &crasher->groups[i];
-		}
+/*
+ * OOM kills always get a group, and just one, since a victim can be anywhere. If there are too many
+ * places, this forgets `place`; and if there are too many other groups, the last takes the rest.
+ */
+static struct crash_group *find_group(struct crasher *crasher, const struct exit_reason *reason,
+				      struct place *place)
+{
+	struct crash_group *group = find_equal(crasher, reason, place->key), *last = NULL;
+	size_t count = crasher->group_count, placed = 0, others = 0;
+
+	for (size_t i = 0; i < count && !group && !reason->oom_kill; i++) {
+		if (crasher->groups[i].place.key)
+			placed++;
+		else if (!crasher->groups[i].exit_reason.oom_kill && ++others == MAX_CRASH_GROUPS)
+			last = &crasher->groups[i];
+	}
+	if (placed >= MAX_PLACES) {
+		*place = (struct place){ .count = 1, .clues.cmdline = place->clues.cmdline };
+		group = find_equal(crasher, reason, 0);
+	}
+	if (group)
+		return group;
+	if (last && !place->key) {
+		last->assorted = true;
+		return last;
+	}
 	crasher->groups = grow_array(crasher->groups, count, sizeof(struct crash_group));
 	crasher->groups[count] = (struct crash_group){ .exit_reason = *reason };
 	return &crasher->groups[crasher->group_count++];
@@ -44,6 +67,7 @@ void crashes_add(struct crashes *crashes, const struct row *row)
 {
 	const struct identity identity = identity_of(row);
 	struct crasher *crasher = find_crasher(crashes, &identity);
+	struct place place = place_of_row(row);
 	struct exit_reason exit_reason;
 	struct crash_group *group;
 
@@ -52,30 +76,25 @@ void crashes_add(struct crashes *crashes, const struct row *row)
 		return;
 	}
 	exit_reason_from_row(&exit_reason, row);
-	group = find_group(crasher, &exit_reason);
+	group = find_group(crasher, &exit_reason, &place);
+	place_add(&group->place, &place);
 	group->count++;
 	group->pid = row->pid;
 	group->time_us = row->time_us;
 	group->peak_rss_kb = row->peak_rss_kb;
 }
 
-/* Runs in the loops of one program and service that ended in one way. */
+/* Runs in the loops of one program and service that ended in one way, or in one place. */
 struct looped {
 	UT_hash_handle hh;
 	int64_t runs;
 	char key[];
 };
 
-static struct looped *find_looped(struct looped **table, struct buffer *key,
-				  const struct identity *identity, const struct exit_reason *reason)
+static struct looped *find_looped(struct looped **table, const struct buffer *key)
 {
 	struct looped *looped;
 
-	identity_begin_key(key, identity);
-	buffer_append(key, &reason->cause, sizeof(reason->cause));
-	buffer_append(key, &reason->signal, sizeof(reason->signal));
-	key_add(key, reason->site);
-	key_add(key, reason->killer);
 	HASH_FIND(hh, *table, key->data, key->length, looped);
 	if (!looped) {
 		looped = xcalloc(1, sizeof(*looped) + key->length);
@@ -85,28 +104,67 @@ static struct looped *find_looped(struct looped **table, struct buffer *key,
 	return looped;
 }
 
-void crashes_match_loops(struct crashes *crashes, const struct loop_list *loops)
+static struct buffer *key_of_ending(struct buffer *key, const struct identity *identity,
+				    const struct exit_reason *reason)
 {
-	struct looped *table = NULL;
+	identity_begin_key(key, identity);
+	buffer_append(key, &reason->cause, sizeof(reason->cause));
+	buffer_append(key, &reason->signal, sizeof(reason->signal));
+	buffer_append(key, &reason->exit_code, sizeof(reason->exit_code));
+	key_add(key, reason->site);
+	key_add(key, reason->killer);
+	return key;
+}
 
-	for (size_t i = 0; i < loops->count; i++) {
-		const struct crash_loop *loop = &loops->at[i];
+static struct buffer *key_of_place(struct buffer *key, const struct identity *identity,
+				   const struct place *place)
+{
+	identity_begin_key(key, identity);
+	buffer_append(key, &place->key, sizeof(place->key));
+	return key;
+}
 
-		for (size_t j = 0; j < loop->streak.ending_count; j++)
-			find_looped(&table, &crashes->key, &loop->identity,
-				    &loop->streak.endings[j].exit_reason)
-				->runs += loop->streak.endings[j].count;
-	}
-	for (struct crasher *crasher = crashes->crashers; crasher && loops->count;
-	     crasher = crasher->hh.next) {
+/* The groups in a place that a loop has come first, and the others get what is left. */
+static void share_out(struct crashes *crashes, struct looped **table, bool first)
+{
+	for (struct crasher *crasher = crashes->crashers; crasher; crasher = crasher->hh.next) {
+		const struct identity *identity = &crasher->identity;
+
 		for (size_t i = 0; i < crasher->group_count; i++) {
 			struct crash_group *group = &crasher->groups[i];
-			struct looped *looped = find_looped(
-				&table, &crashes->key, &crasher->identity, &group->exit_reason);
+			struct looped *ending = find_looped(
+				table, key_of_ending(&crashes->key, identity, &group->exit_reason));
+			struct looped *place = find_looped(
+				table, key_of_place(&crashes->key, identity, &group->place));
+			int64_t runs = MIN(group->count - group->in_loop, ending->runs);
 
-			group->in_loop = MIN(group->count, looped->runs);
-			looped->runs -= group->in_loop;
+			runs = first ? MIN(runs, place->runs) : runs;
+			group->in_loop += runs;
+			ending->runs -= runs;
 		}
+	}
+}
+
+void crashes_match_loops(struct crashes *crashes, const struct loop_list *loops)
+{
+	struct buffer *key = &crashes->key;
+	struct looped *table = NULL;
+
+	for (const struct crash_loop *loop = loops->at; loop && loop < loops->at + loops->count;
+	     loop++) {
+		const struct streak *streak = &loop->streak;
+
+		for (size_t i = 0; i < streak->ending_count; i++)
+			find_looped(&table, key_of_ending(key, &loop->identity,
+							  &streak->endings[i].exit_reason))
+				->runs += streak->endings[i].count;
+		for (size_t i = 0; i < streak->place_count; i++)
+			find_looped(&table, key_of_place(key, &loop->identity, &streak->places[i]))
+				->runs += streak->places[i].count;
+	}
+	if (loops->count) {
+		share_out(crashes, &table, true);
+		share_out(crashes, &table, false);
 	}
 	HASH_RELEASE(table, free);
 }
@@ -114,6 +172,8 @@ void crashes_match_loops(struct crashes *crashes, const struct loop_list *loops)
 static void crasher_free(struct crasher *crasher)
 {
 	identity_free(&crasher->identity);
+	for (size_t i = 0; i < crasher->group_count; i++)
+		place_free(&crasher->groups[i].place);
 	free(crasher->groups);
 	free(crasher);
 }

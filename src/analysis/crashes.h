@@ -5,9 +5,10 @@
 #include "analysis/loops.h"
 #include "base/hash.h"
 
-/* Crashes that ended alike. */
+/* Crashes that ended alike, and in one place. */
 struct crash_group {
 	struct exit_reason exit_reason;
+	struct place place;
 	bool assorted; /* the last group takes all that found no other */
 	int64_t count;
 	int64_t in_loop; /* of those, the ones that a crash loop tells of already */

@@ -44,26 +44,39 @@ void feed_add_sink(struct feed *feed, struct sink sink)
 		feed->procs = proc_table_new(add_delta, release, feed);
 }
 
+static bool is_for(const struct sink *sink, const struct row *row)
+{
+	return row->derived.audience != (sink->is_file ? FOR_OTHER_SINKS : FOR_FILE);
+}
+
+static int give_row(const struct feed *feed, const struct row *row)
+{
+	int err = 0;
+
+	for (const struct sink *sink = feed->sinks; !err && sink < sinks_end(feed); sink++)
+		if (sink->add_row && is_for(sink, row))
+			err = sink->add_row(sink->context, row);
+	return err;
+}
+
 static int add_row(void *context, const struct row *given)
 {
 	struct row completed = *given, *row = &completed;
 	struct feed *feed = context;
 	char service[SERVICE_BYTES];
+	int err;
 
+	if (row->derived.audience == FOR_FILE)
+		return give_row(feed, row);
 	row->derived.service = service_of_cgroup(service, row->cgroup);
 	row->derived.copied_signal =
 		row->event == EVENT_EXIT && copied_signals_add(&feed->copied_signals, row);
 
 	coverage_add(&feed->coverage, row);
-	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++) {
-		int err = sink->add_row ? sink->add_row(sink->context, row) : 0;
-
-		if (err)
-			return err;
-	}
-	if (feed->procs)
+	err = give_row(feed, row);
+	if (!err && feed->procs)
 		proc_table_add(feed->procs, row);
-	return 0;
+	return err;
 }
 
 int feed_next(struct feed *feed)

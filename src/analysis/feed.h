@@ -11,6 +11,7 @@
 /* Something that wants the samples. Any of its functions may be NULL; an error ends the feed. */
 struct sink {
 	void *context;
+	bool is_file; /* see enum audience */
 	void (*begin_sample)(void *context);
 	/* Every row, with what is derived from it, before any sink has its delta. */
 	row_fn *add_row;

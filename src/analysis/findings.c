@@ -79,9 +79,10 @@ static int compare_crashes(const void *a, const void *b)
 		order = descending(first->crashes->count, second->crashes->count);
 	if (!order)
 		order = identity_compare(first->identity, second->identity);
-	return order ? order
-		     : exit_reason_compare(&first->crashes->exit_reason,
-					   &second->crashes->exit_reason);
+	if (!order)
+		order = exit_reason_compare(&first->crashes->exit_reason,
+					    &second->crashes->exit_reason);
+	return order ? order : descending(first->crashes->place.key, second->crashes->place.key);
 }
 
 void findings_finish(struct findings *findings)
@@ -114,4 +115,14 @@ void findings_free(struct findings *findings)
 	loops_free(findings->loop_detector);
 	crashes_free(&findings->crashes);
 	leaks_free(&findings->leaks);
+}
+
+const struct place *finding_places(const struct finding *finding, size_t *count)
+{
+	if (finding->kind == FINDING_LOOP) {
+		*count = finding->loop->streak.place_count;
+		return finding->loop->streak.places;
+	}
+	*count = finding->kind != FINDING_LEAK;
+	return *count ? &finding->crashes->place : NULL;
 }

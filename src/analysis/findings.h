@@ -51,3 +51,6 @@ void findings_attach(struct findings *findings, struct feed *feed, struct findin
 /* Once, after the last sample. */
 void findings_finish(struct findings *findings);
 void findings_free(struct findings *findings);
+
+/* The commonest first. */
+const struct place *finding_places(const struct finding *finding, size_t *count);

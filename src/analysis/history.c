@@ -64,6 +64,22 @@ static void add_bad(struct history *history, const struct run *run)
 	history->looping |= has_become_loop(history);
 }
 
+static void forget_stopped(struct history *history)
+{
+	if (history->last_stopped)
+		place_free(&history->last_stopped->place);
+	free(history->last_stopped);
+}
+
+static void keep_stopped(struct history *history, const struct run *run)
+{
+	forget_stopped(history);
+	history->last_stopped = xcalloc(1, sizeof(*run));
+	*history->last_stopped = *run;
+	history->last_stopped->place = (struct place){ 0 };
+	place_add(&history->last_stopped->place, &run->place);
+}
+
 void history_add(struct history *history, const struct run *run)
 {
 	bool replaces = history->last_stopped && run->kind != RUN_GOOD &&
@@ -74,17 +90,15 @@ void history_add(struct history *history, const struct run *run)
 	history->held = run->kind == RUN_STOPPED && !replaces;
 	if (!history->held)
 		(run->kind == RUN_GOOD ? add_good : add_bad)(history, run);
-	if (run->kind == RUN_STOPPED) {
-		history->last_stopped = xreallocarray(history->last_stopped, 1, sizeof(*run));
-		*history->last_stopped = *run;
-	}
+	if (run->kind == RUN_STOPPED)
+		keep_stopped(history, run);
 }
 
 void history_clear(struct history *history)
 {
 	end_streak(history);
 	streak_clear(&history->past);
-	free(history->last_stopped);
+	forget_stopped(history);
 	*history = (struct history){ 0 };
 }
 
@@ -106,7 +120,7 @@ struct streak history_loop(const struct history *history)
 	streak_append(&all, &history->past);
 	if (history->looping)
 		streak_append(&all, &history->current);
-	streak_sort_endings(&all);
+	streak_sort(&all);
 	return all;
 }
 

@@ -75,11 +75,13 @@ struct run run_from_row(const struct row *row)
 		.cpu_ns = row->runtime_ns,
 	};
 
-	run.managed = row->exit_code && !run.orphan &&
+	run.managed = (row->exit_code || row_is_crash(row)) && !run.orphan &&
 		      (name_is_service_manager(row->parent_comm) ||
 		       name_is_service_manager(row->parent_program));
 	run.kind = kind_of(&run, row);
 	exit_reason_from_row(&run.exit_reason, row);
+	if (run.kind != RUN_GOOD)
+		run.place = place_of_row(row);
 	return run;
 }
 

@@ -2,6 +2,7 @@
 /* One life of a program, and whether it ended badly. docs/findings.md has the reasons. */
 #pragma once
 
+#include "analysis/clues.h"
 #include "analysis/exit_reason.h"
 
 enum run_kind {
@@ -21,6 +22,7 @@ struct run {
 	int64_t death_us;
 	int64_t cpu_ns;
 	struct exit_reason exit_reason;
+	struct place place; /* unless it is good; borrowed from the row */
 };
 
 /* From an exit row. */

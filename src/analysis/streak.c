@@ -20,6 +20,21 @@ static void add_ending(struct streak *streak, const struct ending *ending)
 	streak->endings[streak->ending_count++] = *ending;
 }
 
+static void add_place(struct streak *streak, const struct place *place)
+{
+	size_t at = 0;
+
+	while (at < streak->place_count && streak->places[at].key != place->key)
+		at++;
+	if (at == MAX_PLACES || !(place->key || place->clues.cmdline))
+		return;
+	if (at == streak->place_count) {
+		streak->places = xreallocarray(streak->places, at + 1, sizeof(*place));
+		streak->places[streak->place_count++] = (struct place){ 0 };
+	}
+	place_add(&streak->places[at], place);
+}
+
 void streak_append(struct streak *streak, const struct streak *later)
 {
 	bool first = !streak->runs;
@@ -42,12 +57,15 @@ void streak_append(struct streak *streak, const struct streak *later)
 		streak->restarter = later->restarter;
 	for (size_t i = 0; i < later->ending_count; i++)
 		add_ending(streak, &later->endings[i]);
+	for (size_t i = 0; i < later->place_count; i++)
+		add_place(streak, &later->places[i]);
 }
 
 void streak_add(struct streak *streak, const struct run *run, bool bad)
 {
 	struct ending ending = { run->exit_reason, bad, 1 };
-	bool killed = known(run->exit_reason.signal);
+	bool killed = known(run->exit_reason.signal) || run->exit_reason.cause == CAUSE_FAULT;
+	struct place place = run->place;
 
 	streak_append(streak, &(struct streak){
 				      .runs = 1,
@@ -60,11 +78,16 @@ void streak_add(struct streak *streak, const struct run *run, bool bad)
 				      .cpu_ns = run->cpu_ns,
 				      .endings = &ending,
 				      .ending_count = 1,
+				      .places = &place,
+				      .place_count = bad,
 			      });
 }
 
 void streak_clear(struct streak *streak)
 {
+	while (streak->place_count)
+		place_free(&streak->places[--streak->place_count]);
+	free(streak->places);
 	free(streak->endings);
 	*streak = (struct streak){ 0 };
 }
@@ -79,8 +102,20 @@ static int compare_endings(const void *a, const void *b)
 	return order ? order : exit_reason_compare(&first->exit_reason, &second->exit_reason);
 }
 
-void streak_sort_endings(struct streak *streak)
+static int compare_places(const void *a, const void *b)
 {
+	const struct place *first = a, *second = b;
+	int order = descending(first->key != 0, second->key != 0);
+
+	if (!order)
+		order = descending(first->count, second->count);
+	return order ? order : descending(first->key, second->key);
+}
+
+void streak_sort(struct streak *streak)
+{
+	if (streak->place_count)
+		qsort(streak->places, streak->place_count, sizeof(*streak->places), compare_places);
 	if (streak->ending_count)
 		qsort(streak->endings, streak->ending_count, sizeof(*streak->endings),
 		      compare_endings);

@@ -20,7 +20,7 @@ struct ancestor {
 /* All zeroes is empty. */
 struct streak {
 	int64_t runs;
-	int64_t crashed; /* or killed */
+	int64_t crashed; /* or killed; or exited from the handler of a fault */
 	int64_t failed;	 /* with an exit code */
 	int64_t first_start_us;
 	int64_t last_start_us;
@@ -30,6 +30,8 @@ struct streak {
 	int64_t cpu_ns;
 	struct ending *endings; /* runs that ended in yet other ways are in none */
 	size_t ending_count;
+	struct place *places; /* of its bad runs; likewise */
+	size_t place_count;
 	struct ancestor restarter; /* the parent, or whoever starts the parent anew each time */
 };
 
@@ -37,8 +39,8 @@ void streak_add(struct streak *streak, const struct run *run, bool bad);
 void streak_append(struct streak *streak, const struct streak *later);
 void streak_clear(struct streak *streak);
 
-/* The bad ones first, and of those the commonest. */
-void streak_sort_endings(struct streak *streak);
+/* The commonest first: of the bad endings, then of the others, and of the places. */
+void streak_sort(struct streak *streak);
 
 static inline int64_t streak_bad_runs(const struct streak *streak)
 {

@@ -26,6 +26,7 @@ struct tree_totals {
 struct recorder_cost {
 	int64_t startup_cpu_ns;
 	int64_t sampling_cpu_ns;
+	int64_t helper_cpu_ns; /* for naming stacks */
 	int64_t own_kb;
 	int64_t kernel_kb;
 };

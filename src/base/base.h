@@ -10,6 +10,15 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
+/* `make MINIMAL=1` leaves out libdw and libiberty. */
+#ifdef MINIMAL
+#define WITH_STACKS false
+#define BUILD_NOTE " (built with MINIMAL=1, so it takes no stacks)"
+#else
+#define WITH_STACKS true
+#define BUILD_NOTE ""
+#endif
+
 #define NS_PER_US INT64_C(1000)
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_S INT64_C(1000000000)

@@ -63,10 +63,15 @@ static ssize_t ticker_stop(const struct ticker *ticker, ssize_t result)
 	return result < 0 ? -err : result;
 }
 
+bool blocking_is_told_to_end(void)
+{
+	return handler && handler(handler_context);
+}
+
 /* After a tick without progress. `ticks` counts those since the program was told to end. */
 static bool gives_up(int *ticks)
 {
-	return handler && handler(handler_context) && ++*ticks >= TICKS_TO_GIVE_UP;
+	return blocking_is_told_to_end() && ++*ticks >= TICKS_TO_GIVE_UP;
 }
 
 int blocking_open(const char *path, int flags, mode_t mode)

@@ -25,3 +25,6 @@ int blocking_write(int fd, const void *data, size_t bytes);
 
 /* Writes what fits without waiting, and returns how much that was, or a negative errno. */
 ssize_t blocking_try_write(int fd, const void *data, size_t bytes);
+
+/* For any other wait: gives the signals a turn. */
+bool blocking_is_told_to_end(void);

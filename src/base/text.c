@@ -116,3 +116,43 @@ void text_unescape(char *text)
 	}
 	*out = '\0';
 }
+
+size_t text_cell_bytes(const char *text)
+{
+	size_t total = strlen("\"\"");
+
+	for (const char *at = text; *at;) {
+		size_t bytes = safe_bytes(at, ESCAPE_CELL, at == text);
+
+		total += bytes ? bytes + (*at == '"') : strlen("\\xNN");
+		at += MAX(bytes, 1);
+	}
+	return total;
+}
+
+size_t text_fitting_bytes(const char *text, size_t limit)
+{
+	size_t length = 0, bytes;
+
+	while (text[length] && length + (bytes = MAX(text_char_bytes(text + length), 1)) <= limit)
+		length += bytes;
+	return length;
+}
+
+const char *text_join_path(char *out, const char *names, size_t bytes, const char *suffix)
+{
+	char *start = out + bytes;
+
+	if (!bytes)
+		return NULL;
+	stpcpy(start, suffix);
+	while (start > out) {
+		size_t length = strnlen(names, (size_t)(start - out) - 1);
+
+		start -= length + 1;
+		*start = '/';
+		memcpy(start + 1, names, length);
+		names += length + 1;
+	}
+	return out;
+}

@@ -22,3 +22,12 @@ int text_width(const char *text);
 /* Writes what is unsafe as \xNN, and returns the length. `out` holds TEXT_ESCAPED_BYTES. */
 size_t text_escape(char *out, const char *text, enum escape level);
 void text_unescape(char *text);
+
+/* The most that it takes as a cell of a CSV file: escaped, and quoted. */
+size_t text_cell_bytes(const char *text);
+
+/* How much of it fits in `limit` bytes, with no character cut in two. */
+size_t text_fitting_bytes(const char *text, size_t limit);
+
+/* "c\0b\0a\0" becomes "/a/b/c", and then the suffix. NULL if there are no bytes. */
+const char *text_join_path(char *out, const char *names, size_t bytes, const char *suffix);

@@ -88,7 +88,7 @@ static int apply(const struct parser *parser, int code, void *config)
 		if (code == 'h')
 			print_help(parser->syntax);
 		else
-			puts("gossip-bpf " VERSION);
+			puts("gossip-bpf " VERSION BUILD_NOTE);
 		return OPTIONS_ANSWERED;
 	}
 	expected = spec->parse(spec, optarg, (char *)config + parser->offsets[at]);

@@ -24,6 +24,7 @@
 struct record_options {
 	struct recording_config recording;
 	struct user run_as;
+	bool no_stacks;
 	bool list_columns;
 };
 
@@ -58,6 +59,10 @@ static const struct option_spec output_options[] = {
 	  "add parent, cause of death, peak memory and more" },
 	{ 0, "cmdline", NULL, option_flag, AT(live.collector.cmdline),
 	  "add arguments; implies -x" },
+	{ 0, "stderr", NULL, option_flag, AT(live.collector.last_words),
+	  "add the last words of those that end badly; implies -x" },
+	{ 0, "no-stacks", NULL, option_flag, offsetof(struct record_options, no_stacks),
+	  "take no stack of a crash" BUILD_NOTE },
 	{ 0, "name", "comm|argv0", option_choice, AT(live.collector.name), "what Comm holds" },
 	{ 0, "prometheus", "FILE", option_text, AT(metrics_path),
 	  "also keep metrics for node_exporter" },
@@ -154,8 +159,9 @@ static int complete_snapshots(struct snapshot_config *config)
 	return 0;
 }
 
-static int complete(struct recording_config *config, const struct operands *operands)
+static int complete(struct record_options *options, const struct operands *operands)
 {
+	struct recording_config *config = &options->recording;
 	struct collector_config *collector = &config->live.collector;
 	char **words = operands->words.words;
 
@@ -163,9 +169,14 @@ static int complete(struct recording_config *config, const struct operands *oper
 	collector->command.only = config->command && !config->all;
 	if (config->live.samples == NOT_GIVEN)
 		config->live.samples = config->command ? UNKNOWN : DEFAULT_SAMPLES;
-	config->output.extended |= collector->cmdline || collector->kthreads ||
+	config->output.owner_only = collector->cmdline || collector->last_words;
+	config->output.extended |= config->output.owner_only || collector->kthreads ||
 				   collector->memory.no_smaps || collector->memory.max_age_ns;
-	config->output.owner_only = collector->cmdline;
+	collector->stacks = !options->no_stacks && (config->output.extended || !config->quiet);
+	collector->rows_wait = config->output.extended;
+	if (collector->last_words && collector->no_exits)
+		return log_error(EINVAL,
+				 "--stderr fills exit rows, so it cannot go with --no-exits");
 	collector->keep_unreadable = config->output.extended;
 	/* The summary and the metrics name programs and services, whatever the file keeps. */
 	collector->details = config->output.extended || !config->quiet || config->metrics_path;
@@ -211,7 +222,7 @@ int record_main(int argc, char **argv)
 	int err = options_parse(&syntax, argc, argv, &options, &operands);
 
 	if (!err)
-		err = complete(&options.recording, &operands);
+		err = complete(&options, &operands);
 	if (options.recording.command)
 		out_of_memory_status = STATUS_RECORDER_FAILED;
 	if (err)

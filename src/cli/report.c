@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "base/log.h"
+#include "base/streams.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/reading.h"
@@ -44,6 +45,29 @@ static const struct syntax syntax = {
 		    { NULL, filter_options, AT(report.filter) } },
 };
 
+/* The page holds stderr, and JSON holds arguments too. Either can hold secrets. */
+static int protect_secrets(const struct report *report, FILE *out, bool with_arguments)
+{
+	for (size_t i = 0; i < report->findings.count; i++) {
+		size_t count;
+		const struct place *places = finding_places(&report->findings.at[i], &count);
+
+		while (count--) {
+			const struct clues *clues = &places[count].clues;
+			int err;
+
+			if (!clues->last_words && !(with_arguments && clues->cmdline))
+				continue;
+			err = stream_make_private(fileno(out));
+			return err ? log_errno(
+					     -err,
+					     "cannot make the report private, though it can hold secrets")
+				   : 0;
+		}
+	}
+	return 0;
+}
+
 static int write_page(const struct report_options *options, const struct report *report,
 		      const struct words *files)
 {
@@ -53,8 +77,10 @@ static int write_page(const struct report_options *options, const struct report 
 
 	if (err)
 		return err;
-	report_html(report, title, options->top, out);
-	return reading_close_result(out, options->html);
+	err = protect_secrets(report, out, false);
+	if (!err)
+		report_html(report, title, options->top, out);
+	return reading_close_result(out, options->html) ? -EIO : err;
 }
 
 static int run(struct report_options *options, const struct words *files)
@@ -72,8 +98,10 @@ static int run(struct report_options *options, const struct words *files)
 	if (options->html)
 		err = write_page(options, report, files);
 	if (!err && options->json)
+		err = protect_secrets(report, stdout, true);
+	if (!err && options->json)
 		report_json(report, options->top, stdout);
-	else if (!options->html)
+	else if (!options->html && !options->json)
 		report_text(report, options->top, stdout);
 	reading_free_report(report);
 	return err;

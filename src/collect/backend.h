@@ -25,6 +25,9 @@ struct backend_config {
 	bool details;  /* UID, Exe, Cgroup, Execs and images */
 	bool args;     /* of the dead; those of the living are in /proc */
 	bool counters; /* Rss, Anonymous and Swap of the living, without smaps_rollup */
+	bool stacks;
+	bool rows_wait;
+	bool last_words;
 	bool debug;
 	struct images *images; /* for the names of the execs that it sees */
 	int64_t boot_unix_ns;  /* the Unix time of boot, fixed for the whole run */
@@ -70,7 +73,8 @@ struct backend {
 	/* Warns of exits that were lost, or recorded only in part. */
 	void (*explain_losses)(struct backend *backend);
 
-	/* As collector_command_signalled_ns(); may be NULL. */
+	/* As the collector's functions of these names; may be NULL. */
+	int64_t (*helper_cpu_ns)(struct backend *backend);
 	int64_t (*command_signalled_ns)(struct backend *backend, int signal);
 
 	uint64_t provides; /* the words of Measured that depend on it */

@@ -18,6 +18,7 @@ struct bpf_backend {
 	struct backend base;
 	struct recorder_bpf *skeleton;
 	struct exit_queue *exits;
+	struct stack_queue *stacks;
 	struct buffer records;
 	struct decoder decoder;
 	int64_t offset_ns; /* the recorder's CLOCK_BOOTTIME, less the kernel's */
@@ -82,6 +83,10 @@ static int visit_exit(void *context, struct queued_exit exit)
 
 	decode_exit(walk->decoder, exit.exit_event, (const char *)(exit.exit_event + 1), exit.stats,
 		    &process);
+	process.row.stack = exit.stack.stack;
+	process.row.build_ids = exit.stack.build_ids;
+	process.row.last_words = exit.last_words;
+	process.row.derived.audience = exit.audience;
 	return walk->visit(walk->context, &process);
 }
 
@@ -127,8 +132,21 @@ static int64_t skipped_hooks(struct backend *base)
 	       bpf_skipped_runs(skeleton->progs.on_free);
 }
 
+static struct stack_queue_counts stack_counts(const struct backend *base)
+{
+	struct stack_queue *stacks = ((const struct bpf_backend *)base)->stacks;
+
+	return stacks ? stack_queue_counts(stacks) : (struct stack_queue_counts){ 0 };
+}
+
+static int64_t helper_cpu_ns(struct backend *base)
+{
+	return stack_counts(base).helper_cpu_ns;
+}
+
 static void explain_losses(struct backend *base)
 {
+	int64_t helper_failures = stack_counts(base).helper_failures;
 	int64_t partial = exit_queue_partial(((struct bpf_backend *)base)->exits);
 	struct losses losses = read_losses(base);
 	int64_t skipped = skipped_hooks(base);
@@ -145,6 +163,12 @@ static void explain_losses(struct backend *base)
 		log_warning(
 			"%llu execs gave way to exits, so those processes may have Comm as their Program",
 			losses.execs);
+	if (losses.last_words)
+		log_warning("exit rows whose Stderr gave way: %llu", losses.last_words);
+	if (helper_failures)
+		log_warning(
+			"stacks on which the helper process failed or ran out of time: %" PRId64,
+			helper_failures);
 	if (losses.ring_full)
 		log_warning("%llu exits were lost while the recorder was stopped or starved of CPU",
 			    losses.ring_full);
@@ -171,10 +195,42 @@ static void close_backend(struct backend *base)
 	struct bpf_backend *backend = (struct bpf_backend *)base;
 
 	exit_queue_close(backend->exits);
+	stack_queue_free(backend->stacks);
 	bpf_unload(backend->skeleton);
 	mm_owners_free(backend->owners);
 	buffer_free(&backend->records);
 	free(backend);
+}
+
+/* By the descriptor's number, since a thread that was stuck can call this after the unloading. */
+static bool is_mapped(int program_fd, const void *address, const struct file_id *id)
+{
+	const __u64 args[] = { (uintptr_t)address, id->device, id->inode };
+
+	return bpf_call_fd(program_fd, args, ARRAY_SIZE(args)) > 0;
+}
+
+static int watch_exits(struct bpf_backend *backend, const struct backend_config *config)
+{
+	struct backend *base = &backend->base;
+	int err;
+
+	if (config->stacks)
+		backend->stacks = stack_queue_new((struct file_check){
+			is_mapped, bpf_program__fd(backend->skeleton->progs.is_mapped_file) });
+	err = exit_queue_open(&backend->exits, backend->skeleton, config, backend->stacks);
+	if (err)
+		return err;
+	base->provides |= HAS_EXITS | HAS_CAUSES;
+	base->provides |= (config->stacks ? HAS_STACKS : 0) | (config->last_words ? HAS_STDERR : 0);
+	base->visit_exits = visit_exits;
+	base->gather_exits = gather_exits;
+	base->lost = lost;
+	base->skipped_hooks = skipped_hooks;
+	base->explain_losses = explain_losses;
+	base->helper_cpu_ns = helper_cpu_ns;
+	base->backlog_fd = exit_queue_backlog_fd(backend->exits);
+	return 0;
 }
 
 int backend_open_bpf(struct backend **result, const struct backend_config *config,
@@ -187,8 +243,6 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 	malloc_trim(0);
 	if (!err)
 		err = privilege_keep(COLLECTOR_CAPABILITIES(config) | CAPABILITY(CAP_BPF));
-	if (!err && config->exits)
-		err = exit_queue_open(&backend->exits, backend->skeleton, config->images);
 	if (err) {
 		close_backend(&backend->base);
 		return err;
@@ -208,14 +262,10 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 	};
 	if (backend->skeleton->bss->proc_is_outer)
 		backend->base.provides |= ONLY_NAMESPACE;
-	if (config->exits) {
-		backend->base.provides |= HAS_EXITS | HAS_CAUSES;
-		backend->base.visit_exits = visit_exits;
-		backend->base.gather_exits = gather_exits;
-		backend->base.lost = lost;
-		backend->base.skipped_hooks = skipped_hooks;
-		backend->base.explain_losses = explain_losses;
-		backend->base.backlog_fd = exit_queue_backlog_fd(backend->exits);
+	err = config->exits ? watch_exits(backend, config) : 0;
+	if (err) {
+		close_backend(&backend->base);
+		return err;
 	}
 	*result = &backend->base;
 	return 0;

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "base/text.h"
+
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_REPORTED 0x4f
 #define TASK_NOLOAD 0x400
@@ -52,25 +54,6 @@ bool decode_exec(const struct exec_record *record, size_t bytes, char name[PROGR
 	exec.exe = arg_list_next(&exec.args);
 	exec.folder = arg_list_next(&exec.args);
 	return exec.path && program_name_from(name, &exec);
-}
-
-/* "c\0b\0a\0" becomes "/a/b/c". */
-static const char *join_path(char *out, const char *names, size_t bytes, const char *suffix)
-{
-	char *start = out + bytes;
-
-	if (!bytes)
-		return NULL;
-	stpcpy(start, suffix);
-	while (start > out) {
-		size_t length = strnlen(names, (size_t)(start - out) - 1);
-
-		start -= length + 1;
-		*start = '/';
-		memcpy(start + 1, names, length);
-		names += length + 1;
-	}
-	return out;
 }
 
 static const char *state_letter(__u32 state)
@@ -130,10 +113,10 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 		row->execs = record->execs;
 	row->minor_faults = (int64_t)usage->minor_faults;
 	row->major_faults = (int64_t)usage->major_faults;
-	row->exe = join_path(decoder->exe, text, record->exe_bytes,
-			     record->flags & RECORD_EXE_DELETED ? " (deleted)" : "");
+	row->exe = text_join_path(decoder->exe, text, record->exe_bytes,
+				  record->flags & RECORD_EXE_DELETED ? " (deleted)" : "");
 	row->cgroup =
-		join_path(decoder->cgroup, text + record->exe_bytes, record->cgroup_bytes, "");
+		text_join_path(decoder->cgroup, text + record->exe_bytes, record->cgroup_bytes, "");
 	decode_memory(decoder, record, row);
 }
 
@@ -205,10 +188,14 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 	row->event = EVENT_EXIT;
 	row->time_us = (decoder->boot_unix_ns + (int64_t)record->exit_event.time_ns) / NS_PER_US;
 	if ((fatal->flags & SIGNAL_DUMPED) && fatal->signal && !WCOREDUMP(status))
-		status = fatal->signal;
+		status = (int)fatal->signal;
 	if (WIFEXITED(status)) {
 		row->cause = CAUSE_EXIT;
 		row->exit_code = WEXITSTATUS(status);
+		if (exit_status.handler_exited) {
+			decode_fatal_signal(decoder, record, text, row);
+			row->cause = CAUSE_FAULT;
+		}
 		return;
 	}
 	row->signal = WTERMSIG(status);
@@ -216,6 +203,6 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 		row->core = WCOREDUMP(status) != 0;
 	/* The OOM killer also marks tasks that were dying anyway: a known sender overrides it. */
 	row->cause = row->signal == SIGKILL && exit_status.oom_victim ? CAUSE_OOM : CAUSE_SIGNAL;
-	if (fatal->signal == row->signal)
+	if (fatal->signal == (__u32)row->signal)
 		decode_fatal_signal(decoder, record, text, row);
 }

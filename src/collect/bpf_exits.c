@@ -14,6 +14,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "collect/bpf_decode.h"
+#include "collect/last_words.h"
 
 #define BACKLOG_BYTES (8 << 20)
 #define MAX_WAITING_BYTES (128 << 20) /* beyond this the ring fills, and the kernel counts */
@@ -23,6 +24,7 @@
 #define TEARDOWN_WAIT_NS NS_PER_S /* then a process's figures are taken as they stand */
 #define RING_WAIT_NS (10 * NS_PER_S)
 #define TEARDOWN_POLL_US 1000
+#define MAX_HELD_PARENTS 64
 
 enum entry_state {
 	ENTRY_PENDING, /* has its exit event, and waits for the final stats */
@@ -37,6 +39,9 @@ struct entry {
 	enum entry_state state;
 	uint32_t bytes;
 	struct final_stats stats;
+	struct stack_cells stack;
+	char *last_words;
+	enum audience audience;
 	struct process_record exit_event[];
 };
 
@@ -48,6 +53,8 @@ struct entry_list {
 struct exit_queue {
 	struct recorder_bpf *skeleton;
 	struct images *images;
+	struct stack_queue *stacks;
+	bool rows_wait;
 	struct ring_buffer *ring;
 	int epoll_fd;
 	int stop_fd;
@@ -88,6 +95,14 @@ static struct entry *list_take_all(struct entry_list *list)
 	return first;
 }
 
+static void entry_free(struct entry *entry)
+{
+	free(entry->stack.stack);
+	free(entry->stack.build_ids);
+	free(entry->last_words);
+	free(entry);
+}
+
 static void end_pending(struct exit_queue *queue, struct entry *entry, enum entry_state state)
 {
 	HASH_DEL(queue->pending, entry);
@@ -97,16 +112,19 @@ static void end_pending(struct exit_queue *queue, struct entry *entry, enum entr
 static void take_exit_event(struct exit_queue *queue, const struct process_record *exit_event,
 			    size_t bytes)
 {
-	struct entry *entry;
+	struct entry *entry, *earlier;
 
-	HASH_FIND(hh, queue->pending, &exit_event->id, sizeof(exit_event->id), entry);
-	if (entry && (entry->exit_event->flags & RECORD_HAS_MM))
+	HASH_FIND(hh, queue->pending, &exit_event->id, sizeof(exit_event->id), earlier);
+	if (earlier && (earlier->exit_event->flags & RECORD_HAS_MM))
 		return;
-	if (entry)
-		end_pending(queue, entry, ENTRY_REPLACED);
 	entry = xreallocarray(NULL, 1, sizeof(*entry) + bytes);
-	entry->state = ENTRY_PENDING;
-	entry->bytes = (uint32_t)(sizeof(*entry) + bytes);
+	*entry = (struct entry){ .state = ENTRY_PENDING,
+				 .bytes = (uint32_t)(sizeof(*entry) + bytes) };
+	if (earlier) {
+		end_pending(queue, earlier, ENTRY_REPLACED);
+		entry->last_words = earlier->last_words;
+		earlier->last_words = NULL;
+	}
 	memcpy(entry->exit_event, exit_event, bytes);
 	HASH_ADD_KEYPTR(hh, queue->pending, &entry->exit_event->id, sizeof(exit_event->id), entry);
 	list_append(&queue->waiting, entry);
@@ -133,6 +151,33 @@ static void take_exec(struct exit_queue *queue, const struct exec_record *exec, 
 		images_add(queue->images, exec->image, name);
 }
 
+static void take_stderr(struct exit_queue *queue, const struct stderr_record *record)
+{
+	uint32_t bytes = (uint32_t)MIN(record->total, STDERR_BYTES);
+	struct entry *entry;
+
+	HASH_FIND(hh, queue->pending, &record->id, sizeof(record->id), entry);
+	if (!entry || entry->last_words)
+		return;
+	entry->last_words = last_words_decode(record);
+	entry->bytes += bytes;
+	queue->waiting_bytes += bytes;
+}
+
+/* An error ends the drain. */
+static int count_record(struct exit_queue *queue)
+{
+	return --queue->records_left > 0 ? 0 : -EAGAIN;
+}
+
+static int take_stack(void *context, void *record, size_t bytes)
+{
+	struct exit_queue *queue = context;
+
+	stack_queue_add(queue->stacks, record);
+	return count_record(queue);
+}
+
 static int take_record(void *context, void *record, size_t bytes)
 {
 	struct exit_queue *queue = context;
@@ -142,12 +187,17 @@ static int take_record(void *context, void *record, size_t bytes)
 		take_exit_event(queue, record, bytes);
 	else if (kind == RECORD_EXEC)
 		take_exec(queue, record, bytes);
+	else if (kind == RECORD_STDERR)
+		take_stderr(queue, record);
 	else
 		take_final_stats(queue, record);
-	return --queue->records_left ? 0 : -EAGAIN;
+	return count_record(queue);
 }
 
-/* Takes at least what is in the ring now, and stops even if many CPUs keep filling it. */
+/*
+ * Takes at least what is in the ring now, and stops even if many CPUs keep filling it. The stacks'
+ * ring comes second, so once an exit's final stats have been taken, its stack has been too.
+ */
 static void drain(struct exit_queue *queue)
 {
 	queue->records_left = RING_RECORDS;
@@ -163,7 +213,8 @@ void exit_queue_drain(struct exit_queue *queue)
 
 static size_t backlog_bytes(const struct exit_queue *queue)
 {
-	return queue->waiting_bytes + images_new_bytes(queue->images);
+	return queue->waiting_bytes + images_new_bytes(queue->images) +
+	       (queue->stacks ? stack_queue_counts(queue->stacks).named_bytes : 0);
 }
 
 static bool request_final_stats(const struct exit_queue *queue, struct process_id id, bool force)
@@ -248,34 +299,94 @@ static void wait_for_freed_tasks(const struct exit_queue *queue)
 		syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
 }
 
+/* The parents of the exits that wait for a stack. */
+struct held_parents {
+	__u32 pids[MAX_HELD_PARENTS];
+	size_t count;
+};
+
+/* A loop is found by the order of deaths, so the parent and siblings of one that waits do too. */
+static bool waits_for_stack(const struct exit_queue *queue, struct held_parents *held,
+			    const struct process_record *exit)
+{
+	bool waits =
+		held->count == MAX_HELD_PARENTS || stack_queue_is_pending(queue->stacks, exit->id);
+
+	for (size_t i = 0; i < held->count; i++) {
+		if (held->pids[i] == exit->ppid)
+			return true;
+		waits |= held->pids[i] == exit->pid;
+	}
+	if (waits && held->count < MAX_HELD_PARENTS)
+		held->pids[held->count++] = exit->ppid;
+	return waits;
+}
+
+/* The default format has no Stack, so the file need not wait. */
+static void copy_for_file(struct exit_queue *queue, struct entry *entry)
+{
+	struct entry *copy = memcpy(xreallocarray(NULL, 1, entry->bytes), entry, entry->bytes);
+
+	copy->audience = FOR_FILE;
+	entry->audience = FOR_OTHER_SINKS;
+	list_append(&queue->ready, copy);
+}
+
+static void make_ready(struct exit_queue *queue, struct entry *entry)
+{
+	if (queue->stacks && entry->state == ENTRY_COMPLETE)
+		entry->stack = stack_queue_take(queue->stacks, entry->exit_event->id);
+	queue->waiting_bytes -= entry->bytes;
+	queue->ready_bytes += entry->bytes;
+	queue->partial +=
+		entry->state == ENTRY_COMPLETE && entry->stats.kind == RECORD_NO_FINAL_STATS;
+	list_append(&queue->ready, entry);
+}
+
+static void sort_out(struct exit_queue *queue, int64_t until_ns, bool may_wait)
+{
+	struct held_parents held = { .count = 0 };
+
+	for (struct entry *entry = list_take_all(&queue->waiting), *next; entry; entry = next) {
+		const struct process_record *exit = entry->exit_event;
+		bool final = entry->state >= ENTRY_COMPLETE &&
+			     (int64_t)exit->exit_event.time_ns <= until_ns;
+
+		next = entry->next;
+		if (final && !(may_wait && waits_for_stack(queue, &held, exit))) {
+			make_ready(queue, entry);
+			continue;
+		}
+		if (final && !queue->rows_wait && entry->audience == FOR_ALL)
+			copy_for_file(queue, entry);
+		images_use(queue->images, exit->image);
+		images_use(queue->images, exit->exit_event.parent_image);
+		list_append(&queue->waiting, entry);
+	}
+}
+
 void exit_queue_gather(struct exit_queue *queue, int64_t end_ns)
 {
-	int64_t until_ns = known(end_ns) ? end_ns : INT64_MAX;
+	bool last = known(end_ns);
 	eventfd_t ignored;
 
-	if (known(end_ns))
+	if (last)
 		wait_for_freed_tasks(queue);
 	pthread_mutex_lock(&queue->lock);
 	drain(queue);
-	if (known(end_ns))
+	if (last)
 		wait_for_final_stats(queue, end_ns);
 	else
 		fetch_final_stats(queue, INT64_MAX, false);
-	for (struct entry *entry = list_take_all(&queue->waiting), *next; entry; entry = next) {
-		next = entry->next;
-		if (entry->state < ENTRY_COMPLETE ||
-		    (int64_t)entry->exit_event->exit_event.time_ns > until_ns) {
-			images_use(queue->images, entry->exit_event->image);
-			images_use(queue->images, entry->exit_event->exit_event.parent_image);
-			list_append(&queue->waiting, entry);
-			continue;
-		}
-		queue->waiting_bytes -= entry->bytes;
-		queue->ready_bytes += entry->bytes;
-		queue->partial += entry->state == ENTRY_COMPLETE &&
-				  entry->stats.kind == RECORD_NO_FINAL_STATS;
-		list_append(&queue->ready, entry);
+	if (last && queue->stacks) {
+		pthread_mutex_unlock(&queue->lock);
+		stack_queue_finish(queue->stacks);
+		pthread_mutex_lock(&queue->lock);
 	}
+	sort_out(queue, last ? end_ns : INT64_MAX,
+		 !last && queue->stacks && queue->waiting_bytes < BACKLOG_BYTES);
+	if (queue->stacks)
+		stack_queue_sweep(queue->stacks);
 	queue->skeleton->bss->reader_woken = false;
 	eventfd_read(queue->backlog_fd, &ignored);
 	pthread_mutex_unlock(&queue->lock);
@@ -291,11 +402,13 @@ int exit_queue_visit(struct exit_queue *queue, exit_fn *visit, void *context)
 		next = entry->next;
 		if (!err && entry->state == ENTRY_COMPLETE)
 			result = visit(context,
-				       (struct queued_exit){ entry->exit_event, &entry->stats });
+				       (struct queued_exit){ entry->exit_event, &entry->stats,
+							     entry->stack, entry->last_words,
+							     entry->audience });
 		if (result == VISIT_LATER)
 			list_append(&queue->ready, entry);
 		else
-			free(entry);
+			entry_free(entry);
 		err = MIN(err, result);
 	}
 	if (queue->ready_bytes > TRIM_BYTES)
@@ -312,14 +425,24 @@ static int watch(const struct exit_queue *queue, int fd)
 	return epoll_ctl(queue->epoll_fd, EPOLL_CTL_ADD, fd, &event);
 }
 
+static int watch_stacks(struct exit_queue *queue)
+{
+	int fd = bpf_map__fd(queue->skeleton->maps.stack_ring);
+
+	return queue->stacks &&
+	       (ring_buffer__add(queue->ring, fd, take_stack, queue) || watch(queue, fd));
+}
+
 int exit_queue_open(struct exit_queue **result, struct recorder_bpf *skeleton,
-		    struct images *images)
+		    const struct backend_config *config, struct stack_queue *stacks)
 {
 	struct exit_queue *queue = xcalloc(1, sizeof(*queue));
 	int ring_fd = bpf_map__fd(skeleton->maps.ring), err;
 
 	queue->skeleton = skeleton;
-	queue->images = images;
+	queue->images = config->images;
+	queue->stacks = stacks;
+	queue->rows_wait = config->rows_wait;
 	pthread_mutex_init(&queue->lock, NULL);
 	list_init(&queue->waiting);
 	list_init(&queue->ready);
@@ -328,7 +451,7 @@ int exit_queue_open(struct exit_queue **result, struct recorder_bpf *skeleton,
 	queue->backlog_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	queue->ring = ring_buffer__new(ring_fd, take_record, queue, NULL);
 	if (!queue->ring || queue->backlog_fd < 0 || watch(queue, ring_fd) ||
-	    watch(queue, queue->stop_fd))
+	    watch(queue, queue->stop_fd) || watch_stacks(queue))
 		err = log_errno(errno, "cannot open the ring buffer");
 	else
 		err = thread_start(&queue->thread, keep_ring_empty, queue);
@@ -345,7 +468,7 @@ static void free_entries(struct entry *entry)
 {
 	for (struct entry *next; entry; entry = next) {
 		next = entry->next;
-		free(entry);
+		entry_free(entry);
 	}
 }
 

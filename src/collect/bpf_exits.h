@@ -6,28 +6,33 @@
 #pragma once
 
 #include "collect/bpf_load.h"
+#include "symbols/stack_queue.h"
 
 struct exit_queue;
 
 struct queued_exit {
 	const struct process_record *exit_event; /* followed by its texts */
 	const struct final_stats *stats;	 /* RECORD_NO_FINAL_STATS if they never came */
+	struct stack_cells stack;
+	const char *last_words;
+	enum audience audience;
 };
 
 /* Returns as a visit_fn does. */
 typedef int exit_fn(void *context, struct queued_exit exit);
 
-/* Execs come through the same ring, and their names go to `images`. */
+/* It passes on what else the kernel sends: execs to the images, and stacks. `stacks` may be NULL.
+ */
 int exit_queue_open(struct exit_queue **queue, struct recorder_bpf *skeleton,
-		    struct images *images);
+		    const struct backend_config *config, struct stack_queue *stacks);
 void exit_queue_close(struct exit_queue *queue);
 
 /* Takes what is in the ring now. */
 void exit_queue_drain(struct exit_queue *queue);
 
 /*
- * Makes ready those whose figures are final. With `end_ns`, by the kernel's clock, it waits a
- * little for all up to then, and takes none that are later.
+ * Makes ready those whose figures are final, and that wait for no stack. With `end_ns`, by the
+ * kernel's clock, it waits a little for all up to then, and takes none that are later.
  */
 void exit_queue_gather(struct exit_queue *queue, int64_t end_ns);
 

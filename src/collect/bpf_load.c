@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/privilege.h"
+#include "stack_record.h"
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
 #define DESCRIPTORS_NEEDED 64
@@ -117,6 +118,25 @@ static __u32 count_tasks(void)
 	return (__u32)MAX(count, 0);
 }
 
+/* What is switched off takes next to no room. */
+static void size_maps(struct recorder_bpf *skeleton, const struct backend_config *config)
+{
+	__u32 page_bytes = (__u32)getpagesize(), cpus = skeleton->rodata->settings.cpus;
+
+	bpf_map__set_max_entries(skeleton->maps.procs, SPARE_PROCS + count_tasks());
+	bpf_map__set_max_entries(skeleton->maps.target_pids, (__u32)config->only.count + 1);
+	bpf_map__set_max_entries(skeleton->maps.stack_buffers,
+				 config->stacks ? MIN(cpus + 2, MAX_STACK_BUFFERS) : 1);
+	if (!config->follow)
+		bpf_map__set_max_entries(skeleton->maps.overflow_bits, 1);
+	if (!config->exits)
+		bpf_map__set_max_entries(skeleton->maps.ring, page_bytes);
+	if (!config->stacks)
+		bpf_map__set_max_entries(skeleton->maps.stack_ring, page_bytes);
+	if (!config->last_words)
+		bpf_map__set_max_entries(skeleton->maps.writers, 1);
+}
+
 static int load(struct recorder_bpf **result, const struct backend_config *config,
 		unsigned int hooks, bool preemptible)
 {
@@ -136,13 +156,12 @@ static int load(struct recorder_bpf **result, const struct backend_config *confi
 		.args = config->args,
 		.live_counters = config->counters,
 		.exits = config->exits,
+		.stacks = config->stacks,
+		.last_words = config->last_words,
 	};
-	bpf_map__set_max_entries(skeleton->maps.procs, SPARE_PROCS + count_tasks());
-	if (!config->follow)
-		bpf_map__set_max_entries(skeleton->maps.overflow_bits, 1);
-	bpf_map__set_max_entries(skeleton->maps.target_pids, (__u32)config->only.count + 1);
-	if (!config->exits)
-		bpf_map__set_max_entries(skeleton->maps.ring, (__u32)getpagesize());
+	size_maps(skeleton, config);
+	bpf_program__set_autoload(skeleton->progs.is_mapped_file, config->stacks);
+	bpf_program__set_autoload(skeleton->progs.on_syscall_exit, config->last_words);
 	bpf_program__set_autoload(skeleton->progs.on_early_exit_fentry, hooks & EARLY_FENTRY);
 	bpf_program__set_autoload(skeleton->progs.on_early_exit_kprobe, hooks & EARLY_KPROBE);
 	bpf_program__set_autoload(skeleton->progs.on_exit_signal, config->exits && preemptible);
@@ -180,6 +199,8 @@ static int attach(struct recorder_bpf *skeleton, bool exits, unsigned int hooks)
 	}
 	if ((exits || skeleton->rodata->settings.command_pid) && !ATTACH(on_signal))
 		return -errno;
+	if (bpf_program__autoload(skeleton->progs.on_syscall_exit) && !ATTACH(on_syscall_exit))
+		return -errno;
 	if (bpf_program__autoload(skeleton->progs.on_exec_twin) && !ATTACH(on_exec_twin))
 		return -errno;
 	return ATTACH(on_exec) && ATTACH(on_fork) && ATTACH(list_processes) ? 0 : -errno;
@@ -188,9 +209,14 @@ static int attach(struct recorder_bpf *skeleton, bool exits, unsigned int hooks)
 
 int bpf_call(const struct bpf_program *program, const __u64 *args, size_t count)
 {
+	return bpf_call_fd(bpf_program__fd(program), args, count);
+}
+
+int bpf_call_fd(int program_fd, const __u64 *args, size_t count)
+{
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = args,
 		    .ctx_size_in = (__u32)(count * sizeof(*args)));
-	int err = bpf_prog_test_run_opts(bpf_program__fd(program), &run);
+	int err = bpf_prog_test_run_opts(program_fd, &run);
 
 	return err ? err : (int)run.retval;
 }

@@ -19,6 +19,7 @@ int64_t bpf_skipped_runs(const struct bpf_program *program);
 
 /* Runs a program in this thread. Returns its result or a negative errno. */
 int bpf_call(const struct bpf_program *program, const __u64 *args, size_t count);
+int bpf_call_fd(int program_fd, const __u64 *args, size_t count);
 
 /* The kernel memory of the maps, worked out from their sizes. */
 int64_t bpf_map_bytes(const struct recorder_bpf *skeleton);

@@ -66,6 +66,9 @@ static struct backend_config backend_config_for(struct collector_config *config,
 		.details = config->details,
 		.args = config->cmdline || config->name == NAME_ARGV0,
 		.counters = config->memory.no_smaps || config->memory.max_age_ns,
+		.stacks = WITH_STACKS && config->stacks && !config->no_exits,
+		.rows_wait = config->rows_wait,
+		.last_words = config->last_words,
 		.debug = config->debug,
 		.images = images,
 		.boot_unix_ns = boot_unix_ns,
@@ -116,6 +119,8 @@ int collector_open(struct collector **result, const struct collector_config *con
 		log_warning("--max-age needs the BPF back end; reading every process afresh");
 		collector->memory.policy.max_age_ns = 0;
 	}
+	if (config->last_words && !(collector->backend->provides & HAS_STDERR))
+		log_warning("--stderr needs the BPF back end; Stderr stays empty");
 	warn_of_hidden_processes(&config->filter, collector_measured(collector));
 	collector->boot_unix_ns = boot_unix_ns;
 	collector->began_ns = boot_ns();
@@ -486,6 +491,13 @@ int64_t collector_command_signalled_ns(const struct collector *collector, int si
 	struct backend *backend = collector->backend;
 
 	return backend->command_signalled_ns ? backend->command_signalled_ns(backend, signal) : 0;
+}
+
+int64_t collector_helper_cpu_ns(const struct collector *collector)
+{
+	struct backend *backend = collector->backend;
+
+	return backend->helper_cpu_ns ? backend->helper_cpu_ns(backend) : 0;
 }
 
 int collector_backlog_fd(const struct collector *collector)

@@ -26,6 +26,9 @@ struct collector_config {
 	bool details;	      /* UID, Vss, Exe, Cgroup and Program are wanted */
 	bool keep_unreadable; /* a row even for a process whose memory may not be read */
 	bool cmdline;
+	bool stacks;
+	bool rows_wait; /* for their stacks; see enum audience */
+	bool last_words;
 	bool kthreads;
 	bool no_exits;
 	bool debug;
@@ -70,6 +73,9 @@ int collector_backlog_fd(const struct collector *collector);
 
 /* When another process last sent the command that signal; 0 if never, or if that cannot be seen. */
 int64_t collector_command_signalled_ns(const struct collector *collector, int signal);
+
+/* What the process that names stacks has used. */
+int64_t collector_helper_cpu_ns(const struct collector *collector);
 
 /* An estimate for maps, buffers and open files. */
 int64_t collector_kernel_bytes(const struct collector *collector);

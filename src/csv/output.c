@@ -158,7 +158,8 @@ static int restrict_access(int fd, const struct output_config *config)
 {
 	int err = config->owner_only ? stream_make_private(fd) : 0;
 
-	return err ? log_errno(-err, "cannot make %s private, as --cmdline requires", config->path)
+	return err ? log_errno(-err, "cannot make %s private, as --cmdline and --stderr require",
+			       config->path)
 		   : 0;
 }
 

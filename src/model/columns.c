@@ -90,6 +90,9 @@ const struct column columns[] = {
 	COUNT("Execs", execs, "How often it called exec; empty if it is older than the run"),
 	TEXT("Parent_Program", parent_program, "The parent's Program; exit rows"),
 	COUNT("First_PPID", first_ppid, "The parent at birth, which an orphan has lost; exit rows"),
+	TEXT("Stack", stack, "Where it crashed or was killed, innermost frame first; exit rows"),
+	TEXT("Build_IDs", build_ids, "MODULE=hex for each module with an unnamed frame"),
+	TEXT("Stderr", last_words, "Its last 2,048 bytes, if it ended badly; only with --stderr"),
 };
 
 const size_t column_count = ARRAY_SIZE(columns);

@@ -21,6 +21,8 @@ static const struct {
 	{ HAS_SHARING, "sharing" },
 	{ HAS_CMDLINE, "cmdline" },
 	{ HAS_KTHREADS, "kthreads" },
+	{ HAS_STACKS, "stacks" },
+	{ HAS_STDERR, "stderr" },
 	{ WITH_COMMAND, "command" },
 	{ WITH_MAX_AGE, "max-age" },
 	{ ONLY_COMMAND, "only-command" },

@@ -22,6 +22,8 @@
 #define HAS_SHARING BIT(9) /* which processes share an address space */
 #define HAS_CMDLINE BIT(10)
 #define HAS_KTHREADS BIT(11)
+#define HAS_STACKS BIT(12)
+#define HAS_STDERR BIT(13)
 
 /* How it was run. These have words too. */
 #define WITH_COMMAND BIT(20)

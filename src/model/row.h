@@ -30,6 +30,16 @@ enum end_reason {
 };
 
 /*
+ * The default format has no Stack, so there an exit row is written at once, and the other sinks
+ * get it later, with its stack.
+ */
+enum audience {
+	FOR_ALL,
+	FOR_FILE,
+	FOR_OTHER_SINKS,
+};
+
+/*
  * An empty cell is UNKNOWN or NULL. Texts are raw bytes, and are borrowed: they last only until
  * the next row. columns.c says what each cell means.
  */
@@ -83,8 +93,13 @@ struct row {
 	const char *parent_program;
 	int64_t first_ppid;
 
-	/* No column holds these. The feed works them out. */
+	const char *stack;
+	const char *build_ids;
+	const char *last_words;
+
+	/* No column holds these. The feed works out the last two. */
 	struct {
+		enum audience audience;
 		const char *service;
 		bool copied_signal; /* it raised the signal that its child had died of */
 	} derived;

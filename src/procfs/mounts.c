@@ -5,6 +5,8 @@
 
 #include "base/number.h"
 
+#define MINOR_BITS 20
+
 /* The kernel lists hidepid only if it is on. */
 static void parse_proc_options(char *options, struct mounts *mounts)
 {
@@ -38,4 +40,44 @@ struct mounts mounts_parse(char *text)
 			parse_proc_options(fields[3], &mounts);
 	}
 	return mounts;
+}
+
+/* The kernel writes a blank or a backslash in a path as three octal digits. */
+static const char *unescape(char *path)
+{
+	char *out = path;
+
+	for (const char *in = path; *in; out++) {
+		if (*in == '\\' && strspn(in + 1, "01234567") >= 3) {
+			*out = (char)((in[1] - '0') << 6 | (in[2] - '0') << 3 | (in[3] - '0'));
+			in += 4;
+		} else {
+			*out = *in++;
+		}
+	}
+	*out = '\0';
+	return path;
+}
+
+bool mounts_next_line(char **text, struct mount_line *mount)
+{
+	char *line;
+
+	while ((line = strsep(text, "\n"))) {
+		char *fields[6]; /* ID, parent, major, minor, root, place */
+		int64_t major, minor;
+
+		for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+			fields[i] = strsep(&line, i == 2 ? ":" : " ");
+		if (!fields[5])
+			continue;
+		major = number_parse(fields[2], 0);
+		minor = number_parse(fields[3], 0);
+		if (major < 0 || major > INT32_MAX || minor < 0)
+			continue;
+		*mount = (struct mount_line){ major << MINOR_BITS | minor, unescape(fields[4]),
+					      unescape(fields[5]) };
+		return true;
+	}
+	return false;
 }

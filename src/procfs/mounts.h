@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* /proc/self/mounts. */
+/* /proc/self/mounts, and mountinfo. */
 #pragma once
 
 #include "base/base.h"
@@ -13,3 +13,13 @@ struct mounts {
 
 /* Cuts `text` up. */
 struct mounts mounts_parse(char *text);
+
+/* A line of /proc/PID/mountinfo. */
+struct mount_line {
+	int64_t device;	   /* in the kernel's own encoding */
+	const char *root;  /* the folder of that file system... */
+	const char *place; /* ...and where it is mounted */
+};
+
+/* Takes the next from *text, which it cuts up. Returns false at the end. */
+bool mounts_next_line(char **text, struct mount_line *mount);

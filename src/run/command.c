@@ -111,7 +111,8 @@ void command_reap(struct command *command)
 	int status;
 	pid_t pid;
 
-	while ((pid = wait4(-1, &status, WNOHANG | WUNTRACED, &usage)) > 0) {
+	/* Not another thread's children: the helper that names stacks is one. */
+	while ((pid = wait4(-1, &status, WNOHANG | WUNTRACED | __WNOTHREAD, &usage)) > 0) {
 		if (WIFSTOPPED(status) && pid == command->pid)
 			stop_with(command, WSTOPSIG(status));
 		if (WIFSTOPPED(status))

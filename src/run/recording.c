@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,6 +116,19 @@ static int follow_signals(void *context)
 	return sinks_check_output(&recording->sinks, rotated);
 }
 
+static void warn_of_missing_stacks(const struct recording *recording)
+{
+	const struct coverage *coverage = recording->sinks.summary.coverage;
+
+	if (!WITH_STACKS && recording->config->live.collector.stacks && coverage->crashes)
+		log_warning(
+			"this binary was built with MINIMAL=1, without libdw, so it takes no stacks");
+	/* Otherwise the summary says it. */
+	if (coverage->missing_stacks && recording->config->quiet)
+		log_warning("crashes and kills without a stack: %" PRId64,
+			    coverage->missing_stacks);
+}
+
 static int sample_until_over(struct recording *recording)
 {
 	struct summary *summary = &recording->sinks.summary;
@@ -131,6 +145,7 @@ static int sample_until_over(struct recording *recording)
 	summary->skipped_slots = live_skipped_slots(recording->live);
 	sinks_measure_cost(&recording->sinks);
 	collector_explain_losses(live_collector(recording->live));
+	warn_of_missing_stacks(recording);
 	return err;
 }
 

@@ -39,6 +39,7 @@ int sinks_open(struct sinks *sinks, struct live *live, const struct recording_co
 		err = metrics_file_check(config->metrics_path, config->output.path);
 	if (!err)
 		feed_add_sink(&sinks->feed, (struct sink){ .context = sinks->output,
+							   .is_file = true,
 							   .add_row = write_row,
 							   .end_sample = write_sample });
 	return err;
@@ -54,6 +55,7 @@ void sinks_measure_cost(struct sinks *sinks)
 		stat_parse_status(file.data, &status);
 	buffer_free(&file);
 	sinks->summary.skipped_hooks = collector_skipped_hooks(live_collector(sinks->live));
+	cost->helper_cpu_ns = collector_helper_cpu_ns(live_collector(sinks->live));
 	cost->own_kb = status.anonymous;
 	cost->kernel_kb = collector_kernel_bytes(live_collector(sinks->live)) / 1024;
 	cost->sampling_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cost->startup_cpu_ns;

@@ -5,6 +5,7 @@
 
 #include "view/caveats.h"
 #include "view/findings.h"
+#include "view/places.h"
 
 struct phrase fmt_rule(const struct rule *rule)
 {
@@ -72,9 +73,14 @@ static void add_finding(struct phrase *line, const struct report *report,
 			const struct evidence *evidence)
 {
 	struct finding_text text = fmt_finding(report_coverage(report), evidence->finding);
+	struct place_lines places;
 
-	phrase_add(line, "%s%s (%s)", evidence->kind == EVIDENCE_EXPECTED ? "expected: " : "",
-		   text.headline.text, text.detail.text);
+	fmt_places(&places, evidence->finding, true);
+	phrase_add(line, "%s%s", evidence->kind == EVIDENCE_EXPECTED ? "expected: " : "",
+		   text.headline.text);
+	for (size_t i = 0; i < places.count; i++)
+		phrase_add(line, "; %s", places.at[i].text);
+	phrase_add(line, " (%s)", text.detail.text);
 }
 
 struct phrase fmt_evidence(const struct report *report, const struct verdict *verdict, size_t line)

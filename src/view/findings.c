@@ -54,8 +54,10 @@ struct phrase fmt_exit_reason(const struct exit_reason *reason)
 		return phrase;
 	}
 	if (!known(reason->signal)) {
-		snprintf(phrase.text, sizeof(phrase.text), "exit code %s",
-			 fmt_count(reason->exit_code).text);
+		snprintf(phrase.text, sizeof(phrase.text), "exit code %s%s%s%s",
+			 fmt_count(reason->exit_code).text,
+			 reason->cause == CAUSE_FAULT ? " after a fault" : "",
+			 *reason->site ? " at " : "", reason->site);
 		return phrase;
 	}
 	snprintf(phrase.text, sizeof(phrase.text), "%s%s%s%s%s", signal_name(reason->signal),

@@ -8,7 +8,7 @@
 
 void markup_text(FILE *out, const char *text, size_t limit)
 {
-	const struct phrase safe = fmt_name(text);
+	const struct phrase safe = fmt_sentence(text);
 
 	for (const char *at = safe.text; *at; at += text_char_bytes(at)) {
 		if ((size_t)(at - safe.text) >= limit) {

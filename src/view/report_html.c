@@ -2,10 +2,12 @@
 /* One page that needs nothing else. Every list is capped, which keeps it under 2 MB. */
 #include <inttypes.h>
 
+#include "model/stack.h"
 #include "view/charts.h"
 #include "view/findings.h"
 #include "view/markup.h"
 #include "view/overview.h"
+#include "view/places.h"
 #include "view/report.h"
 
 #define DEFAULT_FINDINGS 20 /* of each kind */
@@ -13,6 +15,7 @@
 #define MAX_PROGRAMS 1000
 #define NAME_BYTES 100
 #define SENTENCE_BYTES 600
+#define CLUES_BYTES (48 << 10) /* in all, before escaping. After that a finding gets one line. */
 
 #define EMBED(name, path)                                                                       \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
@@ -28,28 +31,69 @@ static void element(FILE *out, const char *tag, const char *text)
 	fprintf(out, "</%.*s>\n", (int)strcspn(tag, " "), tag);
 }
 
+/* Returns the bytes that it took from `text`, which may be NULL. */
+static size_t write_folded(const char *title, const char *text, const char *separator, FILE *out)
+{
+	char *copy = xstrdup(text ? text : ""), *next;
+
+	if (text)
+		fprintf(out, "<details><summary>%s</summary><pre>", title);
+	for (char *line = copy; line && text; line = next) {
+		next = strstr(line, separator);
+		if (next) {
+			*next = '\0';
+			next += strlen(separator);
+		}
+		for (char *tab = line; (tab = strchr(tab, '\t'));)
+			*tab = ' ';
+		markup_text(out, line, SIZE_MAX);
+		fputs(next ? "\n" : "</pre></details>\n", out);
+	}
+	free(copy);
+	return text ? strlen(text) : 0;
+}
+
+static void write_finding(const struct report *report, const struct finding *finding, size_t *spent,
+			  FILE *out)
+{
+	const struct finding_text text = fmt_finding(report_coverage(report), finding);
+	size_t count;
+	const struct place *places = finding_places(finding, &count);
+	struct place_lines lines;
+
+	element(out, "p class=\"headline\"", text.headline.text);
+	fmt_places(&lines, finding, true);
+	for (size_t i = 0; i < lines.count && (!i || *spent < CLUES_BYTES); i++) {
+		element(out, "p class=\"place\"", lines.at[i].text);
+		*spent += strlen(lines.at[i].text);
+	}
+	for (size_t i = 0; i < MIN(count, PLACES_SHOWN) && *spent < CLUES_BYTES; i++) {
+		*spent += write_folded("Stack", places[i].clues.stack, FRAME_SEPARATOR, out);
+		*spent += write_folded("Standard error", places[i].clues.last_words, "\n", out);
+	}
+	element(out, "p class=\"note\"", text.detail.text);
+}
+
 static void write_findings(const struct report *report, int64_t top, FILE *out)
 {
 	int64_t limit =
 		known(top) ? MIN(MAX(top, DEFAULT_FINDINGS), MAX_FINDINGS) : DEFAULT_FINDINGS;
 	const struct findings *findings = &report->findings;
+	struct phrase hints = fmt_hints(findings);
+	size_t spent = 0;
 
 	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
 		const struct finding *finding = NULL;
 		int64_t seen = 0;
 
 		while ((finding = findings_next(findings, kind, finding))) {
-			struct finding_text text;
-
 			if (seen++ >= limit)
 				continue;
 			if (seen == 1)
 				fprintf(out, "<section class=\"card %s\"><h2>%s</h2>\n",
 					kind == FINDING_LEAK ? "warn" : "bad",
 					finding_titles[kind]);
-			text = fmt_finding(report_coverage(report), finding);
-			element(out, "p class=\"headline\"", text.headline.text);
-			element(out, "p class=\"note\"", text.detail.text);
+			write_finding(report, finding, &spent, out);
 		}
 		if (seen > limit)
 			fprintf(out, "<p>and %s more; %s shows them</p>",
@@ -63,6 +107,8 @@ static void write_findings(const struct report *report, int64_t top, FILE *out)
 			overview_is_all_clear(report) ? "p class=\"card good headline\""
 						      : "p class=\"card headline\"",
 			overview_no_findings(report).text);
+	for (char *rest = hints.text; *rest;)
+		element(out, "p class=\"note\"", strsep(&rest, "\n"));
 }
 
 static void write_caveats(const struct report *report, FILE *out)

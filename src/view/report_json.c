@@ -3,6 +3,7 @@
 
 #include "view/json.h"
 #include "view/overview.h"
+#include "view/places.h"
 #include "view/report.h"
 
 static void write_time(struct json *json, const char *key, const struct report *report,
@@ -46,6 +47,8 @@ static void write_coverage(struct json *json, const struct report *report)
 	json_integer(json, "samples", coverage->samples);
 	json_integer(json, "exits", report_exits(report, coverage->exits));
 	json_integer(json, "lost", coverage_lost(coverage));
+	json_integer(json, "missing_stacks",
+		     coverage_any(coverage) & HAS_STACKS ? coverage->missing_stacks : UNKNOWN);
 	json_integer(json, "gaps", coverage_pace(coverage).gaps);
 	write_time(json, "start_time", report, coverage->first_us);
 	json_fixed(json, "seconds", coverage->recorded_us, 6);
@@ -80,6 +83,19 @@ static void write_endings(struct json *json, const struct streak *streak)
 	json_close(json, ']');
 }
 
+static void write_places(struct json *json, const struct streak *streak)
+{
+	clues_json(json, streak->place_count ? &streak->places->clues : &(struct clues){ 0 });
+	json_open(json, "places", '[');
+	for (size_t i = 0; i < streak->place_count && streak->places[i].key; i++) {
+		json_open(json, NULL, '{');
+		json_integer(json, "count", streak->places[i].count);
+		clues_json(json, &streak->places[i].clues);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
 static void write_loop(struct json *json, const struct report *report,
 		       const struct crash_loop *loop)
 {
@@ -98,6 +114,7 @@ static void write_loop(struct json *json, const struct report *report,
 	json_fixed(json, "period_seconds", streak_period_us(streak), 6);
 	json_fixed(json, "lifetime_seconds", streak->lifetime_us / streak->runs, 6);
 	json_fixed(json, "cpu_seconds", streak->cpu_ns, 9);
+	write_places(json, streak);
 }
 
 static void write_crashes(struct json *json, const struct report *report,
@@ -107,6 +124,7 @@ static void write_crashes(struct json *json, const struct report *report,
 	write_exit_reason(json, group->assorted ? &assorted : &group->exit_reason);
 	json_integer(json, "last_pid", group->pid);
 	write_time(json, "last_time", report, group->time_us);
+	clues_json(json, &group->place.clues);
 }
 
 static void write_leak(struct json *json, const struct leak *leak)

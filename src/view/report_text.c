@@ -1,12 +1,25 @@
 // SPDX-License-Identifier: MIT
 #include "view/findings.h"
 #include "view/overview.h"
+#include "view/places.h"
 #include "view/report.h"
 #include "view/table.h"
 
 #define DEFAULT_PROGRAMS 8
 #define DEFAULT_FINDINGS 5
 #define LARGEST_PROGRAMS 3
+
+static void print_finding(const struct report *report, const struct finding *finding, FILE *out)
+{
+	const struct finding_text text = fmt_finding(report_coverage(report), finding);
+	struct place_lines places;
+
+	fprintf(out, "  %s\n", fmt_sentence(text.headline.text).text);
+	fmt_places(&places, finding, true);
+	for (size_t i = 0; i < places.count; i++)
+		fprintf(out, "    %s\n", fmt_sentence(places.at[i].text).text);
+	fprintf(out, "    %s\n", fmt_sentence(text.detail.text).text);
+}
 
 static void print_findings(const struct report *report, int64_t limit, FILE *out)
 {
@@ -17,16 +30,11 @@ static void print_findings(const struct report *report, int64_t limit, FILE *out
 		int64_t seen = 0;
 
 		while ((finding = findings_next(findings, kind, finding))) {
-			struct finding_text text;
-
 			if (!seen++)
 				fprintf(out, "%s%s%s\n", style(out, STYLE_ALARM),
 					finding_titles[kind], style(out, STYLE_PLAIN));
-			if (seen > limit)
-				continue;
-			text = fmt_finding(report_coverage(report), finding);
-			fprintf(out, "  %s\n    %s\n", fmt_sentence(text.headline.text).text,
-				fmt_sentence(text.detail.text).text);
+			if (seen <= limit)
+				print_finding(report, finding, out);
 		}
 		if (seen > limit)
 			fprintf(out, "  and %s more; --top N shows them\n",
@@ -34,6 +42,7 @@ static void print_findings(const struct report *report, int64_t limit, FILE *out
 	}
 	if (!findings->count)
 		fprintf(out, "%s\n", overview_no_findings(report).text);
+	fputs(fmt_hints(findings).text, out);
 }
 
 static int64_t size_kb(const struct program *program)

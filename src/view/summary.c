@@ -7,6 +7,7 @@
 
 #include "view/caveats.h"
 #include "view/findings.h"
+#include "view/places.h"
 
 #define MAX_LOOPS_SHOWN 20
 #define MAX_OTHERS_SHOWN 5 /* of each kind */
@@ -33,6 +34,17 @@ struct phrase summary_progress(const struct summary *summary, int64_t planned)
 	return phrase;
 }
 
+static void print_finding(const struct summary *summary, const struct finding *finding, FILE *out)
+{
+	struct place_lines places;
+
+	fprintf(out, "  %s\n",
+		fmt_sentence(fmt_finding(summary->coverage, finding).headline.text).text);
+	fmt_places(&places, finding, false);
+	for (size_t i = 0; i < places.count; i++)
+		fprintf(out, "    %s\n", fmt_sentence(places.at[i].text).text);
+}
+
 static void print_kind(const struct summary *summary, enum finding_kind kind, int64_t more,
 		       FILE *out)
 {
@@ -43,9 +55,7 @@ static void print_kind(const struct summary *summary, enum finding_kind kind, in
 		fprintf(out, "%s:\n", finding_titles[kind]);
 	for (; finding; finding = findings_next(&summary->findings, kind, finding))
 		if (room-- > 0)
-			fprintf(out, "  %s\n",
-				fmt_sentence(fmt_finding(summary->coverage, finding).headline.text)
-					.text);
+			print_finding(summary, finding, out);
 		else
 			more++;
 	if (more)
@@ -64,6 +74,7 @@ static void print_findings(const struct summary *summary, bool extended, FILE *o
 	print_kind(summary, FINDING_OOM, 0, out);
 	print_kind(summary, FINDING_CRASH, findings->crashes.dropped, out);
 	print_kind(summary, FINDING_LEAK, findings->leaks.dropped, out);
+	fputs(fmt_hints(findings).text, out);
 	if (!extended && (summary->coverage->crashes || findings->loops.count))
 		fputs("The file holds no causes of death, so report cannot show these crashes: record with -x.\n",
 		      out);
@@ -92,6 +103,8 @@ static void print_cost(const struct summary *summary, FILE *out)
 	if (summary->samples > 1)
 		fprintf(out, " (%.2f%% of one CPU)",
 			100.0 * (double)cost->sampling_cpu_ns / (double)summary->elapsed_ns);
+	if (cost->helper_cpu_ns)
+		fprintf(out, ", and %s to name stacks", fmt_cpu(cost->helper_cpu_ns).text);
 	fprintf(out, "; %s of memory", fmt_size(cost->own_kb).text);
 	if (cost->kernel_kb)
 		fprintf(out, ", and %s in the kernel", fmt_size(cost->kernel_kb).text);

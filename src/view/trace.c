@@ -5,12 +5,14 @@
 
 #include "analysis/feed.h"
 #include "analysis/groupings.h"
+#include "analysis/message.h"
 #include "base/log.h"
 #include "base/streams.h"
 #include "view/caveats.h"
 #include "view/findings.h"
 #include "view/json.h"
 #include "view/lanes.h"
+#include "view/places.h"
 
 /* A program gets a counter track once it passes the threshold, while there is room. */
 #define MAX_TRACKS 32
@@ -140,6 +142,11 @@ static void write_args(struct json *json, const struct slice *slice, const struc
 	put_text(json, "killer", exit->killer_comm);
 	put_text(json, "fault_site", exit->fault_site);
 	put_text(json, "cmdline", exit->cmdline);
+	put_text(json, "in", exit->stack ? fmt_stack(exit->stack).text : NULL);
+	put_text(json, "stack", exit->stack);
+	put_text(json, "build_ids", exit->build_ids);
+	put_text(json, "message", exit->last_words ? message_of(exit->last_words).text : NULL);
+	put_text(json, "stderr", exit->last_words);
 }
 
 /* `exit` is NULL for a process that was not seen to end. */
@@ -281,17 +288,18 @@ static void write_counters(struct trace *trace, struct counters *counters, int64
 	}
 }
 
-/* Arguments can hold secrets. A recording of format 1 does not say beforehand that it has them. */
-static int protect_arguments(void *context, const struct row *row)
+/* A recording of format 1 does not say beforehand that it has arguments. */
+static int protect_secrets(void *context, const struct row *row)
 {
 	struct trace *trace = context;
 	int err;
 
-	if (!row->cmdline || trace->private)
+	if (!(row->cmdline || row->last_words) || trace->private)
 		return 0;
 	trace->private = true;
 	err = stream_make_private(fileno(trace->json.out));
-	return err ? log_errno(-err, "cannot make the trace private, as its arguments require") : 0;
+	return err ? log_errno(-err, "cannot make the trace private, though it can hold secrets")
+		   : 0;
 }
 
 static void begin_sample(void *context)
@@ -355,7 +363,7 @@ int trace_write(struct source *source, const struct filter *filter, FILE *out)
 	feed_init(&trace.feed, source);
 	feed_add_sink(&trace.feed, (struct sink){ .context = &trace,
 						  .begin_sample = begin_sample,
-						  .add_row = protect_arguments,
+						  .add_row = protect_secrets,
 						  .add_delta = add_delta,
 						  .release = release_slice,
 						  .end_sample = end_sample });

@@ -16,7 +16,7 @@ void verdicts_ktap(const struct report *report, const struct verdict *verdicts, 
 		/* The rule's name goes first, so that no program's name can begin a line. */
 		for (size_t j = 0; j < evidence_lines(verdict); j++)
 			fprintf(out, "# %.*s: %s\n", (int)strcspn(name.text, " "), name.text,
-				fmt_name(fmt_evidence(report, verdict, j).text).text);
+				fmt_sentence(fmt_evidence(report, verdict, j).text).text);
 		fprintf(out, "%s %zu ", verdict->outcome == OUTCOME_PASSED ? "ok" : "not ok",
 			i + 1);
 		for (const char *at = name.text; *at; at++)

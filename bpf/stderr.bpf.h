@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What each process last wrote to descriptor 2. */
+#pragma once
+
+#include "procs.bpf.h"
+#include "registers.bpf.h"
+#include "ring.bpf.h"
+
+#define MAX_WRITERS 1024
+#define MAX_WRITE_PARTS 32	  /* of one writev() */
+#define BURST_GAP_NS 200000000ULL /* a longer silence begins a new burst */
+#define STDERR_FD 2
+
+struct writer {
+	__u64 latest_ns;
+	struct stderr_record record;
+	/* Never written. The verifier cannot tell that a copy's offset and length fit together. */
+	char slack[STDERR_BYTES - BURST_HEAD_BYTES];
+};
+
+/* LRU: those that have long been silent make room. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, MAX_WRITERS);
+	__type(key, struct process_id);
+	__type(value, struct writer);
+} writers SEC(".maps");
+
+static const struct writer silent_writer;
+
+static __always_inline __u64 at_most(__u64 value, __u64 limit)
+{
+	barrier_var(value);
+	return value < limit ? value : limit;
+}
+
+/* Bytes that cannot be read become zeroes. */
+__noinline int append_stderr(struct writer *writer, __u64 from, __u64 bytes)
+{
+	__u64 total, at, part;
+
+	if (!writer)
+		return 0;
+	total = __sync_fetch_and_add(&writer->record.total, bytes);
+	at = at_most(total - writer->record.burst_start, BURST_HEAD_BYTES);
+	part = at_most(at_most(bytes, BURST_HEAD_BYTES - at), BURST_HEAD_BYTES);
+	bpf_probe_read_user(writer->record.head + at, part, (void *)from);
+
+	part = at_most(bytes, STDERR_BYTES);
+	from += bytes - part;
+	at = (total + bytes - part) % STDERR_BYTES;
+	bytes = at_most(at_most(part, STDERR_BYTES - at), STDERR_BYTES);
+	bpf_probe_read_user(writer->record.tail + at, bytes, (void *)from);
+	bpf_probe_read_user(writer->record.tail, at_most(part - bytes, STDERR_BYTES),
+			    (void *)(from + bytes));
+	return 0;
+}
+
+/* Returns how much of `written` is left for the parts after it. */
+__noinline __u64 append_iovec(struct writer *writer, __u64 address, __u64 written)
+{
+	struct {
+		__u64 base;
+		__u64 length;
+	} part;
+
+	if (bpf_probe_read_user(&part, sizeof(part), (void *)address))
+		return 0;
+	part.length = at_most(part.length, written);
+	append_stderr(writer, part.base, part.length);
+	return written - part.length;
+}
+
+static __always_inline struct writer *begin_write(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct process_id id = id_of(task);
+	struct writer *writer = bpf_map_lookup_elem(&writers, &id);
+	__u64 now_ns = bpf_ktime_get_boot_ns();
+
+	if (!writer) {
+		struct proc *proc = find_proc(task);
+
+		if (!proc)
+			return NULL;
+		proc->wrote_stderr = true;
+		bpf_map_update_elem(&writers, &id, &silent_writer, BPF_NOEXIST);
+		writer = bpf_map_lookup_elem(&writers, &id);
+	}
+	if (!writer)
+		return NULL;
+	if ((__s64)(now_ns - writer->latest_ns) > (__s64)BURST_GAP_NS)
+		writer->record.burst_start = writer->record.total;
+	writer->latest_ns = now_ns;
+	return writer;
+}
+
+/* The descriptor is closed or leads nowhere, so the program will not try the same bytes again. */
+static __always_inline bool is_dead_end(long result)
+{
+	return result == -EBADF || result == -EPIPE || result == -EIO || result == -ENOSPC;
+}
+
+/* At the call's end, since before it a string that has never been touched cannot be read. */
+SEC("tp_btf/sys_exit")
+int on_syscall_exit(const __u64 *args)
+{
+	struct write_call call;
+	long result = (long)args[1];
+	struct writer *writer;
+	__u64 written;
+
+	if (!read_write_call((void *)args[0], &call) || call.fd != STDERR_FD ||
+	    (result <= 0 && !is_dead_end(result)) || is_32_bit_program())
+		return 0;
+	writer = begin_write();
+	written = result > 0 ? result : MAX_RW_COUNT;
+	if (!call.is_vector)
+		return append_stderr(writer, call.address, at_most(call.count, written));
+	for (__u64 i = 0; i < MAX_WRITE_PARTS && i < call.count && written; i++)
+		written = append_iovec(writer, call.address + 16 * i, written);
+	return 0;
+}
+
+/* After the exit event. Only a process that ended badly has its words sent. */
+static __always_inline void send_stderr(struct task_struct *task, struct proc *proc, bool badly)
+{
+	struct process_id id = id_of(task);
+	struct writer *writer;
+
+	if (!proc->wrote_stderr)
+		return;
+	proc->wrote_stderr = false;
+	writer = bpf_map_lookup_elem(&writers, &id);
+	if (writer) {
+		writer->record.kind = RECORD_STDERR;
+		writer->record.id = id;
+	}
+	if (badly &&
+	    !(writer && send(&writer->record, sizeof(writer->record), DETAIL_RESERVE_BYTES)))
+		__sync_fetch_and_add(&losses.last_words, 1);
+	bpf_map_delete_elem(&writers, &id);
+}

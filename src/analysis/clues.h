@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* What an exit row tells of why a process died, kept for the finding that it is part of. */
+#pragma once
+
+#include "model/row.h"
+
+#define MAX_PLACES 8 /* in one loop, or among one program's crashes */
+
+/* Each is a cell, or NULL. */
+struct clues {
+	const char *stack;
+	const char *build_ids;
+	const char *last_words;
+	const char *cmdline;
+};
+
+/* Deaths with the same first frames; or without a stack, with the same message. */
+struct place {
+	uint32_t key; /* 0 for those that have neither */
+	int64_t count;
+	struct clues clues; /* of the latest */
+};
+
+/* One death. It borrows the row's texts. */
+struct place place_of_row(const struct row *row);
+
+/*
+ * Adds the count, and takes a copy of the clues. All copies together have a limit of 64 MB, and
+ * past that a place keeps what it had.
+ */
+void place_add(struct place *kept, const struct place *later);
+void place_free(struct place *kept);

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/message.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/globs.h"
+
+#define RANK_STEP 3 /* so many plain lines after it cost a line one rank */
+
+/* A later line wins unless its rank is lower. */
+enum rank {
+	RANK_NOISE = -1,
+	RANK_FRAME,	/* indented, as a backtrace is */
+	RANK_PLAIN,	/* any other */
+	RANK_COMPLAINT, /* it has a word such as "error" */
+	RANK_FATAL,	/* a runtime's own last message */
+	RANK_SANITIZER, /* which pages of detail follow */
+};
+
+/* In these, _ stands for a blank too. The first that matches counts. */
+static const struct {
+	const char *globs;
+	enum rank rank;
+} patterns[] = {
+	{ "[...] Node.js_v* note:_run_with_* note:_Some_details* stack_backtrace: } ^* "
+	  "Aborted* Segmentation_fault* Traceback_(most_* goroutine_* exit_status_* ",
+	  RANK_NOISE },
+	{ "SUMMARY:_*Sanitizer* ==*ERROR:_*Sanitizer* ", RANK_SANITIZER },
+	{ "Exception_in_thread_* Caused_by:_* thread_*_panicked_at_* terminate_called_* "
+	  "panic:_* fatal_error:_* Fatal_Python_error:_* FATAL_ERROR:_* PHP_Fatal_error:* "
+	  "*:_Assertion_*failed* *error_while_loading_shared_libraries* *symbol_lookup_error* "
+	  "*double_free* *():_invalid_* *():_corrupted_* corrupted_* *_detected_*:_terminated ",
+	  RANK_FATAL },
+	{ "*rror* *ERROR* *atal* *FATAL* *ailed* *annot_* *an't_* *ot_found* *enied* *efused* ",
+	  RANK_COMPLAINT },
+};
+
+/* Returns whether there was one. Colours and a carriage return are left out. */
+static bool next_line(const char **text, struct message *line)
+{
+	const char *end = strchrnul(*text, '\n');
+	size_t length = 0;
+
+	if (!**text)
+		return false;
+	for (const char *at = *text; at < end && length < MESSAGE_BYTES; at++)
+		if (at[0] == '\x1b' && at[1] == '[')
+			at += 2 + strspn(at + 2, "0123456789;");
+		else
+			line->text[length++] = *at;
+	while (length && isspace((unsigned char)line->text[length - 1]))
+		length--;
+	line->text[length] = '\0';
+	*text = end + (*end == '\n');
+	return true;
+}
+
+/* As Python, Node and Ruby write one: `KeyError: ...`, `app.rb:3:in ... (RuntimeError)`. */
+static bool names_exception(const char *line)
+{
+	return globs_match_part("*Error *Exception ", line, strcspn(line, ": ")) ||
+	       globs_match("*:in*Error) ", line);
+}
+
+static enum rank rank_of(const char *line)
+{
+	char joined[MESSAGE_BYTES + 1];
+
+	if (!*line)
+		return RANK_NOISE;
+	if (isblank((unsigned char)*line))
+		return RANK_FRAME;
+	if (names_exception(line))
+		return RANK_FATAL;
+	for (size_t i = 0; (joined[i] = (char)(line[i] == ' ' ? '_' : line[i]));)
+		i++;
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
+		if (globs_match(patterns[i].globs, joined))
+			return patterns[i].rank;
+	return RANK_PLAIN;
+}
+
+static bool begins(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Rust and C++ give the reason in a second line, and Java gives the cause after the frames. */
+static bool continues(const char *message, const char *line, bool adjacent)
+{
+	if (begins(line, "Caused by: "))
+		return begins(message, "Exception in thread ");
+	return adjacent && (begins(line, "  what(): ") || (strstr(message, "panicked at ") &&
+							   message[strlen(message) - 1] == ':'));
+}
+
+static void join(struct message *message, const char *line)
+{
+	char *cause = strstr(message->text, " Caused by: ");
+	size_t length = cause ? (size_t)(cause - message->text) : strlen(message->text);
+
+	line += strspn(line, " ");
+	snprintf(message->text + length, sizeof(message->text) - length, " %s", line);
+}
+
+struct message message_of(const char *last_words)
+{
+	struct message best = { "" }, line;
+	bool adjacent = false, in_traceback = false;
+	int score = 0;
+
+	while (last_words && next_line(&last_words, &line)) {
+		enum rank rank = rank_of(line.text);
+
+		/* A Python exception can have any name, but it follows the frames. */
+		if (in_traceback && rank > RANK_FRAME)
+			rank = RANK_FATAL;
+		in_traceback =
+			begins(line.text, "  File \"") || (in_traceback && rank == RANK_FRAME);
+		if (continues(best.text, line.text, adjacent)) {
+			join(&best, line.text);
+			adjacent = false;
+			continue;
+		}
+		/* Of nothing but frames, the first says most. */
+		adjacent = rank == RANK_FRAME ? !*best.text : (int)rank * RANK_STEP >= score;
+		if (adjacent) {
+			best.text[0] = '\0';
+			strncat(best.text, line.text + strspn(line.text, " \t"), MESSAGE_BYTES);
+			score = (int)rank * RANK_STEP;
+		} else if (rank > RANK_FRAME && score < RANK_SANITIZER * RANK_STEP) {
+			score--;
+		}
+	}
+	return best;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* The Stack cell: frames such as `parse_header (thumbd+0x11a9) header.c:41`, innermost first. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/row.h"
+
+#define MAX_FRAMES 64
+#define FRAME_SEPARATOR " | "
+#define FRAME_CUT "..." /* stands last if there were more */
+
+/* As written in the file, so that no row outgrows the readers. */
+#define STACK_CELL_BYTES 8192
+#define BUILD_IDS_CELL_BYTES 4096
+
+/* What is not known is NULL, or 0. */
+struct frame {
+	const char *function;
+	const char *module; /* without one, the address is the process's own */
+	uint64_t address;
+	const char *source;
+	int64_t line;
+};
+
+struct stack {
+	struct frame frames[MAX_FRAMES];
+	size_t count;
+	bool cut;
+	char text[STACK_CELL_BYTES + 1]; /* which the frames point into */
+};
+
+/* Long names are cut, and what could be taken for a separator is changed. */
+void frame_write(struct buffer *out, const struct frame *frame);
+
+/* Takes any text, and NULL. What is not a frame is taken for a function's name. */
+void stack_parse(struct stack *stack, const char *cell);
+
+/* Whether the recorder tries to take a stack from a process that ended so. */
+bool row_calls_for_stack(const struct row *row);

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the recorder and its helper process say to each other, over a socket:
+ *
+ *   recorder: a stack_record
+ *   recorder: for each of its mappings, a byte with the file's descriptor, if it could be opened
+ *   helper:   any number of ANSWER_NEEDS_FILE, and to each the recorder replies likewise
+ *   helper:   ANSWER_FRAMES
+ *
+ * The helper parses files that anyone can make, so the recorder trusts nothing in an answer.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "model/stack.h"
+
+#define HELPER_COMMAND "--stack-helper"
+#define HELPER_SOCKET 0
+#define DEBUG_FOLDER "/usr/lib/debug/"
+#define MAX_READS 512
+
+enum answer_kind {
+	ANSWER_FRAMES,
+	ANSWER_NEEDS_FILE, /* `text` is a path below DEBUG_FOLDER */
+};
+
+/* The words of a stack that its unwinding rested on, as distances from the stack pointer. */
+struct reads {
+	uint64_t count; /* can be above MAX_READS */
+	uint64_t offsets[MAX_READS];
+};
+
+struct answer {
+	uint64_t kind;
+	struct reads reads;
+	char text[STACK_CELL_BYTES];
+	char build_ids[BUILD_IDS_CELL_BYTES];
+};
+
+/* `fd` is -1 for none. Neither waits if the socket is non-blocking. */
+int protocol_send_file(int socket, int fd);
+
+/* -1 for none. */
+int protocol_receive_file(int socket);

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Looking into the record in which the kernel sends a stack. */
+#pragma once
+
+#include "base/base.h"
+#include "stack_record.h"
+
+/* Otherwise arm64: the BPF programs take no stack on any other. */
+#ifdef __x86_64__
+#define IS_X86 true
+#else
+#define IS_X86 false
+#endif
+
+size_t raw_stack_bytes(const struct stack_record *stack);
+const struct mapping *raw_stack_mappings(const struct stack_record *stack);
+
+/* NULL if no code is there. */
+const struct mapping *raw_stack_mapping_at(const struct stack_record *stack, uint64_t address);
+
+uint64_t raw_stack_pc(const struct stack_record *stack);
+uint64_t raw_stack_sp(const struct stack_record *stack);
+
+/* Where a function that has only just been called would return to. */
+uint64_t raw_stack_return_address(const struct stack_record *stack);
+
+/* Returns false outside the copy. A return address comes without arm64's signature. */
+bool raw_stack_read(const struct stack_record *stack, uint64_t address, uint64_t *word);
+
+/* The base name of its file; NULL for code that is in none, such as a JIT's. */
+const char *mapping_name(const struct mapping *mapping);

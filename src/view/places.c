@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: MIT
+#include "view/places.h"
+
+#include <inttypes.h>
+
+#include "analysis/first_frames.h"
+#include "analysis/message.h"
+#include "base/text.h"
+
+#define FUNCTION_BYTES 100
+#define FILE_NAME_BYTES 80
+
+static void add_name(struct phrase *phrase, const char *name, size_t limit)
+{
+	size_t length = text_fitting_bytes(name, limit);
+
+	phrase_add(phrase, "%.*s%s", (int)length, name, name[length] ? "..." : "");
+}
+
+static void add_frame(struct phrase *phrase, const struct frame *frame)
+{
+	if (!frame->function) {
+		add_name(phrase, frame->module ? frame->module : "", FILE_NAME_BYTES);
+		phrase_add(phrase, "%s0x%" PRIx64, frame->module ? "+" : "", frame->address);
+	} else {
+		add_name(phrase, frame->function, FUNCTION_BYTES);
+	}
+	if (frame->source && !frame_is_in_libc(frame)) {
+		phrase_add(phrase, " (");
+		add_name(phrase, frame->source, FILE_NAME_BYTES);
+		phrase_add(phrase, ":%" PRId64 ")", frame->line);
+	}
+}
+
+struct phrase fmt_stack(const char *cell)
+{
+	struct phrase phrase = { "" };
+	struct first_frames first;
+	struct stack stack;
+
+	stack_parse(&stack, cell);
+	first = first_frames(&stack);
+	for (size_t i = 0; i < first.count; i++) {
+		phrase_add(&phrase, "%s", i ? " < " : "");
+		add_frame(&phrase, first.at[i]);
+	}
+	return phrase;
+}
+
+static struct phrase *add_line(struct place_lines *lines)
+{
+	lines->at[lines->count].text[0] = '\0';
+	return &lines->at[lines->count++];
+}
+
+/* Of the modules that the line of frames shows an address in. */
+static void add_build_ids(struct place_lines *lines, const struct clues *clues)
+{
+	struct phrase *line = NULL;
+	struct first_frames first;
+	struct stack stack;
+
+	stack_parse(&stack, clues->stack);
+	first = first_frames(&stack);
+	for (size_t i = 0; i < first.count; i++) {
+		struct phrase pair = { "" };
+
+		if (first.at[i]->function || !first.at[i]->module)
+			continue;
+		phrase_add(&pair, "%s=", first.at[i]->module);
+		for (const char *at = clues->build_ids; (at = strstr(at, pair.text)); at++) {
+			if ((at > clues->build_ids && at[-1] != ' ') ||
+			    (line && strstr(line->text, pair.text)))
+				continue;
+			if (!line)
+				phrase_add(line = add_line(lines), "build ID:");
+			at += strlen(pair.text);
+			phrase_add(line, " %.*s%.*s", FILE_NAME_BYTES, pair.text,
+				   (int)MIN(strcspn(at, " "), FILE_NAME_BYTES), at);
+			break;
+		}
+	}
+}
+
+/* `runs` is UNKNOWN unless the place has only some of a loop's. */
+static void add_place(struct place_lines *lines, const struct clues *clues, int64_t runs,
+		      bool build_ids)
+{
+	const struct message message = message_of(clues->last_words);
+	size_t first = lines->count;
+
+	if (clues->stack)
+		phrase_add(add_line(lines), "in %s", fmt_stack(clues->stack).text);
+	if (*message.text)
+		phrase_add(add_line(lines), "last words: %s", message.text);
+	if (known(runs) && lines->count > first)
+		phrase_add(&lines->at[first], " (%s)", fmt_counted(runs, "run").text);
+	if (build_ids && clues->build_ids)
+		add_build_ids(lines, clues);
+}
+
+void fmt_places(struct place_lines *lines, const struct finding *finding, bool build_ids)
+{
+	int64_t runs = finding->kind == FINDING_LOOP ? finding->loop->streak.runs : UNKNOWN;
+	size_t count;
+	const struct place *places = finding_places(finding, &count);
+	int64_t others = 0;
+
+	lines->count = 0;
+	for (size_t i = 0; i < count; i++)
+		if (i < PLACES_SHOWN)
+			add_place(lines, &places[i].clues,
+				  places[i].count < runs ? places[i].count : UNKNOWN, build_ids);
+		else if (places[i].key)
+			others += places[i].count;
+	if (others)
+		phrase_add(add_line(lines), "and elsewhere (%s)", fmt_counted(others, "run").text);
+}
+
+struct phrase fmt_hints(const struct findings *findings)
+{
+	const struct coverage *coverage = findings->coverage;
+	struct phrase phrase = { "" };
+	bool exits_with_code = false;
+
+	for (size_t i = 0; i < findings->loops.count; i++)
+		exits_with_code |= findings->loops.at[i].streak.failed > 0;
+	if (exits_with_code && !(coverage_any(coverage) & HAS_STDERR))
+		phrase_add(
+			&phrase,
+			"An exit code does not say why: record with --stderr for the last words.\n");
+	if (coverage->missing_stacks)
+		phrase_add(&phrase, "Crashes and kills without a stack: %s.\n",
+			   fmt_count(coverage->missing_stacks).text);
+	return phrase;
+}
+
+static void frame_json(struct json *json, const struct frame *frame)
+{
+	struct phrase address = { "" };
+
+	phrase_add(&address, "0x%" PRIx64, frame->address);
+	json_open(json, NULL, '{');
+	json_text(json, "function", frame->function);
+	json_text(json, "module", frame->module);
+	json_text(json, "address", frame->module || !frame->function ? address.text : NULL);
+	json_text(json, "source", frame->source);
+	json_integer(json, "line", frame->source ? frame->line : UNKNOWN);
+	json_close(json, '}');
+}
+
+void clues_json(struct json *json, const struct clues *clues)
+{
+	const struct message message = message_of(clues->last_words);
+	struct stack stack;
+
+	stack_parse(&stack, clues->stack);
+	json_open(json, "stack", '[');
+	for (size_t i = 0; i < stack.count; i++)
+		frame_json(json, &stack.frames[i]);
+	json_close(json, ']');
+	json_text(json, "build_ids", clues->build_ids);
+	json_text(json, "stderr", clues->last_words);
+	json_text(json, "message", *message.text ? message.text : NULL);
+	json_text(json, "cmdline", clues->cmdline);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Where a finding's processes died, and what they last said. Escape these for wherever they go. */
+#pragma once
+
+#include "analysis/findings.h"
+#include "view/fmt.h"
+#include "view/json.h"
+
+#define PLACES_SHOWN 3
+
+struct place_lines {
+	struct phrase at[3 * PLACES_SHOWN + 1];
+	size_t count;
+};
+
+/* strlen < parse_header (header.c:41) < main */
+struct phrase fmt_stack(const char *stack);
+
+/* With `build_ids`, a line gives those of the frames that have no name. */
+void fmt_places(struct place_lines *lines, const struct finding *finding, bool build_ids);
+
+/* Sentences on what would have told more, each with its newline. */
+struct phrase fmt_hints(const struct findings *findings);
+
+/* The keys stack[], build_ids, stderr, message and cmdline. */
+void clues_json(struct json *json, const struct clues *clues);

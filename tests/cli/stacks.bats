@@ -1,0 +1,152 @@
+#!/usr/bin/env bats
+# Stacks against gdb and addr2line, and the files that their names come from.
+# shellcheck disable=SC2016,SC2154 # scripts for other shells; `run` sets $output
+load ../lib/common
+
+SOURCE=$ROOT/tests/crasher/crasher.c
+
+wrap() {
+	gossip-bpf -x --backend bpf -i 0.1 -- "$@" 2>summary 3>&- || true
+	open_recording output.csv
+}
+
+stack() {
+	query 'SELECT Stack FROM exits WHERE Stack NOT NULL ORDER BY Time'
+}
+
+# "FUNCTION FILE:LINE" for each frame that is in the program's own source.
+frames_by_us() {
+	wrap "$@"
+	stack | sed 's/ | /\n/g' | sed -nE 's/ \([^ ]*\) (crasher\.c|app\.cc)/ \1/p'
+}
+
+frames_by_gdb() {
+	gdb -q -nx -batch -iex 'set debuginfod enabled off' -ex 'set print frame-arguments none' \
+		-ex 'set filename-display basename' -ex run -ex bt --args "$@" 2>&1 |
+		sed -nE 's/^#[0-9]+ +(0x\w+ in )?(.*) \(.*\) at ((crasher\.c|app\.cc):[0-9]+)$/\2 \3/p'
+}
+
+@test "the frames are those of gdb's backtrace, whatever built the program" {
+	clang -D_GNU_SOURCE -O2 -g "$SOURCE" -o by-clang
+	gcc -D_GNU_SOURCE -O2 -g -no-pie "$SOURCE" -o no-pie
+	for case in "$BUILD/crasher "{null_to_libc,fail_assertion,free_twice,call_nothing,inlined,in_thread} \
+		"$BUILD/crasher "{large_frame,handler_aborts} './by-clang inlined' './no-pie fault'; do
+		# shellcheck disable=SC2086
+		alike "$(frames_by_us $case)" "$(frames_by_gdb $case)"
+	done
+}
+
+@test "C++ names are demangled, and a finding begins after the throw" {
+	cat >app.cc <<-'EOF'
+		#include <vector>
+		namespace shop {
+		struct Cart {
+			std::vector<int> items;
+			__attribute__((noinline)) int price(int at) { return items.at(at) + 1; }
+		};
+		}
+		int main(int argc, char **) { return shop::Cart().price(argc) + 1; }
+	EOF
+	g++ -O2 -g app.cc -o app
+	alike "$(frames_by_us ./app)" "$(frames_by_gdb ./app)"
+	holds "$(<summary)" 'app: SIGABRT*  in std::vector<*shop::Cart::price (app.cc:5) < main'
+}
+
+build_id() {
+	readelf -n "$1" | sed -n 's/ *Build ID: //p'
+}
+
+# is_unnamed_in FILE: the first frame has no name, but an address and a build ID that lead to it.
+is_unnamed_in() {
+	local address
+
+	address=$(stack | sed -E 's/^\(app\+(0x\w+)\).*/\1/')
+	same "$(addr2line -fe "$1" "$address" | head -n 1)" fault
+	same "$(query 'SELECT Build_IDs FROM exits WHERE Stack NOT NULL')" "app=$(build_id "$1")"
+}
+
+@test "a stripped program's frames have an address that addr2line takes, and a build ID" {
+	gcc -D_GNU_SOURCE -O2 -g -no-pie "$SOURCE" -o whole
+	strip whole -o app
+	wrap ./app fault
+	is_unnamed_in whole
+	holds "$(gossip-bpf report output.csv)" "in app+0x* < app+0x*build ID: app=$(build_id whole)"
+}
+
+@test "names come from a debug file under /usr/lib/debug" {
+	strip "$BUILD/crasher" -o app
+	id=$(build_id app)
+	mkdir -p "debug/.build-id/${id:0:2}"
+	objcopy --only-keep-debug "$BUILD/crasher" "debug/.build-id/${id:0:2}/${id:2}.debug"
+	unshare --mount sh -c 'mount --bind debug /usr/lib/debug && gossip-bpf -- ./app fault 2>summary' || true
+	holds "$(<summary)" 'in fault (crasher.c:*) < run'
+}
+
+@test "a file that was replaced, or written over, gives no name" {
+	gcc -D_GNU_SOURCE -O2 -g -no-pie "$SOURCE" -o whole
+	for change in 'rm app; cp "$BUILD/workload" app' 'cp "$BUILD/workload" app'; do
+		cp whole app
+		# The recorder is stopped, so that it looks only after the change.
+		wrap sh -c "kill -STOP \$PPID; ./app fault; $change; kill -CONT \$PPID"
+		is_unnamed_in whole
+	done
+}
+
+@test "a rebuilt program gets its new names" {
+	sed 's/\bfault\b/renamed/' "$SOURCE" | gcc -D_GNU_SOURCE -O2 -xc - -o rebuilt
+	cp "$BUILD/crasher" app
+	wrap sh -c './app fault; sleep 0.5; cp rebuilt app; ./app renamed'
+	same "$(stack | cut -d ' ' -f 1 | xargs)" 'fault renamed'
+}
+
+@test "names come from a container's own files, and its mounts are not kept busy" {
+	mkdir lower merged room
+	gcc -D_GNU_SOURCE -O2 -static "$SOURCE" -o lower/app
+	cat >container <<-'EOF'
+		mount -t tmpfs none room && mkdir room/upper room/work room/jail
+		mount -t overlay none -o lowerdir=lower,upperdir=room/upper,workdir=room/work merged
+		cp lower/app room/jail/other
+		chroot merged /app fault
+		chroot room/jail /other null_to_libc
+		until [ "$(grep -c ' | main ' output.csv)" = 2 ]; do sleep 0.1; done
+		umount merged room && touch unmounted
+	EOF
+	wrap timeout 20 unshare --mount sh container
+	holds "$(stack)" 'fault (app+0x*null_to_libc (other+0x'
+	ls unmounted
+}
+
+@test "a crash in two places shows both with their counts, in every view" {
+	wrap sh -c 'for way in 1 2 1 2 1 1 1; do
+		if [ $way = 1 ]; then crasher fail_assertion; else crasher free_twice; fi; done'
+	both='in fail_assertion (crasher.c:*(5 runs)*free*free_twice (crasher.c:*(2 runs)'
+	holds "$(<summary)" "crasher: 7 runs*$both"
+	holds "$(gossip-bpf report output.csv)" "$both"
+	holds "$(gossip-bpf report output.csv --html -)" "$both*<summary>Stack</summary>"
+	fails "$both" output.csv --no-crash-loops
+	holds "$(gossip-bpf export output.csv)" '"in":"fail_assertion (crasher.c:'
+	same "$(gossip-bpf report --json output.csv | jq -c '(.crashes, .crash_loops[0].places) |
+		map([.count, first(.stack[] | select(.source == "crasher.c")).function])' | uniq)" \
+		'[[5,"fail_assertion"],[2,"free_twice"]]'
+}
+
+@test "without -x the summary has the stack, and the file has each exit once" {
+	run -0 gossip-bpf --backend bpf -i 0.01 -- sh -c 'for _ in 1 2 3 4 5; do crasher null_to_libc; done; sleep 0.3'
+	holds "$output" '5 crashes*crasher: 5 runs*in *strlen* < null_to_libc (crasher.c:*) < run * < main'
+	lacks "$output" 'runs)'
+	open_recording output.csv
+	same "$(exit_of crasher 'count(*)')" 5
+}
+
+@test "--no-stacks takes none, and a build with MINIMAL=1 says that it cannot" {
+	run -139 gossip-bpf -x --backend bpf --no-stacks -- crasher fault
+	lacks "$output" stack
+	open_recording output.csv
+	same "$(exit_of crasher 'Cause, Stack')" 'fault -'
+
+	env -u MAKEFLAGS make -s -C "$ROOT" -j2 MINIMAL=1 CFLAGS=-O0 BUILD="$PWD/minimal"
+	lacks "$(ldd minimal/gossip-bpf)" libdw
+	holds "$(minimal/gossip-bpf --version)" 'no stacks'
+	run -134 minimal/gossip-bpf --stderr --backend bpf -- crasher fail_assertion
+	holds "$output" 'MINIMAL=1*last words: *Assertion'
+}
