@@ -131,22 +131,17 @@ static __always_inline bool parent_ignores_sigchld(struct task_struct *parent)
 }
 
 /*
- * Called by every exiting thread, but only the last one ends the process. Threads that exit
- * together can each see that none is left, so a compare-and-swap on the stage picks the one that
- * reports.
+ * Threads that exit together can each see that none is left, so a compare-and-swap on the stage
+ * picks the one that reports. Not inlined: its frame and those of stacks.bpf.h would not fit on the
+ * BPF stack together.
  */
-static __always_inline int report_exit(__u32 owner)
+static __noinline int report_process(__u32 owner)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_struct *leader = task->group_leader;
+	struct proc *proc = find_proc(task);
 	__u32 stage, before;
-	struct proc *proc;
 
-	if (owner != SCRATCH_EXIT_SIGNAL && task->mm)
-		examine_dying_thread();
-	if (task->signal->live.counter)
-		return 0;
-	proc = find_proc(task);
 	if (!proc) {
 		/* By its SIGCHLD, an exit may have been reported and its entry dropped. */
 		if (owner == SCRATCH_EXIT_SIGNAL || !is_wanted(task, leader->real_parent))
@@ -178,6 +173,18 @@ static __always_inline int report_exit(__u32 owner)
 
 		send_stderr(task, proc, status.wait_status || status.handler_exited);
 	}
+	return 0;
+}
+
+/* Called by every exiting thread, but only the last one ends the process. */
+static __always_inline int report_exit(__u32 owner)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (owner != SCRATCH_EXIT_SIGNAL && task->mm)
+		examine_dying_thread();
+	if (!task->signal->live.counter)
+		report_process(owner);
 	return 0;
 }
 

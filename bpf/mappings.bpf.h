@@ -51,15 +51,13 @@ static __always_inline void read_head(struct mapping *mapping)
 			return;
 }
 
-__noinline int describe_mapping(struct mapping *mapping, __u64 address)
+static __always_inline void describe_mapping(struct mapping *mapping, __u64 address)
 {
 	struct vm_area_struct *vma = (void *)address;
 	struct file *file = BPF_CORE_READ(vma, vm_file);
 	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
 	__u64 step = (__u64)dentry;
 
-	if (!mapping)
-		return 0;
 	/* A read that fails fills with zeroes. The buffer has held another process's mapping. */
 	bpf_probe_read_kernel(mapping, sizeof(*mapping), NULL);
 	mapping->start = BPF_CORE_READ(vma, vm_start);
@@ -67,7 +65,7 @@ __noinline int describe_mapping(struct mapping *mapping, __u64 address)
 	if (mapping->start == (__u64)BPF_CORE_READ(vma, vm_mm, context.vdso))
 		mapping->flags = MAPPING_VDSO;
 	if (!file)
-		return 0;
+		return;
 	mapping->file_offset = BPF_CORE_READ(vma, vm_pgoff) * settings.page_bytes;
 	read_file_id(&mapping->file, file);
 	if (!BPF_CORE_READ(dentry, d_hash.pprev))
@@ -75,7 +73,6 @@ __noinline int describe_mapping(struct mapping *mapping, __u64 address)
 	for (int i = 0; i < MAX_MAPPING_PATH_STEPS && step; i++)
 		step = append_mapping_name(mapping, step);
 	read_head(mapping);
-	return 0;
 }
 
 /*

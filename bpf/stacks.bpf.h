@@ -84,8 +84,8 @@ __noinline int add_mapping(struct stack_buffer *buffer, __u64 vma)
 		return 0;
 	buffer->starts[count] = buffer->latest.start;
 	buffer->record.mapping_count++;
-	return describe_mapping((void *)(buffer->data + bytes + count * sizeof(struct mapping)),
-				vma);
+	describe_mapping((void *)(buffer->data + bytes + count * sizeof(struct mapping)), vma);
+	return 0;
 }
 
 __noinline int look_up_word(struct stack_buffer *buffer, __u64 word)
@@ -105,7 +105,8 @@ __noinline int look_up_word(struct stack_buffer *buffer, __u64 word)
 	return 0;
 }
 
-/* The loops are nested functions, so that the verifier goes through each only once. */
+/* The loops are nested functions, so that the verifier goes through each only once. From the hook
+ * down to append_mapping_name() that makes eight, the most that it allows. */
 __noinline int scan_group(struct stack_buffer *buffer, __u64 offset)
 {
 	if (!buffer || offset > STACK_BYTES - 8 * GROUP_WORDS)
@@ -175,7 +176,7 @@ __noinline int fill_stack_buffer(struct stack_buffer *buffer)
 }
 
 /* Of the current thread. If that is in the handler of a fault, `fault` is where it was before. */
-__noinline int send_stack(const struct fault *fault)
+static __always_inline int send_stack(const struct fault *fault)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct stack_buffer *buffer = claim_stack_buffer();

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define READ_BYTES 4096
@@ -57,6 +58,16 @@ void buffer_free(struct buffer *buffer)
 {
 	free(buffer->data);
 	*buffer = (struct buffer){ 0 };
+}
+
+void buffer_release_pages(struct buffer *buffer)
+{
+	size_t page = (size_t)getpagesize(), before = -(uintptr_t)buffer->data % page;
+
+	if (buffer->length > before + page)
+		madvise(buffer->data + before, (buffer->length - before) / page * page,
+			MADV_DONTNEED);
+	buffer->length = 0;
 }
 
 int buffer_read_fd(struct buffer *buffer, int fd)

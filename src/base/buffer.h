@@ -19,6 +19,9 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 char *buffer_string(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);
 
+/* Empties it. It keeps its capacity, but the kernel gets the memory back until that is used. */
+void buffer_release_pages(struct buffer *buffer);
+
 /* Both replace the contents, and leave a NUL after them. */
 int buffer_read_fd(struct buffer *buffer, int fd);
 int buffer_read_file(struct buffer *buffer, const char *path_format, ...) PRINTF_LIKE(2);

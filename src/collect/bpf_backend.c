@@ -16,7 +16,7 @@
 
 struct bpf_backend {
 	struct backend base;
-	struct recorder_bpf *skeleton;
+	struct bpf_hooks hooks;
 	struct exit_queue *exits;
 	struct stack_queue *stacks;
 	struct buffer records;
@@ -26,7 +26,9 @@ struct bpf_backend {
 	/* The latest listing */
 	int64_t listed_ns;
 	struct mm_owner *owners;
-	size_t visited; /* bytes of `records` */
+	size_t visited;	    /* bytes of `records` */
+	bool frees_listing; /* between samples. Beside smaps_rollup, the page faults cost nothing.
+			     */
 };
 
 struct exit_visit {
@@ -40,8 +42,8 @@ static int list_live(struct backend *base, bool last)
 	struct bpf_backend *backend = (struct bpf_backend *)base;
 	int err;
 
-	backend->skeleton->bss->last_listing = last;
-	err = bpf_list(backend->skeleton, &backend->records);
+	backend->hooks.globals->last_listing = last;
+	err = bpf_list(backend->hooks.links.list_processes, &backend->records);
 	if (err)
 		return log_errno(-err, "cannot list the processes");
 	backend->listed_ns = boot_ns() - backend->offset_ns;
@@ -73,6 +75,8 @@ static int visit_live(struct backend *base, visit_fn *visit, void *context)
 			process.row.memory_owner = owner;
 		err = visit(context, &process);
 	}
+	if (!err && backend->frees_listing)
+		buffer_release_pages(&backend->records);
 	return err;
 }
 
@@ -108,7 +112,7 @@ static int visit_exits(struct backend *base, visit_fn *visit, void *context)
 static struct losses read_losses(const struct backend *base)
 {
 	const struct bpf_backend *backend = (const struct bpf_backend *)base;
-	struct losses losses = backend->skeleton->bss->losses;
+	struct losses losses = backend->hooks.globals->losses;
 
 	losses.ring_full += (__u64)exit_queue_lost(backend->exits);
 	return losses;
@@ -124,12 +128,10 @@ static int64_t lost(struct backend *base)
 /* The exit programs stand in for each other, and where none does, the exit is in `lost`. */
 static int64_t skipped_hooks(struct backend *base)
 {
-	const struct recorder_bpf *skeleton = ((struct bpf_backend *)base)->skeleton;
+	const struct bpf_hooks *hooks = &((struct bpf_backend *)base)->hooks;
 
-	return bpf_skipped_runs(skeleton->progs.on_fork) +
-	       bpf_skipped_runs(skeleton->progs.on_exec) +
-	       bpf_skipped_runs(skeleton->progs.on_signal) +
-	       bpf_skipped_runs(skeleton->progs.on_free);
+	return bpf_skipped_runs(hooks->on_fork) + bpf_skipped_runs(hooks->on_exec) +
+	       bpf_skipped_runs(hooks->on_signal) + bpf_skipped_runs(hooks->on_free);
 }
 
 static struct stack_queue_counts stack_counts(const struct backend *base)
@@ -185,7 +187,7 @@ static int64_t command_signalled_ns(struct backend *base, int signal)
 {
 	const struct bpf_backend *backend = (const struct bpf_backend *)base;
 
-	__u64 ns = backend->skeleton->bss->command_signalled_ns[signal % STANDARD_SIGNALS];
+	__u64 ns = backend->hooks.globals->command_signalled_ns[signal % STANDARD_SIGNALS];
 
 	return ns ? (int64_t)ns + backend->offset_ns : 0;
 }
@@ -196,18 +198,17 @@ static void close_backend(struct backend *base)
 
 	exit_queue_close(backend->exits);
 	stack_queue_free(backend->stacks);
-	bpf_unload(backend->skeleton);
+	bpf_hooks_close(&backend->hooks);
 	mm_owners_free(backend->owners);
 	buffer_free(&backend->records);
 	free(backend);
 }
 
-/* By the descriptor's number, since a thread that was stuck can call this after the unloading. */
 static bool is_mapped(int program_fd, const void *address, const struct file_id *id)
 {
 	const __u64 args[] = { (uintptr_t)address, id->device, id->inode };
 
-	return bpf_call_fd(program_fd, args, ARRAY_SIZE(args)) > 0;
+	return bpf_call(program_fd, args, ARRAY_SIZE(args)) > 0;
 }
 
 static int watch_exits(struct bpf_backend *backend, const struct backend_config *config)
@@ -216,9 +217,9 @@ static int watch_exits(struct bpf_backend *backend, const struct backend_config 
 	int err;
 
 	if (config->stacks)
-		backend->stacks = stack_queue_new((struct file_check){
-			is_mapped, bpf_program__fd(backend->skeleton->progs.is_mapped_file) });
-	err = exit_queue_open(&backend->exits, backend->skeleton, config, backend->stacks);
+		backend->stacks = stack_queue_new(
+			(struct file_check){ is_mapped, backend->hooks.is_mapped_file });
+	err = exit_queue_open(&backend->exits, &backend->hooks, config, backend->stacks);
 	if (err)
 		return err;
 	base->provides |= HAS_EXITS | HAS_CAUSES;
@@ -237,7 +238,7 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 		     struct refusal *refusal)
 {
 	struct bpf_backend *backend = xcalloc(1, sizeof(*backend));
-	int err = bpf_load(&backend->skeleton, config, refusal);
+	int err = bpf_load(&backend->hooks, config, refusal);
 
 	/* libbpf has just freed the kernel's BTF, many times this program's own memory. */
 	malloc_trim(0);
@@ -247,8 +248,9 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 		close_backend(&backend->base);
 		return err;
 	}
-	backend->offset_ns = backend->skeleton->bss->boottime_offset_ns;
+	backend->offset_ns = backend->hooks.globals->boottime_offset_ns;
 	backend->decoder.boot_unix_ns = config->boot_unix_ns + backend->offset_ns;
+	backend->frees_listing = !config->counters;
 	backend->decoder.page_kb = getpagesize() / 1024;
 	backend->base = (struct backend){
 		.list_live = list_live,
@@ -258,9 +260,9 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 		.provides = BACKEND_BASICS | HAS_SHARING,
 		.has_mm_id = true,
 		.backlog_fd = -1,
-		.kernel_bytes = bpf_map_bytes(backend->skeleton),
+		.kernel_bytes = backend->hooks.map_bytes,
 	};
-	if (backend->skeleton->bss->proc_is_outer)
+	if (backend->hooks.globals->proc_is_outer)
 		backend->base.provides |= ONLY_NAMESPACE;
 	err = config->exits ? watch_exits(backend, config) : 0;
 	if (err) {

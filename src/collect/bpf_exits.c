@@ -51,7 +51,7 @@ struct entry_list {
 };
 
 struct exit_queue {
-	struct recorder_bpf *skeleton;
+	struct bpf_hooks *hooks;
 	struct images *images;
 	struct stack_queue *stacks;
 	bool rows_wait;
@@ -221,7 +221,7 @@ static bool request_final_stats(const struct exit_queue *queue, struct process_i
 {
 	const __u64 args[] = { id.start_ns, id.tgid, force };
 
-	return bpf_call(queue->skeleton->progs.fetch_final_stats, args, ARRAY_SIZE(args)) > 0;
+	return bpf_call(queue->hooks->fetch_final_stats, args, ARRAY_SIZE(args)) > 0;
 }
 
 /* Asks for all missing final stats. Returns how many exits up to `until_ns` still lack them. */
@@ -253,7 +253,7 @@ static void *keep_ring_empty(void *argument)
 			drain(queue);
 			if (HASH_COUNT(queue->pending) > MAX_PENDING)
 				fetch_final_stats(queue, INT64_MAX, false);
-			queue->skeleton->bss->reader_woken = false;
+			queue->hooks->globals->reader_woken = false;
 		}
 		if (backlog_bytes(queue) > BACKLOG_BYTES)
 			eventfd_write(queue->backlog_fd, 1);
@@ -292,7 +292,7 @@ static void wait_for_final_stats(struct exit_queue *queue, int64_t end_ns)
  */
 static void wait_for_freed_tasks(const struct exit_queue *queue)
 {
-	if (!bpf_skipped_runs(queue->skeleton->progs.on_task_exit))
+	if (!bpf_skipped_runs(queue->hooks->on_task_exit))
 		return;
 	/* Each call waits for a grace period, and the frees run just after theirs. */
 	for (int i = 0; i < 2; i++)
@@ -387,7 +387,7 @@ void exit_queue_gather(struct exit_queue *queue, int64_t end_ns)
 		 !last && queue->stacks && queue->waiting_bytes < BACKLOG_BYTES);
 	if (queue->stacks)
 		stack_queue_sweep(queue->stacks);
-	queue->skeleton->bss->reader_woken = false;
+	queue->hooks->globals->reader_woken = false;
 	eventfd_read(queue->backlog_fd, &ignored);
 	pthread_mutex_unlock(&queue->lock);
 }
@@ -427,19 +427,19 @@ static int watch(const struct exit_queue *queue, int fd)
 
 static int watch_stacks(struct exit_queue *queue)
 {
-	int fd = bpf_map__fd(queue->skeleton->maps.stack_ring);
+	int fd = queue->hooks->stack_ring;
 
 	return queue->stacks &&
 	       (ring_buffer__add(queue->ring, fd, take_stack, queue) || watch(queue, fd));
 }
 
-int exit_queue_open(struct exit_queue **result, struct recorder_bpf *skeleton,
+int exit_queue_open(struct exit_queue **result, struct bpf_hooks *hooks,
 		    const struct backend_config *config, struct stack_queue *stacks)
 {
 	struct exit_queue *queue = xcalloc(1, sizeof(*queue));
-	int ring_fd = bpf_map__fd(skeleton->maps.ring), err;
+	int ring_fd = hooks->ring, err;
 
-	queue->skeleton = skeleton;
+	queue->hooks = hooks;
 	queue->images = config->images;
 	queue->stacks = stacks;
 	queue->rows_wait = config->rows_wait;

@@ -23,7 +23,7 @@ typedef int exit_fn(void *context, struct queued_exit exit);
 
 /* It passes on what else the kernel sends: execs to the images, and stacks. `stacks` may be NULL.
  */
-int exit_queue_open(struct exit_queue **queue, struct recorder_bpf *skeleton,
+int exit_queue_open(struct exit_queue **queue, struct bpf_hooks *hooks,
 		    const struct backend_config *config, struct stack_queue *stacks);
 void exit_queue_close(struct exit_queue *queue);
 

@@ -16,9 +16,8 @@
 #include "stack_record.h"
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
-#define DESCRIPTORS_NEEDED 64
+#define DESCRIPTORS_NEEDED 96
 #define ADDRESS_SPACE_NEEDED (128 << 20)
-#define HASH_ENTRY_OVERHEAD_BYTES 80 /* the element's header, and up to two buckets */
 
 /* Ways to see a dying process's memory on kernels whose exit tracepoint comes too late. */
 enum early_hook {
@@ -207,41 +206,6 @@ static int attach(struct recorder_bpf *skeleton, bool exits, unsigned int hooks)
 #undef ATTACH
 }
 
-int bpf_call(const struct bpf_program *program, const __u64 *args, size_t count)
-{
-	return bpf_call_fd(bpf_program__fd(program), args, count);
-}
-
-int bpf_call_fd(int program_fd, const __u64 *args, size_t count)
-{
-	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = args,
-		    .ctx_size_in = (__u32)(count * sizeof(*args)));
-	int err = bpf_prog_test_run_opts(program_fd, &run);
-
-	return err ? err : (int)run.retval;
-}
-
-int64_t bpf_skipped_runs(const struct bpf_program *program)
-{
-	struct bpf_prog_info info = { 0 };
-	__u32 bytes = sizeof(info);
-
-	bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &bytes);
-	return (int64_t)info.recursion_misses;
-}
-
-int bpf_list(const struct recorder_bpf *skeleton, struct buffer *records)
-{
-	int fd = bpf_iter_create(bpf_link__fd(skeleton->links.list_processes));
-	int err;
-
-	if (fd < 0)
-		return fd;
-	err = buffer_read_fd(records, fd);
-	close(fd);
-	return err;
-}
-
 /* `target_pids` is emptied afterwards, since another process may get one of those PIDs later. */
 static int add_existing_procs(struct recorder_bpf *skeleton, const struct backend_config *config)
 {
@@ -255,7 +219,7 @@ static int add_existing_procs(struct recorder_bpf *skeleton, const struct backen
 	do {
 		before = skeleton->bss->procs_added;
 		if (!err)
-			err = bpf_list(skeleton, &records);
+			err = bpf_list(skeleton->links.list_processes, &records);
 	} while (config->follow && skeleton->bss->procs_added != before);
 	for (size_t i = 0; i < config->only.count; i++)
 		bpf_map_delete_elem(target_pids, &config->only.pids[i]);
@@ -272,14 +236,13 @@ static int print_libbpf(enum libbpf_print_level level, const char *format, va_li
 	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, args);
 }
 
-int bpf_load(struct recorder_bpf **result, const struct backend_config *config,
-	     struct refusal *refusal)
+int bpf_load(struct bpf_hooks *result, const struct backend_config *config, struct refusal *refusal)
 {
 	__u64 own_pid = (__u64)backend_own_pid();
 	struct recorder_bpf *skeleton = NULL;
 	unsigned int hooks = 0;
 	bool preemptible;
-	int err;
+	int err, kept;
 
 	libbpf_set_print(config->debug ? print_libbpf : NULL);
 	err = check_privilege(refusal);
@@ -297,36 +260,11 @@ int bpf_load(struct recorder_bpf **result, const struct backend_config *config,
 	if (!skeleton)
 		return explain(refusal, err);
 
-	err = bpf_call(skeleton->progs.find_recorder_ns, &own_pid, 1);
+	err = bpf_call(bpf_program__fd(skeleton->progs.find_recorder_ns), &own_pid, 1);
 	if (!err)
 		err = attach(skeleton, config->exits, hooks);
 	if (!err)
 		err = add_existing_procs(skeleton, config);
-	if (err) {
-		bpf_unload(skeleton);
-		return explain(refusal, err);
-	}
-	*result = skeleton;
-	return 0;
-}
-
-int64_t bpf_map_bytes(const struct recorder_bpf *skeleton)
-{
-	const struct bpf_map *map = NULL;
-	int64_t bytes = 0;
-
-	while ((map = bpf_object__next_map(skeleton->obj, map))) {
-		int64_t each = bpf_map__key_size(map) + bpf_map__value_size(map);
-
-		if (bpf_map__type(map) == BPF_MAP_TYPE_RINGBUF)
-			each = 1;
-		else if (bpf_map__type(map) == BPF_MAP_TYPE_PERCPU_ARRAY)
-			each *= skeleton->rodata->settings.cpus;
-		else if (bpf_map__type(map) == BPF_MAP_TYPE_ARRAY)
-			each = bpf_map__value_size(map);
-		else
-			each += HASH_ENTRY_OVERHEAD_BYTES;
-		bytes += each * bpf_map__max_entries(map);
-	}
-	return bytes;
+	kept = bpf_hooks_keep(result, skeleton);
+	return err || kept ? explain(refusal, err ? err : kept) : 0;
 }

@@ -10,8 +10,8 @@
 
 #include "base/guard.h"
 
-#define MAX_KEPT_OPEN 16384 /* each pins a page of kernel memory, and a little more */
-#define OTHER_DESCRIPTORS 96
+#define MAX_KEPT_OPEN 16384   /* each pins a page of kernel memory, and a little more */
+#define OTHER_DESCRIPTORS 160 /* the BPF objects, the output, and the files of one stack */
 
 static int64_t count_descriptors(void)
 {

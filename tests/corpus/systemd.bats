@@ -59,6 +59,12 @@ setup() {
 	same "$(jq -c '[.crash_loops[].restarter_comm] | unique' report.json)" '["systemd"]'
 }
 
+@test "under the unit, the helper names the stacks of other users, and is confined" {
+	holds "$(gossip-bpf report first.csv --service thumbd)" 'parse_header (thumbd.c:11) < load_image'
+	holds "$(gossip-bpf report first.csv --service hung)" 'in *nanosleep < '
+	holds "$(xargs <helper)" 'CapPrm: 0000000000000000*Seccomp: 2'
+}
+
 @test "a kill by earlyoom is an OOM kill" {
 	fails 'python3 (hog.service): killed by earlyoom' recording.csv* --no-oom
 }
