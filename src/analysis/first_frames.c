@@ -65,7 +65,10 @@ struct first_frames first_frames(const struct stack *stack)
 	if (own > at && own < end)
 		at = at && !stack->frames[own - 1].function ? own : own - 1;
 	for (; at < end && first.count < FIRST_FRAMES; at++) {
-		first.at[first.count++] = &stack->frames[at];
+		/* A JIT's addresses mean nothing to a reader, and differ from run to run. */
+if (first.count && !stack->frames[at].module && !stack->frames[at].function)
+break;
+first.at[first.count++] = &stack->frames[at];
 		if (is_named(&stack->frames[at], "main "))
 			break;
 	}
