@@ -96,7 +96,7 @@ __noinline __u64 hash_words(__u64 hash, __u64 from)
 
 static __always_inline __u64 hash_stack(__u64 sp)
 {
-	__u64 from = sp - (is_x86() ? RED_ZONE_BYTES : 0), hash = 0;
+	__u64 from = sp - (is_x86() && !is_32_bit_program() ? RED_ZONE_BYTES : 0), hash = 0;
 
 	for (__u64 at = 0; at < WATCHED_BYTES; at += 8 * SCAN_WORDS)
 		hash = hash_words(hash, from + at);

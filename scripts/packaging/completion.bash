@@ -33,7 +33,7 @@ _gossip_bpf() {
 		;;
 	*)
 		words="--interval --num-samples --no-exits --max-age --no-smaps $selection --all --run-as
-			--output --append --extended --cmdline --name --prometheus --ready-fd --quiet
+			--output --append --extended --cmdline --stderr --no-stacks --name --prometheus --ready-fd --quiet
 			--list-columns --snapshot --snapshot-every --snapshot-above --snapshot-limit $source"
 		;;
 	esac

@@ -55,6 +55,7 @@ maps)
 		{-a,--all}'[the whole machine]' '--run-as[run the command as]:user:_users' \
 		{-o,--output}'[where to write]:file:_files' '--append[continue the file]' \
 		{-x,--extended}'[extended columns]' '--cmdline[record arguments]' \
+		'--stderr[record last words]' '--no-stacks[take no stacks]' \
 		'--name[what Comm holds]:source:(comm argv0)' '--prometheus[metrics file]:file:_files' \
 		'--ready-fd[descriptor to notify]:descriptor' {-q,--quiet}'[no progress or summary]' \
 		'--list-columns[explain the columns]' '--snapshot[keep memory files]:folder:_files -/' \

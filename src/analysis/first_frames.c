@@ -66,9 +66,9 @@ struct first_frames first_frames(const struct stack *stack)
 		at = at && !stack->frames[own - 1].function ? own : own - 1;
 	for (; at < end && first.count < FIRST_FRAMES; at++) {
 		/* A JIT's addresses mean nothing to a reader, and differ from run to run. */
-if (first.count && !stack->frames[at].module && !stack->frames[at].function)
-break;
-first.at[first.count++] = &stack->frames[at];
+		if (first.count && !stack->frames[at].module && !stack->frames[at].function)
+			break;
+		first.at[first.count++] = &stack->frames[at];
 		if (is_named(&stack->frames[at], "main "))
 			break;
 	}

@@ -25,7 +25,8 @@ static const struct {
 	enum rank rank;
 } patterns[] = {
 	{ "[...] Node.js_v* note:_run_with_* note:_Some_details* stack_backtrace: } ^* "
-	  "Aborted* Segmentation_fault* Traceback_(most_* goroutine_* exit_status_* ",
+	  "Aborted* Segmentation_fault* Traceback_(most_* goroutine_* exit_status_* "
+	  "created_by_* main.* runtime.* ",
 	  RANK_NOISE },
 	{ "SUMMARY:_*Sanitizer* ==*ERROR:_*Sanitizer* ", RANK_SANITIZER },
 	{ "Exception_in_thread_* Caused_by:_* thread_*_panicked_at_* terminate_called_* "

@@ -26,6 +26,8 @@ static void add_place(struct streak *streak, const struct place *place)
 
 	while (at < streak->place_count && streak->places[at].key != place->key)
 		at++;
+	if (at == MAX_PLACES && place->key)
+		streak->unplaced += place->count;
 	if (at == MAX_PLACES || !(place->key || place->clues.cmdline))
 		return;
 	if (at == streak->place_count) {
@@ -51,6 +53,7 @@ void streak_append(struct streak *streak, const struct streak *later)
 	streak->runs += later->runs;
 	streak->crashed += later->crashed;
 	streak->failed += later->failed;
+	streak->unplaced += later->unplaced;
 	streak->lifetime_us = add_known(streak->lifetime_us, later->lifetime_us);
 	streak->cpu_ns = first ? later->cpu_ns : add_known(streak->cpu_ns, later->cpu_ns);
 	if (later->restarter.pid)

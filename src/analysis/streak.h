@@ -30,8 +30,9 @@ struct streak {
 	int64_t cpu_ns;
 	struct ending *endings; /* runs that ended in yet other ways are in none */
 	size_t ending_count;
-	struct place *places; /* of its bad runs; likewise */
+	struct place *places; /* of its bad runs */
 	size_t place_count;
+	int64_t unplaced;	   /* runs in yet other places */
 	struct ancestor restarter; /* the parent, or whoever starts the parent anew each time */
 };
 

@@ -102,9 +102,9 @@ static void add_place(struct place_lines *lines, const struct clues *clues, int6
 void fmt_places(struct place_lines *lines, const struct finding *finding, bool build_ids)
 {
 	int64_t runs = finding->kind == FINDING_LOOP ? finding->loop->streak.runs : UNKNOWN;
+	int64_t others = finding->kind == FINDING_LOOP ? finding->loop->streak.unplaced : 0;
 	size_t count;
 	const struct place *places = finding_places(finding, &count);
-	int64_t others = 0;
 
 	lines->count = 0;
 	for (size_t i = 0; i < count; i++)

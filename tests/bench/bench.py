@@ -5,6 +5,7 @@ import sys
 import tempfile
 
 import accuracy
+import crashes
 import mappings
 import reading
 import sampling
@@ -15,6 +16,7 @@ PARTS = {
     "sampling": sampling.run,
     "slowdown": slowdown.run,
     "accuracy": accuracy.run,
+    "crashes": crashes.run,
     "reading": reading.run,
     "scaling": scaling.run,
     "mappings": mappings.run,

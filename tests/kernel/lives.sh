@@ -30,7 +30,7 @@ workload repeat 1 0 threads 2 50 thread burn 50 exec workload name usurper exit 
 start negligent no-zombies fork
 workload no-zombies ready unwaited.pid crowd 1 name unwaited burn 3 ready unwaited.pid &
 workload name undertaker ready undertaker.pid crowd 1 name zombie burn 50 ready zombie.pid exit 9 &
-echo 'exec env workload name stepped' >launch.sh
+echo 'exec workload exec workload name stepped' >launch.sh
 ln -s "$(command -v workload)" a-name-of-over-fifteen-bytes
 echo '(exit 3); ./a-name-of-over-fifteen-bytes; :' >script.sh
 sh -e launch.sh

@@ -110,6 +110,19 @@ TEST(the_topmost_proc_mount_decides_hidepid)
 	assert_true(!mounts.hidepid && !mounts.cgroup_v1 && mounts.cgroup_v2);
 }
 
+TEST(mountinfo_gives_each_device_s_folder_and_place)
+{
+	char text[] = "torn\n36 35 259:2 /srv/a\\040b /mnt/c\\134 rw - ext4 /dev/x rw\n",
+	     *rest = text;
+	struct mount_line mount;
+
+	assert_true(mounts_next_line(&rest, &mount));
+	assert_int_equal(mount.device, 259 << 20 | 2);
+	assert_string_equal(mount.root, "/srv/a b");
+	assert_string_equal(mount.place, "/mnt/c\\");
+	assert_false(mounts_next_line(&rest, &mount));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -119,6 +132,7 @@ int main(void)
 		CASE(no_name_confuses_a_stat_line),
 		CASE(only_the_unified_cgroup_counts),
 		CASE(the_topmost_proc_mount_decides_hidepid),
+		CASE(mountinfo_gives_each_device_s_folder_and_place),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: MIT
+/* The Stack and Stderr cells, and what a finding shows of them. */
+#include "capture.h"
+
+#include <signal.h>
+
+#include "analysis/message.h"
+#include "base/text.h"
+#include "collect/last_words.h"
+#include "fake.h"
+#include "model/stack.h"
+#include "view/places.h"
+
+#define LIBC(function) function "(libc.so.6+0x1) | "
+#define APP(function) function " (app+0x2) app.c:7 | "
+#define START LIBC("") LIBC("__libc_start_main ") "_start (app+0x3)"
+
+TEST(a_frame_comes_back_as_it_was_written)
+{
+	for (int round = 0; round < 3000; round++) {
+		char function[20], module[20], source[20];
+		const struct frame frame = { round % 2 ? function : NULL, module, 0x11a9,
+					     round % 3 ? source : NULL, round % 3 ? 41 : 0 };
+		struct buffer cell = { 0 }, again = { 0 };
+		struct stack stack;
+
+		random_text(function, sizeof(function));
+		random_text(module, sizeof(module));
+		random_text(source, sizeof(source));
+		strcpy(function + random_below(8), round % 5 ? "f (a | b)" : "(x+0x1) ");
+		frame_write(&cell, &frame);
+		stack_parse(&stack, buffer_string(&cell));
+		assert_int_equal(stack.count, 1);
+		assert_int_equal(stack.frames->address, 0x11a9);
+		assert_int_equal(stack.frames->line, frame.line);
+		frame_write(&again, stack.frames);
+		assert_string_equal(buffer_string(&again), cell.data);
+		buffer_free(&cell);
+		buffer_free(&again);
+	}
+}
+
+TEST(a_cell_s_size_is_known_before_it_is_written)
+{
+	for (int round = 0; round < 1000; round++) {
+		char text[40], escaped[TEXT_ESCAPED_BYTES(sizeof(text))];
+		size_t bytes;
+
+		random_text(text, sizeof(text));
+		bytes = text_escape(escaped, text, ESCAPE_CELL) + 2;
+		for (const char *at = text; *at; at++)
+			bytes += *at == '"';
+		assert_int_equal(text_cell_bytes(text), bytes);
+	}
+}
+
+TEST(the_first_frames_leave_out_abort_and_the_start)
+{
+	const char *const cases[][2] = {
+		{ LIBC("") APP("parse") APP("main") START,
+		  "libc.so.6+0x1 < parse (app.c:7) < main (app.c:7)" },
+		{ LIBC("") LIBC("") LIBC("printf ") APP("main") START, "printf < main (app.c:7)" },
+		{ LIBC("") LIBC("raise ") LIBC("abort ") LIBC("") APP("check") START,
+		  "check (app.c:7)" },
+		{ LIBC("raise ") APP("on_abort") LIBC("") LIBC("abort ") LIBC("free ") APP("drop")
+			  START,
+		  "free < drop (app.c:7)" },
+		{ "std::sys::unix::abort_internal (a+0x1) | core::panicking::panic_fmt (a+0x2) | "
+		  "core::option::expect_failed (a+0x3) | router::main (a+0x4)",
+		  "router::main" },
+		{ "a (x+0x1) | b (x+0x1) | c (x+0x1) | d (x+0x1) | e (x+0x1) | ...",
+		  "a < b < c < d" },
+		{ "(0x0) | call (x+0x1) | (0x7f00) | (0x7f10)", "0x0 < call" },
+		{ LIBC("") "...", "libc.so.6+0x1" },
+		{ "edited by someone", "edited by someone" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_string_equal(fmt_stack(cases[i][0]).text, cases[i][1]);
+}
+
+TEST(the_message_is_found_wherever_a_runtime_puts_it)
+{
+	const char *const cases[][2] = {
+		{ "error: old\nTraceback (most recent call last):\n  File \"a\", line 1\n    f()\n"
+		  "db.Gone: no server\nbye\n",
+		  "db.Gone: no server" },
+		{ "a.js:2\n\tthrow new Error('x')\n\t^\n\nTypeError [ERR_X]: bad\n    at f (a.js:2)\n\n"
+		  "Node.js v20.1.0\n",
+		  "TypeError [ERR_X]: bad" },
+		{ "Exception in thread \"main\" a.Wrapped: w\n\tat A.f\nCaused by: b.Mid\n\tat A.g\n"
+		  "Caused by: c.Root: r\n\t... 2 more\n",
+		  "Exception in thread \"main\" a.Wrapped: w Caused by: c.Root: r" },
+		{ "\nthread 'main' panicked at a.rs:4:9:\nno port\nnote: run with `RUST_BACKTRACE=1`\n",
+		  "thread 'main' panicked at a.rs:4:9: no port" },
+		{ "==7==ERROR: AddressSanitizer: heap-use-after-free\n    #0 0x1 in f\n[...]\n"
+		  "Shadow byte legend:\n  Addressable: 00\n==7==ABORTING\n",
+		  "==7==ERROR: AddressSanitizer: heap-use-after-free" },
+		{ "panic: nil map\n\ngoroutine 1 [running]:\nmain.f(...)\n\ta.go:4\nmain.main()\n"
+		  "\ta.go:8\nmain.g()\nmain.h()\nmain.i()\nmain.j()\nmain.k()\nmain.l()\nmain.m()\n",
+		  "panic: nil map" },
+		{ "a.rb:1:in `f': boom (RuntimeError)\n\tfrom a.rb:2\n",
+		  "a.rb:1:in `f': boom (RuntimeError)" },
+		{ "starting\r\n\x1b[31mcannot bind to port 80\x1b[0m\r\nshutting down\r\n",
+		  "cannot bind to port 80" },
+		{ "error: retrying\n1\n2\n3\n4\n5\nout of patience", "out of patience" },
+		{ "    #0 0x1 in f a.c:1\n    #1 0x2 in main\n", "#0 0x1 in f a.c:1" },
+		{ "\n\n", "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_string_equal(message_of(cases[i][0]).text, cases[i][1]);
+}
+
+TEST(what_could_not_be_read_is_marked)
+{
+	const struct stderr_record record = { .total = 14, .tail = "a\0b\0\0\0\0\0\0\0\0\0\0c" };
+	char *text = last_words_decode(&record);
+
+	assert_string_equal(text, "a?b[...]c");
+	free(text);
+}
+
+/* The lines below the first finding's headline. Frees the fake. */
+static const char *places_of(struct fake *fake, size_t findings)
+{
+	struct report *report = fake_report(fake, NULL);
+	FILE *out = capture_begin();
+	struct place_lines lines;
+
+	assert_int_equal(report->findings.count, findings);
+	fmt_places(&lines, report->findings.at, true);
+	for (size_t i = 0; i < lines.count; i++)
+		fprintf(out, "%s\n", lines.at[i].text);
+	report_free(report);
+	fake_free(fake);
+	return capture_end();
+}
+
+TEST(runs_without_a_stack_are_counted_in_no_place)
+{
+	struct fake *fake = fake_new(FAKE_MEASURED | HAS_STACKS);
+
+	for (int64_t pid = 100; pid < 110; pid++, fake_next_sample(fake))
+		fake_exit(fake, pid, "app", 0, 1, KILLED_BY(SIGABRT))->stack =
+			pid < 107 ? APP("check") START : NULL;
+	assert_string_equal(places_of(fake, 3), "in check (app.c:7) (7 runs)\n");
+}
+
+TEST(messages_that_differ_only_in_numbers_are_one_place)
+{
+	struct fake *fake = fake_new(FAKE_MEASURED);
+
+	for (int64_t pid = 100; pid < 107; pid++, fake_next_sample(fake))
+		fake_exit(fake, pid, "app", 0, 1, 1)->last_words =
+			pid % 3 ? fake_text(fake, "[%d] no disk", (int)pid) : "no network";
+	assert_string_equal(
+		places_of(fake, 1),
+		"last words: [106] no disk (5 runs)\nlast words: no network (2 runs)\n");
+}
+
+TEST(places_are_limited_but_no_crash_is_lost)
+{
+	struct fake *fake = fake_new(FAKE_MEASURED);
+
+	for (int64_t pid = 100; pid < 150; pid++, fake_next_sample(fake))
+		fake_exit(fake, pid, "app", 0, 1, KILLED_BY(SIGSEGV))->stack =
+			fake_text(fake, "f%d (app+0x1)", (int)pid);
+	assert_holds(places_of(fake, 1 + MAX_PLACES + 1), "(1 run)\nand elsewhere (47 runs)\n");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(a_frame_comes_back_as_it_was_written),
+		CASE(a_cell_s_size_is_known_before_it_is_written),
+		CASE(the_first_frames_leave_out_abort_and_the_start),
+		CASE(the_message_is_found_wherever_a_runtime_puts_it),
+		CASE(what_could_not_be_read_is_marked),
+		CASE(runs_without_a_stack_are_counted_in_no_place),
+		CASE(messages_that_differ_only_in_numbers_are_one_place),
+		CASE(places_are_limited_but_no_crash_is_lost),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
