@@ -29,8 +29,9 @@ static bool is_abort_machinery(const struct frame *frame)
 		"std::terminate __cxxabiv1::__terminate __gnu_cxx::__verbose_terminate_handler "
 		"__cxa_throw __cxa_rethrow __cxa_pure_virtual __clang_call_terminate "
 		"std::__throw_* std::__glibcxx_assert_fail "
-		"*rust_panic* *rust_start_panic* *rust_begin_unwind std::*::abort_internal "
-		"std::process::abort core::panicking::* std::panicking::*panic* "
+		"*rust_panic *rust_start_panic *rust_begin_unwind std::*::abort_internal "
+		"std::process::abort core::panicking::* std::panicking::begin_panic* "
+		"std::panicking::panic_handler* std::panicking::*panic_with_hook "
 		"core::*::unwrap_failed core::*::expect_failed core::slice::index::*_fail "
 		"__sanitizer::Abort __sanitizer::Die __asan::Report* __asan_report_* "
 		"g_assertion_message* ");
@@ -69,7 +70,7 @@ struct first_frames first_frames(const struct stack *stack)
 		if (first.count && !stack->frames[at].module && !stack->frames[at].function)
 			break;
 		first.at[first.count++] = &stack->frames[at];
-		if (is_named(&stack->frames[at], "main "))
+		if (is_named(&stack->frames[at], "main *::main "))
 			break;
 	}
 	return first;

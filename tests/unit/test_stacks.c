@@ -66,7 +66,8 @@ TEST(the_first_frames_leave_out_abort_and_the_start)
 			  START,
 		  "free < drop (app.c:7)" },
 		{ "std::sys::unix::abort_internal (a+0x1) | core::panicking::panic_fmt (a+0x2) | "
-		  "core::option::expect_failed (a+0x3) | router::main (a+0x4)",
+		  "core::option::expect_failed (a+0x3) | router::main (a+0x4) | "
+		  "std::panicking::catch_unwind<core::panic::X> (a+0x5) | main (a+0x6)",
 		  "router::main" },
 		{ "a (x+0x1) | b (x+0x1) | c (x+0x1) | d (x+0x1) | e (x+0x1) | ...",
 		  "a < b < c < d" },
