@@ -127,7 +127,7 @@ __noinline int scan_chunk(struct stack_buffer *buffer, __u64 offset)
 }
 
 /* Chunk by chunk: after an overflow the first pages are not there, nor those of an unused array. */
-__noinline int copy_chunk(struct stack_buffer *buffer, __u64 offset)
+__noinline __u64 copy_chunk(struct stack_buffer *buffer, __u64 offset)
 {
 	__u64 from, bytes;
 

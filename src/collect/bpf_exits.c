@@ -14,6 +14,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "collect/bpf_decode.h"
+#include "collect/exit_entry.h"
 #include "collect/last_words.h"
 
 #define BACKLOG_BYTES (8 << 20)
@@ -24,31 +25,6 @@
 #define TEARDOWN_WAIT_NS NS_PER_S /* then a process's figures are taken as they stand */
 #define RING_WAIT_NS (10 * NS_PER_S)
 #define TEARDOWN_POLL_US 1000
-#define MAX_HELD_PARENTS 64
-
-enum entry_state {
-	ENTRY_PENDING, /* has its exit event, and waits for the final stats */
-	ENTRY_ASKED,   /* the answer is in the ring */
-	ENTRY_COMPLETE,
-	ENTRY_REPLACED, /* by a second exit event that has the memory */
-};
-
-struct entry {
-	struct entry *next;
-	UT_hash_handle hh;
-	enum entry_state state;
-	uint32_t bytes;
-	struct final_stats stats;
-	struct stack_cells stack;
-	char *last_words;
-	enum audience audience;
-	struct process_record exit_event[];
-};
-
-struct entry_list {
-	struct entry *first;
-	struct entry **end;
-};
 
 struct exit_queue {
 	struct bpf_hooks *hooks;
@@ -74,35 +50,6 @@ struct exit_queue {
 	bool caught_up;
 };
 
-static void list_init(struct entry_list *list)
-{
-	list->first = NULL;
-	list->end = &list->first;
-}
-
-static void list_append(struct entry_list *list, struct entry *entry)
-{
-	entry->next = NULL;
-	*list->end = entry;
-	list->end = &entry->next;
-}
-
-static struct entry *list_take_all(struct entry_list *list)
-{
-	struct entry *first = list->first;
-
-	list_init(list);
-	return first;
-}
-
-static void entry_free(struct entry *entry)
-{
-	free(entry->stack.stack);
-	free(entry->stack.build_ids);
-	free(entry->last_words);
-	free(entry);
-}
-
 static void end_pending(struct exit_queue *queue, struct entry *entry, enum entry_state state)
 {
 	HASH_DEL(queue->pending, entry);
@@ -127,7 +74,7 @@ static void take_exit_event(struct exit_queue *queue, const struct process_recor
 	}
 	memcpy(entry->exit_event, exit_event, bytes);
 	HASH_ADD_KEYPTR(hh, queue->pending, &entry->exit_event->id, sizeof(exit_event->id), entry);
-	list_append(&queue->waiting, entry);
+	entry_list_append(&queue->waiting, entry);
 	queue->waiting_bytes += entry->bytes;
 }
 
@@ -299,29 +246,6 @@ static void wait_for_freed_tasks(const struct exit_queue *queue)
 		syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
 }
 
-/* The parents of the exits that wait for a stack. */
-struct held_parents {
-	__u32 pids[MAX_HELD_PARENTS];
-	size_t count;
-};
-
-/* A loop is found by the order of deaths, so the parent and siblings of one that waits do too. */
-static bool waits_for_stack(const struct exit_queue *queue, struct held_parents *held,
-			    const struct process_record *exit)
-{
-	bool waits =
-		held->count == MAX_HELD_PARENTS || stack_queue_is_pending(queue->stacks, exit->id);
-
-	for (size_t i = 0; i < held->count; i++) {
-		if (held->pids[i] == exit->ppid)
-			return true;
-		waits |= held->pids[i] == exit->pid;
-	}
-	if (waits && held->count < MAX_HELD_PARENTS)
-		held->pids[held->count++] = exit->ppid;
-	return waits;
-}
-
 /* The default format has no Stack, so the file need not wait. */
 static void copy_for_file(struct exit_queue *queue, struct entry *entry)
 {
@@ -329,7 +253,7 @@ static void copy_for_file(struct exit_queue *queue, struct entry *entry)
 
 	copy->audience = FOR_FILE;
 	entry->audience = FOR_OTHER_SINKS;
-	list_append(&queue->ready, copy);
+	entry_list_append(&queue->ready, copy);
 }
 
 static void make_ready(struct exit_queue *queue, struct entry *entry)
@@ -340,20 +264,21 @@ static void make_ready(struct exit_queue *queue, struct entry *entry)
 	queue->ready_bytes += entry->bytes;
 	queue->partial +=
 		entry->state == ENTRY_COMPLETE && entry->stats.kind == RECORD_NO_FINAL_STATS;
-	list_append(&queue->ready, entry);
+	entry_list_append(&queue->ready, entry);
 }
 
 static void sort_out(struct exit_queue *queue, int64_t until_ns, bool may_wait)
 {
 	struct held_parents held = { .count = 0 };
 
-	for (struct entry *entry = list_take_all(&queue->waiting), *next; entry; entry = next) {
+	for (struct entry *entry = entry_list_take_all(&queue->waiting), *next; entry;
+	     entry = next) {
 		const struct process_record *exit = entry->exit_event;
 		bool final = entry->state >= ENTRY_COMPLETE &&
 			     (int64_t)exit->exit_event.time_ns <= until_ns;
 
 		next = entry->next;
-		if (final && !(may_wait && waits_for_stack(queue, &held, exit))) {
+		if (final && !(may_wait && waits_for_stack(queue->stacks, &held, exit))) {
 			make_ready(queue, entry);
 			continue;
 		}
@@ -361,7 +286,7 @@ static void sort_out(struct exit_queue *queue, int64_t until_ns, bool may_wait)
 			copy_for_file(queue, entry);
 		images_use(queue->images, exit->image);
 		images_use(queue->images, exit->exit_event.parent_image);
-		list_append(&queue->waiting, entry);
+		entry_list_append(&queue->waiting, entry);
 	}
 }
 
@@ -396,7 +321,7 @@ int exit_queue_visit(struct exit_queue *queue, exit_fn *visit, void *context)
 {
 	int err = 0;
 
-	for (struct entry *entry = list_take_all(&queue->ready), *next; entry; entry = next) {
+	for (struct entry *entry = entry_list_take_all(&queue->ready), *next; entry; entry = next) {
 		int result = 0;
 
 		next = entry->next;
@@ -406,7 +331,7 @@ int exit_queue_visit(struct exit_queue *queue, exit_fn *visit, void *context)
 							     entry->stack, entry->last_words,
 							     entry->audience });
 		if (result == VISIT_LATER)
-			list_append(&queue->ready, entry);
+			entry_list_append(&queue->ready, entry);
 		else
 			entry_free(entry);
 		err = MIN(err, result);
@@ -444,8 +369,8 @@ int exit_queue_open(struct exit_queue **result, struct bpf_hooks *hooks,
 	queue->stacks = stacks;
 	queue->rows_wait = config->rows_wait;
 	pthread_mutex_init(&queue->lock, NULL);
-	list_init(&queue->waiting);
-	list_init(&queue->ready);
+	entry_list_init(&queue->waiting);
+	entry_list_init(&queue->ready);
 	queue->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	queue->stop_fd = eventfd(0, EFD_CLOEXEC);
 	queue->backlog_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -464,14 +389,6 @@ int exit_queue_open(struct exit_queue **result, struct bpf_hooks *hooks,
 	return 0;
 }
 
-static void free_entries(struct entry *entry)
-{
-	for (struct entry *next; entry; entry = next) {
-		next = entry->next;
-		entry_free(entry);
-	}
-}
-
 void exit_queue_close(struct exit_queue *queue)
 {
 	if (!queue)
@@ -481,8 +398,8 @@ void exit_queue_close(struct exit_queue *queue)
 		pthread_join(queue->thread, NULL);
 	}
 	HASH_CLEAR(hh, queue->pending);
-	free_entries(queue->waiting.first);
-	free_entries(queue->ready.first);
+	entries_free(queue->waiting.first);
+	entries_free(queue->ready.first);
 	ring_buffer__free(queue->ring);
 	close(queue->epoll_fd);
 	close(queue->stop_fd);

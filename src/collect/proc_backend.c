@@ -240,10 +240,11 @@ static uint64_t image_of(const struct process_stat *stat)
 {
 	const int64_t numbers[] = { stat->start_ticks, stat->env_end, stat->forked_only,
 				    text_hash(stat->comm) };
-	uint32_t hash;
+	uint64_t hash = 0;
 
-	HASH_VALUE(numbers, sizeof(numbers), hash);
-	return (uint64_t)stat->pid << 32 | hash;
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		hash = (hash + (uint64_t)numbers[i]) * UINT64_C(0x9e3779b97f4a7c15);
+	return (uint64_t)stat->pid << 32 | hash >> 32;
 }
 
 static bool describe(struct proc_backend *backend, const struct polled *polled,

@@ -51,6 +51,10 @@ bool program_name_from(char name[PROGRAM_BYTES], const struct exec_facts *exec)
 	}
 	if (!path || !copy_last_part(name, path))
 		return false;
+	/* busybox's shell starts an applet as /proc/self/exe, with its name as the first word. */
+	if (is_descriptor(exec->path) && interpreter_is_launcher(name) &&
+	    (script = arg_list_next(&(struct arg_list){ args.at, args.end })))
+		copy_last_part(name, script);
 	/* More than once for `ld.so /usr/bin/python3 app.py`. */
 	while (runs_a_program && (script = interpreter_script(name, &args))) {
 		runs_a_program = interpreter_is_launcher(name);

@@ -146,6 +146,7 @@ static int try_other_processes(struct search *search)
 /* Every process has the same one. Its section headers are its last bytes. */
 static int copy_own_vdso(void)
 {
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number
 	const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 	int fd = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
 

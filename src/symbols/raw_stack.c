@@ -40,9 +40,9 @@ uint64_t raw_stack_sp(const struct stack_record *stack)
 
 static uint64_t without_signature(const struct stack_record *stack, uint64_t word)
 {
-	uint64_t address = word & ((UINT64_C(1) << USER_ADDRESS_BITS) - 1);
+	uint64_t address = IS_X86 ? word : word & ((UINT64_C(1) << USER_ADDRESS_BITS) - 1);
 
-	return !IS_X86 && raw_stack_mapping_at(stack, address) ? address : word;
+	return address != word && raw_stack_mapping_at(stack, address) ? address : word;
 }
 
 uint64_t raw_stack_return_address(const struct stack_record *stack)

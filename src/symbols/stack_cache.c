@@ -75,14 +75,19 @@ const struct answer *stack_cache_find(const struct stack_cache *cache,
 void stack_cache_add(struct stack_cache *cache, const struct stack_record *stack,
 		     const struct answer *answer, int64_t lasts_ns)
 {
-	struct cached_stack **place = &cache->at[cache->added % CACHED_STACKS];
+	struct cached_stack **place = cache->at;
+	int64_t now_ns = boot_ns();
 
 	if (answer->reads.count > MAX_READS)
 		return;
-	cache->added++;
+	/* In place of one that has expired, or else of the oldest. */
+	while (place < cache->at + CACHED_STACKS && *place && (*place)->expires_ns > now_ns)
+		place++;
+	if (place == cache->at + CACHED_STACKS || !*place)
+		place = &cache->at[cache->added++ % CACHED_STACKS];
 	*place = xreallocarray(*place, 1, sizeof(**place));
 	**place = (struct cached_stack){ user_of(stack), hash_top(stack),
-					 hash_words(stack, &answer->reads), boot_ns() + lasts_ns,
+					 hash_words(stack, &answer->reads), now_ns + lasts_ns,
 					 *answer };
 }
 

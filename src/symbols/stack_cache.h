@@ -8,7 +8,7 @@
 #include "symbols/protocol.h"
 #include "symbols/raw_stack.h"
 
-#define CACHED_STACKS 64
+#define CACHED_STACKS 48
 
 struct cached_stack {
 	uint64_t user;

@@ -2,7 +2,12 @@
 #include "unwind/names.h"
 
 #include <dwarf.h>
+/* It declares an xcalloc() and an xstrdup() of its own. The demanglers use neither. */
+#define xcalloc libiberty_xcalloc
+#define xstrdup libiberty_xstrdup
 #include <libiberty/demangle.h>
+#undef xcalloc
+#undef xstrdup
 
 #include "base/hash.h"
 #include "model/stack.h"

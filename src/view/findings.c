@@ -148,7 +148,7 @@ static void word_leak(struct finding_text *text, const struct coverage *coverage
 		phrase_add(&text->headline, " at most, in each of %s",
 			   fmt_counted(leak->runs, "run").text);
 	if (leak->may_be_warm_up)
-		phrase_add(&text->headline, ", but was seen to for only %s: it may be a warm-up",
+		phrase_add(&text->headline, ", but so far for only %s: it may be a warm-up",
 			   fmt_duration(growth->to.time_us - growth->from.time_us).text);
 	phrase_add(&text->detail,
 		   "PID %" PRId64 " went from %s to %s of its own memory in %s, until %s",

@@ -96,10 +96,12 @@ TEST(an_argument_that_was_cut_is_not_taken)
 
 TEST(a_descriptor_and_a_run_script_get_a_name_that_tells)
 {
+	const struct exec_facts applet = { .path = "/proc/self/exe", .exe = "busybox" };
 	const struct exec_facts by_descriptor = { .path = "/proc/self/fd/9", .exe = "executor" };
 	struct exec_facts run = { .path = "./run", .folder = "billing", .parent_comm = "runsv" };
 
 	assert_string_equal(name_with(by_descriptor, "x"), "executor");
+	assert_string_equal(name_with(applet, "sh|check.sh"), "check.sh");
 	assert_string_equal(name_with(run, "/bin/sh|./run"), "billing/run");
 	run.parent_comm = "bash";
 	assert_string_equal(name_with(run, "/bin/sh|./run"), "run");

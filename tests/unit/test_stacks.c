@@ -27,7 +27,8 @@ TEST(a_frame_comes_back_as_it_was_written)
 		random_text(function, sizeof(function));
 		random_text(module, sizeof(module));
 		random_text(source, sizeof(source));
-		strcpy(function + random_below(8), round % 5 ? "f (a | b)" : "(x+0x1) ");
+		snprintf(function + random_below(8), 12, "%s",
+			 round % 5 ? "f (a | b)" : "(x+0x1) ");
 		frame_write(&cell, &frame);
 		stack_parse(&stack, buffer_string(&cell));
 		assert_int_equal(stack.count, 1);

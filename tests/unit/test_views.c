@@ -58,7 +58,7 @@ TEST(the_text_report)
 		"  worker: 10 runs in 9.2 s, SIGSEGV at libfoo.so+0x10, restarted by init (1), still going\n"
 		"    every 1.0 s from 00:00:00; each run lives 250 ms; 200 ms of CPU in all\n"
 		"Leaks\n"
-		"  <leaky>: grows by 2.0 MB/s, but was seen to for only 8.0 s: it may be a warm-up\n"
+		"  <leaky>: grows by 2.0 MB/s, but so far for only 8.0 s: it may be a warm-up\n"
 		"    PID 8 went from 14.0 MB to 30.0 MB of its own memory in 8.0 s, until 00:00:10\n"
 		"\n"
 		"PROGRAM  PROCS     CPU    USER  SYSTEM  PEAK RSS  PEAK PSS  PEAK USS\n"

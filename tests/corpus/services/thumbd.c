@@ -8,7 +8,7 @@
 
 static OUT_OF_LINE size_t parse_header(const char *header)
 {
-	return strlen(header) + 1;
+	return strlen(header) + 1; // NOLINT(clang-analyzer-core.NonNullParamChecker): the bug
 }
 
 static OUT_OF_LINE size_t load_image(const char *key)
