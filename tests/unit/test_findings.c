@@ -3,10 +3,8 @@
 #include <signal.h>
 
 #include "capture.h"
-#include "fake.h"
+#include "fake_fixture.h"
 #include "view/findings.h"
-
-static struct fake *fake;
 
 /* The headlines, one a line. */
 static const char *headlines(void)
@@ -121,18 +119,6 @@ TEST(a_wrapper_that_copies_its_child_s_signal_has_not_crashed)
 	fake_exit(fake, 103, "child", 0, 1, KILLED_BY(SIGABRT))->ppid = 102;
 	kill_with(102, "parent", SIGABRT, 102, "parent");
 	assert_string_equal(headlines(), "app: SIGSEGV\nchild: SIGABRT\nparent: SIGABRT\n");
-}
-
-static int begin(void **state)
-{
-	fake = fake_new(FAKE_MEASURED);
-	return 0;
-}
-
-static int finish(void **state)
-{
-	fake_free(fake);
-	return 0;
 }
 
 int main(void)

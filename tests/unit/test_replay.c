@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "capture.h"
+#include "fake_fixture.h"
 #include "files.h"
 #include "model/columns.h"
 #include "view/report.h"
@@ -21,7 +22,6 @@
 #define ON_6_6 "90,70,30,30,40,0,30,10,20,30,90,30,0,0,0,0,0,0,0,0,0,0"
 #define AT(second) ",2026-01-01 00:00:0" #second " +0000\n"
 
-static struct fake *fake;
 static struct files files;
 
 static size_t format(int index)
@@ -319,18 +319,6 @@ TEST(an_exponent_is_read_if_no_digit_is_lost)
 					     1) "300,2,8,w,90,,,,,,,,,,30,,,,,,,0,,,%s" AT(2),
 				     cases[i].cell)),
 			     cases[i].expected);
-}
-
-static int begin(void **state)
-{
-	fake = fake_new(FAKE_MEASURED);
-	return 0;
-}
-
-static int finish(void **state)
-{
-	fake_free(fake);
-	return 0;
 }
 
 int main(void)

@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "capture.h"
-#include "fake.h"
+#include "fake_fixture.h"
 #include "view/lanes.h"
 #include "view/mem.h"
 #include "view/metrics.h"
@@ -13,7 +13,6 @@
 #include "view/trace.h"
 #include "view/verdicts.h"
 
-static struct fake *fake;
 static const struct filter no_filter;
 static const char *cc1 = "cc1";
 static const struct filter only_cc1 = { .comms = { &cc1, 1 } };
@@ -331,18 +330,6 @@ TEST(mem_shows_the_last_sample)
 	assert_holds(capture_end(),
 		     "\"processes\": 3,\n    \"pss_kb\": 51200,*\"web\"*\"vss_kb\":40960");
 	mem_free(&mem);
-}
-
-static int begin(void **state)
-{
-	fake = fake_new(FAKE_MEASURED);
-	return 0;
-}
-
-static int finish(void **state)
-{
-	fake_free(fake);
-	return 0;
 }
 
 int main(void)
