@@ -20,6 +20,8 @@ struct fault {
 	__u64 stack_bottom;
 	__u64 flags; /* enum signal_flag */
 	__u64 stack_hash;
+	__u64 signal;
+	__u64 blocking_handler; /* the handler's address, if it runs with the signal blocked */
 	__u64 registers[REGISTER_WORDS];
 };
 
@@ -145,6 +147,27 @@ static __always_inline const struct fault *fault_being_handled(void)
 	return fault && read_user_registers(&ip, &sp) && is_in_handler(fault, sp) ? fault : NULL;
 }
 
+static __always_inline struct k_sigaction *action_for(struct task_struct *task, __u64 signal)
+{
+	return (void *)BPF_CORE_READ(task, sighand) +
+	       bpf_core_field_offset(struct sighand_struct, action) +
+	       (signal - 1) * bpf_core_type_size(struct k_sigaction);
+}
+
+/*
+ * On arm64 a call pushes nothing, so a program can go on and leave the stack at the fault as it
+ * was. The mask then tells: a handler that unblocks its signal, as a JVM's does, also sets another.
+ */
+static __always_inline bool has_restored_mask(const struct fault *fault)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct k_sigaction *action = action_for(task, fault->signal);
+
+	return !is_x86() && !fault->stack_bottom &&
+	       !(task->blocked.sig[0] >> (fault->signal - 1) & 1) && fault->blocking_handler &&
+	       fault->blocking_handler == (__u64)BPF_CORE_READ(action, sa.sa_handler);
+}
+
 /* `fatal` has its ip and its address. */
 static __always_inline void remember_fault(const struct fatal_signal *fatal,
 					   struct k_sigaction *action)
@@ -168,6 +191,9 @@ static __always_inline void remember_fault(const struct fatal_signal *fatal,
 	read_all_user_registers(fault->registers);
 	fault->addr = fatal->fault_addr;
 	fault->flags = fatal->flags & (SIGNAL_HAS_IP | SIGNAL_HAS_ADDR);
+	fault->signal = fatal->signal;
+	if (!(BPF_CORE_READ(action, sa.sa_flags) & SA_NODEFER))
+		fault->blocking_handler = (__u64)BPF_CORE_READ(action, sa.sa_handler);
 	fault->stack_top = fault->sp;
 	if (size && (BPF_CORE_READ(action, sa.sa_flags) & SA_ONSTACK)) {
 		fault->stack_bottom = bottom;

@@ -155,9 +155,7 @@ int on_signal(const __u64 *args)
 	note_for_command(signal, target);
 	if (result != TRACE_SIGNAL_DELIVERED && result != TRACE_SIGNAL_LOSE_INFO)
 		return 0;
-	action = (void *)BPF_CORE_READ(target, sighand) +
-		 bpf_core_field_offset(struct sighand_struct, action) +
-		 (signal - 1) * bpf_core_type_size(struct k_sigaction);
+	action = action_for(target, signal);
 	handled = (__u64)BPF_CORE_READ(action, sa.sa_handler) != SIG_DFL;
 	if (info > SEND_SIG_PRIV)
 		code = BPF_CORE_READ((struct kernel_siginfo *)info, si_code);

@@ -223,7 +223,7 @@ static __always_inline const struct fault *note_exit_from_handler(struct task_st
 		any_fault_handled && ends_process ? fault_being_handled() : NULL;
 	struct proc *proc = fault ? find_proc(task) : NULL;
 
-	if (!proc)
+	if (!proc || has_restored_mask(fault))
 		return NULL;
 	proc->fatal_signal = (struct fatal_signal){ .flags = SIGNAL_HANDLER_EXITED };
 	set_fault(&proc->fatal_signal, fault);

@@ -54,6 +54,7 @@ enum {
 #define SIG_IGN 1
 #define SA_NOCLDWAIT 0x00000002
 #define SA_ONSTACK 0x08000000
+#define SA_NODEFER 0x40000000
 #define SI_USER 0
 #define SI_KERNEL 0x80
 #define SI_QUEUE (-1)
@@ -304,6 +305,10 @@ struct kernel_siginfo {
 	union __sifields _sifields;
 };
 
+typedef struct {
+	unsigned long sig[1];
+} sigset_t;
+
 struct sigaction {
 	void *sa_handler;
 	unsigned long sa_flags;
@@ -414,6 +419,7 @@ struct task_struct {
 	struct nsproxy *nsproxy;
 	struct signal_struct *signal;
 	struct sighand_struct *sighand;
+	sigset_t blocked;
 	unsigned long sas_ss_sp;
 	unsigned long sas_ss_size;
 	struct css_set *cgroups;

@@ -30,7 +30,7 @@ frames_by_gdb() {
 	clang -D_GNU_SOURCE -O2 -g "$SOURCE" -o by-clang
 	gcc -D_GNU_SOURCE -O2 -g -no-pie "$SOURCE" -o no-pie
 	for case in "$BUILD/crasher "{null_to_libc,fail_assertion,free_twice,call_nothing,inlined,in_thread} \
-		"$BUILD/crasher "{large_frame,handler_aborts} './by-clang inlined' './no-pie fault'; do
+		"$BUILD/crasher "{large_frame,handler_aborts,in_vdso} './by-clang inlined' './no-pie fault'; do
 		# shellcheck disable=SC2086
 		alike "$(frames_by_us $case)" "$(frames_by_gdb $case)"
 	done

@@ -21,7 +21,7 @@ own_frames() {
 }
 
 @test "each crash has its stack, with no frame pointers" {
-	for way in fault null_to_libc fail_assertion free_twice call_nothing in_vdso; do
+	for way in fault null_to_libc fail_assertion free_twice call_nothing; do
 		same "$(own_frames $way)" "$way run main"
 	done
 	same "$(own_frames inlined)" 'store inlined run main'
@@ -30,7 +30,7 @@ own_frames() {
 	holds "$(cells fault Stack)" \
 		"fault (crasher+0x*) crasher.c:$(grep -n '\*nowhere = 1' "$ROOT/tests/crasher/crasher.c" | cut -d: -f1) | run "
 	same "$(cells call_nothing 'substr(Stack, 1, 20)')" '(0x0) | call_nothing'
-	holds "$(cells in_vdso Stack)" 'vdso]+0x'
+	holds "$(cells in_vdso Stack)" 'vdso]+0x*clock_gettime'
 	lacks "$(cat stacks.csv.log)" 'without a stack'
 }
 
