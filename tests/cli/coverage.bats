@@ -23,13 +23,14 @@ rotate() {
 }
 
 @test "the start row says what is recorded, and what is left out" {
-	same "$(measured --backend bpf)" 'live exits causes times cpu cpu-split rss peaks pss sharing'
+	same "$(measured --backend bpf)" 'live exits causes times cpu cpu-split rss peaks pss sharing stacks'
 	holds "$(measured --backend proc --no-smaps)" 'live times cpu cpu-split rss peaks'
 	lacks "$(measured --backend proc --no-smaps)" pss
 	holds "$(measured --no-exits --cmdline --kthreads --max-age 5)" 'live times*cmdline kthreads max-age'
 	holds "$(measured -p $$ --comm '*' --user 0 --cgroup /)" 'only-pids only-comm only-user only-cgroup'
 	holds "$(measured -- true)" 'command only-command'
 	lacks "$(measured --all -- true)" only
+	lacks "$(measured --no-stacks)" stacks
 }
 
 @test "the end row says why the run ended, and counts its rows" {

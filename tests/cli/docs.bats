@@ -6,7 +6,7 @@ load ../lib/common
 	gossip-bpf --list-columns >columns
 	same "$(wc -l <columns)" "$(gossip-bpf -qxn 0 -o - | tr , '\n' | wc -l)"
 	# shellcheck disable=SC2016 # Markdown's backquotes
-	same "$(sed -n '/^## Columns/,/^## Causes/s/^| `\(.*\)` |\(.*\)|\(.*\) |$/\1\2\3/p' \
+	same "$(sed -n '/^## Columns/,/^## What a run/s/^| `\(.*\)` |\(.*\)|\(.*\) |$/\1\2\3/p' \
 		"$ROOT/docs/format.md" | tr -s ' ')" "$(tr -s ' ' <columns)"
 }
 
