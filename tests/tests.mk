@@ -7,7 +7,7 @@ UNIT_HELPERS := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: test test-unit test-cli test-integration test-corpus test-vm test-programs
+.PHONY: test test-unit test-cli test-slow test-integration test-corpus test-vm test-programs
 .PHONY: bench fuzz lint format
 
 test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload $(BUILD)/crasher
@@ -39,7 +39,10 @@ test-unit: $(UNIT_TESTS)
 	$(Q)set -e; for test in $^; do $$test; done
 
 test-cli: test-programs
-	$(Q)BUILD=$(BUILD) scripts/run-bats tests/cli tests/kernel
+	$(Q)BUILD=$(BUILD) scripts/run-bats --filter-tags '!slow' tests/cli tests/kernel
+
+test-slow: test-programs
+	$(Q)BUILD=$(BUILD) scripts/run-bats --filter-tags slow tests/cli
 
 test-integration: test-programs static-x86_64 static-aarch64
 	$(Q)BUILD=$(BUILD) tests/integration/run

@@ -50,6 +50,7 @@ anonymous_kb() {
 	holds "$(cat out.csv.log)" 'Recorded 2 samples and [1-9] extra'
 }
 
+# bats test_tags=slow
 @test "with the recorder stopped, recorded plus lost is the truth, and the status is 3" {
 	workload name storm await started storm 299999 3>&- &
 	stormer=$!
@@ -114,6 +115,7 @@ anonymous_kb() {
 	same "$(exit_of member 'count(*), count(Killer_PID)')" '10000 10000'
 }
 
+# bats test_tags=slow
 @test "after a million exits the maps hold nothing stale, and memory is where it was" {
 	BPFTOOL=$(make -s -C "$ROOT" print-BPFTOOL)
 	start_recorder out.csv

@@ -94,6 +94,7 @@ finds_nothing() {
 	same "$(gossip-bpf report trouble.csv --json --top 2 | jq '.programs | length')" 2
 }
 
+# bats test_tags=slow
 @test "a parallel build is flagged for nothing, and its CPU time is wait4's in both formats" {
 	for format in -x -q; do
 		rm -rf build

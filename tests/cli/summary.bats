@@ -12,6 +12,7 @@ load ../lib/common
 	holds "$(cat out.csv.log)" 'Cost: * of CPU'
 }
 
+# bats test_tags=slow
 @test "a parallel build is no crash loop" {
 	start_recorder out.csv
 	env -u MAKEFLAGS make -s -C "$ROOT" -j2 BUILD="$PWD/build"
