@@ -68,7 +68,9 @@ def idle_kb() -> int:
     """The plain command, with its summary, beside 1,000 processes."""
     with crowd(1000), running("gossip-bpf -n inf -o out.csv --backend bpf") as tool:
         time.sleep(3.5)
-        return field_kb(f"/proc/{tool.pid}/status", "RssAnon")
+        kb = field_kb(f"/proc/{tool.pid}/status", "RssAnon")
+        tool.kill()  # before it can print that summary
+        return kb
 
 
 def system_call_ns() -> float:
