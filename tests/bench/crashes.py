@@ -35,7 +35,8 @@ def until_exit_event_ms(options: str, core_bytes: int = 0, rounds: int = ROUNDS)
         dump.unlink()
     exits = {row["PID"]: row for row in read_rows("out.csv") if row["Event"] == "exit"}
     for pid, _ in faults:
-        if bool(exits[pid]["Stack"]) == bool(options) or int(exits[pid]["Core"]) != bool(core_bytes):
+        row = exits[pid]
+        if bool(row["Stack"]) == bool(options) or int(row["Core"]) != bool(core_bytes):
             raise RuntimeError(f"PID {pid} did not die as it was meant to")
     return median(float(exits[pid]["Time"]) - stamp for pid, stamp in faults) * 1000
 
@@ -46,7 +47,7 @@ def crash_each_ms() -> float:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     for number in range(STORM_CRASHES):
         time.sleep(max(started + number / 1000 - time.monotonic(), 0))
-        os.posix_spawnp("crasher", ["crasher", "null_to_libc"], {})
+        os.posix_spawnp("crasher", ["crasher", "null_to_libc"], os.environ)
     rate = STORM_CRASHES / (time.monotonic() - started)
     time.sleep(1.5)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)

@@ -142,7 +142,7 @@ findings() {
 
 @test "--by and the filters, on a recording of format 1 that has services" {
 	set_cells "$ROOT/tests/data/format-1-extended.csv" exit /system.slice/billing.service Cgroup >old.csv
-	exits=$(grep -c ,exit,.*,billing.service, <(tr / , <old.csv))
+	exits=$(grep -c ',exit,.*,billing.service,' <(tr / , <old.csv))
 	groups() {
 		gossip-bpf report --json old.csv "$@" | jq -r '[.groups[] | select(.exits > 0) | "\(.name) \(.exits)"] | join(",")'
 	}
@@ -156,7 +156,7 @@ findings() {
 }
 
 @test "top and mem take --by" {
-	echo 'import time; open("ready", "a").write("\n"); time.sleep(99)' >twin.py
+	echo 'import time; print(file=open("ready", "a"), flush=True); time.sleep(99)' >twin.py
 	for _ in 1 2; do workload ready twins.pid exec /usr/bin/python3 twin.py 3>&- & done
 	eventually has_lines ready 2
 	same "$(gossip-bpf mem --json --by program --comm twin.py | jq -c '.groups[] | [.name, .processes]')" '["twin.py",2]'

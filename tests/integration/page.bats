@@ -18,7 +18,7 @@ in_browser() {
 	gossip-bpf -qx --backend bpf -i 0.05 -- sh -c "
 		workload repeat 6 20 name '</script>' burn 40 segv
 		workload name '<img src=x>' touch 64 sleep 300" >/dev/null
-	gossip-bpf report --html page.html output.csv
+	gossip-bpf report --by comm --html page.html output.csv
 	run ! grep -E '(src|href)="|url\(|https?:' page.html
 	run -0 in_browser "
 		const all = (query) => [...document.querySelectorAll(query)];
