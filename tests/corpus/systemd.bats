@@ -61,7 +61,7 @@ setup() {
 
 @test "under the unit, the helper names the stacks of other users, and is confined" {
 	holds "$(gossip-bpf report first.csv --service thumbd)" 'parse_header (thumbd.c:11) < load_image'
-	holds "$(gossip-bpf report first.csv --service hung)" 'in *nanosleep < '
+	holds "$(gossip-bpf report first.csv --service hung)" 'in pause < '
 	holds "$(xargs <helper)" 'CapPrm: 0000000000000000*Seccomp: 2'
 }
 
