@@ -9,6 +9,7 @@
 
 #define MAX_PATH_STEPS 128
 #define NAME_BYTES (NAME_MAX + 1)
+#define FD_CHUNK_WORDS 16ULL
 
 /* Where a record is put together: it is too large for the BPF stack. */
 struct scratch {
@@ -25,6 +26,12 @@ struct scratch {
 		__u64 mount;
 		__u64 bytes;
 	} exe;
+	/* Where a walk through the bitmap of open files stands. */
+	struct {
+		__u64 next;
+		__u64 left;
+		__u64 words[FD_CHUNK_WORDS];
+	} fds;
 };
 
 /* One program can interrupt another on the same CPU, though never itself, so each has a buffer. */

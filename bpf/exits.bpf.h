@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "describe.bpf.h"
+#include "files.bpf.h"
 #include "ring.bpf.h"
 #include "senders.bpf.h"
 #include "stacks.bpf.h"
@@ -115,6 +115,8 @@ static __always_inline bool send_exit_event(struct task_struct *task, struct pro
 	if (!scratch)
 		return false;
 	describe_exit(scratch, task, proc);
+	if (settings.activity && owner != SCRATCH_EXIT_SIGNAL)
+		describe_files(scratch, task);
 	if (mm && settings.args)
 		describe_args(scratch, mm);
 	/* As late as can be, so that whatever died before a given moment is in the ring by then. */
@@ -228,6 +230,8 @@ static __always_inline void read_final_stats(struct final_stats *stats, struct t
 		if (own_ns > stats->usage.runtime_ns)
 			stats->usage.runtime_ns = own_ns;
 	}
+	if (settings.activity)
+		stats->usage.wait_ns = final_wait_ns(leader, proc, typed);
 }
 
 /* The leader's task_struct is about to be freed: send the final stats, and drop the entry. */

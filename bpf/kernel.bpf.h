@@ -63,6 +63,18 @@ static __always_inline bool is_dumping_core(struct signal_struct *signal, bool t
 	return bpf_core_field_exists(signal->core_state) && READ(typed, signal, core_state);
 }
 
+/* CONFIG_TASK_IO_ACCOUNTING */
+static __always_inline bool counts_io(void)
+{
+	return bpf_core_field_exists(struct task_struct, ioac.read_bytes);
+}
+
+/* CONFIG_SCHED_INFO */
+static __always_inline bool counts_waiting(void)
+{
+	return bpf_core_field_exists(struct task_struct, sched_info.run_delay);
+}
+
 /* The helper came in 5.17. */
 static __always_inline bool can_find_vma(void)
 {

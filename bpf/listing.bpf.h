@@ -32,6 +32,18 @@ static __always_inline bool represents_process(struct task_struct *task)
 	return (__u64)thread == self;
 }
 
+static __always_inline void list_if_zombie(struct seq_file *seq, struct task_struct *task)
+{
+	struct zombie_record record = { .kind = RECORD_ZOMBIE };
+
+	/* A main thread that has exited is in that state too, but cannot be reaped yet. */
+	if (task->exit_state != EXIT_ZOMBIE || task->signal->nr_threads != 1)
+		return;
+	record.ppid = visible_pid(task->real_parent);
+	if (record.ppid)
+		bpf_seq_write(seq, &record, sizeof(record));
+}
+
 SEC("iter/task")
 int list_processes(struct bpf_iter__task *ctx)
 {
@@ -41,6 +53,8 @@ int list_processes(struct bpf_iter__task *ctx)
 	struct scratch *scratch;
 	bool dumping;
 
+	if (task && settings.activity)
+		list_if_zombie(seq, task);
 	if (!task || !represents_process(task))
 		return 0;
 	if (!table_seeded && settings.command_pid && visible_pid(task) == settings.command_pid)
@@ -76,6 +90,8 @@ int list_processes(struct bpf_iter__task *ctx)
 	record->live.threads = task->signal->nr_threads;
 	record->live.state = task->__state;
 	read_live_usage(&record->live.usage, task);
+	if (settings.activity)
+		describe_files(scratch, task);
 	bpf_seq_write(seq, scratch, scratch_bytes(scratch));
 	return 0;
 }

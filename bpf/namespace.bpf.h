@@ -24,6 +24,10 @@ static struct {
 /* /proc is an outer PID namespace's, so it shows processes that these programs do not. */
 bool proc_is_outer;
 
+/* What the kernel was built to count. */
+bool kernel_counts_io;
+bool kernel_counts_waiting;
+
 /* How far the recorder's CLOCK_BOOTTIME is ahead of the kernel's, in a time namespace. */
 __s64 boottime_offset_ns;
 
@@ -131,6 +135,8 @@ int find_recorder_ns(const __u64 *args)
 			BPF_CORE_READ(task, nsproxy, time_ns, offsets.boottime.tv_sec) *
 				1000000000 +
 			BPF_CORE_READ(task, nsproxy, time_ns, offsets.boottime.tv_nsec);
+	kernel_counts_io = counts_io();
+	kernel_counts_waiting = counts_waiting();
 	if (rss_is_percpu())
 		find_cpu_offsets();
 	return 0;

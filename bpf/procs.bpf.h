@@ -19,6 +19,7 @@ struct proc {
 	__u8 is_helper; /* the recorder's own child, whose death must not ask for another */
 	__u8 stack_taken;
 	struct fatal_signal fatal_signal;
+	__u64 exited_wait_ns; /* see has_had_threads() */
 
 	/* With settings.details. An exec ID is the kernel's count of execs, kept over a fork. */
 	__u64 image;

@@ -19,6 +19,7 @@
 #define BURST_HEAD_BYTES 1024
 
 #define STANDARD_SIGNALS 32
+#define BLOCK_BYTES 512
 
 #define RING_BYTES (8 << 20)
 #define SPARE_PROCS 32768 /* room beyond the tasks that exist at start */
@@ -37,7 +38,8 @@ struct settings {
 	__u8 exits;	    /* the exit hooks are attached */
 	__u8 stacks;
 	__u8 last_words; /* keep what is written to descriptor 2 */
-	__u8 pad[3];
+	__u8 activity;	 /* count I/O, waiting, context switches, open files and zombies */
+	__u8 pad[2];
 };
 
 /* Names one process whatever PIDs are reused, and survives an exec by any of its threads. */
@@ -56,6 +58,13 @@ struct usage {
 	__u64 shown_system_ns;
 	__u64 minor_faults;
 	__u64 major_faults;
+
+	/* With settings.activity */
+	__u64 read_blocks; /* of BLOCK_BYTES, as getrusage() counts */
+	__u64 written_blocks;
+	__u64 wait_ns;
+	__u64 voluntary_switches;
+	__u64 involuntary_switches;
 };
 
 /* How the process ended: the status that wait() gives, and whether the OOM killer chose it. */
@@ -99,6 +108,7 @@ enum record_kind {
 	RECORD_NO_FINAL_STATS, /* the task is gone, so stop waiting for its final stats */
 	RECORD_EXEC,
 	RECORD_STDERR,
+	RECORD_ZOMBIE,
 };
 
 enum record_flag {
@@ -112,6 +122,7 @@ enum record_flag {
 	RECORD_HAS_EXECS = 1 << 7,
 	RECORD_FORKED_ONLY = 1 << 8, /* it has not called exec */
 	RECORD_RENAMED = 1 << 9,     /* and has taken a name of its own */
+	RECORD_HAS_FILES = 1 << 10,
 };
 
 /*
@@ -126,6 +137,8 @@ struct process_record {
 	__u32 ppid;
 	__u32 uid;
 	__u32 execs;
+	__u32 open_files;
+	__u32 pad;
 	__u64 image; /* 0 if it is not known */
 	char comm[COMM_BYTES];
 	char parent_comm[COMM_BYTES];
@@ -158,6 +171,12 @@ struct process_record {
 	__u16 cgroup_bytes;
 	__u16 site_bytes;
 	__u16 args_bytes;
+};
+
+/* In a listing, between the records of the living: a process that waits to be reaped. */
+struct zombie_record {
+	__u32 kind;
+	__u32 ppid;
 };
 
 /*
@@ -200,5 +219,5 @@ struct losses {
 	__u64 last_words;   /* likewise */
 };
 
-_Static_assert(sizeof(struct process_record) == 224, "no implicit padding");
-_Static_assert(sizeof(struct final_stats) == 80, "no implicit padding");
+_Static_assert(sizeof(struct process_record) == 256, "no implicit padding");
+_Static_assert(sizeof(struct final_stats) == 120, "no implicit padding");

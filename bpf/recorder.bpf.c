@@ -88,9 +88,18 @@ int on_task_exit(const void *ctx)
 	return report_exit(SCRATCH_EXIT);
 }
 
+/* Apart from those two, because it must run only once. It is too short to be preempted often. */
+SEC("tp_btf/sched_process_exit")
+int on_thread_exit(const void *ctx)
+{
+	keep_thread_wait(bpf_get_current_task_btf());
+	return 0;
+}
+
 /*
- * Where tracepoints can be preempted, both can be skipped. This cannot be: the parent's SIGCHLD is
- * sent with interrupts off. The memory is gone by then, but the rest of the row is there.
+ * Where tracepoints can be preempted, both exit programs can be skipped. This cannot be: the
+ * parent's SIGCHLD is sent with interrupts off. The memory is gone by then, but the rest of the row
+ * is there.
  */
 SEC("raw_tp/signal_generate")
 int on_exit_signal(const __u64 *args)

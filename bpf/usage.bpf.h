@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* CPU time and page faults, from the counters that the scheduler keeps anyway. */
+/* CPU time, page faults, I/O and waiting, from the counters that the kernel keeps anyway. */
 #pragma once
 
-#include "kernel.bpf.h"
-#include "record.h"
+#include "procs.bpf.h"
 
 #define THREADS_PER_BATCH 256
 #define MAX_BATCHES 512
@@ -23,6 +22,41 @@ static __always_inline void read_released(struct usage *usage, struct signal_str
 		usage->shown_user_ns = READ(typed, signal, prev_cputime.utime);
 		usage->shown_system_ns = READ(typed, signal, prev_cputime.stime);
 	}
+	if (!settings.activity)
+		return;
+	/* Not signal->ioac, which takes in the I/O of each child that is reaped. */
+	usage->read_blocks = READ(typed, signal, inblock);
+	usage->written_blocks = READ(typed, signal, oublock);
+	usage->voluntary_switches = READ(typed, signal, nvcsw);
+	usage->involuntary_switches = READ(typed, signal, nivcsw);
+}
+
+/*
+ * The kernel keeps no such sum of the time that threads waited for a CPU, so each adds its own to
+ * the process's entry as it exits. A process that never had a second thread is spared that.
+ */
+static __always_inline bool has_had_threads(struct signal_struct *signal)
+{
+	return signal->nr_threads > 1 || signal->sum_sched_runtime;
+}
+
+static __always_inline __u64 thread_wait_ns(struct task_struct *thread, bool typed)
+{
+	return counts_waiting() ? READ(typed, thread, sched_info.run_delay) : 0;
+}
+
+static __always_inline void keep_thread_wait(struct task_struct *thread)
+{
+	struct proc *proc = has_had_threads(thread->signal) ? find_proc(thread) : NULL;
+
+	if (proc)
+		__sync_fetch_and_add(&proc->exited_wait_ns, thread_wait_ns(thread, true));
+}
+
+static __always_inline __u64 final_wait_ns(struct task_struct *leader, const struct proc *proc,
+					   bool typed)
+{
+	return proc->exited_wait_ns ? proc->exited_wait_ns : thread_wait_ns(leader, typed);
 }
 
 static __always_inline void add_thread(struct usage *usage, struct task_struct *thread, bool typed)
@@ -32,6 +66,16 @@ static __always_inline void add_thread(struct usage *usage, struct task_struct *
 	usage->ticked_system_ns += READ(typed, thread, stime);
 	usage->minor_faults += READ(typed, thread, min_flt);
 	usage->major_faults += READ(typed, thread, maj_flt);
+	if (!settings.activity)
+		return;
+	if (counts_io()) {
+		usage->read_blocks += READ(typed, thread, ioac.read_bytes) / BLOCK_BYTES;
+		usage->written_blocks += READ(typed, thread, ioac.write_bytes) / BLOCK_BYTES;
+	}
+	if (!(READ(typed, thread, flags) & PF_EXITING))
+		usage->wait_ns += thread_wait_ns(thread, typed);
+	usage->voluntary_switches += READ(typed, thread, nvcsw);
+	usage->involuntary_switches += READ(typed, thread, nivcsw);
 }
 
 struct thread_walk {
@@ -69,6 +113,7 @@ __noinline int sum_threads(struct thread_walk *walk, __u64 signal_address)
 	if (!walk)
 		return false;
 	read_released(&walk->usage, signal, false);
+	walk->usage.wait_ns = 0;
 	released_ns = walk->usage.runtime_ns;
 	walk->head = signal_address + bpf_core_field_offset(signal->thread_head);
 	walk->next = (__u64)BPF_CORE_READ(signal, thread_head.next);
@@ -79,16 +124,21 @@ __noinline int sum_threads(struct thread_walk *walk, __u64 signal_address)
 
 static __always_inline void read_live_usage(struct usage *usage, struct task_struct *task)
 {
-	struct thread_walk walk = {};
-	__u64 signal;
+	const struct proc *proc =
+		settings.activity && has_had_threads(task->signal) ? find_proc(task) : NULL;
+	/* Before the threads are read, so that one which exits meanwhile does not count twice. */
+	__u64 exited_wait_ns = proc ? proc->exited_wait_ns : 0;
 
 	if (task->signal->nr_threads == 1) {
 		read_released(usage, task->signal, true);
 		add_thread(usage, task, true);
-		return;
+	} else {
+		__u64 signal = address_of(task->signal);
+		struct thread_walk walk = {};
+
+		for (int i = 0; i < MAX_TRIES && !sum_threads(&walk, signal); i++)
+			;
+		*usage = walk.usage;
 	}
-	signal = address_of(task->signal);
-	for (int i = 0; i < MAX_TRIES && !sum_threads(&walk, signal); i++)
-		;
-	*usage = walk.usage;
+	usage->wait_ns += exited_wait_ns;
 }

@@ -43,6 +43,7 @@ enum {
 #define PF_SIGNALED 0x00000400
 #define TASK_DEAD 0x80
 #define EXIT_DEAD 0x10
+#define EXIT_ZOMBIE 0x20
 #define SIGNAL_GROUP_EXIT 0x4
 #define MMF_UNSTABLE 22
 #define PID_MAX_LIMIT (1 << 22)
@@ -187,6 +188,15 @@ struct path {
 struct file {
 	struct path f_path;
 	struct inode *f_inode;
+};
+
+struct fdtable {
+	unsigned int max_fds;
+	unsigned long *open_fds;
+};
+
+struct files_struct {
+	struct fdtable *fdt;
 };
 
 struct fs_struct {
@@ -371,6 +381,15 @@ struct sched_entity {
 	__u64 sum_exec_runtime;
 };
 
+struct sched_info {
+	unsigned long long run_delay;
+};
+
+struct task_io_accounting {
+	__u64 read_bytes;
+	__u64 write_bytes;
+};
+
 struct signal_struct {
 	atomic_t live;
 	int nr_threads;
@@ -383,6 +402,10 @@ struct signal_struct {
 	struct prev_cputime prev_cputime;
 	unsigned long min_flt;
 	unsigned long maj_flt;
+	unsigned long nvcsw;
+	unsigned long nivcsw;
+	unsigned long inblock;
+	unsigned long oublock;
 	unsigned long long sum_sched_runtime;
 	struct mm_struct *oom_mm;
 };
@@ -411,11 +434,16 @@ struct task_struct {
 	__u64 start_boottime;
 	unsigned long min_flt;
 	unsigned long maj_flt;
+	unsigned long nvcsw;
+	unsigned long nivcsw;
+	struct sched_info sched_info;
+	struct task_io_accounting ioac;
 	const struct cred *real_cred;
 	char comm[16];
 	__u64 parent_exec_id;
 	__u64 self_exec_id;
 	struct fs_struct *fs;
+	struct files_struct *files;
 	struct nsproxy *nsproxy;
 	struct signal_struct *signal;
 	struct sighand_struct *sighand;

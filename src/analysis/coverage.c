@@ -47,6 +47,7 @@ void coverage_begin_sample(struct coverage *coverage)
 		coverage->previous_us = coverage->sample_us;
 	coverage->sample_us = UNKNOWN;
 	coverage->live = 0;
+	coverage->has_machine_row = false;
 	if (coverage->source->sample.new_run)
 		begin_run(coverage);
 }
@@ -95,6 +96,7 @@ static void note_mark(struct coverage *coverage, const struct row *row, uint64_t
 {
 	if (row->kernel)
 		snprintf(coverage->kernel, sizeof(coverage->kernel), "%s", row->kernel);
+	coverage->has_machine_row |= row->event == EVENT_MACHINE;
 	if (row->event == EVENT_START) {
 		coverage->run.begun = true;
 		coverage->previous_us = row->time_us;
@@ -122,6 +124,16 @@ static void note_exit(struct coverage *coverage, const struct row *row)
 		coverage->lacks |= HAS_CAUSES;
 }
 
+static void note_live(struct coverage *coverage, const struct row *row)
+{
+	coverage->live++;
+	coverage->lacks |= known(row->vss_kb) && !known(row->memory.pss) ? HAS_PSS : 0;
+	coverage->lacks |= known(row->ppid) ? 0 : HAS_LIVE_PARENTS;
+	coverage->lacks |= known(row->read_bytes) && known(row->write_bytes) ? 0 : HAS_IO;
+	coverage->lacks |= known(row->wait_ns) ? 0 : HAS_WAIT;
+	coverage->lacks |= known(row->zombies) ? 0 : HAS_ZOMBIES;
+}
+
 /* What a run says that it records is held against its rows, which may have been edited. */
 void coverage_add(struct coverage *coverage, const struct row *row)
 {
@@ -138,10 +150,8 @@ void coverage_add(struct coverage *coverage, const struct row *row)
 	}
 	if (row->event == EVENT_EXIT)
 		note_exit(coverage, row);
-	if (row->event == EVENT_LIVE) {
-		coverage->live++;
-		coverage->lacks |= known(row->vss_kb) && !known(row->memory.pss) ? HAS_PSS : 0;
-	}
+	if (row->event == EVENT_LIVE)
+		note_live(coverage, row);
 	if (measured & HAS_TIMES) {
 		coverage->lacks |= coverage->run.begun ? 0 : HAS_START;
 		coverage->lacks |= known(row->lost) ? 0 : HAS_EXITS;
@@ -152,6 +162,8 @@ void coverage_add(struct coverage *coverage, const struct row *row)
 void coverage_end_sample(struct coverage *coverage)
 {
 	coverage->run.measured = coverage->source->sample.measured;
+	if (known(coverage->sample_us) && !coverage->has_machine_row)
+		coverage->lacks |= HAS_MACHINE;
 }
 
 uint64_t coverage_has(const struct coverage *coverage)
@@ -207,11 +219,16 @@ struct pace coverage_pace(const struct coverage *coverage)
 	return pace;
 }
 
-double coverage_cpu_percent(const struct coverage *coverage, int64_t cpu_ns)
+double coverage_per_second(const struct coverage *coverage, int64_t amount)
 {
-	if (!known(coverage->previous_us) || !known(cpu_ns))
+	if (!known(coverage->previous_us) || !known(amount))
 		return 0;
 	/* Runtime is counted by the tick, so a shorter stretch would show spikes. */
-	return (double)cpu_ns / 10 /
+	return (double)amount * US_PER_S /
 	       (double)MAX(coverage->sample_us - coverage->previous_us, US_PER_TICK);
+}
+
+double coverage_cpu_percent(const struct coverage *coverage, int64_t cpu_ns)
+{
+	return coverage_per_second(coverage, cpu_ns) * 100 / NS_PER_S;
 }

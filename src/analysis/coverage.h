@@ -28,7 +28,8 @@ struct coverage {
 	uint64_t measured_by_all; /* of the runs before this one */
 	uint64_t measured_by_any;
 	int64_t lost;
-	uint64_t cells_seen; /* HAS_NAMES, HAS_PARENTS */
+	bool has_machine_row; /* the latest sample */
+	uint64_t cells_seen;  /* HAS_NAMES, HAS_PARENTS */
 	struct {
 		bool begun;
 		bool ended;
@@ -69,5 +70,6 @@ int64_t coverage_lost(const struct coverage *coverage);
 
 struct pace coverage_pace(const struct coverage *coverage);
 
-/* What `cpu_ns` in the latest sample is of one CPU. 0 without a sample before it. */
+/* An amount in the latest sample as a rate, and as a share of one CPU. 0 with no sample before. */
+double coverage_per_second(const struct coverage *coverage, int64_t amount);
 double coverage_cpu_percent(const struct coverage *coverage, int64_t cpu_ns);

@@ -6,7 +6,7 @@ static void begin_sample(void *context)
 	struct findings *findings = context;
 
 	if (findings->coverage->source->sample.new_run)
-		leaks_finish(&findings->leaks);
+		leak_watch_finish(&findings->leaks);
 }
 
 /* The detectors see every row, so that a finding is the same with a filter as without. */
@@ -14,17 +14,18 @@ static int add_row(void *context, const struct row *row)
 {
 	struct findings *findings = context;
 	const struct filter *filter = findings->config.filter;
-	bool wanted;
+	bool wanted = true, listed = true;
 
 	findings->new_loop_runs = 0;
-	if (!row_is_process(row) || (filter && !filter_accepts_pid(filter, row->pid)))
-		return 0;
-	wanted = !filter || filter_accepts(filter, row);
-	if (row->event == EVENT_EXIT)
+	if (filter && row_is_process(row)) {
+		listed = filter_accepts_pid(filter, row->pid);
+		wanted = listed && filter_accepts(filter, row);
+	}
+	if (listed && row->event == EVENT_EXIT)
 		findings->new_loop_runs = loops_add(findings->loop_detector, row, wanted);
 	if (findings->config.only_loops)
 		return 0;
-	leaks_add(&findings->leaks, row, wanted);
+	leak_watch_add(&findings->leaks, row, wanted);
 	if (wanted && row->event == EVENT_EXIT && row_is_crash(row))
 		crashes_add(&findings->crashes, row);
 	return 0;
@@ -35,7 +36,7 @@ static int end_sample(void *context, const struct sample *sample)
 	struct findings *findings = context;
 
 	if (known(findings->coverage->sample_us))
-		leaks_end_sample(&findings->leaks, findings->coverage->sample_us);
+		leak_watch_end_sample(&findings->leaks, findings->coverage->sample_us);
 	return 0;
 }
 
@@ -45,6 +46,7 @@ void findings_attach(struct findings *findings, struct feed *feed, struct findin
 				       .coverage = &feed->coverage,
 				       .loop_detector = loops_new(),
 				       .crashes.max_crashers = config.max_crashers };
+	leak_watch_init(&findings->leaks);
 	feed_add_sink(feed, (struct sink){ .context = findings,
 					   .begin_sample = begin_sample,
 					   .add_row = add_row,
@@ -85,14 +87,25 @@ static int compare_crashes(const void *a, const void *b)
 	return order ? order : descending(first->crashes->place.key, second->crashes->place.key);
 }
 
+static void add_leaks(struct findings *findings, const struct leaks *leaks)
+{
+	enum finding_kind kind = leaks->kind == LEAK_MEMORY ? FINDING_LEAK : FINDING_OTHER_LEAK;
+
+	for (size_t i = 0; i < leaks->count; i++) {
+		const struct leak *leak = &leaks->at[i];
+
+		if (!leak_watch_explains(&findings->leaks, leak))
+			add(findings, (struct finding){ kind, &leak->identity, .leak = leak });
+	}
+}
+
 void findings_finish(struct findings *findings)
 {
 	const struct loop_list *loops = &findings->loops;
-	const struct leaks *leaks = &findings->leaks;
 
 	findings->loops = loops_find(findings->loop_detector, findings->coverage->last_us);
 	crashes_match_loops(&findings->crashes, loops);
-	leaks_finish(&findings->leaks);
+	leak_watch_finish(&findings->leaks);
 
 	for (size_t i = 0; i < loops->count; i++)
 		add(findings, (struct finding){ FINDING_LOOP, &loops->at[i].identity,
@@ -103,9 +116,8 @@ void findings_finish(struct findings *findings)
 	if (findings->count > loops->count)
 		qsort(findings->at + loops->count, findings->count - loops->count,
 		      sizeof(*findings->at), compare_crashes);
-	for (size_t i = 0; i < leaks->count; i++)
-		add(findings, (struct finding){ FINDING_LEAK, &leaks->at[i].identity,
-						.leak = &leaks->at[i] });
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		add_leaks(findings, &findings->leaks.of[kind]);
 }
 
 void findings_free(struct findings *findings)
@@ -114,7 +126,7 @@ void findings_free(struct findings *findings)
 	loop_list_free(&findings->loops);
 	loops_free(findings->loop_detector);
 	crashes_free(&findings->crashes);
-	leaks_free(&findings->leaks);
+	leak_watch_free(&findings->leaks);
 }
 
 const struct place *finding_places(const struct finding *finding, size_t *count)
@@ -123,6 +135,6 @@ const struct place *finding_places(const struct finding *finding, size_t *count)
 		*count = finding->loop->streak.place_count;
 		return finding->loop->streak.places;
 	}
-	*count = finding->kind != FINDING_LEAK;
+	*count = !finding_kind_is_leak(finding->kind);
 	return *count ? &finding->crashes->place : NULL;
 }

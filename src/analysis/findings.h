@@ -4,14 +4,15 @@
 
 #include "analysis/crashes.h"
 #include "analysis/feed.h"
-#include "analysis/leaks.h"
+#include "analysis/leak_watch.h"
 #include "model/filter.h"
 
 enum finding_kind {
 	FINDING_LOOP,
 	FINDING_OOM,
 	FINDING_CRASH,
-	FINDING_LEAK,
+	FINDING_LEAK, /* of a process's memory */
+	FINDING_OTHER_LEAK,
 	FINDING_KINDS,
 };
 
@@ -23,9 +24,14 @@ struct finding {
 	union {
 		const struct crash_loop *loop;
 		const struct crash_group *crashes; /* for FINDING_OOM too */
-		const struct leak *leak;
+		const struct leak *leak;	   /* for FINDING_OTHER_LEAK too */
 	};
 };
+
+static inline bool finding_kind_is_leak(enum finding_kind kind)
+{
+	return kind == FINDING_LEAK || kind == FINDING_OTHER_LEAK;
+}
 
 struct findings_config {
 	const struct filter *filter; /* or NULL */
@@ -42,7 +48,7 @@ struct findings {
 	/* Complete after findings_finish() */
 	struct loop_list loops;
 	struct crashes crashes;
-	struct leaks leaks;
+	struct leak_watch leaks;
 	struct finding *at; /* by kind, the worst first */
 	size_t count;
 };

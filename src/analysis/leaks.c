@@ -1,27 +1,39 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/leaks.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "analysis/names.h"
-#include "base/hash.h"
+#include "model/measured.h"
 
 /* Where exits are not watched, a process is taken to have ended after so long without a row. */
 #define PATIENCE_SAMPLES 16
 #define PATIENCE_US (30 * US_PER_S)
 
-/* What is kept only once a process's memory has changed. */
+const struct leak_type leak_types[LEAK_KINDS] = {
+	[LEAK_MEMORY] = { "memory", 1024, HAS_HISTORY | HAS_PRIVATE_MEMORY, 0 },
+	[LEAK_FILES] = { "files", 8, HAS_HISTORY | HAS_FILES, 4 },
+	[LEAK_PROCESSES] = { "processes", 5, HAS_HISTORY | HAS_LIVE_PARENTS, 64 },
+	[LEAK_ZOMBIES] = { "zombies", 5, HAS_HISTORY | HAS_ZOMBIES, 32 },
+	[LEAK_KERNEL] = { "kernel", 8192, HAS_MACHINE | HAS_SLAB_HISTORY, 0 },
+};
+
+/* What is kept only once the level has changed. */
 struct changing {
 	struct trend trend;
 	struct identity identity;
+	char *child;
 	bool slow_to_collect;
 };
 
-/* One process while it runs one program. The recorder has one for each, so it is kept small. */
+/* One owner while it runs one program. The recorder has two for each process: keep it small. */
 struct followed {
-	int64_t pid;
+	int64_t key;
 	int64_t start_us;
 	int64_t first_us;
 	int64_t last_us;
-	int64_t level_kb; /* of all readings, until there is `changing` */
+	int64_t level; /* of all readings, until there is `changing` */
 	struct changing *changing;
 	int32_t rows; /* 0 once it has been judged */
 	int32_t rows_unread;
@@ -29,25 +41,10 @@ struct followed {
 	int32_t samples_missed;
 };
 
-/*
- * What the process has taken for itself and keeps, in memory or in swap. Not USS, which rises as a
- * mapped file is read or a child stops sharing a page, and falls at each fork.
- */
-static int64_t own_kb(const struct rollup *memory)
-{
-	int64_t kb = memory->anonymous;
-
-	if (!known(kb))
-		return UNKNOWN;
-	kb -= MIN(MAX(memory->lazy_free, 0), kb);
-	kb = add_known(kb, known(memory->swap_pss) ? memory->swap_pss : memory->swap);
-	return add_known(kb, memory->private_hugetlb);
-}
-
 static int compare_leaks(const void *a, const void *b)
 {
-	double first = ((const struct leak *)a)->growth.kb_per_second;
-	double second = ((const struct leak *)b)->growth.kb_per_second;
+	double first = ((const struct leak *)a)->growth.per_second;
+	double second = ((const struct leak *)b)->growth.per_second;
 
 	return (first < second) - (first > second);
 }
@@ -69,7 +66,7 @@ static bool merge_leak(struct leaks *leaks, const struct leak *leak)
 		if ((leak->first_us < listed->last_us && listed->first_us < leak->last_us) ||
 		    identity_compare(&listed->identity, &leak->identity))
 			continue;
-		if (leak->growth.kb_per_second > listed->growth.kb_per_second) {
+		if (leak->growth.per_second > listed->growth.per_second) {
 			listed->pid = leak->pid;
 			listed->growth = leak->growth;
 		}
@@ -89,15 +86,18 @@ static void add_leak(struct leaks *leaks, const struct followed *process, struct
 	bool young =
 		!known(process->start_us) || growth.from.time_us - process->start_us <= WARM_UP_US;
 	struct leak leak = {
+		.kind = leaks->kind,
 		.identity = changing->identity,
-		.pid = process->pid,
+		.pid = process->key > 0 ? process->key : UNKNOWN,
 		.growth = growth,
-		.may_be_warm_up = brief && (young || changing->slow_to_collect),
+		.may_be_warm_up = brief && (young || changing->slow_to_collect) &&
+				  leaks->kind != LEAK_ZOMBIES,
 		.runs = 1,
 		.first_us = process->first_us,
 		.last_us = process->last_us,
 	};
 
+	snprintf(leak.child, sizeof(leak.child), "%s", changing->child ? changing->child : "");
 	if ((brief && name_is_batch_tool(identity_name(&leak.identity))) ||
 	    merge_leak(leaks, &leak))
 		return;
@@ -123,73 +123,70 @@ static void judge(struct leaks *leaks, struct followed *process)
 		leaks->any_unreadable |= !readable;
 	}
 	if (process->changing) {
-		if (trend_is_leak(&process->changing->trend, &growth))
+		if (trend_is_leak(&process->changing->trend, leak_types[leaks->kind].min_rise,
+				  &growth))
 			add_leak(leaks, process, growth);
 		identity_free(&process->changing->identity);
+		free(process->changing->child);
 		free(process->changing);
 	}
-	*process = (struct followed){ .pid = process->pid };
+	*process = (struct followed){ .key = process->key };
 }
 
-static void add_reading(struct followed *process, const struct row *row, int64_t kb)
+static void add_level(struct followed *process, const struct reading *reading)
 {
-	const struct identity identity = identity_of(row);
 	int32_t readings = process->rows - process->rows_unread;
 	struct changing *changing = process->changing;
 
-	if (!changing && (!readings || kb == process->level_kb)) {
-		process->level_kb = kb;
+	if (!changing && (!readings || reading->level == process->level)) {
+		process->level = reading->level;
 		return;
 	}
 	if (!changing) {
 		process->changing = changing = xcalloc(1, sizeof(*changing));
-		changing->slow_to_collect =
-			name_is_slow_to_collect(row->exe ? row->exe : row->comm);
-		trend_begin_level(&changing->trend, process->level_kb, readings, process->first_us,
+		changing->slow_to_collect = name_is_slow_to_collect(
+			reading->exe ? reading->exe : reading->identity.comm);
+		trend_begin_level(&changing->trend, process->level, readings, process->first_us,
 				  process->last_us);
 	}
-	if (!changing->identity.comm || identity_compare(&changing->identity, &identity)) {
+	if (!changing->identity.comm || identity_compare(&changing->identity, &reading->identity)) {
 		identity_free(&changing->identity);
-		changing->identity = identity_copy(&identity);
+		changing->identity = identity_copy(&reading->identity);
 	}
-	trend_add(&changing->trend, (struct trend_point){ row->time_us, kb });
+	keep_text(&changing->child, reading->child);
+	trend_add(&changing->trend, (struct trend_point){ reading->time_us, reading->level });
 }
 
-static void add_live(struct leaks *leaks, const struct row *row)
+void leaks_add(struct leaks *leaks, const struct reading *reading)
 {
-	uint32_t program_hash = text_hash(row_program(row)) + (uint32_t)row->execs;
-	int64_t kb = own_kb(&row->memory);
-	struct followed *process;
+	struct followed *process = sorted_get(&leaks->followed, reading->key, sizeof(*process));
 
-	if (known(row->memory_owner) || (!known(kb) && row_is_kernel_thread(row)))
-		return;
-	process = sorted_get(&leaks->followed, row->pid, sizeof(*process));
-	if (process->start_us != row->start_us || process->program_hash != program_hash ||
-	    process->rows == INT32_MAX)
+	if (process->start_us != reading->start_us ||
+	    process->program_hash != reading->program_hash || process->rows == INT32_MAX)
 		judge(leaks, process);
 	if (!process->rows) {
-		process->start_us = row->start_us;
-		process->program_hash = program_hash;
-		process->first_us = row->time_us;
+		process->start_us = reading->start_us;
+		process->program_hash = reading->program_hash;
+		process->first_us = reading->time_us;
 	}
-	if (known(kb))
-		add_reading(process, row, kb);
+	if (known(reading->level))
+		add_level(process, reading);
 	process->rows++;
-	process->rows_unread += !known(kb);
-	process->last_us = row->time_us;
+	process->rows_unread += !known(reading->level);
+	process->last_us = reading->time_us;
 	process->samples_missed = 0;
 }
 
-void leaks_add(struct leaks *leaks, const struct row *row, bool wanted)
+bool leaks_follows(struct leaks *leaks, int64_t key)
 {
-	struct followed *process;
+	return sorted_find(&leaks->followed, key, sizeof(struct followed));
+}
 
-	if (row->event == EVENT_LIVE && wanted) {
-		add_live(leaks, row);
-		return;
-	}
-	process = sorted_find(&leaks->followed, row->pid, sizeof(*process));
-	if (process && process->start_us == row->start_us)
+void leaks_end_history(struct leaks *leaks, int64_t key, int64_t start_us)
+{
+	struct followed *process = sorted_find(&leaks->followed, key, sizeof(*process));
+
+	if (process && (process->start_us == start_us || !known(process->start_us)))
 		judge(leaks, process);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Which processes leak memory, and whether a recording could have shown it. */
+/* The detector of leaks: it follows readings of one kind, and lists those that keep growing. */
 #pragma once
 
 #include "analysis/identity.h"
@@ -11,9 +11,41 @@
 /* Growth for less than this may be a program's warm-up, or a compiler's work. */
 #define WARM_UP_US (600 * US_PER_S)
 
-struct leak {
+enum leak_kind {
+	LEAK_MEMORY,
+	LEAK_FILES,
+	LEAK_PROCESSES,
+	LEAK_ZOMBIES,
+	LEAK_KERNEL,
+	LEAK_KINDS,
+};
+
+struct leak_type {
+	const char *name;  /* in JSON, and for --no-leaks-of */
+	int64_t min_rise;  /* in kB, or else a count */
+	uint64_t needs;	   /* for none to be missed */
+	int64_t kernel_kb; /* the most slab that one of these is taken to hold */
+};
+
+extern const struct leak_type leak_types[LEAK_KINDS];
+
+/* How much of something one owner has. */
+struct reading {
+	int64_t key;	  /* the owner's PID. If no process owns it, any number below 1. */
+	int64_t start_us; /* another of these, or of the next, begins a new history */
+	uint32_t program_hash;
 	struct identity identity;
-	int64_t pid;
+	const char *exe;   /* or NULL */
+	const char *child; /* for LEAK_PROCESSES, the youngest one's program; or NULL */
+	int64_t time_us;
+	int64_t level; /* UNKNOWN if it could not be read */
+};
+
+struct leak {
+	enum leak_kind kind;
+	struct identity identity;
+	int64_t pid; /* UNKNOWN if there is no one process to blame */
+	char child[64];
 	struct growth growth;
 	bool may_be_warm_up;
 
@@ -23,22 +55,26 @@ struct leak {
 	int64_t last_us;
 };
 
-/* All zeroes is empty. */
+/* All zeroes but for its kind is empty. */
 struct leaks {
-	struct sorted followed; /* the live processes, by PID */
+	enum leak_kind kind;
+	struct sorted followed; /* by key */
 
 	/* Complete after leaks_finish() */
 	struct leak *at; /* the fastest first */
 	size_t count;
 	int64_t dropped;     /* beyond MAX_LEAKS */
-	bool any_judged;     /* some process was followed for long enough */
-	bool any_unreadable; /* one lived that long, but too much of its memory was not read */
+	bool any_judged;     /* some owner was followed for long enough */
+	bool any_unreadable; /* one lived that long, but too many of its readings are UNKNOWN */
 };
 
-/* Takes process rows. One that is not `wanted` ends the history of its process, as an exec does. */
-void leaks_add(struct leaks *leaks, const struct row *row, bool wanted);
+void leaks_add(struct leaks *leaks, const struct reading *reading);
+bool leaks_follows(struct leaks *leaks, int64_t key);
+
+/* Judges that owner's history now. One that was begun without a `start_us` matches any. */
+void leaks_end_history(struct leaks *leaks, int64_t key, int64_t start_us);
 void leaks_end_sample(struct leaks *leaks, int64_t now_us);
 
-/* Judges every process that is left: the run is over. */
+/* Judges every history that is left: the run is over. */
 void leaks_finish(struct leaks *leaks);
 void leaks_free(struct leaks *leaks);

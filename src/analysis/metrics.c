@@ -45,6 +45,15 @@ static void begin_sample(void *context)
 	group_table_begin_sample(&metrics->programs);
 }
 
+static int add_row(void *context, const struct row *row)
+{
+	struct metrics *metrics = context;
+
+	if (row->event == EVENT_MACHINE)
+		machine_use_add(&metrics->machine, row);
+	return 0;
+}
+
 static void add_to_table(struct group_table *table, const struct row *row,
 			 const struct delta *delta, int64_t loop_runs)
 {
@@ -80,11 +89,13 @@ static int end_sample(void *context, const struct sample *sample)
 void metrics_attach(struct metrics *metrics, struct feed *feed, const struct summary *summary)
 {
 	metrics->summary = summary;
+	machine_use_init(&metrics->machine);
 	group_table_init(&metrics->comms, group_by_comm, sizeof(struct metrics_group));
 	group_table_init(&metrics->programs, group_by_program_and_service,
 			 sizeof(struct metrics_group));
 	feed_add_sink(feed, (struct sink){ .context = metrics,
 					   .begin_sample = begin_sample,
+					   .add_row = add_row,
 					   .add_delta = add_delta,
 					   .end_sample = end_sample });
 }

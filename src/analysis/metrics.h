@@ -2,6 +2,7 @@
 /* Totals by name for a recorder that never stops: no count falls, and few names are kept. */
 #pragma once
 
+#include "analysis/machine_use.h"
 #include "analysis/summary.h"
 
 #define METRICS_PROGRAMS 200
@@ -22,6 +23,7 @@ struct metrics {
 	const struct summary *summary;
 	struct group_table comms;
 	struct group_table programs; /* qualified by their service */
+	struct machine_use machine;
 };
 
 /* After the summary has been attached, with at least SUMMARY_LOOPS. */

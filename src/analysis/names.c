@@ -48,12 +48,13 @@ bool name_is_batch_tool(const char *name)
 bool name_is_query(const char *name)
 {
 	return is_compiler(name) ||
-	       is_listed(name,
-			 "[ awk cat cmp curl deb-systemd-* diff dpkg dpkg-* egrep expr false fgrep "
-			 "findmnt flock fuser gawk getent git grep id ischroot jq kill killall "
-			 "ls lsof mawk mkdir modprobe mountpoint nc pgrep pidof ping pkill "
-			 "policy-rc.d ps readlink rg rmdir rpm sed selinuxenabled stat stty systemctl "
-			 "systemd-detect-* test tput tty wget which zgrep ");
+	       is_listed(
+		       name,
+		       "[ awk cat cmp curl deb-systemd-* diff dpkg dpkg-* egrep expr false fgrep "
+		       "findmnt flock fuser gawk getent git grep id ischroot jq kill killall "
+		       "ls lsof mawk mkdir modprobe mountpoint nc pgrep pidof ping pkill "
+		       "policy-rc.d ps readlink rg rmdir rpm sed selinuxenabled stat stty systemctl "
+		       "systemd-detect-* test tput tty wget which zgrep ");
 }
 
 bool name_is_wrapper(const char *name)

@@ -7,13 +7,18 @@ enum ranking {
 	MOST_CPU,
 	MOST_PSS,
 	MOST_RSS,
+	MOST_WAIT,
+	MOST_READ,
+	MOST_WRITTEN,
 	MOST_CRASHES,
 	RANKINGS,
 };
 
 static int compare_programs(const void *a, const void *b, void *ranking)
 {
-	static const enum measure_id ids[] = { MEASURE_CPU, MEASURE_PSS, MEASURE_RSS, MEASURE_CPU };
+	static const enum measure_id ids[] = { MEASURE_CPU,  MEASURE_PSS,  MEASURE_RSS,
+					       MEASURE_WAIT, MEASURE_READ, MEASURE_WRITE,
+					       MEASURE_CPU };
 	const struct group *first = &(*(struct program *const *)a)->group;
 	const struct group *second = &(*(struct program *const *)b)->group;
 	enum ranking by = *(enum ranking *)ranking;
@@ -88,10 +93,36 @@ static void add_level(struct slot *slot, const struct coverage *coverage, const 
 {
 	int64_t kb = group->now[known(group->now[MEASURE_PSS]) ? MEASURE_PSS : MEASURE_RSS];
 
+	int64_t bytes = add_known(group->now[MEASURE_READ], group->now[MEASURE_WRITE]);
+	const double levels[LEVELS] = {
+		[LEVEL_CPU] = coverage_cpu_percent(coverage, group->now[MEASURE_CPU]),
+		[LEVEL_MEMORY] = (double)MAX(kb, 0),
+		[LEVEL_WAIT] = coverage_cpu_percent(coverage, group->now[MEASURE_WAIT]),
+		[LEVEL_IO] = coverage_per_second(coverage, bytes) / 1024,
+	};
+
 	slot->sampled = true;
-	slot->memory_kb = MAX(slot->memory_kb, (float)MAX(kb, 0));
-	slot->cpu_percent = MAX(slot->cpu_percent,
-				(float)coverage_cpu_percent(coverage, group->now[MEASURE_CPU]));
+	for (enum level level = 0; level < LEVELS; level++)
+		slot->level[level] = MAX(slot->level[level], (float)levels[level]);
+}
+
+void plot_add_machine(struct plot *plot, const struct coverage *coverage,
+		      const struct machine_use *machine)
+{
+	int32_t index;
+
+	plot->timeline.start_us = coverage->first_us;
+	index = timeline_index(&plot->timeline, machine->time_us);
+	for_each_machine_measure (id) {
+		double level = machine_use_level(machine, id);
+		struct slot *slot;
+
+		if (level < 0)
+			continue;
+		slot = track_slot(&plot->machine[id], &plot->timeline, index);
+		slot->sampled = true;
+		slot->level[LEVEL_MACHINE] = MAX(slot->level[LEVEL_MACHINE], (float)level);
+	}
 }
 
 void plot_end_sample(struct plot *plot, const struct coverage *coverage,
@@ -113,10 +144,14 @@ void plot_finish(struct plot *plot)
 	for (size_t i = 0; i < plot->tracked_count; i++)
 		track_catch_up(&plot->tracked[i]->track, &plot->timeline);
 	track_catch_up(&plot->total, &plot->timeline);
+	for_each_machine_measure (id)
+		track_catch_up(&plot->machine[id], &plot->timeline);
 }
 
 void plot_free(struct plot *plot)
 {
 	free(plot->total.slots);
+	for_each_machine_measure (id)
+		free(plot->machine[id].slots);
 	free(plot->tracked);
 }

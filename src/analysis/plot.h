@@ -6,14 +6,16 @@
 #pragma once
 
 #include "analysis/coverage.h"
+#include "analysis/machine_use.h"
 #include "analysis/program.h"
 
-#define MAX_PLOT_SLOTS (1 << 20) /* 20 MB */
+#define MAX_PLOT_SLOTS (1 << 20) /* 28 MB */
 
 /* All zeroes is empty. */
 struct plot {
 	struct timeline timeline;
 	struct track total;
+	struct track machine[MACHINE_MEASURES]; /* of machine_use_level() */
 	struct program **tracked;
 	size_t tracked_count;
 	int64_t slots; /* in their tracks together, or somewhat fewer */
@@ -23,7 +25,11 @@ struct plot {
 void plot_add(struct plot *plot, const struct coverage *coverage, struct program *program,
 	      const struct row *row, const struct delta *delta);
 
-/* After group_table_end_sample(): the CPU use and memory of the programs in that sample. */
+/* After each machine row. */
+void plot_add_machine(struct plot *plot, const struct coverage *coverage,
+		      const struct machine_use *machine);
+
+/* After group_table_end_sample(): the levels of the programs in that sample. */
 void plot_end_sample(struct plot *plot, const struct coverage *coverage,
 		     const struct group_table *programs);
 

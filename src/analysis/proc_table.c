@@ -198,12 +198,15 @@ static void measure(struct proc_entry *entry, const struct row *row, struct delt
 		int64_t before = entry->reached[id];
 
 		if (measure_is_counter(id)) {
-			delta->amount[id] =
-				known(value) && known(before) ? MAX(value - before, 0) : UNKNOWN;
+			delta->amount[id] = growth_of(before, value);
 			delta->peak[id] = UNKNOWN;
 			entry->reached[id] = MAX(before, value);
 		} else {
-			delta->amount[id] = !live ? UNKNOWN : shared ? MIN(value, 0) : value;
+			bool counted_elsewhere = shared && measures[id].unit == UNIT_KB;
+
+			delta->amount[id] = !live		? UNKNOWN
+					    : counted_elsewhere ? MIN(value, 0)
+								: value;
 			/* A high-water mark that has not moved may be from before the recording. */
 			delta->peak[id] = peak == before ? value : MAX(value, peak);
 			entry->reached[id] = peak;

@@ -26,7 +26,7 @@ enum label {
 struct delta {
 	/*
 	 * A counter's growth since the process's row before. A gauge's level, which an exit row
-	 * lacks, and which is 0 in another process's address space so that it counts once.
+	 * lacks. In another process's address space memory is 0, so that it counts once.
 	 */
 	int64_t amount[MEASURE_COUNT];
 	int64_t peak[MEASURE_COUNT]; /* of a gauge, the highest that it is known to have been */

@@ -19,6 +19,19 @@ static void begin_sample(void *context)
 
 	group_table_begin_sample(&report->groups);
 	group_table_begin_sample(&report->comms);
+	machine_use_begin_sample(&report->machine, &report->feed.source->sample);
+}
+
+static int add_row(void *context, const struct row *row)
+{
+	struct report *report = context;
+
+	if (row->event != EVENT_MACHINE)
+		return 0;
+	machine_use_add(&report->machine, row);
+	if (report->config.plot)
+		plot_add_machine(&report->plot, report_coverage(report), &report->machine);
+	return 0;
 }
 
 static void add_to_table(struct group_table *table, struct program **program, const struct row *row,
@@ -41,6 +54,12 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 		process->program = process->comm = NULL;
 	if (delta->changed & LABEL_BIT(LABEL_PROGRAM))
 		process->shared_kb = 0;
+	/* What was scarce, and for whom, is the whole machine's matter. */
+	if (!report->config.for_rules && known(report->machine.elapsed_us)) {
+		report->attributed_ns =
+			add_known(report->attributed_ns, delta->amount[MEASURE_CPU]);
+		scarcity_add(&report->scarcity, row, delta);
+	}
 	if (!filter_accepts_pid(filter, row->pid) || !filter_accepts(filter, row))
 		return;
 	if (row->event == EVENT_LIVE && !*data)
@@ -61,6 +80,7 @@ static int end_sample(void *context, const struct sample *sample)
 
 	group_table_end_sample(&report->groups);
 	group_table_end_sample(&report->comms);
+	scarcity_end_sample(&report->scarcity, &report->machine);
 	if (report->groups.all.total[MEASURE_PSS] > peak_pss_kb)
 		report->peak_pss_us = report_coverage(report)->sample_us;
 	if (report->config.plot)
@@ -88,6 +108,7 @@ static void finish(struct report *report)
 	report->programs = busiest_first(&report->groups);
 	report->programs_by_comm = busiest_first(&report->comms);
 	plot_finish(&report->plot);
+	scarcity_finish(&report->scarcity);
 	findings_finish(&report->findings);
 
 	report->has = coverage_has(report_coverage(report));
@@ -95,10 +116,7 @@ static void finish(struct report *report)
 		report->has &= ~HAS_PROCESSES;
 	if (findings->loops.dropped || findings->loops.forgotten)
 		report->has &= ~HAS_ALL_LOOPS;
-	if (!findings->leaks.any_judged)
-		report->has &= ~HAS_HISTORY;
-	if (findings->leaks.any_unreadable)
-		report->has &= ~HAS_PRIVATE_MEMORY;
+	report->has &= ~leak_watch_lacks(&findings->leaks);
 	/* No process at all has used no time. */
 	if (!report->program_count && (report->has & HAS_CPU))
 		report->groups.all.total[MEASURE_CPU] = 0;
@@ -115,11 +133,14 @@ int report_read(struct report **result, struct source *source, const struct repo
 			 config->for_rules ? group_by_both_names : report_grouping(report)->key,
 			 sizeof(struct program));
 	group_table_init(&report->comms, group_by_comm, sizeof(struct program));
+	machine_use_init(&report->machine);
+	scarcity_init(&report->scarcity);
 	feed_init(&report->feed, source);
 	findings_attach(&report->findings, &report->feed,
 			(struct findings_config){ .filter = &report->config.filter });
 	feed_add_sink(&report->feed, (struct sink){ .context = report,
 						    .begin_sample = begin_sample,
+						    .add_row = add_row,
 						    .add_delta = add_delta,
 						    .release = release_process,
 						    .end_sample = end_sample });
@@ -147,6 +168,7 @@ void report_free(struct report *report)
 	free_table(&report->groups);
 	free_table(&report->comms);
 	plot_free(&report->plot);
+	scarcity_free(&report->scarcity);
 	findings_free(&report->findings);
 	free(report->programs);
 	free(report->programs_by_comm);
@@ -167,7 +189,24 @@ int64_t report_crashes(const struct report *report, const struct group *group)
 	return group->crashes || recorded ? group->crashes : UNKNOWN;
 }
 
+int64_t report_unattributed_ns(const struct report *report)
+{
+	const uint64_t partial = ONLY_COMMAND | ONLY_FILTERED | ONLY_NAMESPACE | IN_PID_NAMESPACE;
+
+	if ((coverage_any(report_coverage(report)) & partial) || !(report->has & HAS_MACHINE))
+		return UNKNOWN;
+	return growth_of(report->attributed_ns, report->machine.total[MACHINE_BUSY]);
+}
+
+bool report_misses_much_cpu(const struct report *report)
+{
+	int64_t rest_ns = report_unattributed_ns(report);
+
+	return rest_ns >= NS_PER_S && rest_ns > report->machine.total[MACHINE_BUSY] / 4 &&
+	       rest_ns / NS_PER_US > report_coverage(report)->recorded_us / 10;
+}
+
 int64_t report_dropped(const struct report *report)
 {
-	return report->findings.loops.dropped + report->findings.leaks.dropped;
+	return report->findings.loops.dropped + leak_watch_dropped(&report->findings.leaks);
 }

@@ -6,6 +6,7 @@
 #include "analysis/findings.h"
 #include "analysis/groupings.h"
 #include "analysis/plot.h"
+#include "analysis/scarcity.h"
 #include "model/filter.h"
 
 struct report_config {
@@ -30,6 +31,11 @@ struct report {
 	struct group_table comms; /* likewise; JSON's programs[] and baselines go by Comm */
 	struct program **programs_by_comm;
 	struct findings findings;
+
+	/* These pass over the filter. The last two are not kept `for_rules`. */
+	struct machine_use machine;
+	int64_t attributed_ns; /* the processes' CPU time, from one machine row to the next */
+	struct scarcity scarcity;
 };
 
 /* Reads the source to its end. It must stay open as long as the report does, for its clock. */
@@ -49,6 +55,12 @@ static inline const struct grouping *report_grouping(const struct report *report
 {
 	return &groupings[report->config.by];
 }
+
+/* The machine's busy time less that of the processes; UNKNOWN unless all were recorded. */
+int64_t report_unattributed_ns(const struct report *report);
+
+/* Whether that is a second, a quarter of the busy time, and a tenth of one CPU. */
+bool report_misses_much_cpu(const struct report *report);
 
 /* Findings that there was no room to list. */
 int64_t report_dropped(const struct report *report);

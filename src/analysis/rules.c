@@ -34,7 +34,7 @@ static void judge_findings(struct verdict *verdict, const struct check_input *in
 
 	for (size_t i = 0; i < findings->count; i++) {
 		const struct finding *finding = &findings->at[i];
-		bool expected = finding->kind != FINDING_LEAK &&
+		bool expected = !finding_kind_is_leak(finding->kind) &&
 				name_matches_any(&input->expected_crashes, finding->identity->comm,
 						 finding->identity->program);
 
@@ -42,6 +42,24 @@ static void judge_findings(struct verdict *verdict, const struct check_input *in
 			note(verdict, expected ? OUTCOME_PASSED : OUTCOME_FAILED,
 			     (struct evidence){ expected ? EVIDENCE_EXPECTED : EVIDENCE_FINDING,
 						.finding = finding });
+	}
+}
+
+static void judge_other_leaks(struct verdict *verdict, const struct check_input *input)
+{
+	const struct findings *findings = &input->report->findings;
+	uint64_t kinds = verdict->rule->leak_kinds, lacks = 0;
+
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		lacks |= kinds & BIT(kind) ? leak_types[kind].needs & ~input->report->has : 0;
+	if (lacks && verdict->outcome == OUTCOME_PASSED)
+		note(verdict, OUTCOME_UNJUDGED, (struct evidence){ EVIDENCE_LACK, .lacks = lacks });
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->at[i];
+
+		if (finding->kind == FINDING_OTHER_LEAK && (kinds & BIT(finding->leak->kind)))
+			note(verdict, OUTCOME_FAILED,
+			     (struct evidence){ EVIDENCE_FINDING, .finding = finding });
 	}
 }
 
@@ -182,6 +200,8 @@ const struct rule_type rule_types[] = {
 	  .findings = BIT(FINDING_LOOP) },
 	{ "no-leaks", NEEDS_WHOLE_RECORDING | HAS_LIVE | HAS_HISTORY | HAS_PRIVATE_MEMORY,
 	  judge_findings, .findings = BIT(FINDING_LEAK) },
+	{ "no-leaks-of", NEEDS_WHOLE_RECORDING | HAS_LIVE, judge_other_leaks,
+	  .argument = ARGUMENT_LEAK_KINDS },
 	{ "max-rss", NEEDS_PEAKS, judge_peak, .argument = ARGUMENT_LIMIT, .measure = MEASURE_RSS },
 	{ "max-pss", NEEDS_PEAKS, judge_peak, .argument = ARGUMENT_LIMIT, .measure = MEASURE_PSS },
 	{ "max-cpu", NEEDS_CPU, judge_cpu, .argument = ARGUMENT_LIMIT, .measure = MEASURE_CPU },

@@ -64,6 +64,7 @@ enum rule_argument {
 	ARGUMENT_NONE,
 	ARGUMENT_LIMIT, /* [GLOB=] and an amount of `measure` */
 	ARGUMENT_FILE,
+	ARGUMENT_LEAK_KINDS,
 };
 
 struct rule_type {
@@ -85,7 +86,8 @@ struct rule {
 	const struct rule_type *type;
 	const char *argument; /* as given, or NULL */
 	const char *glob;
-	int64_t limit; /* in the measure's unit */
+	int64_t limit;	     /* in the measure's unit */
+	uint64_t leak_kinds; /* a bit for each */
 };
 
 /* The rule must outlive the verdict. */

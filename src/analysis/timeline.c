@@ -19,14 +19,13 @@ int32_t timeline_index(struct timeline *timeline, int64_t time_us)
 
 static struct slot merged(struct slot a, struct slot b)
 {
-	return (struct slot){
-		.cpu_percent = MAX(a.cpu_percent, b.cpu_percent),
-		.memory_kb = MAX(a.memory_kb, b.memory_kb),
-		.exits = a.exits + b.exits,
-		.crashes = a.crashes + b.crashes,
-		.alive = a.alive || b.alive,
-		.sampled = a.sampled || b.sampled,
-	};
+	for (enum level level = 0; level < LEVELS; level++)
+		a.level[level] = MAX(a.level[level], b.level[level]);
+	a.exits += b.exits;
+	a.crashes += b.crashes;
+	a.alive |= b.alive;
+	a.sampled |= b.sampled;
+	return a;
 }
 
 struct slot track_get(const struct track *track, int32_t index)

@@ -6,9 +6,17 @@
 
 #define TIMELINE_SLOTS 512
 
+enum level {
+	LEVEL_CPU,    /* percent of one CPU */
+	LEVEL_MEMORY, /* kB */
+	LEVEL_WAIT,   /* as LEVEL_CPU */
+	LEVEL_IO,     /* kB a second, read and written */
+	LEVELS,
+	LEVEL_MACHINE = 0, /* a track of the machine has only one */
+};
+
 struct slot {
-	float cpu_percent; /* the highest in any one sample */
-	float memory_kb;
+	float level[LEVELS]; /* the highest in any one sample */
 	uint32_t exits;
 	uint32_t crashes;
 	bool alive;

@@ -12,7 +12,7 @@
 
 struct trend_point {
 	int64_t time_us;
-	int64_t kb;
+	int64_t level;
 };
 
 /* All zeroes is empty. */
@@ -28,13 +28,13 @@ struct trend {
 struct growth {
 	struct trend_point from;
 	struct trend_point to;
-	double kb_per_second;
+	double per_second;
 };
 
 /* Gives an empty trend so many equal readings, evenly spaced. */
-void trend_begin_level(struct trend *trend, int64_t kb, int32_t readings, int64_t from_us,
+void trend_begin_level(struct trend *trend, int64_t level, int32_t readings, int64_t from_us,
 		       int64_t to_us);
 void trend_add(struct trend *trend, struct trend_point point);
 
 /* docs/findings.md has the rule. */
-bool trend_is_leak(const struct trend *trend, struct growth *growth);
+bool trend_is_leak(const struct trend *trend, int64_t min_rise, struct growth *growth);

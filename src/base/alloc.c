@@ -38,6 +38,14 @@ char *xstrdup(const char *text)
 	return checked(strdup(text));
 }
 
+void keep_text(char **kept, const char *text)
+{
+	if (text && (!*kept || strcmp(*kept, text) != 0)) {
+		free(*kept);
+		*kept = xstrdup(text);
+	}
+}
+
 void *grow_array(void *array, size_t count, size_t size)
 {
 	bool full = !array || (count & (count - 1)) == 0;

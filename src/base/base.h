@@ -44,6 +44,12 @@ static inline int64_t add_known(int64_t a, int64_t b)
 	return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
 }
 
+/* How far a count has risen, and 0 if it fell; unknown if either is. Neither is negative. */
+static inline int64_t growth_of(int64_t before, int64_t now)
+{
+	return known(before) && known(now) ? MAX(now - before, 0) : UNKNOWN;
+}
+
 /* Rounds down, also below zero. */
 static inline int64_t floor_to(int64_t value, int64_t unit)
 {
@@ -62,6 +68,9 @@ extern int out_of_memory_status;
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
+
+/* Makes *kept a copy of `text`, unless that is NULL or is there already. */
+void keep_text(char **kept, const char *text);
 
 /* Makes room for one more element. The capacity follows from the count, so none is stored. */
 void *grow_array(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

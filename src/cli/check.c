@@ -41,11 +41,47 @@ static const char *parse_limit(struct rule *rule)
 	return NULL;
 }
 
+static uint64_t leak_kinds_named(const char *name, size_t length)
+{
+	uint64_t kinds = 0;
+
+	for (enum leak_kind kind = LEAK_MEMORY + 1; kind < LEAK_KINDS; kind++) {
+		const char *own = leak_types[kind].name;
+
+		if ((length == strlen(own) && strncasecmp(name, own, length) == 0) ||
+		    (length == strlen("all") && strncasecmp(name, "all", length) == 0))
+			kinds |= BIT(kind);
+	}
+	return kinds;
+}
+
+static const char *parse_leak_kinds(struct rule *rule)
+{
+	const char *name = rule->argument;
+
+	do {
+		uint64_t kinds;
+
+		name += strspn(name, " ");
+		kinds = leak_kinds_named(name, strcspn(name, ","));
+		if (!kinds)
+			return "all, or some of files,processes,zombies,kernel (for memory: --no-leaks)";
+		rule->leak_kinds |= kinds;
+		name += strcspn(name, ",");
+	} while (*name++);
+	return NULL;
+}
+
 static const char *option_rule(const struct option_spec *option, const char *value, void *field)
 {
 	struct rule rule = { .type = rule_type_named(option->name), .argument = value };
-	const char *expected = rule.type->argument == ARGUMENT_LIMIT ? parse_limit(&rule) : NULL;
 	struct rule_list *list = field;
+	const char *expected = NULL;
+
+	if (rule.type->argument == ARGUMENT_LIMIT)
+		expected = parse_limit(&rule);
+	else if (rule.type->argument == ARGUMENT_LEAK_KINDS)
+		expected = parse_leak_kinds(&rule);
 
 	if (expected)
 		return expected;
@@ -71,7 +107,9 @@ static const struct option_spec rule_options[] = {
 	{ 0, "no-crashes", NULL, option_rule, AT(list), "no process crashed" },
 	{ 0, "no-oom", NULL, option_rule, AT(list), "none was OOM-killed" },
 	{ 0, "no-crash-loops", NULL, option_rule, AT(list), "report finds no crash loop" },
-	{ 0, "no-leaks", NULL, option_rule, AT(list), "report finds no leak" },
+	{ 0, "no-leaks", NULL, option_rule, AT(list), "report finds no leak of memory" },
+	{ 0, "no-leaks-of", "KINDS", option_rule, AT(list),
+	  "nor of these: files,processes,zombies,kernel; or all" },
 	{ 0, "max-rss", "[GLOB=]SIZE", option_rule, AT(list),
 	  "no process peaked above SIZE (before an exec, only samples tell)" },
 	{ 0, "max-pss", "[GLOB=]SIZE", option_rule, AT(list), "likewise, in PSS" },

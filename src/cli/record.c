@@ -180,6 +180,7 @@ static int complete(struct record_options *options, const struct operands *opera
 	collector->keep_unreadable = config->output.extended;
 	/* The summary and the metrics name programs and services, whatever the file keeps. */
 	collector->details = config->output.extended || !config->quiet || config->metrics_path;
+	collector->activity = config->live.machine = collector->details;
 	collector->memory.slow_ns = config->live.interval_ns / 10;
 
 	if (selection_check(collector, words == config->command ? NULL : *words, syntax.command) ||

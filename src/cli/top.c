@@ -23,8 +23,8 @@ static const struct option_spec specs[] = {
 	  "seconds between screens (1)" },
 	{ 'n', "num-samples", "N", option_limit, AT(screens), "screens to show (inf)" },
 	{ 0, "top", "N", option_count, AT(lines), "lines in each list (what fits, or 20)" },
-	{ 0, "sort", "cpu|user|system|rss|pss", option_measure, AT(order),
-	  "what to rank by (cpu)" },
+	{ 0, "sort", "cpu|user|system|rss|pss|wait|read|write|files|voluntary|involuntary",
+	  option_measure, AT(order), "what to rank by (cpu)" },
 	{ 0, "by", GROUPING_CHOICES, option_choice, AT(by), "a line for each of these" },
 	{ 0 },
 };
@@ -55,7 +55,7 @@ static int run(struct top_options *options)
 	/* Unless the order or a sum needs it, smaps_rollup is read only for the lines shown. */
 	collector->memory.no_smaps = !config.grouping && !(measures[config.order].needs & HAS_PSS);
 	collector->details = config.grouping;
-	collector->keep_unreadable = true;
+	collector->activity = collector->keep_unreadable = true;
 	err = signal_fd < 0 ? signal_fd : live_open(&live, &options->live);
 	if (err)
 		return err;

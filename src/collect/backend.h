@@ -25,6 +25,7 @@ struct backend_config {
 	bool details;  /* UID, Exe, Cgroup, Execs and images */
 	bool args;     /* of the dead; those of the living are in /proc */
 	bool counters; /* Rss, Anonymous and Swap of the living, without smaps_rollup */
+	bool activity; /* I/O, waiting, context switches, open files and zombies */
 	bool stacks;
 	bool rows_wait;
 	bool last_words;

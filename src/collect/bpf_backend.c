@@ -26,6 +26,7 @@ struct bpf_backend {
 	/* The latest listing */
 	int64_t listed_ns;
 	struct mm_owner *owners;
+	struct zombies zombies;
 	size_t visited;	    /* bytes of `records` */
 	bool frees_listing; /* between samples. Beside smaps_rollup, the page faults cost nothing.
 			     */
@@ -53,6 +54,8 @@ static int list_live(struct backend *base, bool last)
 		exit_queue_drain(backend->exits);
 	mm_owners_free(backend->owners);
 	backend->owners = mm_owners_find(&backend->records);
+	if (base->provides & HAS_ZOMBIES)
+		decode_zombies(&backend->records, &backend->zombies);
 	return 0;
 }
 
@@ -73,6 +76,8 @@ static int visit_live(struct backend *base, visit_fn *visit, void *context)
 		decode_live(&backend->decoder, &record, text, backend->listed_ns, &process);
 		if (known(owner))
 			process.row.memory_owner = owner;
+		if (base->provides & HAS_ZOMBIES)
+			process.row.zombies = zombies_of(&backend->zombies, record.pid);
 		err = visit(context, &process);
 	}
 	if (!err && backend->frees_listing)
@@ -131,7 +136,8 @@ static int64_t skipped_hooks(struct backend *base)
 	const struct bpf_hooks *hooks = &((struct bpf_backend *)base)->hooks;
 
 	return bpf_skipped_runs(hooks->on_fork) + bpf_skipped_runs(hooks->on_exec) +
-	       bpf_skipped_runs(hooks->on_signal) + bpf_skipped_runs(hooks->on_free);
+	       bpf_skipped_runs(hooks->on_signal) + bpf_skipped_runs(hooks->on_thread_exit) +
+	       bpf_skipped_runs(hooks->on_free);
 }
 
 static struct stack_queue_counts stack_counts(const struct backend *base)
@@ -200,6 +206,7 @@ static void close_backend(struct backend *base)
 	stack_queue_free(backend->stacks);
 	bpf_hooks_close(&backend->hooks);
 	mm_owners_free(backend->owners);
+	zombies_clear(&backend->zombies);
 	buffer_free(&backend->records);
 	free(backend);
 }
@@ -234,6 +241,18 @@ static int watch_exits(struct bpf_backend *backend, const struct backend_config 
 	return 0;
 }
 
+static uint64_t what_it_provides(const struct recorder_bpf__bss *globals, bool activity)
+{
+	uint64_t provides = BACKEND_BASICS | HAS_SHARING;
+
+	provides |= globals->proc_is_outer ? ONLY_NAMESPACE : 0;
+	if (!activity)
+		return provides;
+	provides |= globals->kernel_counts_io ? HAS_IO : 0;
+	provides |= globals->kernel_counts_waiting ? HAS_WAIT : 0;
+	return provides | HAS_SWITCHES | HAS_FILES | HAS_ZOMBIES;
+}
+
 int backend_open_bpf(struct backend **result, const struct backend_config *config,
 		     struct refusal *refusal)
 {
@@ -257,13 +276,12 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 		.visit_live = visit_live,
 		.close = close_backend,
 		.command_signalled_ns = command_signalled_ns,
-		.provides = BACKEND_BASICS | HAS_SHARING,
+		.provides = what_it_provides(backend->hooks.globals, config->activity),
 		.has_mm_id = true,
 		.backlog_fd = -1,
 		.kernel_bytes = backend->hooks.map_bytes,
 	};
-	if (backend->hooks.globals->proc_is_outer)
-		backend->base.provides |= ONLY_NAMESPACE;
+	backend->decoder.provides = backend->base.provides;
 	err = config->exits ? watch_exits(backend, config) : 0;
 	if (err) {
 		close_backend(&backend->base);

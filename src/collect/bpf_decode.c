@@ -21,10 +21,23 @@ static size_t decode_text_bytes(const struct process_record *record)
 	       record->args_bytes;
 }
 
+/* Moves past the zombies' records, and counts them unless `zombies` is NULL. */
+static void pass_zombies(const struct buffer *records, size_t *at, struct zombies *zombies)
+{
+	for (struct zombie_record zombie; *at < records->length; *at += sizeof(zombie)) {
+		memcpy(&zombie, records->data + *at, sizeof(zombie));
+		if (zombie.kind != RECORD_ZOMBIE)
+			return;
+		if (zombies)
+			zombies_add(zombies, zombie.ppid);
+	}
+}
+
 const char *decode_next(const struct buffer *records, size_t *at, struct process_record *record)
 {
 	const char *start;
 
+	pass_zombies(records, at, NULL);
 	if (*at >= records->length)
 		return NULL;
 	/* The texts between the records leave them unaligned. */
@@ -32,6 +45,17 @@ const char *decode_next(const struct buffer *records, size_t *at, struct process
 	memcpy(record, start, sizeof(*record));
 	*at += sizeof(*record) + decode_text_bytes(record);
 	return start + sizeof(*record);
+}
+
+void decode_zombies(const struct buffer *records, struct zombies *zombies)
+{
+	struct process_record record;
+	size_t at = 0;
+
+	zombies_clear(zombies);
+	do
+		pass_zombies(records, &at, zombies);
+	while (decode_next(records, &at, &record));
 }
 
 /* A name that was copied in the middle of a rename may lack its NUL. */
@@ -85,6 +109,23 @@ static void decode_memory(const struct decoder *decoder, const struct process_re
 		row->peak_rss_kb = (int64_t)record->peak_pages * decoder->page_kb;
 }
 
+static void decode_counters(const struct decoder *decoder, const struct usage *usage,
+			    struct row *row)
+{
+	row->minor_faults = (int64_t)usage->minor_faults;
+	row->major_faults = (int64_t)usage->major_faults;
+	if (decoder->provides & HAS_IO) {
+		row->read_bytes = (int64_t)usage->read_blocks * BLOCK_BYTES;
+		row->write_bytes = (int64_t)usage->written_blocks * BLOCK_BYTES;
+	}
+	if (decoder->provides & HAS_WAIT)
+		row->wait_ns = (int64_t)usage->wait_ns;
+	if (decoder->provides & HAS_SWITCHES) {
+		row->voluntary_switches = (int64_t)usage->voluntary_switches;
+		row->involuntary_switches = (int64_t)usage->involuntary_switches;
+	}
+}
+
 static void decode_common(struct decoder *decoder, const struct process_record *record,
 			  const char *text, const struct usage *usage, struct process *process)
 {
@@ -111,8 +152,8 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 	row->uid = record->uid;
 	if (record->flags & RECORD_HAS_EXECS)
 		row->execs = record->execs;
-	row->minor_faults = (int64_t)usage->minor_faults;
-	row->major_faults = (int64_t)usage->major_faults;
+	if (record->flags & RECORD_HAS_FILES)
+		row->open_files = record->open_files;
 	row->exe = text_join_path(decoder->exe, text, record->exe_bytes,
 				  record->flags & RECORD_EXE_DELETED ? " (deleted)" : "");
 	row->cgroup =
@@ -126,6 +167,7 @@ void decode_live(struct decoder *decoder, const struct process_record *record, c
 	struct row *row = &process->row;
 
 	decode_common(decoder, record, text, &record->live.usage, process);
+	decode_counters(decoder, &record->live.usage, row);
 	process->reader_tid = (pid_t)record->live.reader_tid;
 	row->event = EVENT_LIVE;
 	row->time_us = (decoder->boot_unix_ns + time_ns) / NS_PER_US;
@@ -172,12 +214,12 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 	struct row *row = &process->row;
 
 	decode_common(decoder, record, text, &stats->usage, process);
-	if (partial) {
+	if (partial)
 		process->cputime = (struct cputime){
 			.runtime_ns = (int64_t)record->exit_event.runtime_so_far_ns, .partial = true
 		};
-		row->minor_faults = row->major_faults = UNKNOWN;
-	}
+	else
+		decode_counters(decoder, &stats->usage, row);
 	if (record->args_bytes) {
 		process->args = text + decode_text_bytes(record) - record->args_bytes;
 		process->args_bytes = record->args_bytes;

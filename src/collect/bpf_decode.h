@@ -5,12 +5,14 @@
 #include "base/buffer.h"
 #include "collect/backend.h"
 #include "collect/program_name.h"
+#include "collect/zombies.h"
 #include "record.h"
 
 /* Holds the texts that the last decoded process points to. */
 struct decoder {
 	int64_t boot_unix_ns;
 	int64_t page_kb;
+	uint64_t provides; /* HAS_... */
 	char comm[COMM_BYTES];
 	char parent_comm[COMM_BYTES];
 	char killer_comm[COMM_BYTES];
@@ -22,6 +24,9 @@ struct decoder {
 
 /* Takes the record at *at in a listing, and moves on. Returns its texts; NULL at the end. */
 const char *decode_next(const struct buffer *records, size_t *at, struct process_record *record);
+
+/* Replaces the counts with those of a listing. */
+void decode_zombies(const struct buffer *records, struct zombies *zombies);
 
 /* Returns false if the record holds no name. */
 bool decode_exec(const struct exec_record *record, size_t bytes, char name[PROGRAM_BYTES]);

@@ -50,7 +50,7 @@ int bpf_hooks_keep(struct bpf_hooks *hooks, struct recorder_bpf *skeleton)
 	void *globals;
 	int err = 0;
 
-	_Static_assert(sizeof(skeleton->maps) / sizeof(void *) + 7 <= MAX_KEPT_FDS, "all fit");
+	_Static_assert(sizeof(skeleton->maps) / sizeof(void *) + 8 <= MAX_KEPT_FDS, "all fit");
 	*hooks = (struct bpf_hooks){ .links = skeleton->links, .map_bytes = map_bytes(skeleton) };
 	memset(&skeleton->links, 0, sizeof(skeleton->links));
 	/* All maps, so that bpftool and /proc show whose they are. */
@@ -67,6 +67,7 @@ int bpf_hooks_keep(struct bpf_hooks *hooks, struct recorder_bpf *skeleton)
 	KEEP(on_exec);
 	KEEP(on_signal);
 	KEEP(on_task_exit);
+	KEEP(on_thread_exit);
 	KEEP(on_free);
 #undef KEEP
 	globals = mmap(NULL, sizeof(*hooks->globals), PROT_READ | PROT_WRITE, MAP_SHARED,

@@ -157,8 +157,10 @@ static int load(struct recorder_bpf **result, const struct backend_config *confi
 		.exits = config->exits,
 		.stacks = config->stacks,
 		.last_words = config->last_words,
+		.activity = config->activity,
 	};
 	size_maps(skeleton, config);
+	bpf_program__set_autoload(skeleton->progs.on_thread_exit, config->activity);
 	bpf_program__set_autoload(skeleton->progs.is_mapped_file, config->stacks);
 	bpf_program__set_autoload(skeleton->progs.on_syscall_exit, config->last_words);
 	bpf_program__set_autoload(skeleton->progs.on_early_exit_fentry, hooks & EARLY_FENTRY);
@@ -184,6 +186,8 @@ static int attach(struct recorder_bpf *skeleton, bool exits, unsigned int hooks)
 {
 #define ATTACH(name) attach_one(&skeleton->links.name, skeleton->progs.name)
 	if (!ATTACH(on_free))
+		return -errno;
+	if (bpf_program__autoload(skeleton->progs.on_thread_exit) && !ATTACH(on_thread_exit))
 		return -errno;
 	if (exits) {
 		bool early = ((hooks & EARLY_FENTRY) && ATTACH(on_early_exit_fentry)) ||

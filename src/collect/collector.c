@@ -25,6 +25,7 @@ struct tracked {
 	int64_t written_in;
 	pid_t reader_tid;
 	struct cpu_split split;
+	int64_t wait_ns;
 	struct memory_state memory;
 	struct kept_args *args; /* only if they are wanted */
 };
@@ -66,6 +67,7 @@ static struct backend_config backend_config_for(struct collector_config *config,
 		.details = config->details,
 		.args = config->cmdline || config->name == NAME_ARGV0,
 		.counters = config->memory.no_smaps || config->memory.max_age_ns,
+		.activity = config->activity,
 		.stacks = WITH_STACKS && config->stacks && !config->no_exits,
 		.rows_wait = config->rows_wait,
 		.last_words = config->last_words,
@@ -206,6 +208,10 @@ static int finish_row(struct collector *collector, struct process *process, stru
 	cputime_fill_row(process->cputime, tracked ? &tracked->split : &(struct cpu_split){ 0 },
 			 row);
 
+	/* A thread that has begun to exit is, for a moment, in neither the living's sum nor the
+	 * dead's. */
+	if (tracked && known(row->wait_ns))
+		row->wait_ns = tracked->wait_ns = MAX(row->wait_ns, tracked->wait_ns);
 	stamp_row(collector->stamp, row);
 	row->lost = collector_lost(collector);
 	row->sample = collector->stamp->number;

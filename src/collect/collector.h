@@ -24,6 +24,7 @@ struct collector_config {
 	struct filter filter;
 	struct command_tree command;
 	bool details;	      /* UID, Vss, Exe, Cgroup and Program are wanted */
+	bool activity;	      /* so are I/O, waiting, context switches, open files and zombies */
 	bool keep_unreadable; /* a row even for a process whose memory may not be read */
 	bool cmdline;
 	bool stacks;

@@ -12,6 +12,7 @@
 #include "base/guard.h"
 #include "base/log.h"
 #include "collect/clock_watch.h"
+#include "collect/machine.h"
 
 #define MIN_PATIENCE_NS (50 * NS_PER_MS)
 #define MAX_PATIENCE_NS (250 * NS_PER_MS)
@@ -34,7 +35,8 @@ struct live {
 	struct collector *collector;
 	struct schedule schedule;
 	struct clock_watch clock_watch;
-	int64_t boot_unix_ns; /* fixed for the run, so that its times never jump */
+	struct machine_files machine; /* with HAS_MACHINE */
+	int64_t boot_unix_ns;	      /* fixed for the run, so that its times never jump */
 	int64_t samples_left;
 	enum end_reason end_reason;
 	bool finishing;
@@ -83,6 +85,20 @@ static int give_mark(const struct live *live, enum event event, const struct mar
 	err = take(context, &row);
 	buffer_free(&boot_id);
 	return err;
+}
+
+static int give_machine_row(const struct live *live, row_fn *take, void *context)
+{
+	struct row row;
+
+	row_clear(&row);
+	stamp_row(&live->schedule.stamp, &row);
+	row.event = EVENT_MACHINE;
+	row.sample = live->schedule.stamp.number;
+	row.time_us = live->source.sample.time_us;
+	row.lost = collector_lost(live->collector);
+	row.machine = machine_read(&live->machine, &live->schedule.machine);
+	return take(context, &row);
 }
 
 static int mark_now(struct live *live, struct mark *mark)
@@ -180,6 +196,8 @@ static int read_rows(struct source *source, row_fn *take, void *context)
 	for (size_t i = 0; i < live->clock_mark_count && !err; i++)
 		err = give_mark(live, EVENT_CLOCK, &live->clock_marks[i], take, context);
 	live->clock_mark_count = 0;
+	if (!err && (source->sample.measured & HAS_MACHINE))
+		err = give_machine_row(live, take, context);
 	live->take = take;
 	live->context = context;
 	if (!err)
@@ -208,6 +226,8 @@ static void close_live(struct source *source)
 	collector_close(live->collector);
 	schedule_stop(&live->schedule);
 	clock_watch_stop(&live->clock_watch);
+	if (source->sample.measured & HAS_MACHINE)
+		machine_close(&live->machine);
 	if (source->ready_fd >= 0)
 		close(source->ready_fd);
 	free(live);
@@ -259,6 +279,11 @@ int live_open(struct live **result, const struct live_config *config)
 		return err;
 	}
 	live->source.sample.measured = collector_measured(live->collector);
+	live->source.sample.measured |= machine_is_beyond_namespace() ? IN_PID_NAMESPACE : 0;
+	if (config->machine) {
+		machine_open(&live->machine);
+		live->source.sample.measured |= HAS_MACHINE;
+	}
 	live->source.sample.lost = collector_lost(live->collector);
 	*result = live;
 	return 0;

@@ -20,12 +20,13 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "collect/backend.h"
-#include "procfs/stat.h"
+#include "collect/proc_activity.h"
+#include "collect/zombies.h"
 
 struct polled {
 	struct process_stat stat;
 	int64_t time_ns;
-	int64_t runtime_ns;
+	int64_t clock_ns; /* or UNKNOWN */
 	bool watched;
 };
 
@@ -43,6 +44,7 @@ struct proc_backend {
 	int64_t command_ticks;
 	struct poll poll;
 	size_t visited; /* of its processes */
+	struct zombies zombies;
 	struct buffer file;
 	glob_t threads;
 	char exe[PATH_MAX];
@@ -74,24 +76,28 @@ static void unwrap_start(struct polled *polled)
 static bool read_stat(const struct proc_backend *backend, int64_t pid, struct polled *polled)
 {
 	char path[32], text[1024];
-	clockid_t clock;
 	ssize_t got;
 
 	snprintf(path, sizeof(path), "/proc/%" PRId64 "/stat", pid);
 	got = guard_read_file(pid, path, text, sizeof(text) - 1);
 	text[MAX(got, 0)] = '\0';
-	*polled = (struct polled){ .runtime_ns = UNKNOWN };
+	*polled = (struct polled){ .clock_ns = UNKNOWN };
 	if (stat_parse_process(text, &polled->stat))
 		return false;
 	unwrap_start(polled);
 	polled->time_ns = boot_ns();
-	/* The file has only whole ticks; the process's CPU clock has the scheduler's own count. */
-	if (backend->own_pids && !clock_getcpuclockid((pid_t)pid, &clock))
-		polled->runtime_ns = clock_ns(clock);
-	if (!known(polled->runtime_ns))
-		polled->runtime_ns =
-			(polled->stat.user_ticks + polled->stat.system_ticks) * NS_PER_TICK;
+	if (backend->own_pids)
+		polled->clock_ns = proc_cpu_clock_ns(pid);
 	return true;
+}
+
+/* The file has only whole ticks; the process's CPU clock has the scheduler's own count. */
+static int64_t runtime_ns(const struct polled *polled)
+{
+	const struct process_stat *stat = &polled->stat;
+
+	return known(polled->clock_ns) ? polled->clock_ns
+				       : (stat->user_ticks + stat->system_ticks) * NS_PER_TICK;
 }
 
 /* Turns a poll that has only PIDs into one of the processes that could be read. */
@@ -157,10 +163,13 @@ static int list_live(struct backend *base, bool last)
 	struct poll poll = { 0 };
 	int err = poll_all(backend, &poll);
 
+	zombies_clear(&backend->zombies);
 	for (size_t i = 0; i < poll.count; i++) {
 		struct polled *now = &poll.processes[i];
 		const struct polled *before = find(&backend->poll, now->stat.pid);
 
+		if (now->stat.state == 'Z' && now->stat.threads == 1)
+			zombies_add(&backend->zombies, now->stat.ppid);
 		now->watched = !backend->config.only.count ||
 			       (before && before->watched &&
 				before->stat.start_ticks == now->stat.start_ticks);
@@ -198,7 +207,8 @@ static pid_t find_live_thread(struct proc_backend *backend, int64_t pid, char *s
 }
 
 /* Returns false if the process has gone. */
-static bool read_details(struct proc_backend *backend, int64_t pid, pid_t tid, struct row *row)
+static bool read_details(struct proc_backend *backend, const struct polled *polled, pid_t tid,
+			 struct row *row)
 {
 	char path[48], exe[sizeof(backend->exe) - 1];
 	struct process_status status;
@@ -213,11 +223,15 @@ static bool read_details(struct proc_backend *backend, int64_t pid, pid_t tid, s
 	row->memory.rss = status.rss;
 	row->memory.anonymous = status.anonymous;
 	row->memory.swap = status.swap;
+	if (backend->config.activity) {
+		proc_activity_fill_row(backend->base.provides, tid, &status, row);
+		row->zombies = zombies_of(&backend->zombies, polled->stat.pid);
+	}
 	if (!backend->config.details)
 		return true;
 
 	snprintf(path, sizeof(path), "/proc/%d/exe", tid);
-	length = guard_readlink(pid, path, exe, sizeof(exe));
+	length = guard_readlink(polled->stat.pid, path, exe, sizeof(exe));
 	if (length > 0) {
 		*(char *)mempcpy(backend->exe, exe, (size_t)length) = '\0';
 		row->exe = backend->exe;
@@ -261,7 +275,7 @@ static bool describe(struct proc_backend *backend, const struct polled *polled,
 		.reader_tid = (pid_t)stat->pid,
 		.image = image_of(stat),
 		.forked_only = stat->forked_only,
-		.cputime.runtime_ns = polled->runtime_ns,
+		.cputime.runtime_ns = runtime_ns(polled),
 		.cputime.ticked = { stat->user_ticks, stat->system_ticks },
 	};
 	backend->state[0] = stat->state;
@@ -282,8 +296,9 @@ static bool describe(struct proc_backend *backend, const struct polled *polled,
 	if ((backend->base.provides & HAS_SHARING) && stat->forked_only && !stat->kthread &&
 	    have_same_mm(stat->pid, stat->ppid))
 		row->memory_owner = stat->ppid;
-	return process->reader_tid && (!(backend->config.details || backend->config.counters) ||
-				       read_details(backend, stat->pid, process->reader_tid, row));
+	if (!backend->config.details && !backend->config.counters && !backend->config.activity)
+		return process->reader_tid;
+	return process->reader_tid && read_details(backend, polled, process->reader_tid, row);
 }
 
 static int visit_live(struct backend *base, visit_fn *visit, void *context)
@@ -307,6 +322,7 @@ static void close_backend(struct backend *base)
 	struct proc_backend *backend = (struct proc_backend *)base;
 
 	free(backend->poll.processes);
+	zombies_clear(&backend->zombies);
 	buffer_free(&backend->file);
 	globfree(&backend->threads);
 	free(backend);
@@ -330,6 +346,8 @@ int backend_open_proc(struct backend **result, const struct backend_config *conf
 	backend->own_pids = backend_own_pid() == getpid();
 	if (backend->own_pids && have_same_mm(getpid(), getpid()))
 		backend->base.provides |= HAS_SHARING;
+	if (config->activity)
+		backend->base.provides |= proc_activity_provides(backend->own_pids);
 	if (!err && config->only.count)
 		err = poll_all(backend, &backend->poll);
 	if (err) {

@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "model/wall_clock.h"
-#include "procfs/stat.h"
 
 #define PUNCTUAL_NS (100 * NS_PER_MS)
 #define TICK_WAIT_US 2000
@@ -159,6 +158,7 @@ int schedule_begin_sample(struct schedule *schedule, enum sample_kind kind)
 		usleep(TICK_WAIT_US);
 	}
 	stamp->number++;
+	schedule->machine = machine;
 	fill_stamp(stamp, &machine, second_of_sample(schedule, kind));
 	return 0;
 }

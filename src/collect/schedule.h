@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "model/row.h"
+#include "procfs/stat.h"
 
 /* The cells that all rows of a sample share. */
 struct stamp {
@@ -35,6 +36,7 @@ struct schedule {
 	bool just_skipped;
 	int64_t stamped_second;
 	struct stamp stamp;
+	struct machine_stat machine; /* as read for that stamp */
 	struct buffer stat;
 
 	/* The latest reading of the machine's ticks */

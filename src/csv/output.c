@@ -91,6 +91,10 @@ int output_row(struct output *output, const struct row *row)
 {
 	if (!row_is_process(row) && output->columns == DEFAULT_COLUMNS)
 		return 0;
+	/* The header of an earlier release has no place for its cells. */
+	if (row->event == EVENT_MACHINE &&
+	    columns[output->columns - 1].offset < offsetof(struct row, machine))
+		return 0;
 	csv_write_row(&output->text, row, output->columns);
 	return output->text.length >= FLUSH_BYTES ? flush(output, false) : 0;
 }

@@ -166,7 +166,7 @@ static const char *missing_cell(const struct row *row, const struct layout *layo
 		return "Total_Process_Time";
 	if (process && layout->extended && !known(row->start_us))
 		return "Start_Time";
-	if (process && layout->extended && row->sample < 1)
+	if (row_is_of_sample(row) && layout->extended && row->sample < 1)
 		return "Sample";
 	return NULL;
 }

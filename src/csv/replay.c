@@ -20,7 +20,7 @@ struct run {
 	int64_t total_ticks;
 	int64_t time_us;
 	int64_t rows;  /* live and exit; UNKNOWN if it was met midway and none has said */
-	bool seam;     /* a file began, or damage came, since the latest process row */
+	bool seam;     /* a file began, or damage came, since the latest row of a sample */
 	bool verified; /* and a Row_Count has since told whether anything is missing */
 };
 
@@ -37,13 +37,13 @@ struct replay {
 	enum boundary boundary;
 	char stamp_text[48];
 	struct timestamp stamp;
-	bool sample_has_processes;
+	bool sample_has_rows; /* other than marks */
 };
 
 /* The marks other than the end row go with the sample that follows them. */
 static enum boundary boundary_of_extended(const struct replay *replay)
 {
-	enum boundary next = replay->sample_has_processes ? NEXT_SAMPLE : SAME_SAMPLE;
+	enum boundary next = replay->sample_has_rows ? NEXT_SAMPLE : SAME_SAMPLE;
 	const struct row *row = &replay->row;
 	const struct run *run = &replay->run;
 
@@ -55,7 +55,7 @@ static enum boundary boundary_of_extended(const struct replay *replay)
 		return NEXT_RUN;
 	if (row->event == EVENT_END)
 		return SAME_SAMPLE;
-	if (!row_is_process(row))
+	if (!row_is_of_sample(row))
 		return next;
 	if (row->sample < run->sample)
 		return run->seam && row->time_us > run->time_us ? NEXT_RUN : OUT_OF_ORDER;
@@ -120,7 +120,7 @@ static bool are_rows_missing(struct run *run, const struct row *row)
 		run->rows = row->row_count;
 		run->verified = true;
 	}
-	if (row_is_process(row) || row->event == EVENT_END) {
+	if (row_is_of_sample(row) || row->event == EVENT_END) {
 		if (run->seam && !run->verified && run->extended && run->total_ticks)
 			missing = guess_rows_missing(run->sample, run->total_ticks, row);
 		run->seam = run->verified = false;
@@ -151,10 +151,10 @@ static void enter_row(struct replay *replay)
 	run->open = row->event != EVENT_END;
 	run->total_ticks = row->total_ticks;
 	run->time_us = MAX(run->time_us, row->time_us);
-	if (row_is_process(row)) {
-		replay->sample_has_processes = true;
+	if (row_is_of_sample(row)) {
+		replay->sample_has_rows = true;
 		run->sample = row->sample;
-		run->rows += known(run->rows);
+		run->rows += known(run->rows) && row_is_process(row);
 	}
 	replay_clock_add(&replay->clock, row, &replay->stamp, replay->boundary == NEXT_RUN);
 }
@@ -167,7 +167,7 @@ static int next_sample(struct source *source)
 		return 0;
 	source->sample = (struct sample){ .new_run = replay->boundary == NEXT_RUN,
 					  .cpus = replay->row.cpus };
-	replay->sample_has_processes = false;
+	replay->sample_has_rows = false;
 	if (source->sample.new_run)
 		begin_run(replay);
 	enter_row(replay);

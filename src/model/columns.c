@@ -11,6 +11,8 @@
 #define COUNT(name, member, help) COLUMN(INTEGER, name, member, "", help, NULL)
 #define KB(name, member, help) COLUMN(INTEGER, name, member, "kB", help, NULL)
 #define NS(name, member, help) COLUMN(INTEGER, name, member, "ns", help, NULL)
+#define US(name, member, help) COLUMN(INTEGER, name, member, "us", help, NULL)
+#define BYTES(name, member, help) COLUMN(INTEGER, name, member, "bytes", help, NULL)
 #define SECONDS(name, member, help) COLUMN(SECONDS, name, member, "s", help, NULL)
 #define TEXT(name, member, help) COLUMN(TEXT, name, member, "", help, NULL)
 
@@ -44,7 +46,8 @@ const struct column columns[] = {
 	       "CPU time since birth, all threads; four decimals in exit rows", NULL),
 	TEXT("Timestamp", timestamp, "The sample's local time"),
 
-	COLUMN(CHOICE, "Event", event, "", "live, exit, start, end, part or clock", event_names),
+	COLUMN(CHOICE, "Event", event, "", "live, exit, machine, start, end, part or clock",
+	       event_names),
 	COUNT("Sample", sample, "The sample's number, from 1"),
 	SECONDS("Time", time_us, "Unix time of the reading or the death"),
 	SECONDS("Start_Time", start_us, "Unix time of birth; with PID it names one process"),
@@ -93,6 +96,26 @@ const struct column columns[] = {
 	TEXT("Stack", stack, "Where it crashed or was killed, innermost frame first; exit rows"),
 	TEXT("Build_IDs", build_ids, "MODULE=hex for each module with an unnamed frame"),
 	TEXT("Stderr", last_words, "Its last 2,048 bytes, if it ended badly; only with --stderr"),
+	BYTES("Read_Bytes", read_bytes, "Read from storage; all threads, and no children"),
+	BYTES("Write_Bytes", write_bytes, "Written to storage, or dirtied for it; likewise"),
+	NS("Wait_ns", wait_ns, "Time runnable but waiting for a CPU, all threads"),
+	COUNT("Voluntary_Switches", voluntary_switches, "How often its threads went to sleep"),
+	COUNT("Involuntary_Switches", involuntary_switches, "How often they were preempted"),
+	COUNT("Open_Files", open_files, "Open file descriptors"),
+	COUNT("Zombies", zombies, "Dead children that it has not reaped; live rows"),
+	NS("Busy_ns", machine.busy_ns,
+	   "All CPUs' time at work since boot; machine rows from here on"),
+	NS("Iowait_ns", machine.iowait_ns, "Their idle time while a task waited for storage"),
+	NS("Steal_ns", machine.steal_ns, "Their time taken by the hypervisor"),
+	COUNT("Forks", machine.forks, "Processes and threads started since boot"),
+	KB("Mem_Total", machine.mem_total, "MemTotal of /proc/meminfo"),
+	KB("Mem_Available", machine.mem_available, "What could be had without swapping"),
+	KB("Swap_Used", machine.swap_used, "Swap space in use"),
+	KB("Slab_Unreclaimable", machine.slab_unreclaimable,
+	   "Kernel objects that cannot be dropped"),
+	US("Pressure_CPU_us", machine.pressure_cpu_us, "Time in which some task waited for a CPU"),
+	US("Pressure_Memory_us", machine.pressure_memory_us, "Likewise for memory"),
+	US("Pressure_IO_us", machine.pressure_io_us, "Likewise for storage"),
 };
 
 const size_t column_count = ARRAY_SIZE(columns);

@@ -23,6 +23,12 @@ static const struct {
 	{ HAS_KTHREADS, "kthreads" },
 	{ HAS_STACKS, "stacks" },
 	{ HAS_STDERR, "stderr" },
+	{ HAS_IO, "io" },
+	{ HAS_WAIT, "wait" },
+	{ HAS_SWITCHES, "switches" },
+	{ HAS_FILES, "files" },
+	{ HAS_ZOMBIES, "zombies" },
+	{ HAS_MACHINE, "machine" },
 	{ WITH_COMMAND, "command" },
 	{ WITH_MAX_AGE, "max-age" },
 	{ ONLY_COMMAND, "only-command" },
@@ -32,6 +38,7 @@ static const struct {
 	{ ONLY_CGROUP, "only-cgroup" },
 	{ ONLY_NAMESPACE, "only-namespace" },
 	{ ONLY_SERVICE, "only-service" },
+	{ IN_PID_NAMESPACE, "pid-namespace" },
 };
 
 char *measured_write(char *out, uint64_t measured)

@@ -24,6 +24,12 @@
 #define HAS_KTHREADS BIT(11)
 #define HAS_STACKS BIT(12)
 #define HAS_STDERR BIT(13)
+#define HAS_IO BIT(14)
+#define HAS_WAIT BIT(15)
+#define HAS_SWITCHES BIT(16)
+#define HAS_FILES BIT(17)
+#define HAS_ZOMBIES BIT(18)
+#define HAS_MACHINE BIT(19) /* a machine row at each sample */
 
 /* How it was run. These have words too. */
 #define WITH_COMMAND BIT(20)
@@ -35,6 +41,7 @@
 #define ONLY_CGROUP BIT(26)
 #define ONLY_NAMESPACE BIT(27) /* the recorder's PID namespace, though its /proc shows more */
 #define ONLY_SERVICE BIT(28)
+#define IN_PID_NAMESPACE BIT(29) /* as in a container: the machine has other processes too */
 
 #define ONLY_FILTERED (ONLY_PIDS | ONLY_COMM | ONLY_USER | ONLY_CGROUP | ONLY_SERVICE)
 
@@ -54,6 +61,8 @@
 #define HAS_ALL_LOOPS BIT(44)	   /* and so had the loop detector */
 #define HAS_HISTORY BIT(45)	   /* some process was followed for long enough to show a leak */
 #define HAS_PRIVATE_MEMORY BIT(46) /* of every process that lived that long */
+#define HAS_LIVE_PARENTS BIT(47)   /* every live row has a PPID */
+#define HAS_SLAB_HISTORY BIT(48)   /* enough readings of Slab_Unreclaimable to show a leak */
 
 #define HAS_BY_READING (~UINT64_C(0) << 32)
 
@@ -63,7 +72,7 @@
 	 HAS_ALL_ROWS | HAS_ALL_EXITS | HAS_COMMAND_END | HAS_WHOLE_PROC | HAS_PROCESSES | \
 	 HAS_NAMES)
 
-#define MEASURED_BYTES 256
+#define MEASURED_BYTES 384
 
 /* The words of the Measured cell, without a NUL. Returns the end. */
 char *measured_write(char *out, uint64_t measured);

@@ -14,13 +14,22 @@ enum unit {
 	UNIT_COUNT,
 	UNIT_NS, /* seconds in JSON and metrics; a share of one CPU in top */
 	UNIT_KB, /* bytes in metrics */
+	UNIT_BYTES,
+	UNIT_US, /* as UNIT_NS */
 };
 
+/* With so many, a time is in seconds. */
+static inline int unit_decimals(enum unit unit)
+{
+	return unit == UNIT_NS ? 9 : unit == UNIT_US ? 6 : 0;
+}
+
 enum measure_place {
-	IN_REPORT = 1 << 0, /* its table, JSON and page */
+	IN_REPORT = 1 << 0, /* its JSON and page */
 	IN_TRACE = 1 << 1,
 	IN_MEM = 1 << 2,
 	IN_MEM_TOTAL = 1 << 3, /* it counts shared memory once, so a sum over programs is true */
+	IN_REPORT_TEXT = 1 << 4,
 };
 
 struct measure {
@@ -32,7 +41,8 @@ struct measure {
 	size_t peak_column; /* the kernel's high-water mark, which also sees between samples */
 	uint64_t needs;	    /* HAS_... */
 
-	unsigned int shown;    /* enum measure_place */
+	unsigned int shown; /* enum measure_place */
+	bool optional; /* tables leave it out if it was not measured, and top if there is no room */
 	const char *name;      /* for --sort */
 	const char *key;       /* in JSON; the total of a gauge gets "peak_" in front */
 	const char *title;     /* in tables */

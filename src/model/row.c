@@ -13,7 +13,9 @@
 #define SIGNALS 65
 #define FIRST_REALTIME 34 /* as `kill -l` counts */
 
-const char *const event_names[] = { "live", "exit", "start", "end", "part", "clock", NULL };
+const char *const event_names[] = {
+	"live", "exit", "start", "end", "part", "clock", "machine", NULL
+};
 const char *const end_reason_names[] = { "num-samples", "interrupt", "command", NULL };
 const char *const cause_names[] = { "exit", "fault", "oom", "signal", NULL };
 

@@ -4,14 +4,15 @@
 
 #include "procfs/rollup.h"
 
-/* The first two describe a process. The others are marks, which describe the run. */
+/* The first two describe a process. The marks after them describe the run. */
 enum event {
 	EVENT_LIVE,
 	EVENT_EXIT,
 	EVENT_START,
 	EVENT_END,
-	EVENT_PART,  /* the first row after a rotation */
-	EVENT_CLOCK, /* the machine's clock has just been set */
+	EVENT_PART,    /* the first row after a rotation */
+	EVENT_CLOCK,   /* the machine's clock has just been set */
+	EVENT_MACHINE, /* the first row of each sample */
 };
 
 enum cause {
@@ -37,6 +38,21 @@ enum audience {
 	FOR_ALL,
 	FOR_FILE,
 	FOR_OTHER_SINKS,
+};
+
+/* The cells of a machine row. Sizes are kB, and the others count from boot. */
+struct machine_cells {
+	int64_t busy_ns;
+	int64_t iowait_ns;
+	int64_t steal_ns;
+	int64_t forks;
+	int64_t mem_total;
+	int64_t mem_available;
+	int64_t swap_used;
+	int64_t slab_unreclaimable;
+	int64_t pressure_cpu_us;
+	int64_t pressure_memory_us;
+	int64_t pressure_io_us;
 };
 
 /*
@@ -97,6 +113,15 @@ struct row {
 	const char *build_ids;
 	const char *last_words;
 
+	int64_t read_bytes;
+	int64_t write_bytes;
+	int64_t wait_ns;
+	int64_t voluntary_switches;
+	int64_t involuntary_switches;
+	int64_t open_files;
+	int64_t zombies;
+	struct machine_cells machine;
+
 	/* No column holds these. The feed works out the last two. */
 	struct {
 		enum audience audience;
@@ -127,6 +152,12 @@ void row_clear(struct row *row);
 static inline bool row_is_process(const struct row *row)
 {
 	return row->event == EVENT_LIVE || row->event == EVENT_EXIT;
+}
+
+/* Whether it has a Sample, as marks do not. */
+static inline bool row_is_of_sample(const struct row *row)
+{
+	return row_is_process(row) || row->event == EVENT_MACHINE;
 }
 
 /* A recording without Program knows its programs by Comm. */

@@ -18,13 +18,13 @@ void fields_clear(const struct field_table *table, void *target)
 		*slot(&table->fields[i], target) = UNKNOWN;
 }
 
-/* A blank and a unit follow, or a tab and further values. */
-static int read_value(const char *text, int64_t *value)
+/* Unless it is a count, a blank and a unit follow, or a tab and further values. */
+static int read_value(const char *text, bool is_count, int64_t *value)
 {
 	while (*text == ' ' || *text == '\t')
 		text++;
 	*value = number_scan(&text);
-	if (*text != '\t' && !(*text == ' ' && (text[1] | 0x20) == 'k'))
+	if (is_count ? *text != '\n' : *text != '\t' && !(*text == ' ' && (text[1] | 0x20) == 'k'))
 		*value = UNKNOWN;
 	return known(*value) ? 1 : -EINVAL;
 }
@@ -43,7 +43,7 @@ int fields_parse_line(const struct field_table *table, const char *line, void *t
 		    strncasecmp(field->key, line, length) != 0)
 			continue;
 		*next = at;
-		return read_value(line + length + 1, slot(field, target));
+		return read_value(line + length + 1, field->is_count, slot(field, target));
 	}
 	return 0;
 }

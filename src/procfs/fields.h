@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The "Key:   123 kB" lines of smaps, smaps_rollup and status. */
+/* The "Key:   123 kB" lines of smaps, smaps_rollup, status and their like. */
 #pragma once
 
 #include "base/base.h"
@@ -8,11 +8,16 @@ struct field {
 	const char *key;
 	size_t length;
 	size_t offset; /* of an int64_t */
+	bool is_count; /* no unit follows it */
 };
 
-#define FIELD(key, type, member)                             \
-	{                                                    \
-		key, sizeof(key) - 1, offsetof(type, member) \
+#define FIELD(key, type, member)                                    \
+	{                                                           \
+		key, sizeof(key) - 1, offsetof(type, member), false \
+	}
+#define COUNT_FIELD(key, type, member)                             \
+	{                                                          \
+		key, sizeof(key) - 1, offsetof(type, member), true \
 	}
 
 struct field_table {

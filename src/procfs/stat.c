@@ -8,10 +8,17 @@
 #include "base/number.h"
 #include "procfs/fields.h"
 
-#define CPU_FIELDS 8 /* the two guest times that follow are inside user and nice already */
 #define PF_EXITING 0x00000004
 #define PF_FORKNOEXEC 0x00000040
 #define PF_KTHREAD 0x00200000
+
+/* The times in a cpu line. The two guest times that follow are inside user and nice already. */
+enum {
+	CPU_IDLE = 3,
+	CPU_IOWAIT = 4,
+	CPU_STEAL = 7,
+	CPU_FIELDS,
+};
 
 /* As proc(5) numbers them. */
 enum {
@@ -28,7 +35,9 @@ enum {
 
 int stat_parse_machine(const char *text, struct machine_stat *stat)
 {
-	*stat = (struct machine_stat){ 0 };
+	static const char forks[] = "\nprocesses ";
+
+	*stat = (struct machine_stat){ .forks = UNKNOWN };
 	if (strncmp(text, "cpu ", 4) != 0)
 		return -EINVAL;
 	text += 4;
@@ -40,9 +49,19 @@ int stat_parse_machine(const char *text, struct machine_stat *stat)
 		if (!known(ticks))
 			return -EINVAL;
 		stat->total_ticks = add_known(stat->total_ticks, ticks);
+		if (i == CPU_IOWAIT)
+			stat->iowait_ticks = ticks;
+		else if (i == CPU_STEAL)
+			stat->steal_ticks = ticks;
+		else if (i != CPU_IDLE)
+			stat->busy_ticks = add_known(stat->busy_ticks, ticks);
 	}
 	while ((text = strchr(text, '\n')) && strncmp(++text, "cpu", 3) == 0)
 		stat->cpus_online++;
+	if (text && (text = strstr(text - 1, forks))) {
+		text += strlen(forks);
+		stat->forks = number_scan(&text);
+	}
 	return stat->cpus_online ? 0 : -EINVAL;
 }
 
@@ -91,6 +110,9 @@ int stat_parse_status(const char *text, struct process_status *status)
 		FIELD("VmRSS", struct process_status, rss),
 		FIELD("RssAnon", struct process_status, anonymous),
 		FIELD("VmSwap", struct process_status, swap),
+		COUNT_FIELD("voluntary_ctxt_switches", struct process_status, voluntary_switches),
+		COUNT_FIELD("nonvoluntary_ctxt_switches", struct process_status,
+			    involuntary_switches),
 	};
 	static const struct field_table table = { fields, ARRAY_SIZE(fields) };
 

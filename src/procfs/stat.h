@@ -7,6 +7,10 @@
 struct machine_stat {
 	int64_t total_ticks;
 	int64_t cpus_online;
+	int64_t busy_ticks; /* all but idle, iowait and steal */
+	int64_t iowait_ticks;
+	int64_t steal_ticks;
+	int64_t forks; /* or UNKNOWN */
 };
 
 #define STAT_COMM_BYTES 64 /* a kernel worker's is longer than a process's 16 */
@@ -36,6 +40,8 @@ struct process_status {
 	int64_t rss;
 	int64_t anonymous;
 	int64_t swap;
+	int64_t voluntary_switches; /* of that thread alone */
+	int64_t involuntary_switches;
 };
 
 /* Each gives -EINVAL for text that is not such a file. */

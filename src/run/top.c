@@ -53,7 +53,7 @@ static int show(void *context)
 		screen_clear();
 	else if (session->screens)
 		putchar('\n');
-	top_print(&session->top, session->config->filter, stdout);
+	top_print(&session->top, session->config->filter, screen_columns(), stdout);
 	err = screen_flush();
 	session->loop.over = err || ++session->screens == session->config->screens;
 	if (!err || err == -EPIPE || err == -ETIME)

@@ -40,6 +40,13 @@ static const struct lack {
 	{ HAS_RSS | HAS_PEAKS, HAS_TIMES, "has no peaks of memory", NULL },
 	{ HAS_PSS, 0, "has no PSS",
 	  "Some processes have no PSS: record as root, without --no-smaps." },
+	{ HAS_IO | HAS_WAIT, 0, "has no I/O or waiting",
+	  "Some processes have no I/O or waiting, so those totals are too low: record as root, with --backend bpf." },
+	{ HAS_FILES, 0, "lacks Open_Files",
+	  "Some processes have no Open_Files, so a leak of files may be missing." },
+	{ HAS_ZOMBIES, 0, "lacks Zombies", NULL },
+	{ HAS_LIVE_PARENTS, 0, "has live rows without a PPID", NULL },
+	{ HAS_MACHINE, 0, "lacks machine rows", NULL },
 	{ HAS_ALL_TOTALS, 0, "has more processes without rows than can be followed",
 	  "More processes went without rows than can be followed, so some CPU time is missing." },
 	{ HAS_ALL_LOOPS, 0, "has more failing programs than can be followed",
@@ -47,6 +54,9 @@ static const struct lack {
 	{ HAS_PRIVATE_MEMORY, 0, "has processes whose memory was not read: record as root", NULL },
 	{ HAS_HISTORY, 0,
 	  "is too short to show a leak: that takes six samples of one process, over 2 s", NULL },
+	{ HAS_SLAB_HISTORY, 0,
+	  "is too short to show a leak: that takes six readings of Slab_Unreclaimable, over 2 s",
+	  NULL },
 };
 
 static bool applies(const struct lack *lack, uint64_t lacks)

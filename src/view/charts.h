@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The page's SVG charts, each with the values that report.js shows on hover. */
+/* Which charts the page has, and which lines each has. */
 #pragma once
 
 #include <stdio.h>
 
 #include "analysis/report.h"
 
-void chart_cpu(const struct report *report, FILE *out);
-void chart_memory(const struct report *report, FILE *out);
-void chart_lifetimes(const struct report *report, FILE *out);
+void charts_write(const struct report *report, FILE *out);

@@ -8,10 +8,7 @@
 #define ENDINGS_SHOWN 4
 
 const char *const finding_titles[FINDING_KINDS] = {
-	"Crash loops",
-	"OOM kills",
-	"Other crashes",
-	"Leaks",
+	"Crash loops", "OOM kills", "Other crashes", "Leaks", "Other leaks",
 };
 
 const struct finding *findings_next(const struct findings *findings, enum finding_kind kind,
@@ -136,25 +133,62 @@ static void word_crashes(struct finding_text *text, const struct coverage *cover
 			   fmt_size(group->peak_rss_kb).text);
 }
 
+static struct word fmt_level(enum leak_kind kind, int64_t level)
+{
+	return kind == LEAK_MEMORY || kind == LEAK_KERNEL ? fmt_size(level) : fmt_count(level);
+}
+
+static void add_rate(struct phrase *phrase, const struct leak *leak)
+{
+	double rate = leak->growth.per_second;
+	bool sizes = leak->kind == LEAK_MEMORY || leak->kind == LEAK_KERNEL;
+
+	if (sizes)
+		phrase_add(phrase, "%s/%s", fmt_size(llround(rate < 10 ? rate * 3600 : rate)).text,
+			   rate < 10 ? "h" : "s");
+	else if (rate < 0.1)
+		phrase_add(phrase, "%.1f an hour", rate * 3600);
+	else
+		phrase_add(phrase, "%.*f a second", rate < 9.95, rate);
+}
+
 static void word_leak(struct finding_text *text, const struct coverage *coverage,
 		      const struct leak *leak)
 {
+	static const struct {
+		const char *what_grows;
+		const char *of_what;
+	} words[LEAK_KINDS] = {
+		[LEAK_MEMORY] = { "grows", "of its own memory" },
+		[LEAK_FILES] = { "its open files grow", "open files" },
+		[LEAK_PROCESSES] = { "its children pile up", "live children" },
+		[LEAK_ZOMBIES] = { "its zombies pile up", "dead children that it has not reaped" },
+		[LEAK_KERNEL] = { "its unreclaimable slab grows", "of slab" },
+	};
 	const struct growth *growth = &leak->growth;
-	double rate = growth->kb_per_second;
+	bool orphans = leak->kind == LEAK_PROCESSES && !known(leak->pid);
 
-	phrase_add(&text->headline, ": grows by %s/%s",
-		   fmt_size(llround(rate < 10 ? rate * 3600 : rate)).text, rate < 10 ? "h" : "s");
+	phrase_add(&text->headline, ": %s by ",
+		   orphans ? "its processes pile up under init" : words[leak->kind].what_grows);
+	add_rate(&text->headline, leak);
 	if (leak->runs > 1)
 		phrase_add(&text->headline, " at most, in each of %s",
 			   fmt_counted(leak->runs, "run").text);
 	if (leak->may_be_warm_up)
 		phrase_add(&text->headline, ", but so far for only %s: it may be a warm-up",
 			   fmt_duration(growth->to.time_us - growth->from.time_us).text);
-	phrase_add(&text->detail,
-		   "PID %" PRId64 " went from %s to %s of its own memory in %s, until %s",
-		   leak->pid, fmt_size(growth->from.kb).text, fmt_size(growth->to.kb).text,
+	if (known(leak->pid))
+		phrase_add(&text->detail, "PID %" PRId64 " went ", leak->pid);
+	phrase_add(&text->detail, "from %s to %s %s in %s, until %s",
+		   fmt_level(leak->kind, growth->from.level).text,
+		   fmt_level(leak->kind, growth->to.level).text,
+		   orphans ? "processes" : words[leak->kind].of_what,
 		   fmt_duration(growth->to.time_us - growth->from.time_us).text,
 		   fmt_time(coverage, growth->to.time_us).text);
+	if (*leak->child && !orphans)
+		phrase_add(&text->detail, "; the youngest is %s", leak->child);
+	if (leak->kind == LEAK_KERNEL)
+		phrase_add(&text->detail, "; slabtop shows which cache");
 }
 
 struct finding_text fmt_finding(const struct coverage *coverage, const struct finding *finding)
@@ -163,7 +197,7 @@ struct finding_text fmt_finding(const struct coverage *coverage, const struct fi
 
 	if (finding->kind == FINDING_LOOP)
 		word_loop(&text, coverage, finding->loop);
-	else if (finding->kind == FINDING_LEAK)
+	else if (finding_kind_is_leak(finding->kind))
 		word_leak(&text, coverage, finding->leak);
 	else
 		word_crashes(&text, coverage, finding->crashes);

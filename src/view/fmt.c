@@ -54,6 +54,11 @@ struct word fmt_size(int64_t kb)
 	return word;
 }
 
+struct word fmt_bytes(int64_t bytes)
+{
+	return fmt_size(known(bytes) ? bytes / 1024 + (bytes % 1024 != 0) : UNKNOWN);
+}
+
 struct word fmt_duration(int64_t us)
 {
 	static const struct {
@@ -95,6 +100,8 @@ struct word fmt_measure(enum measure_id id, int64_t value)
 {
 	if (measures[id].unit == UNIT_NS)
 		return fmt_cpu(value);
+	if (measures[id].unit == UNIT_BYTES)
+		return fmt_bytes(value);
 	return measures[id].unit == UNIT_KB ? fmt_size(value) : fmt_count(value);
 }
 

@@ -17,6 +17,7 @@ struct phrase {
 struct word fmt_count(int64_t count);			  /* 12,345 */
 struct word fmt_counted(int64_t count, const char *noun); /* 1 crash, 2 crashes */
 struct word fmt_size(int64_t kb);			  /* 1.5 MB */
+struct word fmt_bytes(int64_t bytes);			  /* likewise */
 struct word fmt_duration(int64_t us);			  /* 630 us, 41 s, 2.5 h */
 struct word fmt_cpu(int64_t ns);			  /* likewise */
 struct word fmt_id(int64_t id);				  /* 12345 */

@@ -90,7 +90,7 @@ void json_integer(struct json *json, const char *key, int64_t value)
 
 void json_measure(struct json *json, const char *key, enum measure_id id, int64_t value)
 {
-	json_fixed(json, key, value, measures[id].unit == UNIT_NS ? 9 : 0);
+	json_fixed(json, key, value, unit_decimals(measures[id].unit));
 }
 
 void json_bool(struct json *json, const char *key, bool value)

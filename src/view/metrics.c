@@ -72,7 +72,7 @@ static void print_measure(const struct set *set, enum measure_id id)
 {
 	const struct measure *measure = &measures[id];
 	const struct family family = { set->prefix, measure->metric, measure->help,
-				       measure->unit == UNIT_NS ? 9 : 0 };
+				       unit_decimals(measure->unit) };
 
 	print_heading(&family, set->out);
 	if (measure->needs & ~set->measured)
@@ -143,6 +143,22 @@ static void print_set(const struct set *set)
 			    offsetof(struct metrics_group, oom_kills));
 }
 
+/* Its counters count from boot. */
+static void print_machine(const struct machine_use *machine, FILE *out)
+{
+	for_each_machine_measure (id) {
+		const struct measure *measure = &machine_measures[id];
+		const struct family family = { "machine_", measure->metric, measure->help,
+					       unit_decimals(measure->unit) };
+		int64_t value = machine->reached[id];
+
+		if (known(value))
+			print_heading(&family, out);
+		print_series(&family, NULL, NULL, measure->unit == UNIT_KB ? bytes(value) : value,
+			     out);
+	}
+}
+
 static void print_recorder(const struct summary *summary, FILE *out)
 {
 	const struct source *source = summary->coverage->source;
@@ -186,5 +202,6 @@ void metrics_print(const struct metrics *metrics, FILE *out)
 
 	print_set(&(struct set){ "", metrics->comms.groups, measured, out });
 	print_set(&(struct set){ "program_", metrics->programs.groups, measured, out });
+	print_machine(&metrics->machine, out);
 	print_recorder(metrics->summary, out);
 }

@@ -5,12 +5,18 @@
 
 #define NEEDS_FOR_FINDINGS (NEEDS_WHOLE_RECORDING | HAS_CAUSES | HAS_PARENTS | HAS_ALL_LOOPS)
 
-static uint64_t needs_for_totals(void)
+bool overview_has_column(const struct report *report, enum measure_id id, enum measure_place place)
+{
+	return (measures[id].shown & place) &&
+	       (!measures[id].optional || known(report->groups.all.total[id]));
+}
+
+static uint64_t needs_for_totals(const struct report *report)
 {
 	uint64_t needs = HAS_LIVE | HAS_ALL_TOTALS;
 
 	for_each_measure (id)
-		if (measures[id].shown & IN_REPORT)
+		if (overview_has_column(report, id, IN_REPORT))
 			needs |= measures[id].needs;
 	return needs;
 }
@@ -44,6 +50,9 @@ struct phrase overview_totals(const struct report *report)
 	if (known(total[MEASURE_USER]))
 		phrase_add(&phrase, " (%s user, %s system)", fmt_cpu(total[MEASURE_USER]).text,
 			   fmt_cpu(total[MEASURE_SYSTEM]).text);
+	if (total[MEASURE_READ] > 0 || total[MEASURE_WRITE] > 0)
+		phrase_add(&phrase, "; %s read and %s written", fmt_bytes(total[MEASURE_READ]).text,
+			   fmt_bytes(total[MEASURE_WRITE]).text);
 	if (known(total[MEASURE_PSS]))
 		phrase_add(&phrase, "; total PSS peaked at %s at %s",
 			   fmt_size(total[MEASURE_PSS]).text,
@@ -70,7 +79,15 @@ struct phrase overview_caveats(const struct report *report)
 	struct phrase phrase = fmt_breaks(report_coverage(report));
 
 	phrase_add(&phrase, "%s",
-		   fmt_lacks((NEEDS_FOR_FINDINGS | needs_for_totals()) & ~report->has).text);
+		   fmt_lacks((NEEDS_FOR_FINDINGS | needs_for_totals(report)) & ~report->has).text);
+	if (report_misses_much_cpu(report))
+		phrase_add(&phrase, "%s of the machine's CPU time is in no process's rows: %s.\n",
+			   fmt_cpu(report_unattributed_ns(report)).text,
+			   !(report->has & HAS_EXITS)
+				   ? "record with --backend bpf to see short-lived ones"
+			   : report->has & HAS_KTHREADS
+				   ? "see /proc/interrupts and /proc/softirqs"
+				   : "record with --kthreads to see the kernel's threads");
 	if (report_dropped(report))
 		phrase_add(&phrase, "%s more loops and leaks were found than can be listed.\n",
 			   fmt_count(report_dropped(report)).text);

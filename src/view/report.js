@@ -6,7 +6,7 @@ function format(value, unit) {
   if (unit === "%") return `${value.toFixed(1)}%`;
   if (unit === "exits") return `${value} ${value === 1 ? "exit" : "exits"}`;
   const power = Math.min(3, Math.floor(Math.log2(Math.max(value, 1)) / 10));
-  return `${(value / 1024 ** power).toFixed(power ? 1 : 0)} ${"kMGT"[power]}B`;
+  return `${(value / 1024 ** power).toFixed(power ? 1 : 0)} ${"kMGT"[power]}${unit.slice(1)}`;
 }
 
 function tipLine(series, tone, slot, unit) {

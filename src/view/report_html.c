@@ -5,6 +5,7 @@
 #include "model/stack.h"
 #include "view/charts.h"
 #include "view/findings.h"
+#include "view/machine.h"
 #include "view/markup.h"
 #include "view/overview.h"
 #include "view/places.h"
@@ -91,7 +92,7 @@ static void write_findings(const struct report *report, int64_t top, FILE *out)
 				continue;
 			if (seen == 1)
 				fprintf(out, "<section class=\"card %s\"><h2>%s</h2>\n",
-					kind == FINDING_LEAK ? "warn" : "bad",
+					finding_kind_is_leak(kind) ? "warn" : "bad",
 					finding_titles[kind]);
 			write_finding(report, finding, &spent, out);
 		}
@@ -109,6 +110,19 @@ static void write_findings(const struct report *report, int64_t top, FILE *out)
 			overview_no_findings(report).text);
 	for (char *rest = hints.text; *rest;)
 		element(out, "p class=\"note\"", strsep(&rest, "\n"));
+}
+
+static void write_shortages(const struct report *report, FILE *out)
+{
+	enum resource scarce[RESOURCES];
+	size_t count = machine_scarce(report, scarce);
+
+	if (!count)
+		return;
+	fputs("<section class=\"card warn\"><h2>What was scarce</h2>\n", out);
+	for (size_t i = 0; i < count; i++)
+		element(out, "p", fmt_shortage(report, scarce[i]).text);
+	fputs("</section>\n", out);
 }
 
 static void write_caveats(const struct report *report, FILE *out)
@@ -137,7 +151,7 @@ static void write_table_row(const struct report *report, const struct group *gro
 	cell(out, group->processes, fmt_count(group->processes));
 	cell(out, crashes, fmt_count(crashes));
 	for_each_measure (id)
-		if (measures[id].shown & IN_REPORT)
+		if (overview_has_column(report, id, IN_REPORT))
 			cell(out, group->total[id], fmt_measure(id, group->total[id]));
 	fputc('\n', out);
 }
@@ -152,7 +166,7 @@ static void write_table(const struct report *report, int64_t top, FILE *out)
 		"<th><button>Processes</button><th><button>Crashes</button>",
 		report_grouping(report)->title);
 	for_each_measure (id)
-		if (measures[id].shown & IN_REPORT)
+		if (overview_has_column(report, id, IN_REPORT))
 			fprintf(out, "<th%s><button>%s</button>",
 				id == MEASURE_CPU ? " aria-sort=\"descending\"" : "",
 				fmt_total_title(id).text);
@@ -163,24 +177,6 @@ static void write_table(const struct report *report, int64_t top, FILE *out)
 	if (count < report->program_count)
 		fprintf(out, "<p class=\"note\">and %s more, which used less CPU</p>\n",
 			fmt_count((int64_t)(report->program_count - count)).text);
-}
-
-static void write_charts(const struct report *report, FILE *out)
-{
-	if (known(report->groups.all.total[MEASURE_CPU])) {
-		fputs("<h2>CPU <small>percent of one CPU, short-lived processes included</small></h2>\n",
-		      out);
-		chart_cpu(report, out);
-	}
-	fputs(known(report->groups.all.total[MEASURE_PSS])
-		      ? "<h2>PSS <small>shared pages divided among their users</small></h2>\n"
-		      : "<h2>RSS <small>this recording has no PSS</small></h2>\n",
-	      out);
-	chart_memory(report, out);
-	fputs("<h2>Lifetimes</h2>\n", out);
-	chart_lifetimes(report, out);
-	fprintf(out, "<p class=\"note\">Each point is the highest sample within %s.</p>\n",
-		fmt_duration(timeline_slot_us(&report->plot.timeline)).text);
 }
 
 void report_html(const struct report *report, const char *title, int64_t top, FILE *out)
@@ -195,11 +191,14 @@ void report_html(const struct report *report, const char *title, int64_t top, FI
 	if (*overview_filter(report).text)
 		element(out, "p class=\"card warn headline\"", overview_filter(report).text);
 	write_findings(report, top, out);
+	write_shortages(report, out);
 	write_caveats(report, out);
+	charts_write(report, out);
 	if (report->program_count) {
-		write_charts(report, out);
 		element(out, "h2", report_grouping(report)->plural);
 		element(out, "p class=\"note\"", overview_totals(report).text);
+		if (*fmt_audit(report).text)
+			element(out, "p class=\"note\"", fmt_audit(report).text);
 		write_table(report, top, out);
 	}
 	fprintf(out,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
 
-#include "view/json.h"
+#include "view/machine.h"
 #include "view/overview.h"
 #include "view/places.h"
 #include "view/report.h"
@@ -131,10 +131,17 @@ static void write_leak(struct json *json, const struct leak *leak)
 {
 	const struct growth *growth = &leak->growth;
 
+	bool memory = leak->kind == LEAK_MEMORY;
+
+	if (!memory) {
+		json_text(json, "kind", leak_types[leak->kind].name);
+		json_text(json, "child", *leak->child ? leak->child : NULL);
+	}
 	json_integer(json, "pid", leak->pid);
-	json_fixed(json, "kb_per_second", llround(growth->kb_per_second * 1000), 3);
-	json_integer(json, "from_kb", growth->from.kb);
-	json_integer(json, "to_kb", growth->to.kb);
+	json_fixed(json, memory ? "kb_per_second" : "per_second",
+		   llround(growth->per_second * 1000), 3);
+	json_integer(json, memory ? "from_kb" : "from", growth->from.level);
+	json_integer(json, memory ? "to_kb" : "to", growth->to.level);
 	json_fixed(json, "seconds", growth->to.time_us - growth->from.time_us, 6);
 	json_integer(json, "runs", leak->runs);
 	json_bool(json, "may_be_warm_up", leak->may_be_warm_up);
@@ -151,10 +158,13 @@ static void write_findings(struct json *json, const char *key, const struct repo
 		if (!(kinds & BIT(finding->kind)))
 			continue;
 		json_open(json, NULL, '{');
-		write_identity(json, finding->identity);
+		if (finding->kind == FINDING_OTHER_LEAK && finding->leak->kind == LEAK_KERNEL)
+			write_identity(json, &(struct identity){ 0 });
+		else
+			write_identity(json, finding->identity);
 		if (finding->kind == FINDING_LOOP)
 			write_loop(json, report, finding->loop);
-		else if (finding->kind == FINDING_LEAK)
+		else if (finding_kind_is_leak(finding->kind))
 			write_leak(json, finding->leak);
 		else
 			write_crashes(json, report, finding->crashes);
@@ -196,6 +206,8 @@ void report_json(const struct report *report, int64_t top, FILE *out)
 	write_findings(&json, "crash_loops", report, BIT(FINDING_LOOP));
 	write_findings(&json, "crashes", report, BIT(FINDING_OOM) | BIT(FINDING_CRASH));
 	write_findings(&json, "leaks", report, BIT(FINDING_LEAK));
+	write_findings(&json, "other_leaks", report, BIT(FINDING_OTHER_LEAK));
+	machine_json(&json, report);
 	json_open(&json, "programs", '[');
 	for (size_t i = 0; i < MIN(limit, group_table_count(&report->comms)); i++)
 		write_program(&json, report, report->programs_by_comm[i], false);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "view/findings.h"
+#include "view/machine.h"
 #include "view/overview.h"
 #include "view/places.h"
 #include "view/report.h"
@@ -45,6 +46,15 @@ static void print_findings(const struct report *report, int64_t limit, FILE *out
 	fputs(fmt_hints(findings).text, out);
 }
 
+static void print_shortages(const struct report *report, FILE *out)
+{
+	enum resource scarce[RESOURCES];
+	size_t count = machine_scarce(report, scarce);
+
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, "%s\n", fmt_sentence(fmt_shortage(report, scarce[i]).text).text);
+}
+
 static int64_t size_kb(const struct program *program)
 {
 	const int64_t *total = program->group.total;
@@ -78,7 +88,7 @@ static void print_programs(const struct report *report, int64_t top, FILE *out)
 	table_column(&table, 'l', fmt_upper(report_grouping(report)->title).text);
 	table_column(&table, 'r', "PROCS");
 	for_each_measure (id)
-		if (measures[id].shown & IN_REPORT)
+		if (overview_has_column(report, id, IN_REPORT_TEXT))
 			table_column(&table, 'r', fmt_upper(fmt_total_title(id).text).text);
 	for (size_t i = 0; i < report->program_count; i++) {
 		const struct program *program = report->programs[i];
@@ -89,7 +99,7 @@ static void print_programs(const struct report *report, int64_t top, FILE *out)
 		table_cell(&table, program_name(program));
 		table_cell(&table, fmt_count(program->group.processes).text);
 		for_each_measure (id)
-			if (measures[id].shown & IN_REPORT)
+			if (overview_has_column(report, id, IN_REPORT_TEXT))
 				table_cell(&table, fmt_measure(id, program->group.total[id]).text);
 	}
 	table_print(&table, out);
@@ -107,10 +117,13 @@ void report_text(const struct report *report, int64_t top, FILE *out)
 	if (*filter.text)
 		fprintf(out, "%s\n", fmt_name(filter.text).text);
 	print_findings(report, known(top) ? top : DEFAULT_FINDINGS, out);
+	print_shortages(report, out);
 	if (report->program_count) {
 		fputc('\n', out);
 		print_programs(report, top, out);
 	}
+	if (*fmt_audit(report).text)
+		fprintf(out, "%s\n", fmt_audit(report).text);
 	fprintf(out, "\n%s.\n", fmt_name(overview_recording(report).text).text);
 	if (!*rest && report_coverage(report)->samples)
 		fputs("The recording is complete: no exit lost, no gap.\n", out);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "view/screen.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <sys/ioctl.h>
@@ -65,4 +66,12 @@ int screen_lines(void)
 
 	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
 	return size.ws_row ? size.ws_row : DEFAULT_LINES;
+}
+
+int screen_columns(void)
+{
+	struct winsize size = { 0 };
+
+	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+	return size.ws_col ? size.ws_col : INT_MAX;
 }

@@ -22,3 +22,6 @@ void screen_leave(struct screen *screen);
 
 void screen_clear(void);
 int screen_lines(void);
+
+/* INT_MAX unless standard output is a terminal of known size. */
+int screen_columns(void);

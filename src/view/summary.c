@@ -73,7 +73,10 @@ static void print_findings(const struct summary *summary, bool extended, FILE *o
 		fputs(fmt_lacks(HAS_ALL_LOOPS).text, out);
 	print_kind(summary, FINDING_OOM, 0, out);
 	print_kind(summary, FINDING_CRASH, findings->crashes.dropped, out);
-	print_kind(summary, FINDING_LEAK, findings->leaks.dropped, out);
+	print_kind(summary, FINDING_LEAK, findings->leaks.of[LEAK_MEMORY].dropped, out);
+	print_kind(summary, FINDING_OTHER_LEAK,
+		   leak_watch_dropped(&findings->leaks) - findings->leaks.of[LEAK_MEMORY].dropped,
+		   out);
 	fputs(fmt_hints(findings).text, out);
 	if (!extended && (summary->coverage->crashes || findings->loops.count))
 		fputs("The file holds no causes of death, so report cannot show these crashes: record with -x.\n",

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "view/trace.h"
 
-#include <math.h>
-
 #include "analysis/feed.h"
 #include "analysis/groupings.h"
 #include "analysis/message.h"
@@ -10,38 +8,11 @@
 #include "base/streams.h"
 #include "view/caveats.h"
 #include "view/findings.h"
-#include "view/json.h"
 #include "view/lanes.h"
 #include "view/places.h"
-
-/* A program gets a counter track once it passes the threshold, while there is room. */
-#define MAX_TRACKS 32
-#define CPU_THRESHOLD 50 /* tenths of a percent */
-#define PSS_THRESHOLD_KB 8192
+#include "view/trace_counters.h"
 
 #define TRACE_NEEDS (HAS_WHOLE_ROWS | HAS_NO_DAMAGE | HAS_ALL_ROWS | HAS_WHOLE_PROC)
-
-/* The format's "processes", which a viewer shows as groups of tracks. */
-enum section {
-	SECTION_COUNTERS = 1,
-	SECTION_ENDED,
-	SECTION_RUNNING,
-};
-
-struct counter {
-	const struct group *program; /* NULL for the total */
-	int64_t shown;
-	int64_t now;
-};
-
-struct counters {
-	enum measure_id measure;
-	const char *unit;
-	int decimals;
-	int64_t threshold;
-	struct counter at[1 + MAX_TRACKS]; /* the total is first */
-	size_t count;
-};
 
 /* One process, as of its latest row. */
 struct slice {
@@ -58,45 +29,15 @@ struct slice {
 };
 
 struct trace {
-	struct json json;
+	struct trace_output out;
 	const struct filter *filter;
 	struct feed feed;
 	struct group_table programs;
 	struct lanes ended;
 	struct lanes running;
-	struct counters cpu;
-	struct counters pss;
+	struct trace_counters counters;
 	bool private;
 };
-
-/* Leaves the event open. Times count from the start of the recording. */
-static void open_event(struct trace *trace, const char *phase, const char *name,
-		       enum section section, int64_t lane, int64_t time_us)
-{
-	struct json *json = &trace->json;
-
-	json_open(json, NULL, '{');
-	json_text(json, "name", name);
-	json_text(json, "ph", phase);
-	json_integer(json, "pid", section);
-	json_integer(json, "tid", lane);
-	json_integer(json, "ts",
-		     known(time_us) ? MAX(time_us - trace->feed.coverage.first_us, 0) : 0);
-}
-
-static void close_event_and_args(struct trace *trace)
-{
-	json_close(&trace->json, '}');
-	json_close(&trace->json, '}');
-}
-
-static void name_track(struct trace *trace, enum section section, int64_t lane, const char *name)
-{
-	open_event(trace, "M", lane ? "thread_name" : "process_name", section, lane, UNKNOWN);
-	json_open(&trace->json, "args", '{');
-	json_text(&trace->json, "name", name);
-	close_event_and_args(trace);
-}
 
 /* Its number is unique across the sections. */
 static int64_t take_lane(struct trace *trace, enum section section, int64_t from_us, int64_t to_us)
@@ -107,7 +48,7 @@ static int64_t take_lane(struct trace *trace, enum section section, int64_t from
 			 (section == SECTION_ENDED ? 1000001 : 5000001);
 
 	if (lanes->count > before)
-		name_track(trace, section, number, "lane");
+		trace_name_track(&trace->out, section, number, "lane");
 	return number;
 }
 
@@ -160,21 +101,21 @@ static void write_slice(struct trace *trace, struct slice *slice, const struct r
 	struct phrase name;
 
 	slice->written = true;
-	open_event(trace, "X", slice->comm, section, lane, from_us);
-	json_text(&trace->json, "cat", "process");
-	json_integer(&trace->json, "dur", to_us - from_us);
-	write_args(&trace->json, slice, exit);
-	close_event_and_args(trace);
+	trace_open_event(&trace->out, "X", slice->comm, section, lane, from_us);
+	json_text(&trace->out.json, "cat", "process");
+	json_integer(&trace->out.json, "dur", to_us - from_us);
+	write_args(&trace->out.json, slice, exit);
+	trace_close_event(&trace->out);
 	if (!exit || !row_is_crash(exit))
 		return;
 	exit_reason_from_row(&reason, exit);
 	name = (struct phrase){ "" };
 	phrase_add(&name, "%.256s: %s", slice->comm, fmt_exit_reason(&reason).text);
-	open_event(trace, "i", name.text, section, lane, to_us);
-	json_text(&trace->json, "cat", "crash");
-	json_text(&trace->json, "s", "p");
-	write_args(&trace->json, slice, exit);
-	close_event_and_args(trace);
+	trace_open_event(&trace->out, "i", name.text, section, lane, to_us);
+	json_text(&trace->out.json, "cat", "crash");
+	json_text(&trace->out.json, "s", "p");
+	write_args(&trace->out.json, slice, exit);
+	trace_close_event(&trace->out);
 }
 
 static void release_slice(void *context, void *data)
@@ -188,14 +129,6 @@ static void release_slice(void *context, void *data)
 	free(slice->service);
 	free(slice->parent_comm);
 	free(slice);
-}
-
-static void keep_text(char **kept, const char *text)
-{
-	if (text && (!*kept || strcmp(*kept, text) != 0)) {
-		free(*kept);
-		*kept = xstrdup(text);
-	}
 }
 
 static struct slice *slice_new(const struct row *row, const struct delta *delta)
@@ -236,70 +169,26 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 		write_slice(trace, slice, row);
 }
 
-static int64_t counter_value(const struct trace *trace, const struct counters *counters,
-			     const struct group *group)
-{
-	const struct coverage *coverage = &trace->feed.coverage;
-	int64_t now = group->now[counters->measure];
-
-	if (!measure_is_counter(counters->measure))
-		return now;
-	if (!known(coverage->previous_us) || !known(now))
-		return UNKNOWN;
-	return llround(MIN(coverage_cpu_percent(coverage, now), 1e12) * 10);
-}
-
-static void set_counter(struct counters *counters, const struct group *program, int64_t value)
-{
-	size_t at = 0;
-
-	while (at < counters->count && counters->at[at].program != program)
-		at++;
-	if (at == counters->count) {
-		if (value < counters->threshold || at == ARRAY_SIZE(counters->at))
-			return;
-		counters->at[counters->count++] = (struct counter){ program, UNKNOWN, 0 };
-	}
-	counters->at[at].now = value;
-}
-
-/* A counter holds its value until the next, so only changes are written. */
-static void write_counters(struct trace *trace, struct counters *counters, int64_t time_us)
-{
-	for (const struct group *group = trace->programs.in_sample; group;
-	     group = group->next_in_sample)
-		set_counter(counters, group, counter_value(trace, counters, group));
-	set_counter(counters, NULL, counter_value(trace, counters, &trace->programs.all));
-	for (struct counter *counter = counters->at; counter < counters->at + counters->count;
-	     counter++) {
-		if (counter->now != counter->shown && known(counter->now)) {
-			struct phrase name = { "" };
-
-			phrase_add(&name, "%s%s%.256s", measures[counters->measure].title,
-				   counter->program ? " of " : "",
-				   counter->program ? counter->program->key.name : "");
-			open_event(trace, "C", name.text, SECTION_COUNTERS, 0, time_us);
-			json_open(&trace->json, "args", '{');
-			json_fixed(&trace->json, counters->unit, counter->now, counters->decimals);
-			close_event_and_args(trace);
-			counter->shown = counter->now;
-		}
-		counter->now = 0;
-	}
-}
-
 /* A recording of format 1 does not say beforehand that it has arguments. */
-static int protect_secrets(void *context, const struct row *row)
+static int protect_secrets(struct trace *trace, const struct row *row)
 {
-	struct trace *trace = context;
 	int err;
 
 	if (!(row->cmdline || row->last_words) || trace->private)
 		return 0;
 	trace->private = true;
-	err = stream_make_private(fileno(trace->json.out));
+	err = stream_make_private(fileno(trace->out.json.out));
 	return err ? log_errno(-err, "cannot make the trace private, though it can hold secrets")
 		   : 0;
+}
+
+static int add_row(void *context, const struct row *row)
+{
+	struct trace *trace = context;
+
+	if (row->event == EVENT_MACHINE)
+		trace_counters_add_machine(&trace->counters, row);
+	return protect_secrets(trace, row);
 }
 
 static void begin_sample(void *context)
@@ -307,19 +196,15 @@ static void begin_sample(void *context)
 	struct trace *trace = context;
 
 	group_table_begin_sample(&trace->programs);
+	machine_use_begin_sample(&trace->counters.machine, &trace->feed.source->sample);
 }
 
 static int end_sample(void *context, const struct sample *sample)
 {
 	struct trace *trace = context;
-	const struct coverage *coverage = &trace->feed.coverage;
 
 	group_table_end_sample(&trace->programs);
-	if (!known(coverage->sample_us))
-		return 0;
-	/* CPU use is that of the interval which ends here, so it is shown from its start. */
-	write_counters(trace, &trace->cpu, coverage->previous_us);
-	write_counters(trace, &trace->pss, coverage->sample_us);
+	trace_counters_add_programs(&trace->counters, &trace->programs);
 	return 0;
 }
 
@@ -352,30 +237,29 @@ static void warn_of_lacks(const struct coverage *coverage)
 int trace_write(struct source *source, const struct filter *filter, FILE *out)
 {
 	struct trace trace = {
-		.json = { .out = out, .lines_to_depth = 2 },
+		.out = { { .out = out, .lines_to_depth = 2 }, &trace.feed.coverage },
 		.filter = filter,
-		.cpu = { MEASURE_CPU, "percent", 1, CPU_THRESHOLD, { { .shown = UNKNOWN } }, 1 },
-		.pss = { MEASURE_PSS, "kB", 0, PSS_THRESHOLD_KB, { { .shown = UNKNOWN } }, 1 },
 	};
 	int err;
 
 	group_table_init(&trace.programs, group_by_comm, sizeof(struct group));
+	trace_counters_init(&trace.counters, &trace.out);
 	feed_init(&trace.feed, source);
 	feed_add_sink(&trace.feed, (struct sink){ .context = &trace,
 						  .begin_sample = begin_sample,
-						  .add_row = protect_secrets,
+						  .add_row = add_row,
 						  .add_delta = add_delta,
 						  .release = release_slice,
 						  .end_sample = end_sample });
-	json_open(&trace.json, NULL, '{');
-	json_open(&trace.json, "traceEvents", '[');
-	name_track(&trace, SECTION_COUNTERS, 0, "CPU and memory");
-	name_track(&trace, SECTION_ENDED, 0, "Ended");
-	name_track(&trace, SECTION_RUNNING, 0, "Not seen to end");
+	json_open(&trace.out.json, NULL, '{');
+	json_open(&trace.out.json, "traceEvents", '[');
+	trace_name_track(&trace.out, SECTION_COUNTERS, 0, "CPU and memory");
+	trace_name_track(&trace.out, SECTION_ENDED, 0, "Ended");
+	trace_name_track(&trace.out, SECTION_RUNNING, 0, "Not seen to end");
 	err = feed_run(&trace.feed);
-	json_close(&trace.json, ']');
-	write_other_data(&trace.json, &trace.feed.coverage, filter);
-	json_close(&trace.json, '}');
+	json_close(&trace.out.json, ']');
+	write_other_data(&trace.out.json, &trace.feed.coverage, filter);
+	json_close(&trace.out.json, '}');
 	if (!err)
 		warn_of_lacks(&trace.feed.coverage);
 	group_table_clear(&trace.programs);

@@ -17,7 +17,7 @@ static int64_t leak_rate(shape_fn *shape, int64_t seconds)
 		trend_add(&trend,
 			  (struct trend_point){ i * US_PER_S, 50000 + shape(i, seconds) +
 								      (int64_t)random_below(64) });
-	return trend_is_leak(&trend, &growth) ? (int64_t)growth.kb_per_second : 0;
+	return trend_is_leak(&trend, 1024, &growth) ? (int64_t)growth.per_second : 0;
 }
 
 static int64_t steady_leak(int64_t second, int64_t seconds)

@@ -292,7 +292,7 @@ TEST(top_shows_the_last_interval)
 		assert_int_equal(top.complete, i == 2);
 	}
 	top_choose_lines(&top, 2, 2);
-	top_print(&top, &only_cc1, capture_begin());
+	top_print(&top, &only_cc1, 80, capture_begin());
 	assert_string_equal(
 		capture_end(),
 		"00:00:03  CPU 98.0% of 200%, 3 processes, 1 exit, 1 crash, in 2.0 s; only --comm cc1\n\n"
@@ -319,7 +319,7 @@ TEST(mem_shows_the_last_sample)
 	assert_int_equal(mem_read(&mem, fake_source(fake),
 				  &(struct mem_config){ .order = MEASURE_PSS, .left_out_pid = 10 }),
 			 0);
-	mem_print(&mem, &only_cc1, capture_begin());
+	mem_print(&mem, &only_cc1, 80, capture_begin());
 	assert_string_equal(capture_end(),
 			    "    USS  + SHARE    = PSS      RSS      VSS  SWAP  PROCS  PROGRAM\n"
 			    "30.0 MB     0 kB  30.0 MB  30.0 MB  60.0 MB  0 kB      1  db\n"

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/leak_watch.h"
+
+#include "base/hash.h"
+#include "model/measured.h"
+
+void leak_watch_init(struct leak_watch *watch)
+{
+	*watch = (struct leak_watch){ 0 };
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		watch->of[kind].kind = kind;
+}
+
+/*
+ * What the process has taken for itself and keeps, in memory or in swap. Not USS, which rises as a
+ * mapped file is read or a child stops sharing a page, and falls at each fork.
+ */
+static int64_t own_kb(const struct rollup *memory)
+{
+	int64_t kb = memory->anonymous;
+
+	if (!known(kb))
+		return UNKNOWN;
+	kb -= MIN(MAX(memory->lazy_free, 0), kb);
+	kb = add_known(kb, known(memory->swap_pss) ? memory->swap_pss : memory->swap);
+	return add_known(kb, memory->private_hugetlb);
+}
+
+static void add_level(struct leaks *leaks, struct reading *reading, int64_t level)
+{
+	reading->level = level;
+	leaks_add(leaks, reading);
+}
+
+static void add_live(struct leak_watch *watch, const struct row *row)
+{
+	struct reading reading = {
+		.key = row->pid,
+		.start_us = row->start_us,
+		.program_hash = text_hash(row_program(row)) + (uint32_t)row->execs,
+		.identity = identity_of(row),
+		.exe = row->exe,
+		.time_us = row->time_us,
+	};
+
+	if (!known(row->memory_owner))
+		add_level(&watch->of[LEAK_MEMORY], &reading, own_kb(&row->memory));
+	add_level(&watch->of[LEAK_FILES], &reading, row->open_files);
+	/* Few processes ever have a zombie, so the others get no history. */
+	if (row->zombies > 0 || leaks_follows(&watch->of[LEAK_ZOMBIES], row->pid))
+		add_level(&watch->of[LEAK_ZOMBIES], &reading, row->zombies);
+}
+
+static void add_machine(struct leak_watch *watch, const struct row *row)
+{
+	struct leaks *leaks = &watch->of[LEAK_KERNEL];
+
+	leaks_add(leaks, &(struct reading){ .start_us = UNKNOWN,
+					    .identity.comm = "The kernel",
+					    .time_us = row->time_us,
+					    .level = row->machine.slab_unreclaimable });
+}
+
+void leak_watch_add(struct leak_watch *watch, const struct row *row, bool wanted)
+{
+	bool live = row->event == EVENT_LIVE;
+
+	if (row->event == EVENT_MACHINE)
+		add_machine(watch, row);
+	if (!row_is_process(row) || (!known(row->memory.anonymous) && row_is_kernel_thread(row)))
+		return;
+	if (live)
+		families_add(&watch->families, row, wanted);
+	if (live && wanted) {
+		add_live(watch, row);
+		return;
+	}
+	leaks_end_history(&watch->of[LEAK_MEMORY], row->pid, row->start_us);
+	leaks_end_history(&watch->of[LEAK_FILES], row->pid, row->start_us);
+	leaks_end_history(&watch->of[LEAK_ZOMBIES], row->pid, row->start_us);
+	if (!live)
+		leaks_end_history(&watch->of[LEAK_PROCESSES], row->pid, row->start_us);
+}
+
+void leak_watch_end_sample(struct leak_watch *watch, int64_t now_us)
+{
+	families_end_sample(&watch->families, &watch->of[LEAK_PROCESSES], now_us);
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		leaks_end_sample(&watch->of[kind], now_us);
+}
+
+void leak_watch_finish(struct leak_watch *watch)
+{
+	families_clear(&watch->families);
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		leaks_finish(&watch->of[kind]);
+}
+
+void leak_watch_free(struct leak_watch *watch)
+{
+	families_clear(&watch->families);
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		leaks_free(&watch->of[kind]);
+}
+
+static double rise_of(const struct leak *leak)
+{
+	return (double)(leak->growth.to.level - leak->growth.from.level);
+}
+
+bool leak_watch_explains(const struct leak_watch *watch, const struct leak *leak)
+{
+	double owned_kb = 0;
+
+	if (leak->kind != LEAK_KERNEL)
+		return false;
+	for (const struct leaks *leaks = watch->of; leaks < watch->of + LEAK_KINDS; leaks++) {
+		for (size_t i = 0; i < leaks->count; i++) {
+			const struct leak *other = &leaks->at[i];
+
+			/* One that ended earlier has given all of it back. */
+			if (other->last_us >= leak->growth.to.time_us)
+				owned_kb +=
+					rise_of(other) * (double)leak_types[other->kind].kernel_kb;
+		}
+	}
+	return owned_kb >= rise_of(leak);
+}
+
+uint64_t leak_watch_lacks(const struct leak_watch *watch)
+{
+	const struct leaks *memory = &watch->of[LEAK_MEMORY], *kernel = &watch->of[LEAK_KERNEL];
+
+	return (memory->any_judged ? 0 : HAS_HISTORY) |
+	       (memory->any_unreadable ? HAS_PRIVATE_MEMORY : 0) |
+	       (watch->of[LEAK_FILES].any_unreadable ? HAS_FILES : 0) |
+	       (kernel->any_judged && !kernel->any_unreadable ? 0 : HAS_SLAB_HISTORY);
+}
+
+int64_t leak_watch_dropped(const struct leak_watch *watch)
+{
+	int64_t dropped = 0;
+
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		dropped += watch->of[kind].dropped;
+	return dropped;
+}

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: MIT
+/* docs/machine.md has the rules. */
+#include "analysis/scarcity.h"
+
+#include "base/hash.h"
+
+#define MIN_JUDGED_US (900 * US_PER_S / 1000) /* less has too few ticks */
+#define MAX_PAUSE_US (5 * US_PER_S)
+#define MIN_STRETCH_US (2 * MIN_JUDGED_US)
+
+#define CPU_BUSY 0.9
+#define STEAL 0.1
+#define MEMORY_PRESSURE 0.1
+#define IO_PRESSURE 0.3
+#define SWAP_RISE_KB 1024
+
+/* One program's part in a stretch. */
+struct tally {
+	UT_hash_handle hh;
+	int64_t wait_ns;
+	int64_t io_bytes;
+	int64_t rss_kb; /* of its largest process */
+	char program[];
+};
+
+const char *const resource_names[RESOURCES] = { "memory", "steal", "cpu", "io" };
+
+static void stretch_clear(struct stretch *stretch)
+{
+	HASH_RELEASE(stretch->tallies, free);
+	*stretch = (struct stretch){ .swap_before_kb = UNKNOWN };
+	for_each_machine_measure (id)
+		stretch->machine[id] = UNKNOWN;
+}
+
+void scarcity_init(struct scarcity *scarcity)
+{
+	*scarcity = (struct scarcity){ 0 };
+	scarcity_free(scarcity);
+}
+
+void scarcity_free(struct scarcity *scarcity)
+{
+	stretch_clear(&scarcity->second);
+	for (enum resource resource = 0; resource < RESOURCES; resource++) {
+		stretch_clear(&scarcity->open[resource]);
+		stretch_clear(&scarcity->of[resource].longest);
+	}
+}
+
+static void add_tally(struct stretch *stretch, const char *program, const struct tally *more)
+{
+	size_t length = strlen(program);
+	struct tally *tally;
+
+	HASH_FIND(hh, stretch->tallies, program, length, tally);
+	if (!tally) {
+		tally = xcalloc(1, sizeof(*tally) + length + 1);
+		memcpy(tally->program, program, length + 1);
+		HASH_ADD_KEYPTR(hh, stretch->tallies, tally->program, length, tally);
+	}
+	tally->wait_ns = add_known(tally->wait_ns, more->wait_ns);
+	tally->io_bytes = add_known(tally->io_bytes, more->io_bytes);
+	tally->rss_kb = MAX(tally->rss_kb, more->rss_kb);
+}
+
+void scarcity_add(struct scarcity *scarcity, const struct row *row, const struct delta *delta)
+{
+	const struct tally tally = {
+		.wait_ns = delta->amount[MEASURE_WAIT],
+		.io_bytes = add_known(delta->amount[MEASURE_READ], delta->amount[MEASURE_WRITE]),
+		.rss_kb = delta->peak[MEASURE_RSS],
+	};
+
+	/* Most rows are of small processes that sleep, and are not worth a look-up. */
+	if (tally.wait_ns > 0 || tally.io_bytes > 0 || tally.rss_kb > scarcity->largest_kb)
+		add_tally(&scarcity->second, row_program(row), &tally);
+	scarcity->largest_kb = MAX(scarcity->largest_kb, tally.rss_kb);
+}
+
+/* Adds what follows it. */
+static void extend(struct stretch *stretch, const struct stretch *later)
+{
+	if (!stretch->us) {
+		stretch->from_us = later->from_us;
+		stretch->swap_before_kb = later->swap_before_kb;
+	}
+	stretch->to_us = later->to_us;
+	stretch->us += later->us;
+	stretch->cpus = later->cpus;
+	for_each_machine_measure (id)
+		stretch->machine[id] = machine_measures[id].kind == MEASURE_COUNTER
+					       ? add_known(stretch->machine[id], later->machine[id])
+					       : MAX(stretch->machine[id], later->machine[id]);
+	for (const struct tally *tally = later->tallies; tally; tally = tally->hh.next)
+		add_tally(stretch, tally->program, tally);
+}
+
+double stretch_share(const struct stretch *stretch, enum machine_measure_id id)
+{
+	double whole = (double)stretch->us;
+
+	if (!known(stretch->machine[id]))
+		return -1;
+	if (machine_measures[id].unit == UNIT_NS)
+		whole *= NS_PER_US * (double)MAX(stretch->cpus, 1);
+	return MIN((double)stretch->machine[id] / whole, 1);
+}
+
+/* Without pressure: CPUs were idle for storage for that share of a CPU, and of their work. */
+static bool waits_for_io(const struct stretch *second)
+{
+	double pressure = stretch_share(second, MACHINE_PRESSURE_IO);
+	double iowait = stretch_share(second, MACHINE_IOWAIT);
+
+	if (pressure >= 0)
+		return pressure >= IO_PRESSURE;
+	return iowait * (double)second->cpus >= IO_PRESSURE &&
+	       iowait >= IO_PRESSURE * (iowait + stretch_share(second, MACHINE_BUSY));
+}
+
+/* A cgroup at its limit makes pressure too, but on a machine that has memory to spare. */
+static bool lacks_memory(const struct stretch *second)
+{
+	double pressure = stretch_share(second, MACHINE_PRESSURE_MEMORY);
+	int64_t used = second->machine[MACHINE_MEM_USED],
+		total = second->machine[MACHINE_MEM_TOTAL];
+
+	if (!known(used))
+		return false;
+	if (pressure >= 0)
+		return pressure >= MEMORY_PRESSURE && used >= total / 2;
+	return used >= total - total / 10 &&
+	       (waits_for_io(second) ||
+		growth_of(second->swap_before_kb, second->machine[MACHINE_SWAP_USED]) >=
+			SWAP_RISE_KB);
+}
+
+/* RESOURCES if there was enough of each. */
+static enum resource scarcest(const struct stretch *second)
+{
+	double steal = MAX(stretch_share(second, MACHINE_STEAL), 0);
+
+	if (lacks_memory(second))
+		return RESOURCE_MEMORY;
+	if (steal >= STEAL)
+		return RESOURCE_STEAL;
+	if (stretch_share(second, MACHINE_BUSY) + steal >= CPU_BUSY)
+		return RESOURCE_CPU;
+	return waits_for_io(second) ? RESOURCE_IO : RESOURCES;
+}
+
+static void close_stretch(struct scarcity *scarcity, enum resource resource)
+{
+	struct shortage *shortage = &scarcity->of[resource];
+	struct stretch *open = &scarcity->open[resource];
+
+	if (open->us >= MIN_STRETCH_US && open->us >= (open->to_us - open->from_us) / 2) {
+		shortage->stretches++;
+		shortage->total_us += open->us;
+		if (open->us > shortage->longest.us) {
+			const struct stretch shorter = shortage->longest;
+
+			shortage->longest = *open;
+			*open = shorter;
+		}
+	}
+	stretch_clear(open);
+}
+
+static void clear_second(struct scarcity *scarcity)
+{
+	stretch_clear(&scarcity->second);
+	scarcity->largest_kb = 0;
+}
+
+void scarcity_end_sample(struct scarcity *scarcity, const struct machine_use *machine)
+{
+	struct stretch sample = { .to_us = machine->time_us,
+				  .us = machine->elapsed_us,
+				  .cpus = machine->cpus,
+				  .swap_before_kb = scarcity->swap_kb };
+	struct stretch *second = &scarcity->second;
+	enum resource resource;
+
+	scarcity->swap_kb = machine->now[MACHINE_SWAP_USED];
+	if (!known(machine->elapsed_us)) {
+		clear_second(scarcity);
+		return;
+	}
+	sample.from_us = sample.to_us - sample.us;
+	memcpy(sample.machine, machine->now, sizeof(sample.machine));
+	extend(second, &sample);
+	if (second->us < MIN_JUDGED_US)
+		return;
+	resource = scarcest(second);
+	if (resource < RESOURCES) {
+		if (second->from_us - scarcity->open[resource].to_us > MAX_PAUSE_US)
+			close_stretch(scarcity, resource);
+		extend(&scarcity->open[resource], second);
+	}
+	clear_second(scarcity);
+}
+
+static void name_program(struct shortage *shortage, enum resource resource)
+{
+	for (const struct tally *tally = shortage->longest.tallies; tally; tally = tally->hh.next) {
+		int64_t amount = resource == RESOURCE_MEMORY ? tally->rss_kb
+				 : resource == RESOURCE_IO   ? tally->io_bytes
+							     : tally->wait_ns;
+
+		if (amount > shortage->amount) {
+			shortage->amount = amount;
+			shortage->program = tally->program;
+		}
+	}
+}
+
+void scarcity_finish(struct scarcity *scarcity)
+{
+	for (enum resource resource = 0; resource < RESOURCES; resource++) {
+		close_stretch(scarcity, resource);
+		name_program(&scarcity->of[resource], resource);
+	}
+}

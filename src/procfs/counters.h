@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* A thread's io and schedstat, /proc/meminfo, and the files in /proc/pressure. */
+#pragma once
+
+#include "base/base.h"
+
+/* Whatever a file lacks is UNKNOWN. */
+
+struct thread_io {
+	int64_t read_bytes;
+	int64_t write_bytes;
+};
+
+struct schedstat {
+	int64_t runtime_ns;
+	int64_t wait_ns;
+};
+
+/* kB */
+struct meminfo {
+	int64_t total;
+	int64_t available;
+	int64_t swap_total;
+	int64_t swap_free;
+	int64_t slab_unreclaimable;
+};
+
+struct thread_io counters_parse_io(const char *text);
+struct schedstat counters_parse_schedstat(const char *text);
+struct meminfo counters_parse_meminfo(const char *text);
+
+/* The total of the "some" line, in microseconds. */
+int64_t counters_parse_pressure(const char *text);
