@@ -43,6 +43,7 @@ struct measure {
 
 	unsigned int shown; /* enum measure_place */
 	bool optional; /* tables leave it out if it was not measured, and top if there is no room */
+	bool minor;    /* report leaves it out on a narrow terminal */
 	const char *name;      /* for --sort */
 	const char *key;       /* in JSON; the total of a gauge gets "peak_" in front */
 	const char *title;     /* in tables */

@@ -4,11 +4,13 @@
 #include "view/overview.h"
 #include "view/places.h"
 #include "view/report.h"
+#include "view/screen.h"
 #include "view/table.h"
 
 #define DEFAULT_PROGRAMS 8
 #define DEFAULT_FINDINGS 5
 #define LARGEST_PROGRAMS 3
+#define FULL_TABLE_WIDTH 112
 
 static void print_finding(const struct report *report, const struct finding *finding, FILE *out)
 {
@@ -78,6 +80,13 @@ static int64_t large_kb(const struct report *report)
 	return bound;
 }
 
+static bool has_column(const struct report *report, enum measure_id id)
+{
+	return overview_has_column(report, id, IN_REPORT_TEXT) &&
+	       !(measures[id].minor && overview_has_column(report, MEASURE_FILES, IN_REPORT_TEXT) &&
+		 screen_columns() < FULL_TABLE_WIDTH);
+}
+
 /* The busiest; and by default the largest too, which are often idle. */
 static void print_programs(const struct report *report, int64_t top, FILE *out)
 {
@@ -88,7 +97,7 @@ static void print_programs(const struct report *report, int64_t top, FILE *out)
 	table_column(&table, 'l', fmt_upper(report_grouping(report)->title).text);
 	table_column(&table, 'r', "PROCS");
 	for_each_measure (id)
-		if (overview_has_column(report, id, IN_REPORT_TEXT))
+		if (has_column(report, id))
 			table_column(&table, 'r', fmt_upper(fmt_total_title(id).text).text);
 	for (size_t i = 0; i < report->program_count; i++) {
 		const struct program *program = report->programs[i];
@@ -99,7 +108,7 @@ static void print_programs(const struct report *report, int64_t top, FILE *out)
 		table_cell(&table, program_name(program));
 		table_cell(&table, fmt_count(program->group.processes).text);
 		for_each_measure (id)
-			if (overview_has_column(report, id, IN_REPORT_TEXT))
+			if (has_column(report, id))
 				table_cell(&table, fmt_measure(id, program->group.total[id]).text);
 	}
 	table_print(&table, out);

@@ -15,6 +15,7 @@ SAMPLES = 3
 RECORD = "gossip-bpf -q -n inf -o out.csv --backend"
 TOOLS = {
     "gossip-bpf": f"{RECORD} bpf",
+    "`-x`": f"{RECORD} bpf -x",
     "`--max-age 30`": f"{RECORD} bpf --max-age 30",
     "`--no-smaps`": f"{RECORD} bpf --no-smaps",
     "`--backend proc`": f"{RECORD} proc",
@@ -32,6 +33,8 @@ LOADS = {
     "200 of 20 MB": (200, "touch 20"),
     "one of 4 GB": (1, "touch 4096"),
     "5,000 threads": (1, "threads 5000 0"),
+    "100,000 open files": (1, "open 100000 0"),
+    "3 open files": (1, ""),
 }
 
 
@@ -125,6 +128,9 @@ def run() -> None:
     ])
     targets([
         verdict("Default against the bare loop", ms("gossip-bpf") / ms("bare loop"), 1.1),
+        verdict("`-x` against the bare loop", ms("`-x`") / ms("bare loop"), 1),
+        verdict("What 100,000 open files add to `-x`",
+                ms("`-x`", "100,000 open files") - ms("`-x`", "3 open files"), 0.1, " ms"),
         verdict("`--max-age 30` against the bare loop",
                 ms("`--max-age 30`") / ms("bare loop"), 0.15),
         verdict("`--no-smaps` against pidstat", ms("`--no-smaps`") / ms("`pidstat -ur`"), 0.1),

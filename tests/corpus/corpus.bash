@@ -19,7 +19,32 @@ make_tree() {
 		javac Ledger.java && jar cfe ledger.jar Ledger Ledger.class'
 }
 
+# Makes of $TREE the disk and the initramfs for boot_guest, in this folder.
+make_guest() {
+	rm -r "$TREE"/{var/cache/apt,usr/share/doc,usr/lib/rustlib}
+	umount "$TREE/proc"
+	mke2fs -q -t ext4 -d "$TREE" root.img 3G
+	mkdir -p initramfs/bin
+	find "$("$ROOT/scripts/sysroot" x86_64)" -path '*bin/busybox' -exec cp {} initramfs/bin \;
+	cp -r "$GUEST_KERNEL/modules" "$ROOT/tests/corpus/guest/init" initramfs
+	(cd initramfs && find . | cpio --quiet -o -H newc) >initramfs.cpio
+}
+
+# boot_guest KERNEL-OPTIONS [QEMU-OPTION...]: unpacks the tar that it leaves on its first disk.
+boot_guest() {
+	rm -f results.img
+	truncate -s 64M results.img
+	timeout 600 qemu-system-x86_64 -machine q35 -cpu qemu64 -accel "${ACCEL:-tcg}" -smp 2 -m 1024 \
+		-nic none -display none -monitor none -serial file:console.log -no-reboot \
+		-drive file=results.img,format=raw,if=virtio \
+		-drive "file=root.img,format=raw,if=virtio,snapshot=on${DISK_OPTIONS:-}" \
+		-kernel "$GUEST_KERNEL/image" -initrd initramfs.cpio \
+		-append "console=ttyS0 panic=-1 quiet $1" "${@:2}" </dev/null 3>&-
+	tar -xf results.img
+}
+
 teardown_file() {
+	rm -f "$BATS_FILE_TMPDIR/root.img"
 	umount --recursive --lazy "$TREE"
 }
 

@@ -11,9 +11,9 @@ is_healthy() {
 	gossip-bpf -x --backend bpf -i 0.2 -- env -u MAKEFLAGS -u WERROR "${@:2}" >log 2>&1 3>&- ||
 		{ tail -n 30 log && false; }
 	gossip-bpf report --json output.csv >report.json
-	same "$(jq -c '.crash_loops + .leaks' report.json)" '[]'
+	same "$(jq -c '.crash_loops + .leaks + .other_leaks' report.json)" '[]'
 	holds "$(<log)" 'No crash loops'
-	lacks "$(<log)" 'Leaks:'
+	lacks "$(<log)" '[Ll]eaks:'
 	between "$(jq .exits report.json)" "$1" 1000000
 	jq -r '"# \(.exits) exits in \(.seconds | round) s"' report.json >&3
 }

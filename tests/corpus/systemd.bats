@@ -3,32 +3,15 @@
 # shellcheck disable=SC2154 # `run` sets $output
 load corpus
 
-make_disks() {
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
 	make_tree
 	make -s -C "$ROOT" deb BUILD="$BUILD" >/dev/null
 	cp "$BUILD"/gossip-bpf_*.deb "$ROOT/tests/corpus/guest/play" "$TREE/srv"
-	"${IN_TREE[@]}" 'dpkg -i gossip-bpf_*.deb && rm -r /var/cache/apt /usr/share/doc /usr/lib/rustlib
+	"${IN_TREE[@]}" 'dpkg -i gossip-bpf_*.deb
 		systemctl mask apache2 supervisor runit earlyoom serial-getty@ttyS0' >/dev/null
-	umount "$TREE/proc"
-	mke2fs -q -t ext4 -d "$TREE" root.img 3G
-	truncate -s 64M results.img
-
-	mkdir -p initramfs/bin
-	find "$("$ROOT/scripts/sysroot" x86_64)" -path '*bin/busybox' -exec cp {} initramfs/bin \;
-	cp -r "$GUEST_KERNEL/modules" "$ROOT/tests/corpus/guest/init" initramfs
-	(cd initramfs && find . | cpio --quiet -o -H newc) >initramfs.cpio
-}
-
-setup_file() {
-	cd "$BATS_FILE_TMPDIR" || return
-	make_disks
-	timeout 600 qemu-system-x86_64 -machine q35 -cpu qemu64 -accel "${ACCEL:-tcg}" -smp 2 -m 1024 \
-		-nic none -display none -monitor none -serial file:console.log -no-reboot \
-		-drive file=results.img,format=raw,if=virtio -drive file=root.img,format=raw,if=virtio \
-		-kernel "$GUEST_KERNEL/image" -initrd initramfs.cpio \
-		-append 'console=ttyS0 panic=-1 quiet systemd.run=/srv/play' </dev/null 3>&-
-	rm root.img
-	tar -xf results.img
+	make_guest
+	boot_guest systemd.run=/srv/play
 	[ -e result ] || { tail -n 40 console.log log journal && false; }
 	zcat -f recording.csv*.1* >first.csv
 	gossip-bpf report --json recording.csv* >report.json

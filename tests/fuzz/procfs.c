@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "fuzz.h"
 
+#include "procfs/counters.h"
 #include "procfs/mounts.h"
 #include "procfs/rollup.h"
 #include "procfs/stat.h"
@@ -19,6 +20,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	assert(stat_parse_process(text, &process) || process.start_ticks >= 0);
 	stat_parse_status(text, &status);
 	stat_parse_cgroup(text);
+	counters_parse_io(text);
+	counters_parse_schedstat(text);
+	counters_parse_meminfo(text);
+	counters_parse_pressure(text);
 	mounts_parse(text);
 	free(text);
 	return 0;

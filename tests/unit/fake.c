@@ -49,6 +49,22 @@ struct row *fake_mark(struct fake *fake, enum event event)
 	return row;
 }
 
+struct row *fake_machine(struct fake *fake)
+{
+	struct row *row = add_row(fake, EVENT_MACHINE);
+
+	row->sample = fake->sample;
+	row->machine = (struct machine_cells){
+		.mem_total = 1 << 20,
+		.mem_available = 1 << 20,
+		.slab_unreclaimable = 40000,
+		.pressure_cpu_us = UNKNOWN,
+		.pressure_memory_us = UNKNOWN,
+		.pressure_io_us = UNKNOWN,
+	};
+	return row;
+}
+
 static struct row *add_process(struct fake *fake, enum event event, int64_t pid, const char *comm,
 			       int64_t cpu_ms, int64_t mb)
 {
@@ -72,6 +88,12 @@ static struct row *add_process(struct fake *fake, enum event event, int64_t pid,
 	row->memory.rss = row->memory.anonymous = row->peak_rss_kb = mb << 10;
 	row->memory.swap = 0;
 	row->vss_kb = mb << 11;
+	if (fake->source.sample.measured & FAKE_ACTIVITY) {
+		row->read_bytes = row->write_bytes = row->wait_ns = 0;
+		row->voluntary_switches = row->involuntary_switches = 0;
+		row->open_files = 3;
+		row->zombies = event == EVENT_LIVE ? 0 : UNKNOWN;
+	}
 	return row;
 }
 

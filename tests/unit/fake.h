@@ -11,6 +11,8 @@
 	(HAS_LIVE | HAS_EXITS | HAS_CAUSES | HAS_TIMES | HAS_CPU | HAS_CPU_SPLIT | HAS_RSS | \
 	 HAS_PEAKS | HAS_PSS | HAS_SHARING)
 
+#define FAKE_ACTIVITY (HAS_IO | HAS_WAIT | HAS_SWITCHES | HAS_FILES | HAS_ZOMBIES | HAS_MACHINE)
+
 /*
  * Processes below this PID are older than the run. The others are born just before their
  * first row.
@@ -46,6 +48,8 @@ struct row *fake_live(struct fake *fake, int64_t pid, const char *comm, int64_t 
 struct row *fake_exit(struct fake *fake, int64_t pid, const char *comm, int64_t cpu_ms, int64_t mb,
 		      int status);
 struct row *fake_mark(struct fake *fake, enum event event);
+/* Idle, with 1 GB of memory and no pressure cells. */
+struct row *fake_machine(struct fake *fake);
 void fake_next_sample(struct fake *fake);
 
 /* A text that lasts as long as the fake. */

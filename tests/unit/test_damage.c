@@ -15,12 +15,34 @@
 static const struct rule_case {
 	const char *rule;
 	int64_t limit;
+	enum leak_kind leak;
 } cases[] = {
-	{ "no-crashes", 0 },	       { "no-oom", 0 },
-	{ "no-crash-loops", 0 },       { "no-leaks", 0 },
-	{ "max-rss", LIMIT_MB << 10 }, { "max-pss", LIMIT_MB << 10 },
-	{ "max-cpu", NS_PER_S },       { "baseline", 0 },
-};
+	{ .rule = "no-crashes" },
+	{ .rule = "no-oom" },
+	{ .rule = "no-crash-loops" },
+	{ .rule = "no-leaks" },
+	{ "no-leaks-of", .leak = LEAK_FILES },
+	{ "no-leaks-of", .leak = LEAK_PROCESSES },
+	{ "no-leaks-of", .leak = LEAK_ZOMBIES },
+	{ "no-leaks-of", .leak = LEAK_KERNEL },
+	{ "max-rss", .limit = LIMIT_MB << 10 },
+	{ "max-pss", .limit = LIMIT_MB << 10 },
+	{ "max-cpu", .limit = NS_PER_S },
+	{ .rule = "baseline" },
+}, no_fault = { .rule = "" };
+
+static void add_other_leak(struct fake *fake, enum leak_kind kind, int64_t since)
+{
+	struct row *row;
+
+	if (since < 0 || since >= 7)
+		return;
+	row = fake_live(fake, 300, "app", 0, 1);
+	row->open_files += kind == LEAK_FILES ? 2 * since : 0;
+	row->zombies += kind == LEAK_ZOMBIES ? 1 + since : 0;
+	for (int64_t child = 0; kind == LEAK_PROCESSES && child <= since; child++)
+		fake_live(fake, 301 + child, "child", 0, 1)->ppid = 300;
+}
 
 /* The fault is in as few rows as can be, so that a little damage hides it. */
 static void add_fault(struct fake *fake, const char *rule, int64_t since)
@@ -43,17 +65,20 @@ static void add_fault(struct fake *fake, const char *rule, int64_t since)
 		fake_exit(fake, 300, "app", 1010, 1, 0);
 }
 
-/* `rule` is "" for a recording without a fault. */
-static struct fake *record(const char *rule)
+static struct fake *record(const struct rule_case *rule_case)
 {
 	int64_t fault_sample = 1 + (int64_t)random_below(SAMPLES - 7);
-	struct fake *fake = fake_new(FAKE_MEASURED);
+	struct fake *fake = fake_new(FAKE_MEASURED | FAKE_ACTIVITY);
 
 	for (int64_t sample = 1; sample <= SAMPLES; sample++, fake_next_sample(fake)) {
 		if (sample > 1 && sample % (SAMPLES / PARTS) == 1)
 			fake_mark(fake, EVENT_PART);
+		fake_machine(fake)->machine.slab_unreclaimable +=
+			rule_case->leak == LEAK_KERNEL ? MAX(sample - SAMPLES + 6, 0) << 11 : 0;
 		fake_live(fake, 1, "init", 0, 5);
-		add_fault(fake, rule, sample - fault_sample);
+		add_fault(fake, rule_case->rule, sample - fault_sample);
+		if (rule_case->leak)
+			add_other_leak(fake, rule_case->leak, sample - fault_sample);
 		fake_exit(fake, 1000 + sample, "app", 0, 1, 0);
 	}
 	fake->sample--;
@@ -122,7 +147,8 @@ static void damage_at_random(struct files *files, bool counted, bool gzip)
 static enum outcome judge(struct files *files, const struct rule_case *rule_case,
 			  const struct report *baseline)
 {
-	const struct rule rule = { rule_type_named(rule_case->rule), NULL, "*", rule_case->limit };
+	const struct rule rule = { rule_type_named(rule_case->rule), NULL, "*", rule_case->limit,
+				   BIT(rule_case->leak) };
 	struct report *report = files_report(files);
 	enum outcome outcome = OUTCOME_UNJUDGED;
 
@@ -144,7 +170,7 @@ static void try_rule(const struct rule_case *rule_case, struct fake *healthy, si
 	files_add(&files, healthy, count, gzip);
 	assert_int_equal(judge(&files, rule_case, baseline), OUTCOME_PASSED);
 	for (size_t round = 0; round <= ROUNDS + (gzip ? 0 : count); round++) {
-		struct fake *fake = record(rule_case->rule);
+		struct fake *fake = record(rule_case);
 		enum outcome outcome;
 
 		if (round > ROUNDS)
@@ -163,13 +189,20 @@ static void try_rule(const struct rule_case *rule_case, struct fake *healthy, si
 
 TEST(a_failing_recording_never_passes_however_it_is_damaged)
 {
-	struct fake *healthy = record("");
+	struct fake *healthy = record(&no_fault);
 
-	assert_null(rule_types[ARRAY_SIZE(cases)].name);
+	for (const struct rule_type *type = rule_types; type->name; type++) {
+		size_t i = 0;
+
+		while (strcmp(cases[i].rule, type->name) != 0)
+			assert_true(++i < ARRAY_SIZE(cases));
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		for (int gzip = 0; gzip < 2; gzip++) {
 			try_rule(&cases[i], healthy, column_count, gzip);
-			try_rule(&cases[i], healthy, FORMAT_1_COLUMNS, gzip);
+			/* Format 1 has no cells for the other kinds. */
+			if (cases[i].leak == LEAK_MEMORY || cases[i].leak == LEAK_PROCESSES)
+				try_rule(&cases[i], healthy, FORMAT_1_COLUMNS, gzip);
 		}
 	}
 	fake_free(healthy);
@@ -207,7 +240,7 @@ static size_t find_start(const struct buffer *file, bool gzip)
 
 TEST(all_that_is_whole_is_read)
 {
-	struct fake *fake = record("");
+	struct fake *fake = record(&no_fault);
 	struct files files = { 0 };
 	struct buffer *middle = &files.at[1];
 

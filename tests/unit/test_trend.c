@@ -82,7 +82,7 @@ TEST(a_timeline_keeps_its_peak_and_its_counts)
 
 			slot->exits++;
 			if (i == 41 * round) {
-				slot->memory_kb = 99;
+				slot->level[LEVEL_MEMORY] = 99;
 				peak_us = time_us;
 			}
 			time_us += (int64_t)random_below(1U << (round % 25 + 1));
@@ -90,7 +90,9 @@ TEST(a_timeline_keeps_its_peak_and_its_counts)
 		for (int32_t i = 0; i < TIMELINE_SLOTS; i++)
 			all.exits += track_get(&track, i).exits;
 		assert_int_equal(all.exits, 3000);
-		assert_true(track_get(&track, timeline_index(&timeline, peak_us)).memory_kb == 99);
+		assert_true(
+			track_get(&track, timeline_index(&timeline, peak_us)).level[LEVEL_MEMORY] ==
+			99);
 		free(track.slots);
 	}
 }

@@ -85,7 +85,7 @@ TEST(the_json_report)
 	assert_holds(json, "\"comm\":\"\\\\u003cleaky>\",*\"pid\":8,\"kb_per_second\":2048.000");
 	assert_holds(
 		json,
-		"{\"comm\":\"worker\",\"processes\":10,\"exits\":10,\"crashes\":10,\"cpu_seconds\":0.200000000,\"user_seconds\":0.150000000,\"system_seconds\":0.050000000,\"peak_rss_kb\":3072,\"peak_pss_kb\":null,\"peak_uss_kb\":null}");
+		"{\"comm\":\"worker\",\"processes\":10,\"exits\":10,\"crashes\":10,\"cpu_seconds\":0.200000000,\"user_seconds\":0.150000000,\"system_seconds\":0.050000000,\"peak_rss_kb\":3072,\"peak_pss_kb\":null,\"peak_uss_kb\":null,\"wait_seconds\":null,\"read_bytes\":null,*}");
 }
 
 TEST(the_page)
@@ -135,7 +135,7 @@ TEST(the_verdicts)
 {
 	const struct rule rules[] = { { .type = rule_type_named("no-oom") },
 				      { .type = rule_type_named("no-leaks") },
-				      { rule_type_named("max-cpu"), "#=1", "#", NS_PER_S } };
+				      { rule_type_named("max-cpu"), "#=1", "#", NS_PER_S, 0 } };
 	struct verdict verdicts[ARRAY_SIZE(rules)];
 	struct report *report;
 
@@ -319,7 +319,7 @@ TEST(mem_shows_the_last_sample)
 	assert_int_equal(mem_read(&mem, fake_source(fake),
 				  &(struct mem_config){ .order = MEASURE_PSS, .left_out_pid = 10 }),
 			 0);
-	mem_print(&mem, &only_cc1, 80, capture_begin());
+	mem_print(&mem, &only_cc1, capture_begin());
 	assert_string_equal(capture_end(),
 			    "    USS  + SHARE    = PSS      RSS      VSS  SWAP  PROCS  PROGRAM\n"
 			    "30.0 MB     0 kB  30.0 MB  30.0 MB  60.0 MB  0 kB      1  db\n"

@@ -17,7 +17,8 @@ struct step {
 };
 
 /* Each table ends with { 0 }. */
-extern const struct step family_steps[], memory_steps[], death_steps[], signal_steps[];
+extern const struct step family_steps[], memory_steps[], death_steps[], signal_steps[],
+	activity_steps[];
 
 /* Takes the steps, then exits with 0. */
 _Noreturn void run_steps(char **words);
