@@ -19,7 +19,8 @@ _gossip_bpf() {
 	*:--format) words='ktap junit json' ;;
 	maps:--by) words='mapping perms file' ;;
 	*:--by) words='program comm service user cgroup' ;;
-	top:--sort) words='cpu user system rss pss' ;;
+	top:--sort) words='cpu user system rss pss wait read write files voluntary involuntary' ;;
+	check:--no-leaks-of) words='all files processes zombies kernel' ;;
 	mem:--sort) words='pss uss rss vss swap count name' ;;
 	*:--user | *:--run-as) words=$(compgen -u) ;;
 	report:*) words="--by --pids --top --json --html $filters" ;;
@@ -28,8 +29,8 @@ _gossip_bpf() {
 	mem:*) words="--by --per-process --sort --json $selection" ;;
 	maps:*) words='--by --min --anon --diff --top --json' ;;
 	check:*)
-		words="--no-crashes --no-oom --no-crash-loops --no-leaks --max-rss --max-pss --max-cpu
-			--baseline --tolerance --expect-crash --format $filters"
+		words="--no-crashes --no-oom --no-crash-loops --no-leaks --no-leaks-of --max-rss --max-pss
+			--max-cpu --baseline --tolerance --expect-crash --format $filters"
 		;;
 	*)
 		words="--interval --num-samples --no-exits --max-age --no-smaps $selection --all --run-as

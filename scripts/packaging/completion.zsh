@@ -32,7 +32,9 @@ report)
 		'--html[write a page]:file:_files' '*:recording:_files' ;;
 check)
 	_arguments $common $filters '--no-crashes[no process crashed]' '--no-oom[none was OOM-killed]' \
-		'--no-crash-loops[no crash loop]' '--no-leaks[no leak]' '*--max-rss[limit on peak RSS]:size' \
+		'--no-crash-loops[no crash loop]' '--no-leaks[no leak of memory]' \
+		'*--no-leaks-of[no leak of these]:kinds:_values -s , kind all files processes zombies kernel' \
+		'*--max-rss[limit on peak RSS]:size' \
 		'*--max-pss[limit on peak PSS]:size' '*--max-cpu[limit on CPU time]:seconds' \
 		'--baseline[nothing grew]:recording:_files' '--tolerance[growth allowed]:percent' \
 		'*--expect-crash[excuse a program]:glob' '--format[how to print]:format:(ktap junit json)' \
@@ -41,7 +43,7 @@ export)
 	_arguments $common $filters {-o,--output}'[where to write]:file:_files' '*:recording:_files' ;;
 top)
 	_arguments $common $pace $selection $source $by '--top[lines to show]:count' \
-		'--sort[what to rank by]:key:(cpu user system rss pss)' ;;
+		'--sort[what to rank by]:key:(cpu user system rss pss wait read write files voluntary involuntary)' ;;
 mem)
 	_arguments $common $selection $by '--per-process[a line for each process]' '--json[print JSON]' \
 		'--sort[the order]:key:(pss uss rss vss swap count name)' ;;

@@ -192,7 +192,7 @@ static int complete(struct record_options *options, const struct operands *opera
 static void list_columns(void)
 {
 	for (size_t i = 0; i < column_count; i++)
-		printf("%-19s %-6s %s\n", columns[i].name, columns[i].unit, columns[i].help);
+		printf("%-20s %-6s %s\n", columns[i].name, columns[i].unit, columns[i].help);
 }
 
 /* Even a mistake in the options must not look like the command's own failure. */

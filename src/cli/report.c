@@ -38,7 +38,7 @@ static const struct syntax syntax = {
 	.command = "gossip-bpf report",
 	.operands = "[OPTION...] FILE...",
 	.about =
-		"Explain a recording: crash loops, crashes, leaks, and CPU and memory by program.\n"
+		"Explain a recording: crash loops, crashes, leaks, what was scarce, and who used what.\n"
 		"FILE may be gzip or '-'. Several files are rotated parts of one recording.",
 	.groups = { { "Options", specs, 0 },
 		    { "Which processes", pid_specs, 0 },

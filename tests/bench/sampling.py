@@ -1,6 +1,7 @@
 """What one sample costs each tool, at one sample a second."""
 
 import os
+import resource
 import time
 from collections import defaultdict
 from dataclasses import dataclass
@@ -26,6 +27,8 @@ PEERS = {
     "`pidstat -ur`": "pidstat -ur -p ALL 1",
     "`atop -R`": "env ATOPACCT= atop -R -P PRC,PRM 1",
 }
+# One process, unless the limit on its descriptors makes it take several.
+HOLDERS = 100_000 // (resource.getrlimit(resource.RLIMIT_NOFILE)[1] - 100) + 1
 LOADS = {
     "100 small": (100, ""),
     "1,000 small": (1000, ""),
@@ -33,8 +36,8 @@ LOADS = {
     "200 of 20 MB": (200, "touch 20"),
     "one of 4 GB": (1, "touch 4096"),
     "5,000 threads": (1, "threads 5000 0"),
-    "100,000 open files": (1, "open 100000 0"),
-    "3 open files": (1, ""),
+    "100,000 open files": (HOLDERS, f"open {100_000 // HOLDERS} 0"),
+    "few open files": (HOLDERS, ""),
 }
 
 
@@ -130,7 +133,7 @@ def run() -> None:
         verdict("Default against the bare loop", ms("gossip-bpf") / ms("bare loop"), 1.1),
         verdict("`-x` against the bare loop", ms("`-x`") / ms("bare loop"), 1),
         verdict("What 100,000 open files add to `-x`",
-                ms("`-x`", "100,000 open files") - ms("`-x`", "3 open files"), 0.1, " ms"),
+                ms("`-x`", "100,000 open files") - ms("`-x`", "few open files"), 0.1, " ms"),
         verdict("`--max-age 30` against the bare loop",
                 ms("`--max-age 30`") / ms("bare loop"), 0.15),
         verdict("`--no-smaps` against pidstat", ms("`--no-smaps`") / ms("`pidstat -ur`"), 0.1),

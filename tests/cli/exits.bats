@@ -51,7 +51,7 @@ setup_file() {
 	open_recording out.csv
 	same "$(query "SELECT Time > $killed_by FROM rows WHERE Event = 'end'")" 1
 	same "$(exit_of member PID | sort -n)" "$(sort -n first)"
-	same "$(query 'SELECT count(*), count(DISTINCT PID) FROM rows WHERE Sample = 2')" '1000 1000'
+	same "$(query 'SELECT count(*), count(DISTINCT PID) FROM rows WHERE PID AND Sample = 2')" '1000 1000'
 }
 
 @test "with the table full, descendants at any depth are counted as lost" {

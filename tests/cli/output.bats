@@ -5,7 +5,7 @@ load ../lib/common
 
 events() {
 	open_recording "$1"
-	query "SELECT group_concat(Event, ' ') FROM rows WHERE PID IS NULL"
+	query "SELECT group_concat(Event, ' ') FROM rows WHERE Sample IS NULL"
 }
 
 @test "standard output and gzip hold the same kind of rows" {
@@ -114,8 +114,9 @@ events() {
 	eventually has_lines out.csv 2
 	stop_recorder
 	alike "$(head -n 1 out.csv)" "$(gossip-bpf -qxn 0 -o -)"
-	same "$(gossip-bpf report --json out.csv old.csv | jq -c .caveats)" \
-		'["2 runs; nothing is known of the time between them."]'
+	lacks "$(<old.csv)" ,machine,
+	holds "$(gossip-bpf report --json out.csv old.csv | jq -c '.caveats | [length, .]')" \
+		'[[]3,[[]"2 runs; nothing is known*","Some rows have no I/O*","Some rows have no Open_Files'
 }
 
 @test "SIGUSR1 reopens a rotated file, losing no exit" {

@@ -32,7 +32,8 @@ screens_are_over() {
 	start veteran burn 500
 	busy
 	run -0 gossip-bpf top --backend bpf -n 1 -i 0.5
-	read -r pid cpu user system _ _ pss unit name <<<"${lines[2]}"
+	read -r pid cpu user system _ _ pss unit _ _ _ _ _ files _ _ name <<<"${lines[2]}"
+	same "$files" "$(find "/proc/$pid/fd" -mindepth 1 | wc -l)"
 	same "$pid $name $unit" "$(<busy.pid) busy MB"
 	near "$(awk "BEGIN { print $user + $system }")" "$cpu" 2
 	between "$pss" 8 10
@@ -45,9 +46,37 @@ screens_are_over() {
 	eventually has_lines loop.pid 1
 	run -0 gossip-bpf top --backend bpf -n 2 -i 0.3
 	same "$(grep -c ENDED <<<"$output")" 2
-	read -r ended _ _ _ _ _ crashes _ < <(grep -E '^ +[0-9]+ .* [0-9]+  crasher' <<<"$output")
+	read -r ended crashes < <(awk '$1 == "PID" || $1 == "ENDED" { list = $1 }
+		list == "ENDED" && $NF == "crasher" { print $1, $(NF - 1) }' <<<"$output")
 	between "$ended" 2 100
 	same "$crashes" "$ended"
+}
+
+@test "it ranks by waiting, I/O, files and context switches" {
+	disk=$(mktemp -p /var/tmp)
+	start hoarder open 500 0
+	workload name napper ready napper.pid open 1 0 repeat 100000 0 sleep 1 3>&- &
+	workload ready copier.pid repeat 100000 0 name copier write "$disk" 1 read "$disk" 1 3>&- &
+	first() {
+		gossip-bpf top -n 1 -i 0.5 --top 1 --sort "$1" | awk "\$1 == \"$2\" { getline; print \$NF }"
+	}
+	found="$(first files PID) $(first read ENDED) $(first write ENDED)"
+	end copier.pid
+	same "$found $(first voluntary PID)" 'hoarder copier copier napper'
+	end napper.pid
+	rm "$disk"
+	taskset 1 workload ready rivals.pid fork fork name rival ready rivals.pid burn 99999 3>&- &
+	eventually has_lines rivals.pid 5
+	same "$(first wait PID) $(first involuntary PID)" 'rival rival'
+}
+
+@test "a narrow terminal has room for the name, and for the column that is sorted by" {
+	heading() {
+		script -qec "stty cols $1 rows 24; gossip-bpf top -n 1 -i 0.1 ${*:2}" /dev/null | grep -a NAME | head -n 1 | xargs
+	}
+	holds "$(heading 80)" 'PID CPU% USER% SYS% RSS PSS WAIT% NAME'
+	holds "$(heading 80 --sort write)" 'PSS WRITE/s NAME'
+	holds "$(heading 110)" 'PSS WAIT% READ/s WRITE/s FILES NAME'
 }
 
 @test "--sort, -p and the filters" {

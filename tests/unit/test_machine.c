@@ -16,8 +16,8 @@ struct load {
 	int64_t io_pressure;
 	int64_t used_percent;
 	int64_t slab_kb;
-	int64_t own_cpu; /* cc1's */
-	int64_t own_files;
+	int64_t own_cpu;   /* cc1's */
+	int64_t own_files; /* dd's */
 };
 
 static struct fake *fake;
@@ -43,7 +43,7 @@ static void run(int seconds, struct load load)
 {
 	for (int i = 0; i < seconds; i++, fake_next_sample(fake)) {
 		struct machine_cells *cells = &fake_machine(fake)->machine;
-		struct row *cc1;
+		struct row *cc1, *dd;
 
 		cells->busy_ns = (sum.busy += load.busy) * NS_PER_TICK;
 		cells->iowait_ns = (sum.iowait += load.iowait) * NS_PER_TICK;
@@ -55,10 +55,11 @@ static void run(int seconds, struct load load)
 				(sum.memory_pressure += load.memory_pressure) * US_PER_TICK;
 			cells->pressure_io_us = (sum.io_pressure += load.io_pressure) * US_PER_TICK;
 		}
-		fake_live(fake, 2, "dd", 0, 1)->write_bytes = fake->sample << 20;
+		dd = fake_live(fake, 2, "dd", 0, 1);
+		dd->write_bytes = fake->sample << 20;
+		dd->open_files = sum.own_files += load.own_files;
 		cc1 = fake_live(fake, 3, "cc1", (sum.own_cpu += load.own_cpu) * 10, 300);
 		cc1->wait_ns = fake->sample * 2 * NS_PER_S;
-		cc1->open_files = sum.own_files += load.own_files;
 	}
 }
 
@@ -179,7 +180,7 @@ TEST(slab_that_keeps_growing_is_the_kernels_leak)
 TEST(slab_that_leaked_files_hold_is_their_owners)
 {
 	run(10, (struct load){ .slab_kb = 2048, .own_files = 1000 });
-	assert_holds(text(), "cc1: its open files grow by 1000 a second");
+	assert_holds(text(), "dd: its open files grow by 1000 a second");
 	assert_lacks(text(), "The kernel:");
 }
 
