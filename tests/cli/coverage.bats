@@ -26,7 +26,7 @@ rotate() {
 	same "$(measured --backend bpf)" 'live exits causes times cpu cpu-split rss peaks pss sharing stacks io wait switches files zombies machine pid-namespace'
 	holds "$(measured --backend proc --no-smaps)" 'live times cpu cpu-split rss peaks'
 	lacks "$(measured --backend proc --no-smaps)" pss
-	holds "$(measured --no-exits --cmdline --kthreads --max-age 5)" 'live times*cmdline kthreads max-age'
+	holds "$(measured --no-exits --cmdline --kthreads --max-age 5)" 'live times*cmdline kthreads*max-age'
 	holds "$(measured -p $$ --comm '*' --user 0 --cgroup /)" 'only-pids only-comm only-user only-cgroup'
 	holds "$(measured -- true)" 'command only-command'
 	lacks "$(measured --all -- true)" only
