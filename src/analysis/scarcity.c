@@ -19,7 +19,7 @@ struct tally {
 	UT_hash_handle hh;
 	int64_t wait_ns;
 	int64_t io_bytes;
-	int64_t rss_kb; /* of its largest process */
+	int64_t held_kb; /* the most that its processes had together in one sample */
 	char program[];
 };
 
@@ -41,6 +41,7 @@ void scarcity_init(struct scarcity *scarcity)
 
 void scarcity_free(struct scarcity *scarcity)
 {
+	stretch_clear(&scarcity->sample);
 	stretch_clear(&scarcity->second);
 	for (enum resource resource = 0; resource < RESOURCES; resource++) {
 		stretch_clear(&scarcity->open[resource]);
@@ -48,7 +49,7 @@ void scarcity_free(struct scarcity *scarcity)
 	}
 }
 
-static void add_tally(struct stretch *stretch, const char *program, const struct tally *more)
+static struct tally *tally_of(struct stretch *stretch, const char *program)
 {
 	size_t length = strlen(program);
 	struct tally *tally;
@@ -59,23 +60,19 @@ static void add_tally(struct stretch *stretch, const char *program, const struct
 		memcpy(tally->program, program, length + 1);
 		HASH_ADD_KEYPTR(hh, stretch->tallies, tally->program, length, tally);
 	}
-	tally->wait_ns = add_known(tally->wait_ns, more->wait_ns);
-	tally->io_bytes = add_known(tally->io_bytes, more->io_bytes);
-	tally->rss_kb = MAX(tally->rss_kb, more->rss_kb);
+	return tally;
 }
 
 void scarcity_add(struct scarcity *scarcity, const struct row *row, const struct delta *delta)
 {
-	const struct tally tally = {
-		.wait_ns = delta->amount[MEASURE_WAIT],
-		.io_bytes = add_known(delta->amount[MEASURE_READ], delta->amount[MEASURE_WRITE]),
-		.rss_kb = delta->peak[MEASURE_RSS],
-	};
+	struct tally *tally = tally_of(&scarcity->sample, row_program(row));
+	const int64_t *amount = delta->amount;
 
-	/* Most rows are of small processes that sleep, and are not worth a look-up. */
-	if (tally.wait_ns > 0 || tally.io_bytes > 0 || tally.rss_kb > scarcity->largest_kb)
-		add_tally(&scarcity->second, row_program(row), &tally);
-	scarcity->largest_kb = MAX(scarcity->largest_kb, tally.rss_kb);
+	tally->wait_ns = add_known(tally->wait_ns, amount[MEASURE_WAIT]);
+	tally->io_bytes =
+		add_known(tally->io_bytes, add_known(amount[MEASURE_READ], amount[MEASURE_WRITE]));
+	tally->held_kb = add_known(tally->held_kb,
+				   amount[known(amount[MEASURE_PSS]) ? MEASURE_PSS : MEASURE_RSS]);
 }
 
 /* Adds what follows it. */
@@ -92,8 +89,13 @@ static void extend(struct stretch *stretch, const struct stretch *later)
 		stretch->machine[id] = machine_measures[id].kind == MEASURE_COUNTER
 					       ? add_known(stretch->machine[id], later->machine[id])
 					       : MAX(stretch->machine[id], later->machine[id]);
-	for (const struct tally *tally = later->tallies; tally; tally = tally->hh.next)
-		add_tally(stretch, tally->program, tally);
+	for (const struct tally *more = later->tallies; more; more = more->hh.next) {
+		struct tally *tally = tally_of(stretch, more->program);
+
+		tally->wait_ns = add_known(tally->wait_ns, more->wait_ns);
+		tally->io_bytes = add_known(tally->io_bytes, more->io_bytes);
+		tally->held_kb = MAX(tally->held_kb, more->held_kb);
+	}
 }
 
 double stretch_share(const struct stretch *stretch, enum machine_measure_id id)
@@ -168,44 +170,43 @@ static void close_stretch(struct scarcity *scarcity, enum resource resource)
 	stretch_clear(open);
 }
 
-static void clear_second(struct scarcity *scarcity)
+static void judge_second(struct scarcity *scarcity)
 {
-	stretch_clear(&scarcity->second);
-	scarcity->largest_kb = 0;
-}
-
-void scarcity_end_sample(struct scarcity *scarcity, const struct machine_use *machine)
-{
-	struct stretch sample = { .to_us = machine->time_us,
-				  .us = machine->elapsed_us,
-				  .cpus = machine->cpus,
-				  .swap_before_kb = scarcity->swap_kb };
 	struct stretch *second = &scarcity->second;
-	enum resource resource;
+	enum resource resource = scarcest(second);
 
-	scarcity->swap_kb = machine->now[MACHINE_SWAP_USED];
-	if (!known(machine->elapsed_us)) {
-		clear_second(scarcity);
-		return;
-	}
-	sample.from_us = sample.to_us - sample.us;
-	memcpy(sample.machine, machine->now, sizeof(sample.machine));
-	extend(second, &sample);
-	if (second->us < MIN_JUDGED_US)
-		return;
-	resource = scarcest(second);
 	if (resource < RESOURCES) {
 		if (second->from_us - scarcity->open[resource].to_us > MAX_PAUSE_US)
 			close_stretch(scarcity, resource);
 		extend(&scarcity->open[resource], second);
 	}
-	clear_second(scarcity);
+	stretch_clear(second);
+}
+
+void scarcity_end_sample(struct scarcity *scarcity, const struct machine_use *machine)
+{
+	struct stretch *sample = &scarcity->sample;
+
+	if (known(machine->elapsed_us)) {
+		sample->us = machine->elapsed_us;
+		sample->to_us = machine->time_us;
+		sample->from_us = sample->to_us - sample->us;
+		sample->cpus = machine->cpus;
+		memcpy(sample->machine, machine->now, sizeof(sample->machine));
+		extend(&scarcity->second, sample);
+	} else {
+		stretch_clear(&scarcity->second);
+	}
+	stretch_clear(sample);
+	sample->swap_before_kb = machine->now[MACHINE_SWAP_USED];
+	if (scarcity->second.us >= MIN_JUDGED_US)
+		judge_second(scarcity);
 }
 
 static void name_program(struct shortage *shortage, enum resource resource)
 {
 	for (const struct tally *tally = shortage->longest.tallies; tally; tally = tally->hh.next) {
-		int64_t amount = resource == RESOURCE_MEMORY ? tally->rss_kb
+		int64_t amount = resource == RESOURCE_MEMORY ? tally->held_kb
 				 : resource == RESOURCE_IO   ? tally->io_bytes
 							     : tally->wait_ns;
 

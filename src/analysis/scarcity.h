@@ -34,15 +34,14 @@ struct shortage {
 	int64_t total_us;
 	struct stretch longest;
 
-	/* In that one: the most waiting for a CPU, the most I/O, or the largest process. */
+	/* In that one: the most waiting for a CPU, the most I/O, or the most memory. */
 	const char *program; /* NULL if the rows cannot say */
 	int64_t amount;	     /* ns, bytes or kB */
 };
 
 struct scarcity {
+	struct stretch sample; /* the one being read */
 	struct stretch second; /* the samples that are still to be judged, together */
-	int64_t largest_kb;    /* the highest RSS in those */
-	int64_t swap_kb;       /* as of the latest */
 	struct stretch open[RESOURCES];
 	struct shortage of[RESOURCES]; /* complete after scarcity_finish() */
 };

@@ -57,7 +57,7 @@ struct phrase fmt_shortage(const struct report *report, enum resource resource)
 		   fmt_time(report_coverage(report), stretch->to_us).text);
 	add_evidence(&phrase, stretch, resource);
 	if (shortage->program && resource == RESOURCE_MEMORY)
-		phrase_add(&phrase, "; the largest process was %.256s, with %s", shortage->program,
+		phrase_add(&phrase, "; %.256s held %s", shortage->program,
 			   fmt_size(shortage->amount).text);
 	else if (shortage->program && resource == RESOURCE_IO)
 		phrase_add(&phrase, "; %.256s read and wrote %s", shortage->program,

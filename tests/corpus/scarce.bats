@@ -6,7 +6,7 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	make_tree
 	mkdir "$TREE/srv/build"
-	cp -r "$ROOT"/src/{base,procfs,model} "$TREE/srv/build"
+	cp -r "$ROOT"/src/{base,procfs,model} "$ROOT/bpf/record.h" "$TREE/srv/build"
 	cp "$ROOT/tests/corpus/guest/starve" "$TREE/srv"
 	cp "$BUILD/gossip-bpf" "$TREE/usr/bin"
 	cat >"$TREE/srv/build/Makefile" <<-'EOF'
@@ -42,5 +42,5 @@ scarce() {
 }
 
 @test "with little memory it is short of memory" {
-	same "$(scarce -m 176 | head -n 1)" 'memory cc1'
+	same "$(scarce -m 152 | head -n 1)" 'memory cc1'
 }

@@ -120,8 +120,18 @@ TEST(each_resource_is_told_from_the_others)
 	assert_holds(
 		text(),
 		"\nI/O-bound from 00:00:01 to 00:00:11; tasks stalled 80% of the time; dd read and wrote 10.0 MB.\n"
-		"Short of memory from 00:00:11 to 00:00:19; 972.8 MB of 1.0 GB in use; tasks stalled 40% of the time; the largest process was cc1, with 300.0 MB.\n"
+		"Short of memory from 00:00:11 to 00:00:19; 972.8 MB of 1.0 GB in use; tasks stalled 40% of the time; cc1 held 300.0 MB.\n"
 		"Slowed by steal time from 00:00:19 to 00:00:25; the hypervisor took 25% of the CPUs' time; cc1 waited 12 s.\n\n");
+}
+
+TEST(many_small_processes_hold_more_than_one_large)
+{
+	for (int second = 0; second < 5; second++) {
+		for (int pid = 10; pid < 18; pid++)
+			fake_live(fake, pid, "worker", 0, 50);
+		run(1, (struct load){ .memory_pressure = 40, .used_percent = 95 });
+	}
+	assert_holds(text(), "Short of memory*; worker held 400.0 MB.");
 }
 
 TEST(without_pressure_iowait_and_available_memory_tell)
@@ -205,6 +215,7 @@ int main(void)
 		FIXTURE_CASE(a_pause_joins_two_stretches_and_a_longer_one_parts_them),
 		FIXTURE_CASE(spikes_are_no_shortage),
 		FIXTURE_CASE(each_resource_is_told_from_the_others),
+		FIXTURE_CASE(many_small_processes_hold_more_than_one_large),
 		FIXTURE_CASE(without_pressure_iowait_and_available_memory_tell),
 		FIXTURE_CASE(a_cgroup_at_its_limit_is_not_the_machine),
 		FIXTURE_CASE(the_audit_says_what_is_left),
