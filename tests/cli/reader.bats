@@ -120,6 +120,8 @@ refused() {
 	holds "$(report format-2.csv.1 format-2.csv)" 'clock was stepped forward by 60 min'
 	same "$(report format-3.csv | jq -c '.caveats, (.crash_loops[] | [.program, .service, .exits, .stack[-1].function, .message[-7:]])' | xargs)" \
 		'[] [check.sh,cart.service,5,null,rectory] [crasher,cart.service,5,_start,failed.]'
+	same "$(report format-3-machine.csv.gz | jq -c '[.caveats, .exits, (.machine.scarce[0] | .resource, .program)]')" \
+		'[[],46,"memory","cc1"]'
 }
 
 @test "the original's rows from Linux 4.19, its negative ticks, and its version 1.0.1" {

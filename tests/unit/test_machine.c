@@ -18,6 +18,7 @@ struct load {
 	int64_t slab_kb;
 	int64_t own_cpu;   /* cc1's */
 	int64_t own_files; /* dd's */
+	int64_t workers;   /* of 50 MB each */
 };
 
 static struct fake *fake;
@@ -60,6 +61,8 @@ static void run(int seconds, struct load load)
 		dd->open_files = sum.own_files += load.own_files;
 		cc1 = fake_live(fake, 3, "cc1", (sum.own_cpu += load.own_cpu) * 10, 300);
 		cc1->wait_ns = fake->sample * 2 * NS_PER_S;
+		for (int worker = 0; worker < load.workers; worker++)
+			fake_live(fake, 10 + worker, "worker", 0, 50);
 	}
 }
 
@@ -126,11 +129,7 @@ TEST(each_resource_is_told_from_the_others)
 
 TEST(many_small_processes_hold_more_than_one_large)
 {
-	for (int second = 0; second < 5; second++) {
-		for (int pid = 10; pid < 18; pid++)
-			fake_live(fake, pid, "worker", 0, 50);
-		run(1, (struct load){ .memory_pressure = 40, .used_percent = 95 });
-	}
+	run(5, (struct load){ .memory_pressure = 40, .used_percent = 95, .workers = 8 });
 	assert_holds(text(), "Short of memory*; worker held 400.0 MB.");
 }
 

@@ -127,7 +127,7 @@ setup() {
 		gossip-bpf -qxn 1 --backend proc -p $$ --append -o $file
 		open_recording $file
 		same "$(exit_of last-words Exit_Code)" 42
-		same "$(query "SELECT group_concat(Event) FROM rows WHERE PID IS NULL")" start,start,end
+		same "$(query "SELECT group_concat(Event) FROM rows WHERE Sample IS NULL")" start,start,end
 	done
 }
 
