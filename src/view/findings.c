@@ -148,8 +148,10 @@ static void add_rate(struct phrase *phrase, const struct leak *leak)
 			   rate < 10 ? "h" : "s");
 	else if (rate < 0.1)
 		phrase_add(phrase, "%.1f an hour", rate * 3600);
+	else if (rate < 9.95)
+		phrase_add(phrase, "%.1f a second", rate);
 	else
-		phrase_add(phrase, "%.*f a second", rate < 9.95, rate);
+		phrase_add(phrase, "%s a second", fmt_count(llround(rate)).text);
 }
 
 static void word_leak(struct finding_text *text, const struct coverage *coverage,

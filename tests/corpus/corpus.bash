@@ -2,6 +2,8 @@
 # What the corpus's files load. $DEBIAN is the tree that fetch-debian prints.
 # shellcheck source=tests/lib/common.bash
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/common.bash"
+# shellcheck source=tests/lib/guest.sh
+source "$ROOT/tests/lib/guest.sh"
 
 TREE=$BATS_FILE_TMPDIR/tree
 
@@ -34,7 +36,8 @@ make_guest() {
 boot_guest() {
 	rm -f results.img
 	truncate -s 64M results.img
-	timeout 600 qemu-system-x86_64 -machine q35 -cpu qemu64 -accel "${ACCEL:-tcg}" -smp 2 -m 1024 \
+	boot_again_after_int3 console.log \
+		timeout 600 qemu-system-x86_64 -machine q35 -cpu qemu64 -accel "${ACCEL:-tcg}" -smp 2 -m 1024 \
 		-nic none -display none -monitor none -serial file:console.log -no-reboot \
 		-drive file=results.img,format=raw,if=virtio \
 		-drive "file=root.img,format=raw,if=virtio,snapshot=on${DISK_OPTIONS:-}" \

@@ -25,7 +25,7 @@ machine() {
 }
 
 @test "100,000 open files are counted" {
-	open_recording slab.csv
+	open_recording files.csv
 	same "$(exit_of hoarder Open_Files)" 100003
 }
 

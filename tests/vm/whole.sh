@@ -14,8 +14,9 @@ done
 
 # shellcheck disable=SC3045 # busybox has it
 ulimit -n 200000
+gossip-bpf -qx --backend bpf -o files.csv -- workload name hoarder close-others open 100000 0
+
 INTERVAL=0.2 start_recorder slab.csv -x
-workload name hoarder close-others open 100000 0
 # shellcheck disable=SC2016
 unshare --ipc sh -c 'for _ in $(seq 30); do workload queue-messages 1; sleep 0.2; done
 	grep SUnreclaim /proc/meminfo >slab.kb; exec workload ready leaker.pid pause' &
