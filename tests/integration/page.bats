@@ -28,7 +28,7 @@ in_browser() {
 		all('th')[6].click();
 		return [all('img').length, all('svg').length, all('.headline')[0].textContent, busiest, first(),
 			all('path.crash')[0].getAttribute('d').split('M').length - 1, tip.textContent].join('|');"
-	holds "$output" '0|3|</script>: 6 runs*|</script>|<img src=x>|6|*MB<img src=x>'
+	holds "$output" '0|8|</script>: 6 runs*|</script>|<img src=x>|6|*MB<img src=x>'
 }
 
 @test "a long recording of many programs stays under 2 MB, and keeps a one-sample peak" {

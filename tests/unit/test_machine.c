@@ -189,7 +189,7 @@ TEST(slab_that_keeps_growing_is_the_kernels_leak)
 TEST(slab_that_leaked_files_hold_is_their_owners)
 {
 	run(10, (struct load){ .slab_kb = 2048, .own_files = 1000 });
-	assert_holds(text(), "dd: its open files grow by 1000 a second");
+	assert_holds(text(), "dd: its open files grow by 1,000 a second");
 	assert_lacks(text(), "The kernel:");
 }
 
