@@ -51,7 +51,7 @@ def write(lives: Iterator[Life]) -> None:
         print(*row, sep=",", file=out)
         print(*(start | stamp(0) | {"Time": str(START)}).values(), sep=",", file=out)
         for pid, (name, birth, death) in enumerate(lives, 1000):
-            cells = {"PID": str(pid), "Comm": name, "Sample": str(int(death) + 1),
+            cells = {"PID": str(pid), "Comm": name, "Program": name, "Sample": str(int(death) + 1),
                      "Time": f"{START + death:.6f}", "Start_Time": f"{START + birth:.6f}"}
             print(*(row | stamp(int(death) + 1) | cells).values(), sep=",", file=out)
 

@@ -26,9 +26,11 @@ in_browser() {
 		const svg = all('svg')[1], box = svg.getBoundingClientRect(), busiest = first();
 		svg.dispatchEvent(new PointerEvent('pointermove', { clientX: box.right - 120, clientY: box.top + 50 }));
 		all('th')[6].click();
-		return [all('img').length, all('svg').length, all('.headline')[0].textContent, busiest, first(),
+		// Whether these two are drawn depends on the page cache and on the kernel.
+		const charts = all('svg').filter((chart) => !['I/O over time', 'Pressure'].includes(chart.ariaLabel));
+		return [all('img').length, charts.length, all('.headline')[0].textContent, busiest, first(),
 			all('path.crash')[0].getAttribute('d').split('M').length - 1, tip.textContent].join('|');"
-	holds "$output" '0|8|</script>: 6 runs*|</script>|<img src=x>|6|*MB<img src=x>'
+	holds "$output" '0|6|</script>: 6 runs*|</script>|<img src=x>|6|*MB<img src=x>'
 }
 
 @test "a long recording of many programs stays under 2 MB, and keeps a one-sample peak" {
