@@ -12,6 +12,7 @@
 
 #define TICK_MS 50
 #define TICKS_TO_GIVE_UP 10
+#define TICKS_FOR_MEMORY 100
 #define TICK_SIGNAL SIGURG /* ignored by default, so catching it changes nothing else */
 
 /* Sends this thread a signal at every tick, which makes a blocked system call return. */
@@ -68,6 +69,14 @@ bool blocking_is_told_to_end(void)
 	return handler && handler(handler_context);
 }
 
+bool blocking_waits_for_memory(int err, int *waits)
+{
+	if (err != -ENOMEM || ++*waits > TICKS_FOR_MEMORY)
+		return false;
+	usleep(TICK_MS * 1000);
+	return true;
+}
+
 /* After a tick without progress. `ticks` counts those since the program was told to end. */
 static bool gives_up(int *ticks)
 {
@@ -107,10 +116,12 @@ static bool becomes_writable(int fd, int ms)
 
 int blocking_write(int fd, const void *data, size_t bytes)
 {
-	for (int ticks = 0; bytes;) {
+	for (int ticks = 0, waits = 0; bytes;) {
 		ssize_t wrote = write_some(fd, data, bytes);
 
 		if (wrote == -EAGAIN && becomes_writable(fd, TICK_MS))
+			continue;
+		if (wrote < 0 && blocking_waits_for_memory((int)wrote, &waits))
 			continue;
 		if (wrote < 0 && wrote != -EAGAIN)
 			return (int)wrote;

@@ -26,5 +26,12 @@ int blocking_write(int fd, const void *data, size_t bytes);
 /* Writes what fits without waiting, and returns how much that was, or a negative errno. */
 ssize_t blocking_try_write(int fd, const void *data, size_t bytes);
 
+/*
+ * While the OOM killer is at work on the recorder's own cgroup, system calls can fail with ENOMEM
+ * for a moment. If `err` is that, this waits a little and says to try again, for five seconds in
+ * all. `waits` starts at 0.
+ */
+bool blocking_waits_for_memory(int err, int *waits);
+
 /* For any other wait: gives the signals a turn. */
 bool blocking_is_told_to_end(void);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/blocking.h"
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -41,10 +42,12 @@ struct exit_visit {
 static int list_live(struct backend *base, bool last)
 {
 	struct bpf_backend *backend = (struct bpf_backend *)base;
-	int err;
+	int err, waits = 0;
 
 	backend->hooks.globals->last_listing = last;
-	err = bpf_list(backend->hooks.links.list_processes, &backend->records);
+	do
+		err = bpf_list(backend->hooks.links.list_processes, &backend->records);
+	while (blocking_waits_for_memory(err, &waits));
 	if (err)
 		return log_errno(-err, "cannot list the processes");
 	backend->listed_ns = boot_ns() - backend->offset_ns;

@@ -13,6 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/blocking.h"
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/guard.h"
@@ -122,11 +123,12 @@ static int read_stats(void *context)
 static int poll_all(const struct proc_backend *backend, struct poll *poll)
 {
 	struct polling polling = { .backend = backend, .poll = poll };
-	DIR *directory = opendir("/proc");
 	const struct dirent *entry;
+	DIR *directory;
 
-	if (!directory)
-		return log_errno(errno, "cannot list /proc");
+	for (int waits = 0; !(directory = opendir("/proc"));)
+		if (!blocking_waits_for_memory(-errno, &waits))
+			return log_errno(errno, "cannot list /proc");
 	while ((entry = readdir(directory))) {
 		int64_t pid = number_parse(entry->d_name, 0);
 

@@ -5,6 +5,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "base/blocking.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "model/wall_clock.h"
@@ -90,8 +91,11 @@ static void keep_ticks_rising(struct schedule *schedule, struct machine_stat *ma
 
 static int read_machine(struct schedule *schedule, struct machine_stat *machine)
 {
-	int err = buffer_read_file(&schedule->stat, "/proc/stat");
+	int err, waits = 0;
 
+	do
+		err = buffer_read_file(&schedule->stat, "/proc/stat");
+	while (blocking_waits_for_memory(err, &waits));
 	if (!err)
 		err = stat_parse_machine(schedule->stat.data, machine);
 	if (err)

@@ -60,9 +60,13 @@ static int fail(struct output *output, int err)
 
 static int write_to_file(struct output *output, const struct buffer *data)
 {
+	int waits = 0;
+
 	for (size_t done = 0; done < data->length;) {
 		ssize_t wrote = write(output->fd, data->data + done, data->length - done);
 
+		if (wrote < 0 && blocking_waits_for_memory(-errno, &waits))
+			continue;
 		if (wrote < 0)
 			return -errno;
 		done += (size_t)wrote;

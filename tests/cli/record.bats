@@ -75,6 +75,16 @@ machine_ticks() {
 	lacks "$(cat trace)" '"/proc"'
 }
 
+@test "a moment without kernel memory does not end the recording" {
+	for failing in 'bpf openat /proc/stat' 'proc openat /proc' "bpf write $PWD/out.csv"; do
+		read -r backend call path <<<"$failing"
+		strace -f -o trace -P "$path" -e inject="$call":error=ENOMEM:when=2..3 \
+			gossip-bpf -qx --backend "$backend" -n 4 -i 0 -o "$PWD/out.csv"
+		same "$(grep -c 'ENOMEM.*INJECTED' trace)" 2
+		same "$(grep -c ',machine,' out.csv)" 4
+	done
+}
+
 @test "processes that vanish during samples leave whole rows and no message" {
 	for backend in bpf proc; do
 		start_recorder $backend.csv -q -i 0 --backend $backend
