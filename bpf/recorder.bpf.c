@@ -82,6 +82,13 @@ int on_early_exit_twin(const void *ctx)
 	return report_exit(SCRATCH_EARLY_EXIT);
 }
 
+/* An fentry program can be preempted. If the first is then skipped, this still sees the memory. */
+SEC("fentry/taskstats_exit")
+int on_early_exit_spare(const void *ctx)
+{
+	return report_exit(SCRATCH_SPARE_EARLY_EXIT);
+}
+
 SEC("tp_btf/sched_process_exit")
 int on_task_exit(const void *ctx)
 {

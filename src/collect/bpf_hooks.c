@@ -86,9 +86,11 @@ void bpf_hooks_close(struct bpf_hooks *hooks)
 
 	for (size_t i = 0; i < sizeof(hooks->links) / sizeof(void *); i++)
 		if (&links[i] != &hooks->links.on_early_exit_fentry &&
+		    &links[i] != &hooks->links.on_early_exit_spare &&
 		    &links[i] != &hooks->links.on_early_exit_kprobe)
 			bpf_link__destroy(links[i]);
 	bpf_detach_from_function(hooks->links.on_early_exit_fentry);
+	bpf_detach_from_function(hooks->links.on_early_exit_spare);
 	bpf_detach_from_function(hooks->links.on_early_exit_kprobe);
 	while (hooks->kept_count)
 		close(hooks->kept_fds[--hooks->kept_count]);

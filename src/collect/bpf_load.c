@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -102,6 +103,14 @@ static int find_early_hooks(unsigned int *hooks, struct refusal *refusal)
 	return 0;
 }
 
+/* `uname -v` has PREEMPT, PREEMPT_DYNAMIC or PREEMPT_RT. */
+static bool kernel_can_preempt(void)
+{
+	struct utsname names;
+
+	return !uname(&names) && strstr(names.version, "PREEMPT");
+}
+
 /* As in "0.00 0.01 0.05 1/234 5678". sysinfo() has only 16 bits for it. */
 static __u32 count_tasks(void)
 {
@@ -164,6 +173,8 @@ static int load(struct recorder_bpf **result, const struct backend_config *confi
 	bpf_program__set_autoload(skeleton->progs.is_mapped_file, config->stacks);
 	bpf_program__set_autoload(skeleton->progs.on_syscall_exit, config->last_words);
 	bpf_program__set_autoload(skeleton->progs.on_early_exit_fentry, hooks & EARLY_FENTRY);
+	bpf_program__set_autoload(skeleton->progs.on_early_exit_spare,
+				  (hooks & EARLY_FENTRY) && kernel_can_preempt());
 	bpf_program__set_autoload(skeleton->progs.on_early_exit_kprobe, hooks & EARLY_KPROBE);
 	bpf_program__set_autoload(skeleton->progs.on_exit_signal, config->exits && preemptible);
 	bpf_program__set_autoload(skeleton->progs.on_exec_twin, config->details && preemptible);
@@ -195,6 +206,10 @@ static int attach(struct recorder_bpf *skeleton, bool exits, unsigned int hooks)
 			     ATTACH(on_early_exit_twin);
 
 		if (!early || !ATTACH(on_task_exit))
+			return -errno;
+		if (skeleton->links.on_early_exit_fentry &&
+		    bpf_program__autoload(skeleton->progs.on_early_exit_spare) &&
+		    !ATTACH(on_early_exit_spare))
 			return -errno;
 		if (bpf_program__autoload(skeleton->progs.on_exit_signal) &&
 		    !ATTACH(on_exit_signal))
