@@ -183,6 +183,8 @@ static __always_inline int report_exit(__u32 owner)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
+	if (owner != SCRATCH_EXIT_SIGNAL)
+		keep_thread_wait(task, owner == SCRATCH_EXIT);
 	if (owner != SCRATCH_EXIT_SIGNAL && task->mm)
 		examine_dying_thread();
 	if (!task->signal->live.counter)

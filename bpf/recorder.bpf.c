@@ -95,11 +95,11 @@ int on_task_exit(const void *ctx)
 	return report_exit(SCRATCH_EXIT);
 }
 
-/* Apart from those two, because it must run only once. It is too short to be preempted often. */
+/* Runs before on_task_exit. It is so short that it is skipped far less often than those two. */
 SEC("tp_btf/sched_process_exit")
 int on_thread_exit(const void *ctx)
 {
-	keep_thread_wait(bpf_get_current_task_btf());
+	keep_thread_wait(bpf_get_current_task_btf(), !settings.exits);
 	return 0;
 }
 
@@ -123,6 +123,8 @@ int on_free(const __u64 *args)
 	struct task_struct *task = (void *)args[0];
 
 	forget_fault(task);
+	if (settings.activity)
+		forget_thread(task);
 	if (task->pid == task->tgid)
 		remove_proc(task);
 	return 0;

@@ -45,11 +45,40 @@ static __always_inline __u64 thread_wait_ns(struct task_struct *thread, bool typ
 	return counts_waiting() ? READ(typed, thread, sched_info.run_delay) : 0;
 }
 
-static __always_inline void keep_thread_wait(struct task_struct *thread)
-{
-	struct proc *proc = has_had_threads(thread->signal) ? find_proc(thread) : NULL;
+/*
+ * The kernel can skip any one program, so all those of an exit offer to add the thread's waiting.
+ * The first that does leaves the task's address here, and the last to run takes it away. If the map
+ * is full, the adding is left to the last.
+ */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 256);
+	__type(key, __u64);
+	__type(value, __u8);
+} added_threads SEC(".maps");
 
-	if (proc)
+/* Returns whether its waiting had been added. */
+static __always_inline bool forget_thread(struct task_struct *thread)
+{
+	__u64 address = (__u64)thread;
+
+	if (!bpf_map_lookup_elem(&added_threads, &address))
+		return false;
+	bpf_map_delete_elem(&added_threads, &address);
+	return true;
+}
+
+static __always_inline void keep_thread_wait(struct task_struct *thread, bool last_program)
+{
+	struct proc *proc =
+		settings.activity && has_had_threads(thread->signal) ? find_proc(thread) : NULL;
+	__u64 address = (__u64)thread;
+	const __u8 present = 1;
+
+	if (!proc)
+		return;
+	if (last_program ? !forget_thread(thread)
+			 : !bpf_map_update_elem(&added_threads, &address, &present, BPF_NOEXIST))
 		__sync_fetch_and_add(&proc->exited_wait_ns, thread_wait_ns(thread, true));
 }
 

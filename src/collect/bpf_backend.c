@@ -139,8 +139,7 @@ static int64_t skipped_hooks(struct backend *base)
 	const struct bpf_hooks *hooks = &((struct bpf_backend *)base)->hooks;
 
 	return bpf_skipped_runs(hooks->on_fork) + bpf_skipped_runs(hooks->on_exec) +
-	       bpf_skipped_runs(hooks->on_signal) + bpf_skipped_runs(hooks->on_thread_exit) +
-	       bpf_skipped_runs(hooks->on_free);
+	       bpf_skipped_runs(hooks->on_signal) + bpf_skipped_runs(hooks->on_free);
 }
 
 static struct stack_queue_counts stack_counts(const struct backend *base)

@@ -67,7 +67,6 @@ int bpf_hooks_keep(struct bpf_hooks *hooks, struct recorder_bpf *skeleton)
 	KEEP(on_exec);
 	KEEP(on_signal);
 	KEEP(on_task_exit);
-	KEEP(on_thread_exit);
 	KEEP(on_free);
 #undef KEEP
 	globals = mmap(NULL, sizeof(*hooks->globals), PROT_READ | PROT_WRITE, MAP_SHARED,

@@ -26,7 +26,6 @@ struct bpf_hooks {
 	int on_exec;
 	int on_signal;
 	int on_task_exit;
-	int on_thread_exit;
 	int on_free;
 
 	int kept_fds[MAX_KEPT_FDS];
