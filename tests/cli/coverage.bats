@@ -116,6 +116,7 @@ rotate() {
 	done
 }
 
+# bats test_tags=slow
 @test "a crash loop is found beside 16,000 programs that each ran once" {
 	start_recorder out.csv -x
 	for _ in 1 2 3 4 5; do

@@ -34,6 +34,7 @@ anonymous_kb() {
 	awk '/^RssAnon/ { print $2 }' "/proc/$recorder/status"
 }
 
+# bats test_tags=slow
 @test "a storm of 300,000 exits loses none" {
 	INTERVAL=1 start_recorder out.csv
 	storm 300000
@@ -67,6 +68,7 @@ anonymous_kb() {
 	holds "$(cat out.csv.log)" "warning: $lost exits were lost while the recorder was stopped"
 }
 
+# bats test_tags=slow
 @test "an exit whose final figures find no room keeps its row and its status" {
 	start_recorder out.csv -x
 	kill -STOP "$recorder"
@@ -87,6 +89,7 @@ anonymous_kb() {
 		'20000 true'
 }
 
+# bats test_tags=slow
 @test "a reader that stalls loses no exit" {
 	mkfifo pipe
 	{ workload await resume && cat; } <pipe >out.csv 3>&- &
@@ -99,6 +102,7 @@ anonymous_kb() {
 	same "$(<piped.status) $(storm_exits out.csv)" '0 100000'
 }
 
+# bats test_tags=slow
 @test "10,000 live processes are all recorded with 1,024 descriptors" {
 	workload ready parent.pid crowd 10000 name member ready crowd.pid pause 3>&- &
 	eventually has_lines crowd.pid 10000

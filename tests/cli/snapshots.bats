@@ -77,6 +77,7 @@ count() {
 	holds "$(eval "$command" | sed -n 3p)" '+[12]?,???*anon'
 }
 
+# bats test_tags=slow
 @test "slow snapshots lose no exit" {
 	start mapper mappings 30000
 	start_recorder out.csv --snapshot shots --snapshot-every 0
