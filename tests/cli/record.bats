@@ -160,8 +160,10 @@ machine_ticks() {
 @test "in a PID namespace, PIDs are its own and outsiders are absent" {
 	workload repeat 1000 5 name outsider 3>&- &
 	echo $! >outside.pid
-	unshare --pid --fork --mount-proc sh -c \
-		'workload name insider ready inside sleep 200 & gossip-bpf -qx --backend bpf -i 0.1'
+	unshare --pid --fork --mount-proc sh -c ". '$ROOT/tests/lib/record.sh'
+		start_recorder output.csv -x
+		workload name insider ready inside sleep 200
+		stop_recorder"
 	open_recording output.csv
 	same "$(exit_of insider 'PID, PPID')" "$(<inside) 1"
 	same "$(query "SELECT count(*) FROM rows WHERE Comm IN ('outsider', 'bats')")" 0
