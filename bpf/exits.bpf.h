@@ -88,7 +88,6 @@ static __always_inline void describe_exit(struct scratch *scratch, struct task_s
 		const struct proc *parent_proc = find_proc(parent);
 
 		describe_image(record, task, proc);
-		record->exit_event.first_ppid = proc->first_ppid;
 		if (parent_proc && !is_renamed(parent, parent_proc))
 			record->exit_event.parent_image = image_of(parent, parent_proc);
 	}

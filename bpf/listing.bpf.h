@@ -3,6 +3,7 @@
 #pragma once
 
 #include "exits.bpf.h"
+#include "waits.bpf.h"
 
 #define MAX_EXITING_THREADS 16
 
@@ -51,11 +52,17 @@ int list_processes(struct bpf_iter__task *ctx)
 	struct task_struct *task = ctx->task;
 	struct process_record *record;
 	struct scratch *scratch;
-	bool dumping;
+	bool dumping, exiting = false;
 
-	if (task && settings.activity)
+	if (!task)
+		return 0;
+	if (settings.activity)
 		list_if_zombie(seq, task);
-	if (!task || !represents_process(task))
+	if (settings.activity && is_blocked(task) && find_proc(task)) {
+		any_blocked = true;
+		exiting = !task->signal->live.counter;
+	}
+	if (!exiting && !represents_process(task))
 		return 0;
 	if (!table_seeded && settings.command_pid && visible_pid(task) == settings.command_pid)
 		command_tgid = task->tgid;
@@ -81,6 +88,7 @@ int list_processes(struct bpf_iter__task *ctx)
 	}
 	record = &scratch->record;
 	record->kind = RECORD_LIVE;
+	record->flags |= exiting ? RECORD_EXITING : 0;
 	if (settings.details)
 		describe_image(record, task, find_proc(task));
 	if ((record->flags & RECORD_HAS_MM) &&

@@ -164,6 +164,7 @@ static __always_inline void describe_image(struct process_record *record, struct
 	if (!proc)
 		return;
 	record->image = image_of(task, proc);
+	record->first_ppid = proc->first_ppid;
 	record->execs = (__u32)task->self_exec_id - proc->birth_exec_id;
 	record->flags |= RECORD_HAS_EXECS | (is_renamed(task, proc) ? RECORD_RENAMED : 0);
 	record->flags |= task->group_leader->flags & PF_FORKNOEXEC ? RECORD_FORKED_ONLY : 0;

@@ -123,6 +123,7 @@ enum record_flag {
 	RECORD_FORKED_ONLY = 1 << 8, /* it has not called exec */
 	RECORD_RENAMED = 1 << 9,     /* and has taken a name of its own */
 	RECORD_HAS_FILES = 1 << 10,
+	RECORD_EXITING = 1 << 11, /* it is listed only because it is blocked on its way out */
 };
 
 /*
@@ -138,8 +139,8 @@ struct process_record {
 	__u32 uid;
 	__u32 execs;
 	__u32 open_files;
-	__u32 pad;
-	__u64 image; /* 0 if it is not known */
+	__u32 first_ppid; /* 0 if the fork was not seen */
+	__u64 image;	  /* 0 if it is not known */
 	char comm[COMM_BYTES];
 	char parent_comm[COMM_BYTES];
 	__u64 vss_pages;
@@ -164,7 +165,7 @@ struct process_record {
 			/* These two are used if the final stats never come. */
 			__u64 runtime_so_far_ns;
 			struct exit_status exit_status;
-			__u32 first_ppid;
+			__u32 pad;
 		} exit_event;
 	};
 	__u16 exe_bytes;
@@ -210,6 +211,12 @@ struct final_stats {
 	struct process_id id;
 	struct usage usage;
 };
+
+/*
+ * The latest threads to exit, each at its TID modulo the size: the TID in the lower half, and its
+ * process in the upper. Both are the initial namespace's, as in the kernel's log.
+ */
+#define DEAD_THREADS 1024
 
 struct losses {
 	__u64 ring_full;

@@ -95,10 +95,15 @@ int on_task_exit(const void *ctx)
 	return report_exit(SCRATCH_EXIT);
 }
 
+__u64 dead_threads[DEAD_THREADS];
+
 /* Runs before on_task_exit. It is so short that it is skipped far less often than those two. */
 SEC("tp_btf/sched_process_exit")
 int on_thread_exit(const void *ctx)
 {
+	__u64 ids = bpf_get_current_pid_tgid();
+
+	dead_threads[ids % DEAD_THREADS] = ids;
 	keep_thread_wait(bpf_get_current_task_btf(), !settings.exits);
 	return 0;
 }

@@ -230,6 +230,9 @@ static __always_inline const struct fault *note_exit_from_handler(struct task_st
 	return fault;
 }
 
+/* Set by user space when --timeout ends the command, to see where that SIGTERM finds it. */
+bool timed_out;
+
 /* Called by every exiting thread, while it still has its memory. */
 __noinline int examine_dying_thread(void)
 {
@@ -240,7 +243,8 @@ __noinline int examine_dying_thread(void)
 
 	if (!signal && ((task->flags & PF_SIGNALED) || !(fault = note_exit_from_handler(task))))
 		return 0;
-	if (!settings.stacks || (signal && !signal_has_stack(signal)))
+	if (!settings.stacks ||
+	    (signal && !signal_has_stack(signal) && !(timed_out && signal == SIGTERM)))
 		return 0;
 	proc = find_proc(task);
 	if (!proc || proc->stack_taken || proc->is_helper || is_32_bit_program() ||

@@ -2,7 +2,7 @@
 #
 # A program's series begin when it is first seen, often with its first trouble already counted.
 # increase() would miss that, and so it would what happens during a gap in scraping. So each rule
-# has three parts: the count has risen; it is above zero and not what it was when last seen before;
+# for those has three parts: the count has risen; it is above zero and not what it was when last seen before;
 # or it is above zero and missing from a scrape ten minutes ago, as after the recorder's restart.
 groups:
   - name: gossip-bpf
@@ -30,6 +30,20 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.program }}{{ with $labels.service }} ({{ . }}){{ end }} was OOM-killed on {{ $labels.instance }}"
+
+      - alert: GossipKernelError
+        expr: increase(gossip_kernel_reports_total{kind!="OOM kill"}[10m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "The kernel on {{ $labels.instance }} has logged an error: {{ $labels.kind }}"
+
+      - alert: GossipHungThread
+        expr: gossip_longest_blocked_seconds > 120
+        labels:
+          severity: warning
+        annotations:
+          summary: "A thread on {{ $labels.instance }} is stuck in uninterruptible sleep"
 
       - alert: GossipExitsLost
         expr: >

@@ -14,9 +14,9 @@ _gossip_bpf() {
 	done
 
 	case ${COMP_WORDS[1]}:$before in
-	*:--backend) words='auto bpf proc' ;;
+	*:--backend) words='auto bpf taskstats proc' ;;
 	*:--name) words='comm argv0' ;;
-	*:--format) words='ktap junit json' ;;
+	*:--format) words='ktap junit json lava' ;;
 	maps:--by) words='mapping perms file' ;;
 	*:--by) words='program comm service user cgroup' ;;
 	top:--sort) words='cpu user system rss pss wait read write files voluntary involuntary' ;;
@@ -30,10 +30,11 @@ _gossip_bpf() {
 	maps:*) words='--by --min --anon --diff --top --json' ;;
 	check:*)
 		words="--no-crashes --no-oom --no-crash-loops --no-leaks --no-leaks-of --max-rss --max-pss
-			--max-cpu --baseline --tolerance --expect-crash --format $filters"
+			--max-cpu --baseline --no-failures --no-new-crashes --no-kernel-errors --no-hung --no-leftovers
+			--tolerance --expect-crash --expect-leak --expect-kernel --rules --format $filters"
 		;;
 	*)
-		words="--interval --num-samples --no-exits --max-age --no-smaps $selection --all --run-as
+		words="--interval --num-samples --no-exits --max-age --no-smaps $selection --all --run-as --timeout
 			--output --append --extended --cmdline --stderr --no-stacks --name --prometheus --ready-fd --quiet
 			--list-columns --snapshot --snapshot-every --snapshot-above --snapshot-limit $source"
 		;;

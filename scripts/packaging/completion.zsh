@@ -7,7 +7,7 @@ local -a filters=('*--comm[only this name]:glob' '*--service[only this unit or c
 local -a pids=('*'{-p,--pids}'[only these processes]:PID:_pids')
 local -a selection=($filters $pids {-f,--follow}'[descendants too]')
 local by='--by[what a line is]:grouping:(program comm service user cgroup)'
-local -a source=('--kthreads[kernel threads too]' '--backend[where from]:back end:(auto bpf proc)'
+local -a source=('--kthreads[kernel threads too]' '--backend[where from]:back end:(auto bpf taskstats proc)'
 	'--debug[show libbpf messages]')
 local -a commands=('report:explain a recording' 'check:pass or fail a recording'
 	'export:write a timeline' 'top:rank processes live' 'mem:memory by program' 'maps:memory by mapping')
@@ -36,8 +36,12 @@ check)
 		'*--no-leaks-of[no leak of these]:kinds:_values -s , kind all files processes zombies kernel' \
 		'*--max-rss[limit on peak RSS]:size' \
 		'*--max-pss[limit on peak PSS]:size' '*--max-cpu[limit on CPU time]:seconds' \
+		'*--no-failures[none of these failed]:glob' '--no-new-crashes[no crash that it lacks]:recording:_files' \
+		'--no-kernel-errors[no oops or warning]' '--no-hung[no thread hung this long]:seconds' \
+		'--no-leftovers[nothing outlived the command]' '*--rules[options from a file]:file:_files' \
+		'*--expect-leak[excuse leaks]:glob' '*--expect-kernel[excuse kernel reports]:glob' \
 		'--baseline[nothing grew]:recording:_files' '--tolerance[growth allowed]:percent' \
-		'*--expect-crash[excuse a program]:glob' '--format[how to print]:format:(ktap junit json)' \
+		'*--expect-crash[excuse a program]:glob' '--format[how to print]:format:(ktap junit json lava)' \
 		'*:recording:_files' ;;
 export)
 	_arguments $common $filters {-o,--output}'[where to write]:file:_files' '*:recording:_files' ;;
@@ -55,6 +59,7 @@ maps)
 	_arguments -s $common $pace $selection $source '--no-exits[live rows only]' \
 		'--max-age[reuse readings this long]:seconds' '--no-smaps[RSS without PSS]' \
 		{-a,--all}'[the whole machine]' '--run-as[run the command as]:user:_users' \
+		'--timeout[end the command after]:seconds' \
 		{-o,--output}'[where to write]:file:_files' '--append[continue the file]' \
 		{-x,--extended}'[extended columns]' '--cmdline[record arguments]' \
 		'--stderr[record last words]' '--no-stacks[take no stacks]' \

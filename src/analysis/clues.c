@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "analysis/chains.h"
 #include "analysis/first_frames.h"
 #include "analysis/message.h"
 #include "base/hash.h"
@@ -53,7 +54,8 @@ struct place place_of_row(const struct row *row)
 {
 	struct place place = { 0,
 			       1,
-			       { row->stack, row->build_ids, row->last_words, row->cmdline } };
+			       { row->stack, row->build_ids, row->last_words, row->cmdline },
+			       row->derived.chain };
 
 	if (row->stack)
 		place.key = hash_frames(row->stack) << 1 | 1;
@@ -94,6 +96,7 @@ void place_add(struct place *kept, const struct place *later)
 
 	kept->key = later->key;
 	kept->count += later->count;
+	chain_replace(&kept->chain, later->chain);
 	if (!bytes || kept_bytes + bytes > MAX_KEPT_BYTES)
 		return;
 	clues_free(&kept->clues);
@@ -105,5 +108,6 @@ void place_add(struct place *kept, const struct place *later)
 void place_free(struct place *kept)
 {
 	clues_free(&kept->clues);
+	chain_release(kept->chain);
 	*kept = (struct place){ 0 };
 }

@@ -18,7 +18,8 @@ struct clues {
 struct place {
 	uint32_t key; /* 0 for those that have neither */
 	int64_t count;
-	struct clues clues; /* of the latest */
+	struct clues clues;  /* of the latest */
+	struct chain *chain; /* likewise; or NULL */
 };
 
 /* One death. It borrows the row's texts. */

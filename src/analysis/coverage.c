@@ -36,7 +36,7 @@ static void begin_run(struct coverage *coverage)
 		coverage->lacks |= is_unfinished(coverage) ? HAS_END : 0;
 	}
 	coverage->run.begun = coverage->run.ended = false;
-	coverage->run.sample = 0;
+	coverage->run.sample = coverage->run.kernel_rows = 0;
 	coverage->run.lost = coverage->run.live_us = coverage->run.reached_us = UNKNOWN;
 	coverage->previous_us = UNKNOWN;
 }
@@ -92,6 +92,16 @@ static void note_time(struct coverage *coverage, int64_t time_us)
 	coverage->run.reached_us = MAX(reached_us, time_us);
 }
 
+static void note_kernel(struct coverage *coverage, const struct row *row, uint64_t measured)
+{
+	coverage->run.kernel_rows += row->event == EVENT_KERNEL;
+	if ((row->event == EVENT_START || row->event == EVENT_END) && !known(row->taint))
+		coverage->lacks |= HAS_TAINT;
+	if (row->event == EVENT_END && (measured & HAS_KERNEL_LOG) && coverage->run.begun &&
+	    (row->log_lost || row->kernel_reports != coverage->run.kernel_rows))
+		coverage->lacks |= HAS_WHOLE_LOG;
+}
+
 static void note_mark(struct coverage *coverage, const struct row *row, uint64_t measured)
 {
 	if (row->kernel)
@@ -101,10 +111,14 @@ static void note_mark(struct coverage *coverage, const struct row *row, uint64_t
 		coverage->run.begun = true;
 		coverage->previous_us = row->time_us;
 	}
+	note_kernel(coverage, row, measured);
+	if (row->event == EVENT_TIMEOUT || row->end_reason == END_TIMEOUT)
+		coverage->lacks |= HAS_NO_TIMEOUT;
 	if (row->event != EVENT_END)
 		return;
 	coverage->run.ended = true;
-	if ((measured & WITH_COMMAND) && row->end_reason != END_COMMAND)
+	if ((measured & WITH_COMMAND) && row->end_reason != END_COMMAND &&
+	    row->end_reason != END_TIMEOUT)
 		coverage->lacks |= HAS_COMMAND_END;
 }
 
@@ -132,6 +146,7 @@ static void note_live(struct coverage *coverage, const struct row *row)
 	coverage->lacks |= known(row->read_bytes) && known(row->write_bytes) ? 0 : HAS_IO;
 	coverage->lacks |= known(row->wait_ns) ? 0 : HAS_WAIT;
 	coverage->lacks |= known(row->zombies) ? 0 : HAS_ZOMBIES;
+	coverage->lacks |= known(row->blocked_tid) == known(row->blocked_us) ? 0 : HAS_HANGS;
 }
 
 /* What a run says that it records is held against its rows, which may have been edited. */
@@ -182,6 +197,8 @@ uint64_t coverage_has(const struct coverage *coverage)
 		lacks |= HAS_ALL_EXITS;
 	if (coverage_any(coverage) & ONLY_NAMESPACE)
 		lacks |= HAS_WHOLE_PROC;
+	if (coverage_any(coverage) & WITH_APPROXIMATE_CPU)
+		lacks |= HAS_EXACT_CPU;
 	lacks |= coverage->samples ? HAS_NAMES & ~coverage->cells_seen : HAS_PROCESSES;
 	lacks |= coverage->exits ? HAS_PARENTS & ~coverage->cells_seen : 0;
 	return (measured | HAS_BY_READING) & ~lacks;

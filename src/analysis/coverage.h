@@ -35,6 +35,7 @@ struct coverage {
 		bool ended;
 		uint64_t measured;
 		int64_t lost;
+		int64_t kernel_rows;
 		int64_t sample;
 		int64_t live_us; /* of that sample's first row, if it was a live one */
 		int64_t reached_us;

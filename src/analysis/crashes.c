@@ -2,6 +2,7 @@
 #include "analysis/crashes.h"
 
 #define MAX_CRASH_GROUPS 8
+#define MAX_KEPT_APART 512
 
 static struct crash_group *find_equal(const struct crasher *crasher,
 				      const struct exit_reason *reason, uint32_t place)
@@ -17,25 +18,31 @@ static struct crash_group *find_equal(const struct crasher *crasher,
  * OOM kills always get a group, and just one, since a victim can be anywhere. If there are too many
  * places, this forgets `place`; and if there are too many other groups, the last takes the rest.
  */
-static struct crash_group *find_group(struct crasher *crasher, const struct exit_reason *reason,
-				      struct place *place)
+static struct crash_group *find_group(struct crashes *crashes, struct crasher *crasher,
+				      const struct exit_reason *reason, struct place *place)
 {
 	struct crash_group *group = find_equal(crasher, reason, place->key), *last = NULL;
 	size_t count = crasher->group_count, placed = 0, others = 0;
+	size_t max_placed = crashes->keep_apart ? MAX_KEPT_APART : MAX_PLACES;
+	size_t max_others = crashes->keep_apart ? MAX_KEPT_APART : MAX_CRASH_GROUPS;
 
 	for (size_t i = 0; i < count && !group && !reason->oom_kill; i++) {
 		if (crasher->groups[i].place.key)
 			placed++;
-		else if (!crasher->groups[i].exit_reason.oom_kill && ++others == MAX_CRASH_GROUPS)
+		else if (!crasher->groups[i].exit_reason.oom_kill && ++others == max_others)
 			last = &crasher->groups[i];
 	}
-	if (placed >= MAX_PLACES) {
-		*place = (struct place){ .count = 1, .clues.cmdline = place->clues.cmdline };
+	if (placed >= max_placed) {
+		crashes->merged += place->key != 0;
+		*place = (struct place){ .count = 1,
+					 .clues.cmdline = place->clues.cmdline,
+					 .chain = place->chain };
 		group = find_equal(crasher, reason, 0);
 	}
 	if (group)
 		return group;
 	if (last && !place->key) {
+		crashes->merged++;
 		last->assorted = true;
 		return last;
 	}
@@ -76,7 +83,7 @@ void crashes_add(struct crashes *crashes, const struct row *row)
 		return;
 	}
 	exit_reason_from_row(&exit_reason, row);
-	group = find_group(crasher, &exit_reason, &place);
+	group = find_group(crashes, crasher, &exit_reason, &place);
 	place_add(&group->place, &place);
 	group->count++;
 	group->pid = row->pid;

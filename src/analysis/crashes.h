@@ -25,11 +25,13 @@ struct crasher {
 	char key[];
 };
 
-/* All zeroes is empty, and has no limit. */
+/* All zeroes is empty, and has no limit to its crashers. */
 struct crashes {
 	struct crasher *crashers; /* linked by hh.next */
 	size_t max_crashers;
 	int64_t dropped; /* crashes of further ones */
+	bool keep_apart; /* far more groups than anyone would read, for rules that compare them */
+	int64_t merged;	 /* crashes whose place or ending found no group of its own */
 	struct buffer key;
 };
 

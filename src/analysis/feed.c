@@ -40,6 +40,7 @@ void feed_add_sink(struct feed *feed, struct sink sink)
 {
 	assert(feed->sink_count < MAX_SINKS);
 	feed->sinks[feed->sink_count++] = sink;
+	feed->wants_chains |= sink.wants_chains;
 	if (sink.add_delta && !feed->procs)
 		feed->procs = proc_table_new(add_delta, release, feed);
 }
@@ -71,6 +72,8 @@ static int add_row(void *context, const struct row *given)
 	row->derived.service = service_of_cgroup(service, row->cgroup);
 	row->derived.copied_signal =
 		row->event == EVENT_EXIT && copied_signals_add(&feed->copied_signals, row);
+	if (feed->wants_chains)
+		row->derived.chain = chains_add(&feed->chains, row, feed->source->sample.measured);
 
 	coverage_add(&feed->coverage, row);
 	err = give_row(feed, row);
@@ -88,12 +91,15 @@ int feed_next(struct feed *feed)
 		return err;
 	if (source->sample.new_run && feed->procs)
 		proc_table_clear(feed->procs);
+	if (source->sample.new_run)
+		chains_clear(&feed->chains);
 	coverage_begin_sample(&feed->coverage);
 	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++)
 		if (sink->begin_sample)
 			sink->begin_sample(sink->context);
 	err = source->ops->read_rows(source, add_row, feed);
 	coverage_end_sample(&feed->coverage);
+	chains_end_sample(&feed->chains);
 	if (feed->procs && proc_table_overflowed(feed->procs))
 		feed->coverage.lacks |= HAS_ALL_TOTALS;
 	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++)
@@ -117,4 +123,5 @@ void feed_finish(struct feed *feed)
 {
 	proc_table_free(feed->procs);
 	feed->procs = NULL;
+	chains_clear(&feed->chains);
 }

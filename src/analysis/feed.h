@@ -2,6 +2,7 @@
 /* Takes one sample after another from a source, through the process table, to its sinks. */
 #pragma once
 
+#include "analysis/chains.h"
 #include "analysis/copied_signals.h"
 #include "analysis/coverage.h"
 #include "analysis/proc_table.h"
@@ -11,7 +12,8 @@
 /* Something that wants the samples. Any of its functions may be NULL; an error ends the feed. */
 struct sink {
 	void *context;
-	bool is_file; /* see enum audience */
+	bool is_file;	   /* see enum audience */
+	bool wants_chains; /* in row->derived */
 	void (*begin_sample)(void *context);
 	/* Every row, with what is derived from it, before any sink has its delta. */
 	row_fn *add_row;
@@ -27,6 +29,8 @@ struct feed {
 	struct source *source;
 	struct coverage coverage;
 	struct copied_signals copied_signals;
+	struct chains chains; /* only if a sink wants them */
+	bool wants_chains;
 	struct proc_table *procs; /* only if a sink wants deltas */
 	struct sink sinks[MAX_SINKS];
 	size_t sink_count;

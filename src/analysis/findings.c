@@ -4,9 +4,14 @@
 static void begin_sample(void *context)
 {
 	struct findings *findings = context;
+	const struct sample *sample = &findings->coverage->source->sample;
 
-	if (findings->coverage->source->sample.new_run)
+	if (sample->new_run) {
 		leak_watch_finish(&findings->leaks);
+		kernel_errors_begin_run(&findings->kernel);
+	}
+	hangs_begin_sample(&findings->hangs, sample->new_run);
+	survivors_begin_sample(&findings->survivors);
 }
 
 /* The detectors see every row, so that a finding is the same with a filter as without. */
@@ -23,8 +28,14 @@ static int add_row(void *context, const struct row *row)
 	}
 	if (listed && row->event == EVENT_EXIT)
 		findings->new_loop_runs = loops_add(findings->loop_detector, row, wanted);
+	if (!row_is_process(row))
+		kernel_errors_add(&findings->kernel, row);
 	if (findings->config.only_loops)
 		return 0;
+	if (wanted)
+		hangs_add(&findings->hangs, row);
+	if (wanted && (findings->coverage->source->sample.measured & WITH_COMMAND))
+		survivors_add(&findings->survivors, row);
 	leak_watch_add(&findings->leaks, row, wanted);
 	if (wanted && row->event == EVENT_EXIT && row_is_crash(row))
 		crashes_add(&findings->crashes, row);
@@ -37,6 +48,7 @@ static int end_sample(void *context, const struct sample *sample)
 
 	if (known(findings->coverage->sample_us))
 		leak_watch_end_sample(&findings->leaks, findings->coverage->sample_us);
+	survivors_end_sample(&findings->survivors);
 	return 0;
 }
 
@@ -45,9 +57,11 @@ void findings_attach(struct findings *findings, struct feed *feed, struct findin
 	*findings = (struct findings){ .config = config,
 				       .coverage = &feed->coverage,
 				       .loop_detector = loops_new(),
-				       .crashes.max_crashers = config.max_crashers };
+				       .crashes = { .max_crashers = config.max_crashers,
+						    .keep_apart = config.keep_apart } };
 	leak_watch_init(&findings->leaks);
 	feed_add_sink(feed, (struct sink){ .context = findings,
+					   .wants_chains = !config.only_loops,
 					   .begin_sample = begin_sample,
 					   .add_row = add_row,
 					   .end_sample = end_sample });
@@ -99,25 +113,70 @@ static void add_leaks(struct findings *findings, const struct leaks *leaks)
 	}
 }
 
+/* Whether the victim's own exit row has made it a finding. */
+static bool has_oom_finding(const struct findings *findings, const struct kernel_error *error)
+{
+	for (const struct crasher *crasher = findings->crashes.crashers; crasher;
+	     crasher = crasher->hh.next)
+		for (size_t i = 0; i < crasher->group_count; i++)
+			if (crasher->groups[i].exit_reason.oom_kill &&
+			    strcmp(crasher->identity.comm, error->identity.comm) == 0)
+				return true;
+	return false;
+}
+
+static void add_kernel_errors(struct findings *findings)
+{
+	kernel_errors_finish(&findings->kernel);
+	for (const struct kernel_error *error = findings->kernel.all; error; error = error->hh.next)
+		add(findings, (struct finding){ FINDING_KERNEL, &error->identity,
+						!kernel_error_is_fault(error) &&
+							has_oom_finding(findings, error),
+						.kernel = error });
+}
+
+static void add_hangs(struct findings *findings)
+{
+	hangs_finish(&findings->hangs);
+	for (const struct hang *hang = findings->hangs.all; hang; hang = hang->hh.next)
+		add(findings, (struct finding){ FINDING_HUNG, &hang->identity,
+						!hang_is_finding(hang), .hang = hang });
+}
+
+/* The last to start comes first: the others mostly wait for it. */
+static void add_survivors(struct findings *findings, enum finding_kind kind,
+			  const struct survivor_list *list)
+{
+	for (size_t i = list->count; i--;)
+		add(findings,
+		    (struct finding){ kind, &list->at[i].identity, .survivor = &list->at[i] });
+}
+
 void findings_finish(struct findings *findings)
 {
 	const struct loop_list *loops = &findings->loops;
+	size_t first_crash;
 
 	findings->loops = loops_find(findings->loop_detector, findings->coverage->last_us);
 	crashes_match_loops(&findings->crashes, loops);
 	leak_watch_finish(&findings->leaks);
 
+	add_kernel_errors(findings);
+	add_hangs(findings);
+	add_survivors(findings, FINDING_TIMED_OUT, &findings->survivors.timed_out);
 	for (size_t i = 0; i < loops->count; i++)
 		add(findings, (struct finding){ FINDING_LOOP, &loops->at[i].identity,
 						.loop = &loops->at[i] });
+	first_crash = findings->count;
 	for (const struct crasher *crasher = findings->crashes.crashers; crasher;
 	     crasher = crasher->hh.next)
 		add_crashes(findings, crasher);
-	if (findings->count > loops->count)
-		qsort(findings->at + loops->count, findings->count - loops->count,
+	if (findings->count > first_crash)
+		qsort(findings->at + first_crash, findings->count - first_crash,
 		      sizeof(*findings->at), compare_crashes);
 	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
 		add_leaks(findings, &findings->leaks.of[kind]);
+	add_survivors(findings, FINDING_LEFTOVER, &findings->survivors.leftovers);
 }
 
 void findings_free(struct findings *findings)
@@ -127,6 +186,51 @@ void findings_free(struct findings *findings)
 	loops_free(findings->loop_detector);
 	crashes_free(&findings->crashes);
 	leak_watch_free(&findings->leaks);
+	kernel_errors_free(&findings->kernel);
+	hangs_free(&findings->hangs);
+	survivors_free(&findings->survivors);
+}
+
+const struct finding *findings_after(const struct findings *findings, uint64_t kinds,
+				     const struct finding *previous)
+{
+	for (size_t i = previous ? (size_t)(previous - findings->at) + 1 : 0; i < findings->count;
+	     i++)
+		if (kinds & BIT(findings->at[i].kind))
+			return &findings->at[i];
+	return NULL;
+}
+
+int64_t findings_dropped(const struct findings *findings, enum finding_kind kind)
+{
+	int64_t of_memory = findings->leaks.of[LEAK_MEMORY].dropped;
+	const int64_t dropped[FINDING_KINDS] = {
+		[FINDING_KERNEL] = findings->kernel.dropped,
+		[FINDING_HUNG] = findings->hangs.dropped_us >= HUNG_US,
+		[FINDING_TIMED_OUT] = findings->survivors.timed_out.dropped,
+		[FINDING_LOOP] = findings->loops.dropped,
+		[FINDING_CRASH] = findings->crashes.dropped,
+		[FINDING_LEAK] = of_memory,
+		[FINDING_OTHER_LEAK] = leak_watch_dropped(&findings->leaks) - of_memory,
+		[FINDING_LEFTOVER] = findings->survivors.leftovers.dropped,
+	};
+
+	return dropped[kind];
+}
+
+const char *finding_kernel_stack(const struct finding *finding)
+{
+	if (finding->kind == FINDING_HUNG)
+		return finding->hang->stack;
+	return finding->kind == FINDING_TIMED_OUT ? finding->survivor->kernel_stack : NULL;
+}
+
+const struct chain *finding_chain(const struct finding *finding)
+{
+	size_t count;
+	const struct place *places = finding_places(finding, &count);
+
+	return count && places->chain ? places->chain : finding->identity->chain;
 }
 
 const struct place *finding_places(const struct finding *finding, size_t *count)
@@ -135,6 +239,10 @@ const struct place *finding_places(const struct finding *finding, size_t *count)
 		*count = finding->loop->streak.place_count;
 		return finding->loop->streak.places;
 	}
-	*count = !finding_kind_is_leak(finding->kind);
-	return *count ? &finding->crashes->place : NULL;
+	*count = finding->kind == FINDING_OOM || finding->kind == FINDING_CRASH ||
+		 finding->kind == FINDING_TIMED_OUT;
+	if (!*count)
+		return NULL;
+	return finding->kind == FINDING_TIMED_OUT ? &finding->survivor->place
+						  : &finding->crashes->place;
 }

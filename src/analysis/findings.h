@@ -1,18 +1,25 @@
 /* SPDX-License-Identifier: MIT */
-/* Crash loops, crashes and leaks, as data: the same for a report as for the recorder's summary. */
+/* What went wrong, as data: the same for a report as for the recorder's summary. */
 #pragma once
 
 #include "analysis/crashes.h"
 #include "analysis/feed.h"
+#include "analysis/hangs.h"
+#include "analysis/kernel_errors.h"
 #include "analysis/leak_watch.h"
+#include "analysis/survivors.h"
 #include "model/filter.h"
 
 enum finding_kind {
+	FINDING_KERNEL,
+	FINDING_HUNG,
+	FINDING_TIMED_OUT,
 	FINDING_LOOP,
 	FINDING_OOM,
 	FINDING_CRASH,
 	FINDING_LEAK, /* of a process's memory */
 	FINDING_OTHER_LEAK,
+	FINDING_LEFTOVER,
 	FINDING_KINDS,
 };
 
@@ -20,11 +27,14 @@ enum finding_kind {
 struct finding {
 	enum finding_kind kind;
 	const struct identity *identity;
-	bool in_loop; /* crashes that a loop's finding already tells of */
+	bool unlisted; /* another finding tells of it already, or only a rule would care */
 	union {
 		const struct crash_loop *loop;
 		const struct crash_group *crashes; /* for FINDING_OOM too */
 		const struct leak *leak;	   /* for FINDING_OTHER_LEAK too */
+		const struct kernel_error *kernel;
+		const struct hang *hang;
+		const struct survivor *survivor; /* FINDING_TIMED_OUT and FINDING_LEFTOVER */
 	};
 };
 
@@ -35,8 +45,9 @@ static inline bool finding_kind_is_leak(enum finding_kind kind)
 
 struct findings_config {
 	const struct filter *filter; /* or NULL */
-	bool only_loops;
-	size_t max_crashers; /* 0 for no limit */
+	bool only_loops;	     /* and the kernel's reports */
+	bool keep_apart;	     /* see struct crashes */
+	size_t max_crashers;	     /* 0 for no limit */
 };
 
 struct findings {
@@ -49,6 +60,9 @@ struct findings {
 	struct loop_list loops;
 	struct crashes crashes;
 	struct leak_watch leaks;
+	struct kernel_errors kernel;
+	struct hangs hangs;
+	struct survivors survivors;
 	struct finding *at; /* by kind, the worst first */
 	size_t count;
 };
@@ -57,6 +71,23 @@ void findings_attach(struct findings *findings, struct feed *feed, struct findin
 /* Once, after the last sample. */
 void findings_finish(struct findings *findings);
 void findings_free(struct findings *findings);
+
+/* The next of those kinds, a bit for each, after `previous` or else the first; or NULL. */
+const struct finding *findings_after(const struct findings *findings, uint64_t kinds,
+				     const struct finding *previous);
+
+#define for_each_finding(one, findings, kinds)                                       \
+	for (const struct finding *one = findings_after(findings, kinds, NULL); one; \
+	     (one) = findings_after(findings, kinds, one))
+
+/* Those of that kind that there was no room to keep. */
+int64_t findings_dropped(const struct findings *findings, enum finding_kind kind);
+
+/* Of its latest process; or NULL. */
+const struct chain *finding_chain(const struct finding *finding);
+
+/* Where it waited; or NULL. */
+const char *finding_kernel_stack(const struct finding *finding);
 
 /* The commonest first. */
 const struct place *finding_places(const struct finding *finding, size_t *count);

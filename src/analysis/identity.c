@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/chains.h"
+
 #define MAX_KEY_TEXT_BYTES 512
 
 static int compare_texts(const char *a, const char *b)
@@ -24,7 +26,8 @@ struct identity identity_copy(const struct identity *identity)
 {
 	return (struct identity){ xstrdup(identity->comm),
 				  identity->program ? xstrdup(identity->program) : NULL,
-				  identity->service ? xstrdup(identity->service) : NULL };
+				  identity->service ? xstrdup(identity->service) : NULL,
+				  chain_hold(identity->chain) };
 }
 
 void identity_free(struct identity *identity)
@@ -32,6 +35,7 @@ void identity_free(struct identity *identity)
 	free((char *)identity->comm);
 	free((char *)identity->program);
 	free((char *)identity->service);
+	chain_release(identity->chain);
 	*identity = (struct identity){ 0 };
 }
 

@@ -9,11 +9,13 @@ struct identity {
 	const char *comm;
 	const char *program; /* NULL if the recording has none */
 	const char *service; /* NULL if it is in none */
+	struct chain *chain; /* of the one process that it was taken from; or NULL */
 };
 
 static inline struct identity identity_of(const struct row *row)
 {
-	return (struct identity){ row->comm, row->program, row->derived.service };
+	return (struct identity){ row->comm, row->program, row->derived.service,
+				  row->derived.chain };
 }
 
 static inline const char *identity_name(const struct identity *identity)
@@ -24,7 +26,7 @@ static inline const char *identity_name(const struct identity *identity)
 /* As for qsort(): by name, then service, then Comm. */
 int identity_compare(const struct identity *a, const struct identity *b);
 
-/* A copy with texts of its own. */
+/* A copy with texts of its own, which holds the chain. */
 struct identity identity_copy(const struct identity *identity);
 void identity_free(struct identity *identity);
 

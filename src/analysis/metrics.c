@@ -43,6 +43,7 @@ static void begin_sample(void *context)
 
 	group_table_begin_sample(&metrics->comms);
 	group_table_begin_sample(&metrics->programs);
+	metrics->blocked_us = 0;
 }
 
 static int add_row(void *context, const struct row *row)
@@ -51,6 +52,7 @@ static int add_row(void *context, const struct row *row)
 
 	if (row->event == EVENT_MACHINE)
 		machine_use_add(&metrics->machine, row);
+	metrics->blocked_us = MAX(metrics->blocked_us, row->blocked_us);
 	return 0;
 }
 

@@ -24,6 +24,7 @@ struct metrics {
 	struct group_table comms;
 	struct group_table programs; /* qualified by their service */
 	struct machine_use machine;
+	int64_t blocked_us; /* the longest Blocked_Time in the latest sample */
 };
 
 /* After the summary has been attached, with at least SUMMARY_LOOPS. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/program.h"
 
+#include "analysis/chains.h"
+
 static void note_comm(struct program *program, const char *comm)
 {
 	if (!program->comm && !program->mixed_comms) {
@@ -35,7 +37,11 @@ static int64_t rss_bound_kb(const struct row *row, const struct delta *delta)
 		return delta->peak[MEASURE_RSS];
 	if (known(row->peak_rss_kb))
 		return row->peak_rss_kb;
-	return row_is_kernel_thread(row) ? 0 : UNBOUNDED;
+	/* One that is blocked on its way out has let go of its memory. Its exit row has the peak.
+	 */
+	return row_is_kernel_thread(row) || (known(row->blocked_tid) && !known(row->vss_kb))
+		       ? 0
+		       : UNBOUNDED;
 }
 
 /*
@@ -51,6 +57,16 @@ static int64_t cpu_bound_ns(const struct row *row)
 		       : MAX(life_us, 0) * NS_PER_US * MIN(MAX(row->cpus, 1), INT32_MAX);
 }
 
+static void note_failure(struct program *program, const struct row *row)
+{
+	if (!program->failures)
+		program->failures = xcalloc(1, sizeof(*program->failures));
+	program->failures->count++;
+	program->failures->pid = row->pid;
+	program->failures->exit_code = row->exit_code;
+	chain_replace(&program->failures->chain, row->derived.chain);
+}
+
 void program_add(struct program *program, const struct row *row, const struct delta *delta,
 		 int64_t shared_kb)
 {
@@ -63,11 +79,16 @@ void program_add(struct program *program, const struct row *row, const struct de
 	raise_bound(&program->pss, rss_kb == UNBOUNDED ? UNBOUNDED : rss_kb - shared_kb, rss_kb);
 	if (!known(delta->amount[MEASURE_CPU]))
 		program->unseen_cpu_ns = add_known(program->unseen_cpu_ns, cpu_bound_ns(row));
+	if (row->exit_code > 0 && !row_is_crash(row))
+		note_failure(program, row);
 	note_comm(program, row->comm);
 }
 
 void program_release(struct program *program)
 {
+	if (program->failures)
+		chain_release(program->failures->chain);
+	free(program->failures);
 	free(program->comm);
 	free(program->track.slots);
 }

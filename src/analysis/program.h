@@ -16,6 +16,14 @@ struct process_peak {
 	int64_t bound_rss_kb; /* the RSS that this bound comes from */
 };
 
+/* Exits with a code other than 0 that were no crash. */
+struct failures {
+	int64_t count;
+	int64_t pid; /* of the latest */
+	int64_t exit_code;
+	struct chain *chain;
+};
+
 struct program {
 	struct group group;
 	struct process_peak rss;
@@ -23,6 +31,7 @@ struct program {
 	int64_t unseen_cpu_ns; /* the most that rows without CPU time can have used */
 	char *comm;	       /* NULL unless all its processes have the same */
 	bool mixed_comms;
+	struct failures *failures; /* NULL if it has none */
 	struct track track;
 };
 

@@ -116,6 +116,9 @@ static void finish(struct report *report)
 		report->has &= ~HAS_PROCESSES;
 	if (findings->loops.dropped || findings->loops.forgotten)
 		report->has &= ~HAS_ALL_LOOPS;
+	if ((coverage_any(report_coverage(report)) & WITH_BARE_EXITS) &&
+	    (filter_kinds(&report->config.filter) & (ONLY_CGROUP | ONLY_SERVICE)))
+		report->has &= ~HAS_FILTERED_CELLS;
 	report->has &= ~leak_watch_lacks(&findings->leaks);
 	/* No process at all has used no time. */
 	if (!report->program_count && (report->has & HAS_CPU))
@@ -137,7 +140,8 @@ int report_read(struct report **result, struct source *source, const struct repo
 	scarcity_init(&report->scarcity);
 	feed_init(&report->feed, source);
 	findings_attach(&report->findings, &report->feed,
-			(struct findings_config){ .filter = &report->config.filter });
+			(struct findings_config){ .filter = &report->config.filter,
+						  .keep_apart = config->for_rules });
 	feed_add_sink(&report->feed, (struct sink){ .context = report,
 						    .begin_sample = begin_sample,
 						    .add_row = add_row,
@@ -208,5 +212,9 @@ bool report_misses_much_cpu(const struct report *report)
 
 int64_t report_dropped(const struct report *report)
 {
-	return report->findings.loops.dropped + leak_watch_dropped(&report->findings.leaks);
+	int64_t dropped = 0;
+
+	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
+		dropped += findings_dropped(&report->findings, kind);
+	return dropped;
 }

@@ -2,6 +2,7 @@
 /* Passing or failing a recording. A verdict is data; view/verdicts.h puts it into words. */
 #pragma once
 
+#include "analysis/expected.h"
 #include "analysis/report.h"
 
 /* Worst last. */
@@ -17,7 +18,13 @@ enum evidence_kind {
 	EVIDENCE_FILTERED,	/* the recording was made with a filter */
 	EVIDENCE_NARROWED,	/* or is read with one */
 	EVIDENCE_FINDING,
-	EVIDENCE_EXPECTED, /* a finding that was excused */
+	EVIDENCE_EXPECTED,	 /* a finding that was excused */
+	EVIDENCE_AS_BEFORE,	 /* or that the baseline has too */
+	EVIDENCE_PERHAPS_NEW,	 /* or does not have, but it lacks `lacks` */
+	EVIDENCE_MAY_HAVE_HUNG,	 /* a wait that may have reached the limit unseen */
+	EVIDENCE_SPARSE_SAMPLES, /* they were up to `value` apart */
+	EVIDENCE_TOO_MANY,	 /* findings that there was no room to keep apart */
+	EVIDENCE_FAILURES,	 /* of `program` */
 	EVIDENCE_NO_MATCH,
 	EVIDENCE_UNMEASURED, /* some rows of `program` lack `measure` */
 	EVIDENCE_PEAK,	     /* process `pid` of `program` reached `value` */
@@ -56,7 +63,7 @@ struct verdict {
 struct check_input {
 	const struct report *report;
 	const struct report *baseline; /* for a rule with ARGUMENT_FILE */
-	struct text_list expected_crashes;
+	struct expected expected;
 	int64_t tolerance_permille;
 };
 
@@ -65,15 +72,20 @@ enum rule_argument {
 	ARGUMENT_LIMIT, /* [GLOB=] and an amount of `measure` */
 	ARGUMENT_FILE,
 	ARGUMENT_LEAK_KINDS,
+	ARGUMENT_GLOB,
+	ARGUMENT_SECONDS,
 };
+
+typedef void judge_fn(struct verdict *verdict, const struct check_input *input);
 
 struct rule_type {
 	const char *name; /* as its option is spelt */
 	uint64_t needs;	  /* in order to pass; it can fail with less */
-	void (*judge)(struct verdict *verdict, const struct check_input *input);
+	judge_fn *judge;
 	uint64_t findings; /* a bit for each kind that fails it */
 	enum rule_argument argument;
 	enum measure_id measure;
+	bool whole_machine; /* no filter narrows it */
 };
 
 /* Ends with one that has no name. */
@@ -86,7 +98,7 @@ struct rule {
 	const struct rule_type *type;
 	const char *argument; /* as given, or NULL */
 	const char *glob;
-	int64_t limit;	     /* in the measure's unit */
+	int64_t limit;	     /* in the measure's unit; or ns */
 	uint64_t leak_kinds; /* a bit for each */
 };
 

@@ -28,15 +28,13 @@ static void add_to_tree(void *context, const struct row *row, const struct delta
 			void **data)
 {
 	struct tree_totals *tree = &((struct summary *)context)->tree;
-	const struct group *group = group_table_add(&tree->groups, row, delta);
 
+	group_table_add(&tree->groups, row, delta);
 	tree->processes += delta->first;
 	if (row->runtime_ns > tree->busiest.amount)
 		name_process(&tree->busiest, row, row->runtime_ns);
 	if (delta->peak[MEASURE_RSS] > tree->largest.amount)
 		name_process(&tree->largest, row, delta->peak[MEASURE_RSS]);
-	if (row->event == EVENT_LIVE && group->live <= SURVIVORS_NAMED)
-		name_process(&tree->survivors[group->live - 1], row, 0);
 }
 
 static int end_sample(void *context, const struct sample *sample)

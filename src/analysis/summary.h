@@ -5,8 +5,6 @@
 #include "analysis/findings.h"
 #include "analysis/group_table.h"
 
-#define SURVIVORS_NAMED 5
-
 struct named_process {
 	int64_t pid;
 	int64_t amount;
@@ -17,9 +15,8 @@ struct named_process {
 struct tree_totals {
 	struct group_table groups; /* just one */
 	int64_t processes;
-	struct named_process busiest;			 /* ns */
-	struct named_process largest;			 /* peak RSS, kB */
-	struct named_process survivors[SURVIVORS_NAMED]; /* the first in the latest sample */
+	struct named_process busiest; /* ns */
+	struct named_process largest; /* peak RSS, kB */
 };
 
 /* What the recorder itself has used. */

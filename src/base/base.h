@@ -19,6 +19,8 @@
 #define BUILD_NOTE ""
 #endif
 
+#define HELPER_COMM "gossip-stacks" /* of the process that names stacks */
+
 #define NS_PER_US INT64_C(1000)
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_S INT64_C(1000000000)

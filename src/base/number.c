@@ -49,6 +49,15 @@ int64_t number_parse(const char *text, int decimals)
 	return *text ? UNKNOWN : value;
 }
 
+int64_t number_parse_seconds(const char *text)
+{
+	int64_t ns = scan_decimal(&text, 9), unit = *text == 'h' ? 3600 : *text == 'm' ? 60 : 1;
+
+	if (!known(ns) || !strchr("smh", *text) || (*text && text[1]))
+		return UNKNOWN;
+	return __builtin_mul_overflow(ns, unit, &ns) ? UNKNOWN : ns;
+}
+
 int64_t number_parse_kb(const char *text)
 {
 	static const char units[] = "KMGT";

@@ -15,5 +15,8 @@ int64_t number_parse(const char *text, int decimals);
 /* "512", "1.5M", "2GiB" as kB. UNKNOWN for junk. */
 int64_t number_parse_kb(const char *text);
 
+/* "90", "0.5s", "5m", "2h" as ns. UNKNOWN for junk. */
+int64_t number_parse_seconds(const char *text);
+
 /* Writes value / 10^decimals without a NUL, and returns the end. */
 char *number_write(char *out, int64_t value, int decimals);

@@ -33,10 +33,17 @@ const char *option_texts(const struct option_spec *option, const char *value, vo
 
 const char *option_seconds(const struct option_spec *option, const char *value, void *field)
 {
-	int64_t ns = number_parse(value, 9);
+	int64_t ns = number_parse_seconds(value);
 
 	*(int64_t *)field = ns;
 	return known(ns) && ns <= MAX_SECONDS * NS_PER_S ? NULL : "seconds, such as 1 or 0.5";
+}
+
+const char *option_period(const struct option_spec *option, const char *value, void *field)
+{
+	return option_seconds(option, value, field) || !*(int64_t *)field
+		       ? "seconds above 0, such as 90 or 5m"
+		       : NULL;
 }
 
 const char *option_count(const struct option_spec *option, const char *value, void *field)

@@ -56,6 +56,7 @@ option_fn option_flag;	  /* bool */
 option_fn option_text;	  /* const char * */
 option_fn option_texts;	  /* struct text_list; repeats add up */
 option_fn option_seconds; /* int64_t, in ns */
+option_fn option_period;  /* likewise, but not 0 */
 option_fn option_count;	  /* int64_t */
 option_fn option_limit;	  /* int64_t; UNKNOWN for "inf" */
 option_fn option_size;	  /* int64_t, in kB */

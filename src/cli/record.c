@@ -77,6 +77,8 @@ static const struct option_spec output_options[] = {
 static const struct option_spec command_options[] = {
 	{ 'a', "all", NULL, option_flag, AT(all), "record the whole machine, not only its tree" },
 	{ 0, "run-as", "USER", option_run_as, 0, "run it as this user" },
+	{ 0, "timeout", "S", option_period, AT(timeout_ns),
+	  "then sample where everyone is, and end its tree" },
 	{ 0 },
 };
 
@@ -115,7 +117,8 @@ static const struct syntax syntax = {
 		{ "From where", backend_options, AT(live.collector) },
 	},
 	.epilogue = "Exit status: 0 done; 1 error; 3 done, but some exits were lost.\n"
-		    "With COMMAND: its own; 125 if it succeeded or never ran, and the recorder failed.",
+		    "With COMMAND: its own; 124 after --timeout; 125 if it succeeded or never ran,\n"
+"and the recorder failed.",
 };
 
 static int prepare_ready_fd(int64_t fd)
@@ -132,9 +135,11 @@ static int prepare_ready_fd(int64_t fd)
 
 static int check_command(const struct recording_config *config)
 {
-	if (!config->command && (config->all || config->run_as))
+	if (!config->command && (config->all || config->run_as || config->timeout_ns))
 		return log_error(EINVAL, "--%s needs a COMMAND after --",
-				 config->all ? "all" : "run-as");
+				 config->all	  ? "all"
+				 : config->run_as ? "run-as"
+						  : "timeout");
 	if (!config->command)
 		return 0;
 	if (!*config->command)
@@ -181,6 +186,7 @@ static int complete(struct record_options *options, const struct operands *opera
 	/* The summary and the metrics name programs and services, whatever the file keeps. */
 	collector->details = config->output.extended || !config->quiet || config->metrics_path;
 	collector->activity = config->live.machine = collector->details;
+	config->live.reports_at_once = config->output.extended;
 	collector->memory.slow_ns = config->live.interval_ns / 10;
 
 	if (selection_check(collector, words == config->command ? NULL : *words, syntax.command) ||

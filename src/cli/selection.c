@@ -57,8 +57,8 @@ const struct option_spec pid_options[] = {
 
 const struct option_spec backend_options[] = {
 	{ 0, "kthreads", NULL, option_flag, AT(kthreads), "kernel threads too" },
-	{ 0, "backend", "auto|bpf|proc", option_choice, AT(backend),
-	  "auto polls /proc if BPF cannot load; bpf fails" },
+	{ 0, "backend", "auto|bpf|taskstats|proc", option_choice, AT(backend),
+	  "auto takes the first of the others that works" },
 	{ 0, "debug", NULL, option_flag, AT(debug), "show libbpf's and the verifier's messages" },
 	{ 0 },
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Where live processes and exits come from: BPF or /proc, behind one interface. */
+/* Where live processes and exits come from: BPF, taskstats or /proc, behind one interface. */
 #pragma once
 
 #include <sys/types.h>
@@ -8,6 +8,7 @@
 #include "collect/cputime.h"
 #include "collect/images.h"
 #include "model/filter.h"
+#include "record.h"
 
 #define CMDLINE_BYTES 2048
 
@@ -22,14 +23,16 @@ struct backend_config {
 	pid_t command;	      /* one that the recorder runs, or 0 */
 	bool kthreads;
 	bool exits;
-	bool details;  /* UID, Exe, Cgroup, Execs and images */
-	bool args;     /* of the dead; those of the living are in /proc */
-	bool counters; /* Rss, Anonymous and Swap of the living, without smaps_rollup */
-	bool activity; /* I/O, waiting, context switches, open files and zombies */
+	bool needs_cgroups; /* of the dead too, for a filter */
+	bool details;	    /* UID, Exe, Cgroup, Execs and images */
+	bool args;	    /* of the dead; those of the living are in /proc */
+	bool counters;	    /* Rss, Anonymous and Swap of the living, without smaps_rollup */
+	bool activity;	    /* I/O, waiting, context switches, open files, zombies and hangs */
 	bool stacks;
 	bool rows_wait;
 	bool last_words;
 	bool debug;
+	int64_t interval_ns;
 	struct images *images; /* for the names of the execs that it sees */
 	int64_t boot_unix_ns;  /* the Unix time of boot, fixed for the whole run */
 };
@@ -40,12 +43,14 @@ struct process {
 	struct row row;
 	struct cputime cputime;
 	bool kthread;
+	bool exiting;	  /* all its threads have begun to, and one of them is blocked */
 	pid_t reader_tid; /* a thread that has the memory */
 	uint64_t mm_id;	  /* changes with the address space; 0 if that cannot be told */
 	uint64_t image;	  /* 0 if it is not known */
 	uint64_t parent_image;
 	bool forked_only; /* it has not called exec */
 	bool renamed;	  /* and is known to have taken a name of its own */
+	bool exec_unseen; /* unless it has an image, only its Comm is known */
 	const char *args; /* NUL-separated */
 	size_t args_bytes;
 };
@@ -77,7 +82,9 @@ struct backend {
 	/* As the collector's functions of these names; may be NULL. */
 	int64_t (*helper_cpu_ns)(struct backend *backend);
 	int64_t (*command_signalled_ns)(struct backend *backend, int signal);
+	int64_t (*process_of_dead_thread)(struct backend *backend, int64_t tid);
 
+	bool all_waits;	   /* the caller's to set: this sample gives every sleeper's Kernel_Stack */
 	uint64_t provides; /* the words of Measured that depend on it */
 	bool has_mm_id;
 	int backlog_fd; /* readable while too many exits wait; or -1 */
@@ -93,22 +100,29 @@ struct refusal {
 	const char *cure;
 };
 
+/* Returns `err`. */
+int refuse(struct refusal *refusal, int err, const char *cause, const char *cure);
+
 typedef int backend_open_fn(struct backend **backend, const struct backend_config *config,
 			    struct refusal *refusal);
 
-backend_open_fn backend_open_bpf, backend_open_proc;
+backend_open_fn backend_open_bpf, backend_open_taskstats, backend_open_proc;
 
 /* As --backend lists them. */
 enum backend_choice {
 	BACKEND_AUTO,
 	BACKEND_BPF,
+	BACKEND_TASKSTATS,
 	BACKEND_PROC,
 	BACKEND_CHOICES,
 };
 
-/* For BACKEND_AUTO, the first that can be used, with a warning for each that cannot. */
+/* For BACKEND_AUTO, the first that can be used, with one warning for those that cannot. */
 int backend_open(struct backend **backend, enum backend_choice choice,
 		 const struct backend_config *config);
 
 /* This process's number in /proc, which may be an outer namespace's. */
 pid_t backend_own_pid(void);
+
+/* In a table as record.h describes it. UNKNOWN if that thread is not there. */
+int64_t dead_threads_find(const __u64 table[DEAD_THREADS], int64_t tid);

@@ -14,6 +14,7 @@
 #include "collect/bpf_decode.h"
 #include "collect/bpf_exits.h"
 #include "collect/bpf_sharing.h"
+#include "collect/bpf_waits.h"
 
 struct bpf_backend {
 	struct backend base;
@@ -28,6 +29,7 @@ struct bpf_backend {
 	int64_t listed_ns;
 	struct mm_owner *owners;
 	struct zombies zombies;
+	struct bpf_waits waits;
 	size_t visited;	    /* bytes of `records` */
 	bool frees_listing; /* between samples. Beside smaps_rollup, the page faults cost nothing.
 			     */
@@ -45,9 +47,12 @@ static int list_live(struct backend *base, bool last)
 	int err, waits = 0;
 
 	backend->hooks.globals->last_listing = last;
-	do
+	backend->hooks.globals->timed_out |= base->all_waits;
+	do {
 		err = bpf_list(backend->hooks.links.list_processes, &backend->records);
-	while (blocking_waits_for_memory(err, &waits));
+		if (!err && (base->provides & HAS_HANGS))
+			err = bpf_waits_list(&backend->waits, &backend->hooks, base->all_waits);
+	} while (blocking_waits_for_memory(err, &waits));
 	if (err)
 		return log_errno(-err, "cannot list the processes");
 	backend->listed_ns = boot_ns() - backend->offset_ns;
@@ -74,13 +79,14 @@ static int visit_live(struct backend *base, visit_fn *visit, void *context)
 		int64_t owner = mm_owner_of(backend->owners, &record);
 		struct process process;
 
-		if (!(record.flags & (RECORD_HAS_MM | RECORD_KTHREAD)))
+		if (!(record.flags & (RECORD_HAS_MM | RECORD_KTHREAD | RECORD_EXITING)))
 			continue;
 		decode_live(&backend->decoder, &record, text, backend->listed_ns, &process);
 		if (known(owner))
 			process.row.memory_owner = owner;
 		if (base->provides & HAS_ZOMBIES)
 			process.row.zombies = zombies_of(&backend->zombies, record.pid);
+		bpf_waits_fill_row(&backend->waits, record.pid, &process.row);
 		err = visit(context, &process);
 	}
 	if (!err && backend->frees_listing)
@@ -200,6 +206,11 @@ static int64_t command_signalled_ns(struct backend *base, int signal)
 	return ns ? (int64_t)ns + backend->offset_ns : 0;
 }
 
+static int64_t process_of_dead_thread(struct backend *base, int64_t tid)
+{
+	return dead_threads_find(((struct bpf_backend *)base)->hooks.globals->dead_threads, tid);
+}
+
 static void close_backend(struct backend *base)
 {
 	struct bpf_backend *backend = (struct bpf_backend *)base;
@@ -209,6 +220,7 @@ static void close_backend(struct backend *base)
 	bpf_hooks_close(&backend->hooks);
 	mm_owners_free(backend->owners);
 	zombies_clear(&backend->zombies);
+	bpf_waits_free(&backend->waits);
 	buffer_free(&backend->records);
 	free(backend);
 }
@@ -252,7 +264,7 @@ static uint64_t what_it_provides(const struct recorder_bpf__bss *globals, bool a
 		return provides;
 	provides |= globals->kernel_counts_io ? HAS_IO : 0;
 	provides |= globals->kernel_counts_waiting ? HAS_WAIT : 0;
-	return provides | HAS_SWITCHES | HAS_FILES | HAS_ZOMBIES;
+	return provides | HAS_SWITCHES | HAS_FILES | HAS_ZOMBIES | HAS_HANGS;
 }
 
 int backend_open_bpf(struct backend **result, const struct backend_config *config,
@@ -278,6 +290,7 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 		.visit_live = visit_live,
 		.close = close_backend,
 		.command_signalled_ns = command_signalled_ns,
+		.process_of_dead_thread = process_of_dead_thread,
 		.provides = what_it_provides(backend->hooks.globals, config->activity),
 		.has_mm_id = true,
 		.backlog_fd = -1,

@@ -135,6 +135,7 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 		.key = { record->pid,
 			 (decoder->boot_unix_ns + (int64_t)record->id.start_ns) / NS_PER_US },
 		.kthread = record->flags & RECORD_KTHREAD,
+		.exiting = record->flags & RECORD_EXITING,
 		.mm_id = record->mm_id,
 		.image = record->image,
 		.forked_only = record->flags & RECORD_FORKED_ONLY,
@@ -149,6 +150,8 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 	row->ppid = record->ppid;
 	if (record->ppid)
 		row->parent_comm = copy_comm(decoder->parent_comm, record->parent_comm);
+	if (record->first_ppid)
+		row->first_ppid = record->first_ppid;
 	row->uid = record->uid;
 	if (record->flags & RECORD_HAS_EXECS)
 		row->execs = record->execs;
@@ -225,8 +228,7 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 		process->args_bytes = record->args_bytes;
 	}
 	process->parent_image = record->exit_event.parent_image;
-	if (record->exit_event.first_ppid)
-		row->first_ppid = record->exit_event.first_ppid;
+	row->derived.global_pid = (int32_t)record->id.tgid;
 	row->event = EVENT_EXIT;
 	row->time_us = (decoder->boot_unix_ns + (int64_t)record->exit_event.time_ns) / NS_PER_US;
 	if ((fatal->flags & SIGNAL_DUMPED) && fatal->signal && !WCOREDUMP(status))

@@ -115,9 +115,9 @@ int64_t bpf_skipped_runs(int program)
 	return (int64_t)info.recursion_misses;
 }
 
-int bpf_list(const struct bpf_link *list_processes, struct buffer *records)
+int bpf_list(const struct bpf_link *iterator, struct buffer *records)
 {
-	int fd = bpf_iter_create(bpf_link__fd(list_processes));
+	int fd = bpf_iter_create(bpf_link__fd(iterator));
 	int err;
 
 	if (fd < 0)

@@ -45,5 +45,5 @@ int64_t bpf_skipped_runs(int program);
 int bpf_call(int program, const __u64 *args, size_t count);
 
 struct buffer;
-/* Fills `records` with one process_record, and its texts, for each live process. */
-int bpf_list(const struct bpf_link *list_processes, struct buffer *records);
+/* Fills `records` with all that one of the iterators writes. */
+int bpf_list(const struct bpf_link *iterator, struct buffer *records);

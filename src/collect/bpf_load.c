@@ -26,13 +26,6 @@ enum early_hook {
 	EARLY_KPROBE = 1 << 1,
 };
 
-static int refuse(struct refusal *refusal, int err, const char *cause, const char *cure)
-{
-	snprintf(refusal->cause, sizeof(refusal->cause), "%s", cause);
-	refusal->cure = cure;
-	return err;
-}
-
 static bool file_holds(const char *path, const char *text)
 {
 	struct buffer file = { 0 };
@@ -170,6 +163,7 @@ static int load(struct recorder_bpf **result, const struct backend_config *confi
 	};
 	size_maps(skeleton, config);
 	bpf_program__set_autoload(skeleton->progs.on_thread_exit, config->activity);
+	bpf_program__set_autoload(skeleton->progs.list_waits, config->activity);
 	bpf_program__set_autoload(skeleton->progs.is_mapped_file, config->stacks);
 	bpf_program__set_autoload(skeleton->progs.on_syscall_exit, config->last_words);
 	bpf_program__set_autoload(skeleton->progs.on_early_exit_fentry, hooks & EARLY_FENTRY);
@@ -220,6 +214,8 @@ static int attach(struct recorder_bpf *skeleton, bool exits, unsigned int hooks)
 	if (bpf_program__autoload(skeleton->progs.on_syscall_exit) && !ATTACH(on_syscall_exit))
 		return -errno;
 	if (bpf_program__autoload(skeleton->progs.on_exec_twin) && !ATTACH(on_exec_twin))
+		return -errno;
+	if (bpf_program__autoload(skeleton->progs.list_waits) && !ATTACH(list_waits))
 		return -errno;
 	return ATTACH(on_exec) && ATTACH(on_fork) && ATTACH(list_processes) ? 0 : -errno;
 #undef ATTACH

@@ -15,6 +15,7 @@
 #include "collect/naming.h"
 #include "collect/warnings.h"
 
+#define STUCK_IN_EXIT_US US_PER_S     /* any exit may wait for a moment */
 #define OPEN_FILE_OVERHEAD_BYTES 1400 /* struct file, seq_file, dentry and inode */
 
 /* What is remembered of a live process from one sample to the next. */
@@ -56,7 +57,7 @@ struct collector {
 static struct backend_config backend_config_for(struct collector_config *config,
 						struct images *images, int64_t boot_unix_ns)
 {
-	bool tree = config->command.pid && config->command.only;
+	bool tree = config->command.only;
 
 	return (struct backend_config){
 		.only = tree ? (struct pid_list){ &config->command.pid, 1 } : config->filter.pids,
@@ -64,6 +65,7 @@ static struct backend_config backend_config_for(struct collector_config *config,
 		.command = config->command.pid,
 		.kthreads = config->kthreads,
 		.exits = !config->no_exits,
+		.needs_cgroups = filter_kinds(&config->filter) & (ONLY_CGROUP | ONLY_SERVICE),
 		.details = config->details,
 		.args = config->cmdline || config->name == NAME_ARGV0,
 		.counters = config->memory.no_smaps || config->memory.max_age_ns,
@@ -72,6 +74,7 @@ static struct backend_config backend_config_for(struct collector_config *config,
 		.rows_wait = config->rows_wait,
 		.last_words = config->last_words,
 		.debug = config->debug,
+		.interval_ns = config->interval_ns,
 		.images = images,
 		.boot_unix_ns = boot_unix_ns,
 	};
@@ -88,7 +91,7 @@ uint64_t collector_measured(const struct collector *collector)
 	measured |= config->kthreads ? HAS_KTHREADS : 0;
 	measured |= config->command.pid ? WITH_COMMAND : 0;
 	/* The command's descendants are all in the recorder's namespace. */
-	if (config->command.pid && config->command.only)
+	if (config->command.only)
 		measured = (measured | ONLY_COMMAND) & ~ONLY_NAMESPACE;
 	return measured;
 }
@@ -194,11 +197,16 @@ static int64_t began_us(const struct collector *collector)
 	return (collector->boot_unix_ns + collector->began_ns) / NS_PER_US;
 }
 
-/* The command was forked before the run began, but has only waited since. */
+/*
+ * The command was forked before the run began, but has only waited since. The readers know it by
+ * that start. Its descendants came later, even if /proc rounds their births down to a tick.
+ */
 static void adjust_key(const struct collector *collector, struct process_key *key)
 {
 	if (key->pid == collector->config.command.pid)
-		key->start_us = MAX(key->start_us, began_us(collector));
+		key->start_us = began_us(collector);
+	else if (collector->config.command.only)
+		key->start_us = MAX(key->start_us, began_us(collector) + 1);
 }
 
 static int finish_row(struct collector *collector, struct process *process, struct tracked *tracked)
@@ -248,8 +256,11 @@ static bool admit(struct collector *collector, struct process *process, struct t
 static bool add_memory(struct collector *collector, struct process *process,
 		       struct tracked *tracked)
 {
-	int err = memory_read(&collector->memory, &tracked->memory, process);
+	int err;
 
+	if (process->exiting)
+		return collector->config.keep_unreadable;
+	err = memory_read(&collector->memory, &tracked->memory, process);
 	if (!err || err == -ESRCH)
 		return !err;
 	fields_clear(&rollup_fields, &process->row.memory);
@@ -276,6 +287,8 @@ static int visit_live(void *context, struct process *process)
 	struct tracked *tracked;
 	bool has_row;
 
+	if (process->exiting && process->row.blocked_us < STUCK_IN_EXIT_US)
+		return 0;
 	adjust_key(collector, &process->key);
 	tracked = track(collector, &process->key);
 	/* Listed twice if its main thread exits, or another calls exec, during the listing. */
@@ -409,6 +422,7 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, boo
 	collector->expected = collector->tracked;
 	collector->unreadable = collector->unreadable_named = 0;
 	err = emit_rows(collector, last);
+	collector->backend->all_waits = false;
 	if (err)
 		return err;
 	if (stamp->number == 1)
@@ -423,6 +437,11 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, boo
 	forget_unlisted(collector);
 	images_sweep(collector->naming.images);
 	return 0;
+}
+
+void collector_time_out(struct collector *collector)
+{
+	collector->backend->all_waits = true;
 }
 
 pid_t collector_reader_tid(const struct collector *collector, const struct process_key *key)
@@ -497,6 +516,14 @@ int64_t collector_command_signalled_ns(const struct collector *collector, int si
 	struct backend *backend = collector->backend;
 
 	return backend->command_signalled_ns ? backend->command_signalled_ns(backend, signal) : 0;
+}
+
+int64_t collector_process_of_dead_thread(const struct collector *collector, int64_t tid)
+{
+	struct backend *backend = collector->backend;
+
+	return backend->process_of_dead_thread ? backend->process_of_dead_thread(backend, tid)
+					       : UNKNOWN;
 }
 
 int64_t collector_helper_cpu_ns(const struct collector *collector)

@@ -20,11 +20,12 @@ struct command_tree {
 struct collector_config {
 	int backend; /* enum backend_choice */
 	int name;    /* enum name_source */
+	int64_t interval_ns;
 	struct memory_policy memory;
 	struct filter filter;
 	struct command_tree command;
-	bool details;	      /* UID, Vss, Exe, Cgroup and Program are wanted */
-	bool activity;	      /* so are I/O, waiting, context switches, open files and zombies */
+	bool details;  /* UID, Vss, Exe, Cgroup and Program are wanted */
+	bool activity; /* so are I/O, waiting, context switches, open files, zombies and hangs */
 	bool keep_unreadable; /* a row even for a process whose memory may not be read */
 	bool cmdline;
 	bool stacks;
@@ -51,6 +52,9 @@ int64_t collector_ended_ns(const struct collector *collector);
 /* Since then every exit has been watched. A command's life is taken to begin then too. */
 int64_t collector_began_ns(const struct collector *collector);
 
+/* In the next sample, every process that sleeps gets a Kernel_Stack: its time is up. */
+void collector_time_out(struct collector *collector);
+
 /* Emits the live rows, then the exits since the sample before. */
 int collector_sample(struct collector *collector, const struct stamp *stamp, bool last,
 		     row_fn *emit, void *context);
@@ -74,6 +78,9 @@ int collector_backlog_fd(const struct collector *collector);
 
 /* When another process last sent the command that signal; 0 if never, or if that cannot be seen. */
 int64_t collector_command_signalled_ns(const struct collector *collector, int signal);
+
+/* Of a thread that has just exited, both as the kernel's log numbers them; or UNKNOWN. */
+int64_t collector_process_of_dead_thread(const struct collector *collector, int64_t tid);
 
 /* What the process that names stacks has used. */
 int64_t collector_helper_cpu_ns(const struct collector *collector);

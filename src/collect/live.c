@@ -12,6 +12,7 @@
 #include "base/guard.h"
 #include "base/log.h"
 #include "collect/clock_watch.h"
+#include "collect/kernel_log.h"
 #include "collect/machine.h"
 
 #define MIN_PATIENCE_NS (50 * NS_PER_MS)
@@ -22,6 +23,8 @@ enum wake_up {
 	WAKE_TIMER,
 	WAKE_BACKLOG,
 	WAKE_CLOCK,
+	WAKE_LOG,
+	WAKE_REPORTS,
 	WAKE_UPS,
 };
 
@@ -36,10 +39,12 @@ struct live {
 	struct schedule schedule;
 	struct clock_watch clock_watch;
 	struct machine_files machine; /* with HAS_MACHINE */
+	struct kernel_log *log;	      /* likewise */
 	int64_t boot_unix_ns;	      /* fixed for the run, so that its times never jump */
 	int64_t samples_left;
 	enum end_reason end_reason;
 	bool finishing;
+	bool timing_out;
 	bool over; /* the last sample has begun */
 
 	struct mark clock_marks[MAX_CLOCK_MARKS];
@@ -76,6 +81,8 @@ static int give_mark(const struct live *live, enum event event, const struct mar
 	}
 	if (event == EVENT_END)
 		row.end_reason = live->end_reason;
+	if (live->log)
+		kernel_log_fill_mark(live->log, &row);
 	if (!uname(&system))
 		row.kernel = system.release;
 	if (!buffer_read_file(&boot_id, "/proc/sys/kernel/random/boot_id")) {
@@ -87,18 +94,32 @@ static int give_mark(const struct live *live, enum event event, const struct mar
 	return err;
 }
 
-static int give_machine_row(const struct live *live, row_fn *take, void *context)
+static struct row row_of_sample(const struct live *live, enum event event)
 {
 	struct row row;
 
 	row_clear(&row);
 	stamp_row(&live->schedule.stamp, &row);
-	row.event = EVENT_MACHINE;
+	row.event = event;
 	row.sample = live->schedule.stamp.number;
 	row.time_us = live->source.sample.time_us;
 	row.lost = collector_lost(live->collector);
+	return row;
+}
+
+static int give_machine_row(const struct live *live)
+{
+	struct row row = row_of_sample(live, EVENT_MACHINE);
+
 	row.machine = machine_read(&live->machine, &live->schedule.machine);
-	return take(context, &row);
+	return live->take(live->context, &row);
+}
+
+static int give_kernel_rows(const struct live *live, bool last)
+{
+	struct row row = row_of_sample(live, EVENT_KERNEL);
+
+	return kernel_log_give_rows(live->log, &row, last, live->take, live->context);
 }
 
 static int mark_now(struct live *live, struct mark *mark)
@@ -160,7 +181,7 @@ static int next_sample(struct source *source)
 {
 	struct live *live = (struct live *)source;
 	struct epoll_event events[WAKE_UPS];
-	bool woken[WAKE_UPS] = { 0 };
+	bool woken[WAKE_UPS] = { 0 }, extra;
 	int err;
 
 	if (live->over)
@@ -170,20 +191,26 @@ static int next_sample(struct source *source)
 	err = woken[WAKE_CLOCK] ? note_clock_step(live) : 0;
 	if (err)
 		return err;
+	extra = ((woken[WAKE_LOG] || woken[WAKE_REPORTS]) && kernel_log_read(live->log)) ||
+		woken[WAKE_BACKLOG] || live->timing_out;
 	if (live->finishing)
 		return begin_sample(live, SAMPLE_CLOSING);
-	if (woken[WAKE_TIMER])
-		return schedule_is_due(&live->schedule) ? begin_sample(live, SAMPLE_SCHEDULED)
-							: -EAGAIN;
-	return woken[WAKE_BACKLOG] ? begin_sample(live, SAMPLE_EXTRA) : -EAGAIN;
+	if (woken[WAKE_TIMER] && schedule_is_due(&live->schedule))
+		return begin_sample(live, SAMPLE_SCHEDULED);
+	return extra ? begin_sample(live, SAMPLE_EXTRA) : -EAGAIN;
 }
 
 static int count_row(void *context, const struct row *row)
 {
 	struct live *live = context;
+	struct row explained;
 
 	live->rows++;
-	return live->take(live->context, row);
+	if (!live->log || row->cause != CAUSE_SIGNAL)
+		return live->take(live->context, row);
+	explained = *row;
+	explained.cause = kernel_log_cause(live->log, row);
+	return live->take(live->context, &explained);
 }
 
 static int read_rows(struct source *source, row_fn *take, void *context)
@@ -196,12 +223,22 @@ static int read_rows(struct source *source, row_fn *take, void *context)
 	for (size_t i = 0; i < live->clock_mark_count && !err; i++)
 		err = give_mark(live, EVENT_CLOCK, &live->clock_marks[i], take, context);
 	live->clock_mark_count = 0;
-	if (!err && (source->sample.measured & HAS_MACHINE))
-		err = give_machine_row(live, take, context);
+	if (!err && live->timing_out)
+		err = give_mark(live, EVENT_TIMEOUT,
+				&(struct mark){ mark.stamp, source->sample.time_us }, take,
+				context);
+	live->timing_out = false;
 	live->take = take;
 	live->context = context;
+	if (!err && (source->sample.measured & HAS_MACHINE))
+		err = give_machine_row(live);
+	/* First, since a kernel that has just failed may not get through the rest. */
+	if (!err && live->log)
+		err = give_kernel_rows(live, false);
 	if (!err)
 		err = collector_sample(live->collector, &mark.stamp, live->over, count_row, live);
+	if (!err && live->log && live->over)
+		err = give_kernel_rows(live, true);
 	source->sample.lost = collector_lost(live->collector);
 	source->sample.unreadable = collector_unreadable(live->collector);
 	mark.time_us = run_time_us(live, collector_ended_ns(live->collector));
@@ -223,6 +260,7 @@ static void close_live(struct source *source)
 {
 	struct live *live = (struct live *)source;
 
+	kernel_log_close(live->log);
 	collector_close(live->collector);
 	schedule_stop(&live->schedule);
 	clock_watch_stop(&live->clock_watch);
@@ -239,6 +277,8 @@ static int watch_wake_ups(struct live *live)
 		[WAKE_TIMER] = live->schedule.timer_fd,
 		[WAKE_BACKLOG] = collector_backlog_fd(live->collector),
 		[WAKE_CLOCK] = live->clock_watch.fd,
+		[WAKE_LOG] = kernel_log_fd(live->log),
+		[WAKE_REPORTS] = kernel_log_timer_fd(live->log),
 	};
 
 	live->source.ready_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -256,6 +296,7 @@ static int watch_wake_ups(struct live *live)
 int live_open(struct live **result, const struct live_config *config)
 {
 	static const struct source_ops ops = { next_sample, read_rows, read_pss, close_live };
+	struct collector_config collector = config->collector;
 	struct live *live = xcalloc(1, sizeof(*live));
 	int err;
 
@@ -268,8 +309,14 @@ int live_open(struct live **result, const struct live_config *config)
 		guard_set_patience(
 			MIN(MAX(config->interval_ns / 2, MIN_PATIENCE_NS), MAX_PATIENCE_NS));
 	err = clock_watch_start(&live->clock_watch, live->boot_unix_ns);
+	/* That takes a capability which the collector gives up. */
+	if (config->machine)
+		live->log = kernel_log_open(live->boot_unix_ns);
+	collector.interval_ns = config->interval_ns;
 	if (!err)
-		err = collector_open(&live->collector, &config->collector, live->boot_unix_ns);
+		err = collector_open(&live->collector, &collector, live->boot_unix_ns);
+	if (!err && live->log)
+		err = kernel_log_start(live->log, live->collector, config->reports_at_once);
 	if (!err)
 		err = schedule_start(&live->schedule, config->interval_ns);
 	if (!err)
@@ -282,7 +329,7 @@ int live_open(struct live **result, const struct live_config *config)
 	live->source.sample.measured |= machine_is_beyond_namespace() ? IN_PID_NAMESPACE : 0;
 	if (config->machine) {
 		machine_open(&live->machine);
-		live->source.sample.measured |= HAS_MACHINE;
+		live->source.sample.measured |= HAS_MACHINE | kernel_log_measured(live->log);
 	}
 	live->source.sample.lost = collector_lost(live->collector);
 	*result = live;
@@ -298,6 +345,13 @@ void live_finish(struct live *live, enum end_reason reason)
 {
 	live->finishing = true;
 	live->end_reason = reason;
+	schedule_wake_now(&live->schedule);
+}
+
+void live_time_out(struct live *live)
+{
+	live->timing_out = true;
+	collector_time_out(live->collector);
 	schedule_wake_now(&live->schedule);
 }
 

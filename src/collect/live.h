@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The running machine as a source: one run, with samples on a schedule from either back end. */
+/* The running machine as a source: one run, with samples on a schedule from any back end. */
 #pragma once
 
 #include "collect/collector.h"
@@ -8,8 +8,9 @@
 struct live_config {
 	struct collector_config collector;
 	int64_t interval_ns;
-	int64_t samples; /* UNKNOWN for no limit */
-	bool machine;	 /* each sample has a machine row */
+	int64_t samples;      /* UNKNOWN for no limit */
+	bool machine;	      /* each sample has a machine row, and the kernel's log is read */
+	bool reports_at_once; /* a report in that log brings an extra sample */
 };
 
 struct live;
@@ -20,6 +21,9 @@ struct source *live_source(struct live *live);
 
 /* Makes a last sample due at once. */
 void live_finish(struct live *live, enum end_reason reason);
+
+/* Makes a sample due at once that shows where everyone is, after a timeout row. */
+void live_time_out(struct live *live);
 
 /* Whether the last sample has been taken. */
 bool live_is_over(const struct live *live);

@@ -144,6 +144,9 @@ void naming_fill_row(struct naming *naming, struct process *process)
 	row->program = name ? name : row->comm;
 	if (row->event != EVENT_EXIT)
 		return;
+	/* It may have been cut, and a filter must not take it for the whole name. */
+	if (!name && process->exec_unseen && strlen(row->comm) == COMM_LENGTH)
+		row->program = NULL;
 	name = images_use(naming->images, process->parent_image);
 	row->parent_program = name ? name : row->parent_comm;
 }

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "model/measured.h"
+
 #define MIN_HEADER_NAMES 8 /* more than a row's texts could be by chance */
 
 static const struct column *find_column(struct cell cell)
@@ -88,6 +90,11 @@ static void check_names(struct layout *layout, char *problem, size_t size)
 				 extended[i]);
 }
 
+static uint64_t lacks_without(const struct layout *layout, size_t offset, uint64_t words)
+{
+	return layout_cell(layout, offset) == layout->count ? words : 0;
+}
+
 bool layout_from_header(struct layout *layout, char *line, char *problem, size_t size)
 {
 	*problem = '\0';
@@ -97,6 +104,10 @@ bool layout_from_header(struct layout *layout, char *line, char *problem, size_t
 		if (read_names(&tried, line, *separator) >= MIN_HEADER_NAMES) {
 			*layout = tried;
 			check_names(layout, problem, size);
+			layout->lacks =
+				lacks_without(layout, offsetof(struct row, blocked_us), HAS_HANGS) |
+				lacks_without(layout, offsetof(struct row, message),
+					      HAS_TAINT | HAS_KERNEL_LOG);
 			return true;
 		}
 	}

@@ -91,27 +91,43 @@ static int flush(struct output *output, bool end_of_sample)
 	return err ? fail(output, -err) : 0;
 }
 
-int output_row(struct output *output, const struct row *row)
-{
-	if (!row_is_process(row) && output->columns == DEFAULT_COLUMNS)
-		return 0;
-	/* The header of an earlier release has no place for its cells. */
-	if (row->event == EVENT_MACHINE &&
-	    columns[output->columns - 1].offset < offsetof(struct row, machine))
-		return 0;
-	csv_write_row(&output->text, row, output->columns);
-	return output->text.length >= FLUSH_BYTES ? flush(output, false) : 0;
-}
-
-int output_end_sample(struct output *output)
+static int flush_and_sync(struct output *output, bool urgent)
 {
 	int err = flush(output, true);
 
 	output->unfinished_bytes = 0;
 	if (err || !output->syncer)
 		return err;
-	err = syncer_request(output->syncer);
+	err = syncer_request(output->syncer, urgent);
 	return err ? fail(output, -err) : 0;
+}
+
+/* The default format has only processes, and an earlier release's header lacks later cells. */
+static bool has_cells_for(const struct output *output, const struct row *row)
+{
+	size_t last = columns[output->columns - 1].offset;
+
+	if (row->event == EVENT_MACHINE)
+		return last >= offsetof(struct row, machine);
+	if (row->event == EVENT_KERNEL || row->event == EVENT_TIMEOUT)
+		return last >= offsetof(struct row, message);
+	return row_is_process(row) || output->columns > DEFAULT_COLUMNS;
+}
+
+int output_row(struct output *output, const struct row *row)
+{
+	if (!has_cells_for(output, row))
+		return 0;
+	csv_write_row(&output->text, row, output->columns);
+	/* A panic may follow. */
+	if (row->event == EVENT_KERNEL)
+		return flush_and_sync(output, true);
+	return output->text.length >= FLUSH_BYTES ? flush(output, false) : 0;
+}
+
+int output_end_sample(struct output *output)
+{
+	return flush_and_sync(output, false);
 }
 
 static size_t wanted_columns(const struct output_config *config)

@@ -144,6 +144,7 @@ static void enter_row(struct replay *replay)
 	if (!known(run->declared))
 		guess_run_add(&run->guess, row);
 	sample->measured = known(run->declared) ? (uint64_t)run->declared : run->guess.measured;
+	sample->measured &= ~replay->parts.file->layout.lacks;
 	sample->lost = row->lost;
 
 	if (row->boot_id)

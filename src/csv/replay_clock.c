@@ -19,10 +19,10 @@ static void begin_run(struct replay_clock *clock, const struct row *row,
 							    stamp->zone_us });
 }
 
-/* An exit row's Time is that of the death, which can be a whole interval before its Timestamp. */
+/* The Time of a death or of a kernel's report can be a whole interval before its Timestamp. */
 static bool has_time_of_sample(const struct row *row)
 {
-	return row->event != EVENT_EXIT || !known(row->start_us);
+	return row->event != EVENT_KERNEL && (row->event != EVENT_EXIT || !known(row->start_us));
 }
 
 /* How far the Timestamp is ahead of what the row's Time would make it, in whole seconds. */

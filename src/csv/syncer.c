@@ -19,6 +19,7 @@ struct syncer {
 	int fd;
 	char *path;
 	bool dirty;
+	bool urgent;
 	bool stopping;
 	int err;
 };
@@ -48,14 +49,15 @@ static void *run(void *argument)
 			pthread_cond_wait(&syncer->changed, &syncer->lock);
 			continue;
 		}
-		syncer->dirty = false;
+		syncer->dirty = syncer->urgent = false;
 		pthread_mutex_unlock(&syncer->lock);
 		err = fdatasync(syncer->fd) && errno != EINVAL ? -errno : 0;
 		pthread_mutex_lock(&syncer->lock);
 		if (err)
 			syncer->err = err;
-		while (!syncer->stopping && !pthread_cond_clockwait(&syncer->changed, &syncer->lock,
-								    CLOCK_MONOTONIC, &rested))
+		while (!syncer->stopping && !syncer->urgent &&
+		       !pthread_cond_clockwait(&syncer->changed, &syncer->lock, CLOCK_MONOTONIC,
+					       &rested))
 			;
 	}
 	pthread_mutex_unlock(&syncer->lock);
@@ -83,14 +85,15 @@ int syncer_start(struct syncer **result, int fd, const char *path)
 	return 0;
 }
 
-int syncer_request(struct syncer *syncer)
+int syncer_request(struct syncer *syncer, bool urgent)
 {
 	int err;
 
 	pthread_mutex_lock(&syncer->lock);
-	if (!syncer->dirty)
+	if (!syncer->dirty || urgent)
 		pthread_cond_signal(&syncer->changed);
 	syncer->dirty = true;
+	syncer->urgent |= urgent;
 	err = syncer->err;
 	syncer->err = 0;
 	pthread_mutex_unlock(&syncer->lock);

@@ -29,6 +29,9 @@ static const struct {
 	{ HAS_FILES, "files" },
 	{ HAS_ZOMBIES, "zombies" },
 	{ HAS_MACHINE, "machine" },
+	{ HAS_HANGS, "hangs" },
+	{ HAS_TAINT, "taint" },
+	{ HAS_KERNEL_LOG, "kernel-log" },
 	{ WITH_COMMAND, "command" },
 	{ WITH_MAX_AGE, "max-age" },
 	{ ONLY_COMMAND, "only-command" },
@@ -39,6 +42,8 @@ static const struct {
 	{ ONLY_NAMESPACE, "only-namespace" },
 	{ ONLY_SERVICE, "only-service" },
 	{ IN_PID_NAMESPACE, "pid-namespace" },
+	{ WITH_APPROXIMATE_CPU, "approximate-cpu" },
+	{ WITH_BARE_EXITS, "bare-exits" },
 };
 
 char *measured_write(char *out, uint64_t measured)

@@ -29,50 +29,64 @@
 #define HAS_SWITCHES BIT(16)
 #define HAS_FILES BIT(17)
 #define HAS_ZOMBIES BIT(18)
-#define HAS_MACHINE BIT(19) /* a machine row at each sample */
+#define HAS_MACHINE BIT(19)    /* a machine row at each sample */
+#define HAS_HANGS BIT(20)      /* which threads are in uninterruptible sleep */
+#define HAS_TAINT BIT(21)      /* the taint mask, and the kernel's own counts of its errors */
+#define HAS_KERNEL_LOG BIT(22) /* a row for each report in it */
 
 /* How it was run. These have words too. */
-#define WITH_COMMAND BIT(20)
-#define WITH_MAX_AGE BIT(21)
-#define ONLY_COMMAND BIT(22) /* the command and its descendants */
-#define ONLY_PIDS BIT(23)
-#define ONLY_COMM BIT(24)
-#define ONLY_USER BIT(25)
-#define ONLY_CGROUP BIT(26)
-#define ONLY_NAMESPACE BIT(27) /* the recorder's PID namespace, though its /proc shows more */
-#define ONLY_SERVICE BIT(28)
-#define IN_PID_NAMESPACE BIT(29) /* as in a container: the machine has other processes too */
+#define WITH_COMMAND BIT(23)
+#define WITH_MAX_AGE BIT(24)
+#define ONLY_COMMAND BIT(25) /* the command and its descendants */
+#define ONLY_PIDS BIT(26)
+#define ONLY_COMM BIT(27)
+#define ONLY_USER BIT(28)
+#define ONLY_CGROUP BIT(29)
+#define ONLY_NAMESPACE BIT(30) /* the recorder's PID namespace, though its /proc shows more */
+#define ONLY_SERVICE BIT(31)
+#define IN_PID_NAMESPACE BIT(32)     /* as in a container: the machine has other processes too */
+#define WITH_APPROXIMATE_CPU BIT(33) /* in its exit rows */
+#define WITH_BARE_EXITS BIT(34)	     /* exit rows have no cgroup, executable, killer or fault */
 
 #define ONLY_FILTERED (ONLY_PIDS | ONLY_COMM | ONLY_USER | ONLY_CGROUP | ONLY_SERVICE)
 
 /* What only reading all of it can tell. A recording has each of these until something is amiss. */
-#define HAS_START BIT(32)	   /* every run has its start row */
-#define HAS_END BIT(33)		   /* and its end row */
-#define HAS_WHOLE_ROWS BIT(34)	   /* no file ends in a torn row */
-#define HAS_NO_DAMAGE BIT(35)	   /* no zeroes or broken gzip data */
-#define HAS_ALL_ROWS BIT(36)	   /* no part or row has been left out */
-#define HAS_ALL_EXITS BIT(37)	   /* Lost is 0 */
-#define HAS_COMMAND_END BIT(38)	   /* a wrapped command ended before the recording did */
-#define HAS_WHOLE_PROC BIT(39)	   /* no run was ONLY_NAMESPACE */
-#define HAS_PROCESSES BIT(40)	   /* at least one */
-#define HAS_NAMES BIT(41)	   /* the Comm column is not empty */
-#define HAS_PARENTS BIT(42)	   /* nor PPID and Parent_Comm */
-#define HAS_ALL_TOTALS BIT(43)	   /* the process table had room */
-#define HAS_ALL_LOOPS BIT(44)	   /* and so had the loop detector */
-#define HAS_HISTORY BIT(45)	   /* some process was followed for long enough to show a leak */
-#define HAS_PRIVATE_MEMORY BIT(46) /* of every process that lived that long */
-#define HAS_LIVE_PARENTS BIT(47)   /* every live row has a PPID */
-#define HAS_SLAB_HISTORY BIT(48)   /* enough readings of Slab_Unreclaimable to show a leak */
+#define HAS_START BIT(40)	   /* every run has its start row */
+#define HAS_END BIT(41)		   /* and its end row */
+#define HAS_WHOLE_ROWS BIT(42)	   /* no file ends in a torn row */
+#define HAS_NO_DAMAGE BIT(43)	   /* no zeroes or broken gzip data */
+#define HAS_ALL_ROWS BIT(44)	   /* no part or row has been left out */
+#define HAS_ALL_EXITS BIT(45)	   /* Lost is 0 */
+#define HAS_COMMAND_END BIT(46)	   /* a wrapped command ended before the recording did */
+#define HAS_WHOLE_PROC BIT(47)	   /* no run was ONLY_NAMESPACE */
+#define HAS_PROCESSES BIT(48)	   /* at least one */
+#define HAS_NAMES BIT(49)	   /* the Comm column is not empty */
+#define HAS_PARENTS BIT(50)	   /* nor PPID and Parent_Comm */
+#define HAS_ALL_TOTALS BIT(51)	   /* the process table had room */
+#define HAS_ALL_LOOPS BIT(52)	   /* and so had the loop detector */
+#define HAS_HISTORY BIT(53)	   /* some process was followed for long enough to show a leak */
+#define HAS_PRIVATE_MEMORY BIT(54) /* of every process that lived that long */
+#define HAS_LIVE_PARENTS BIT(55)   /* every live row has a PPID */
+#define HAS_SLAB_HISTORY BIT(56)   /* enough readings of Slab_Unreclaimable to show a leak */
+#define HAS_WHOLE_LOG BIT(57)	   /* every report of the kernel has its row */
+#define HAS_EXACT_CPU BIT(58)	   /* no run was WITH_APPROXIMATE_CPU */
+#define HAS_FILTERED_CELLS BIT(59) /* its exit rows have what the reader's filter goes by */
+#define HAS_NO_TIMEOUT BIT(60)	   /* --timeout ended no command */
 
-#define HAS_BY_READING (~UINT64_C(0) << 32)
+#define HAS_BY_READING (~UINT64_C(0) << 40)
 
-/* What every rule needs in order to pass: nothing can have happened unseen. */
-#define NEEDS_WHOLE_RECORDING                                                              \
-	(HAS_TIMES | HAS_EXITS | HAS_START | HAS_END | HAS_WHOLE_ROWS | HAS_NO_DAMAGE |    \
-	 HAS_ALL_ROWS | HAS_ALL_EXITS | HAS_COMMAND_END | HAS_WHOLE_PROC | HAS_PROCESSES | \
-	 HAS_NAMES)
+/* What every rule needs in order to pass: no stretch of time can be missing. */
+#define NEEDS_ALL_TIME                                                                     \
+	(HAS_TIMES | HAS_START | HAS_END | HAS_WHOLE_ROWS | HAS_NO_DAMAGE | HAS_ALL_ROWS | \
+	 HAS_COMMAND_END)
 
-#define MEASURED_BYTES 384
+/* A rule about the living also needs to have seen them all, and any other every exit too. */
+#define NEEDS_ALL_PROCESSES (NEEDS_ALL_TIME | HAS_WHOLE_PROC | HAS_PROCESSES | HAS_NAMES)
+#define NEEDS_WHOLE_RECORDING (NEEDS_ALL_PROCESSES | HAS_EXITS | HAS_ALL_EXITS | HAS_FILTERED_CELLS)
+
+#define NEEDS_FOR_KERNEL (NEEDS_ALL_TIME | HAS_TAINT | HAS_KERNEL_LOG | HAS_WHOLE_LOG)
+
+#define MEASURED_BYTES 448
 
 /* The words of the Measured cell, without a NUL. Returns the end. */
 char *measured_write(char *out, uint64_t measured);

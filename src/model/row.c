@@ -13,11 +13,10 @@
 #define SIGNALS 65
 #define FIRST_REALTIME 34 /* as `kill -l` counts */
 
-const char *const event_names[] = {
-	"live", "exit", "start", "end", "part", "clock", "machine", NULL
-};
-const char *const end_reason_names[] = { "num-samples", "interrupt", "command", NULL };
-const char *const cause_names[] = { "exit", "fault", "oom", "signal", NULL };
+const char *const event_names[] = { "live",  "exit",	"start",  "end",     "part",
+				    "clock", "machine", "kernel", "timeout", NULL };
+const char *const end_reason_names[] = { "num-samples", "interrupt", "command", "timeout", NULL };
+const char *const cause_names[] = { "exit", "fault", "oom", "signal", "oops", NULL };
 
 void row_clear(struct row *row)
 {
@@ -54,7 +53,8 @@ bool row_is_crash(const struct row *row)
 	case SIGSYS:
 		return true;
 	default:
-		return row->cause == CAUSE_FAULT || row_is_oom_kill(row);
+		return row->cause == CAUSE_FAULT || row->cause == CAUSE_OOPS ||
+		       row_is_oom_kill(row);
 	}
 }
 

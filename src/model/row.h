@@ -13,6 +13,8 @@ enum event {
 	EVENT_PART,    /* the first row after a rotation */
 	EVENT_CLOCK,   /* the machine's clock has just been set */
 	EVENT_MACHINE, /* the first row of each sample */
+	EVENT_KERNEL,  /* the kernel has logged an error of its own */
+	EVENT_TIMEOUT, /* the sample that follows is the last before --timeout ends the command */
 };
 
 enum cause {
@@ -20,6 +22,7 @@ enum cause {
 	CAUSE_FAULT,
 	CAUSE_OOM,
 	CAUSE_SIGNAL,
+	CAUSE_OOPS,
 	CAUSE_COUNT,
 };
 
@@ -28,6 +31,7 @@ enum end_reason {
 	END_NUM_SAMPLES,
 	END_INTERRUPT,
 	END_COMMAND,
+	END_TIMEOUT,
 };
 
 /*
@@ -122,11 +126,22 @@ struct row {
 	int64_t zombies;
 	struct machine_cells machine;
 
-	/* No column holds these. The feed works out the last two. */
+	const char *kernel_stack;
+	int64_t blocked_tid;
+	int64_t blocked_us;
+	int64_t taint;
+	const char *message;
+	int64_t tgid;
+	int64_t kernel_reports;
+	int64_t log_lost;
+
+	/* No column holds these. The feed works out the last three. */
 	struct {
 		enum audience audience;
+		int32_t global_pid; /* of an exit, as the kernel's log numbers it; or 0 */
 		const char *service;
-		bool copied_signal; /* it raised the signal that its child had died of */
+		bool copied_signal;  /* it raised the signal that its child had died of */
+		struct chain *chain; /* see analysis/chains.h; or NULL */
 	} derived;
 };
 
@@ -157,7 +172,7 @@ static inline bool row_is_process(const struct row *row)
 /* Whether it has a Sample, as marks do not. */
 static inline bool row_is_of_sample(const struct row *row)
 {
-	return row_is_process(row) || row->event == EVENT_MACHINE;
+	return row_is_process(row) || row->event == EVENT_MACHINE || row->event == EVENT_KERNEL;
 }
 
 /* A recording without Program knows its programs by Comm. */

@@ -104,18 +104,24 @@ int stat_parse_process(const char *text, struct process_stat *stat)
 int stat_parse_status(const char *text, struct process_status *status)
 {
 	static const struct field fields[] = {
+		COUNT_FIELD("Tgid", struct process_status, tgid),
+		COUNT_FIELD("PPid", struct process_status, ppid),
 		FIELD("Uid", struct process_status, uid),
 		FIELD("VmSize", struct process_status, vss),
 		FIELD("VmHWM", struct process_status, peak_rss),
 		FIELD("VmRSS", struct process_status, rss),
 		FIELD("RssAnon", struct process_status, anonymous),
 		FIELD("VmSwap", struct process_status, swap),
+		COUNT_FIELD("Threads", struct process_status, threads),
 		COUNT_FIELD("voluntary_ctxt_switches", struct process_status, voluntary_switches),
 		COUNT_FIELD("nonvoluntary_ctxt_switches", struct process_status,
 			    involuntary_switches),
 	};
 	static const struct field_table table = { fields, ARRAY_SIZE(fields) };
+	static const char state_key[] = "\nState:\t";
+	const char *state = strstr(text, state_key);
 
+	status->state = (char)(state ? state[strlen(state_key)] : '\0');
 	return fields_parse(&table, text, status) ? 0 : -EINVAL;
 }
 

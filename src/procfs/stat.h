@@ -34,6 +34,10 @@ struct process_stat {
 
 /* Sizes are kB, and UNKNOWN for a kernel thread. */
 struct process_status {
+	char state;
+	int64_t tgid;
+	int64_t ppid;
+	int64_t threads;
 	int64_t uid;
 	int64_t peak_rss;
 	int64_t vss;

@@ -16,6 +16,7 @@
 #include "run/command.h"
 #include "run/loop.h"
 #include "run/sinks.h"
+#include "run/timeout.h"
 #include "view/summary.h"
 
 /* A sender that signals a process group or a cgroup reaches its members one after another. */
@@ -27,6 +28,8 @@ struct recording {
 	struct live *live;
 	struct sinks sinks;
 	struct command command;
+	struct timeout timeout;
+	bool timeout_announced; /* to the source */
 	struct loop loop;
 	bool show_progress;
 	bool rotated;	  /* SIGUSR1 has come */
@@ -59,6 +62,8 @@ static int after_sample(void *context)
 	struct recording *recording = context;
 	const struct recording_config *config = recording->config;
 
+	if (recording->timeout_announced)
+		timeout_sampled(&recording->timeout);
 	sinks_publish(&recording->sinks);
 	if (live_source(recording->live)->sample.new_run)
 		say_ready(config);
@@ -82,6 +87,23 @@ static void pass_on(struct recording *recording, const struct signalfd_siginfo *
 		kill(recording->command.pid, signal);
 }
 
+/* After a timeout that takes in its whole tree, or as much of it as can be killed. */
+static bool command_is_over(const struct recording *recording)
+{
+	return timeout_has_expired(&recording->timeout) ? recording->timeout.stage == TIMEOUT_OVER
+							: recording->command.ended_ns != 0;
+}
+
+static void follow_timeout(struct recording *recording)
+{
+	command_reap(&recording->command);
+	if (!command_is_over(recording))
+		timeout_tick(&recording->timeout);
+	if (recording->loop.over || live_is_over(recording->live))
+		timeout_sampled(&recording->timeout);
+	recording->loop.must_end |= recording->timeout.stage == TIMEOUT_OVER;
+}
+
 /* Once recording is over, this is still what waits for the command. */
 static void take_signal(void *context, const struct signalfd_siginfo *info)
 {
@@ -92,13 +114,17 @@ static void take_signal(void *context, const struct signalfd_siginfo *info)
 		recording->rotated = true;
 		return;
 	}
+	if ((int)info->ssi_signo == TIMEOUT_SIGNAL) {
+		follow_timeout(recording);
+		return;
+	}
 	if (info->ssi_signo == SIGCHLD)
 		command_reap(command);
 	else
 		recording->signals |= BIT(info->ssi_signo);
 	if (info->ssi_signo != SIGCHLD && command->pid && !command->ended_ns)
 		pass_on(recording, info);
-	recording->loop.must_end = recording->signals && (!command->pid || command->ended_ns);
+	recording->loop.must_end |= recording->signals && (!command->pid || command->ended_ns);
 }
 
 static int follow_signals(void *context)
@@ -108,9 +134,14 @@ static int follow_signals(void *context)
 
 	if (live_is_over(recording->live))
 		return 0;
-	if (recording->command.ended_ns)
-		live_finish(recording->live, END_COMMAND);
-	else if (recording->loop.must_end)
+	if (recording->timeout.stage == TIMEOUT_SAMPLING && !recording->timeout_announced) {
+		live_time_out(recording->live);
+		recording->timeout_announced = true;
+	}
+	if (command_is_over(recording))
+		live_finish(recording->live,
+			    timeout_has_expired(&recording->timeout) ? END_TIMEOUT : END_COMMAND);
+	else if (recording->loop.must_end && !recording->command.pid)
 		live_finish(recording->live, END_INTERRUPT);
 	recording->rotated = false;
 	return sinks_check_output(&recording->sinks, rotated);
@@ -159,16 +190,18 @@ static bool can_show_progress(const struct recording_config *config)
 static int start(struct recording *recording)
 {
 	static const int alone[] = { SIGUSR1, 0 };
-	static const int wrapping[] = { SIGUSR1, SIGCHLD, SIGQUIT, SIGUSR2, SIGALRM, 0 };
 	const struct recording_config *config = recording->config;
+	const int wrapping[] = { SIGUSR1, SIGCHLD, SIGQUIT,
+				 SIGUSR2, SIGALRM, config->timeout_ns ? TIMEOUT_SIGNAL : 0,
+				 0 };
 	struct live_config live = config->live;
 	struct command *command = &recording->command;
 	int err = config->command ? command_prepare(command, config->command, config->run_as) : 0;
 
 	if (err)
 		return err;
-	live.collector.command =
-		(struct command_tree){ command->proc_pid, command->forked_ns, !config->all };
+	live.collector.command = (struct command_tree){ command->proc_pid, command->forked_ns,
+							command->pid && !config->all };
 	avoid_oom_killer();
 	recording->loop = (struct loop){
 		.feed = &recording->sinks.feed,
@@ -186,6 +219,8 @@ static int start(struct recording *recording)
 		loop_begin(&recording->loop);
 	if (!err)
 		err = sinks_open(&recording->sinks, recording->live, config);
+	if (!err && config->timeout_ns)
+		err = timeout_start(&recording->timeout, command->proc_pid, config->timeout_ns);
 	if (config->command && err)
 		command_abandon(command);
 	else if (config->command)
@@ -210,12 +245,14 @@ static void summarize(struct recording *recording)
 	findings_finish(&sinks->summary.findings);
 	summary_print(&sinks->summary, &file, out);
 	if (command->pid)
-		summary_print_command(
-			&sinks->summary,
-			&(struct command_result){ command->wait_status,
-						  command->ended_ns - command->released_ns,
-						  command->reaped_cpu_ns },
-			out);
+		summary_print_command(&sinks->summary,
+				      &(struct command_result){
+					      command->wait_status,
+					      (command->ended_ns ? command->ended_ns : boot_ns()) -
+						      command->released_ns,
+					      command->reaped_cpu_ns,
+					      timeout_has_expired(&recording->timeout) },
+				      out);
 	if (sinks->snapshots)
 		summary_print_snapshots(snapshots_store(sinks->snapshots), config->snapshots.path,
 					out);
@@ -235,7 +272,8 @@ struct recording_result recording_run(const struct recording_config *config)
 		int err = sample_until_over(&recording), close_err = sinks_close(&recording.sinks);
 
 		result.err = err ? err : close_err;
-		while (command->pid && !command->ended_ns && !loop_wait_for_signal(&recording.loop))
+		while (command->pid && !command_is_over(&recording) &&
+		       !loop_wait_for_signal(&recording.loop))
 			;
 		if (!result.err && !config->quiet)
 			summarize(&recording);
@@ -248,6 +286,8 @@ struct recording_result recording_run(const struct recording_config *config)
 	source_close(live_source(recording.live));
 	if (recording.signals & BIT(SIGINT))
 		command_repeat_interrupt(command);
-	result.command_status = command_status(command);
+	result.command_status = timeout_has_expired(&recording.timeout) ? STATUS_TIMED_OUT
+									: command_status(command);
+	timeout_free(&recording.timeout);
 	return result;
 }

@@ -18,6 +18,7 @@ struct recording_config {
 	char **command; /* or NULL */
 	bool all;
 	const struct user *run_as;
+	int64_t timeout_ns; /* or 0 */
 };
 
 struct recording_result {

@@ -93,7 +93,7 @@ static void ignore_requests_to_end(void)
 int confine(void)
 {
 	ignore_requests_to_end();
-	prctl(PR_SET_NAME, "gossip-stacks");
+	prctl(PR_SET_NAME, HELPER_COMM);
 	invite_oom_killer();
 	/* Not dumpable either, since a core_pattern that is a pipe ignores the limit. */
 	if (syscall(SYS_close_range, HELPER_SOCKET + 1, ~0U, 0) || chdir("/") ||

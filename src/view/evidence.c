@@ -31,6 +31,17 @@ static const char *name_of(const struct rule *rule, const struct program *progra
 		       : key->name;
 }
 
+static void add_failures(struct phrase *line, const char *name, const struct failures *failures)
+{
+	const struct phrase chain = fmt_chain(failures->chain);
+
+	phrase_add(line, "%.256s (%" PRId64 ") exited with %" PRId64, name, failures->pid,
+		   failures->exit_code);
+	if (failures->count > 1)
+		phrase_add(line, ", the last of %s", fmt_counted(failures->count, "failure").text);
+	phrase_add(line, "%s%s", *chain.text ? "; " : "", chain.text);
+}
+
 static void add_about_program(struct phrase *line, const struct rule *rule,
 			      const struct evidence *evidence)
 {
@@ -58,6 +69,9 @@ static void add_about_program(struct phrase *line, const struct rule *rule,
 			   (double)evidence->value / NS_PER_S, (double)rule->limit / NS_PER_S, name,
 			   cpu.text);
 		break;
+	case EVIDENCE_FAILURES:
+		add_failures(line, name, evidence->program->failures);
+		break;
 	case EVIDENCE_NEW_PROGRAM:
 		phrase_add(line, "%.256s is not in the baseline; it used %s of CPU", name,
 			   cpu.text);
@@ -76,8 +90,7 @@ static void add_finding(struct phrase *line, const struct report *report,
 	struct place_lines places;
 
 	fmt_places(&places, evidence->finding, true);
-	phrase_add(line, "%s%s", evidence->kind == EVIDENCE_EXPECTED ? "expected: " : "",
-		   text.headline.text);
+	phrase_add(line, "%s", text.headline.text);
 	for (size_t i = 0; i < places.count; i++)
 		phrase_add(line, "; %s", places.at[i].text);
 	phrase_add(line, " (%s)", text.detail.text);
@@ -108,8 +121,32 @@ struct phrase fmt_evidence(const struct report *report, const struct verdict *ve
 			   fmt_filter(&report->config.filter).text);
 		break;
 	case EVIDENCE_FINDING:
-	case EVIDENCE_EXPECTED:
 		add_finding(&phrase, report, evidence);
+		break;
+	case EVIDENCE_EXPECTED:
+	case EVIDENCE_AS_BEFORE:
+		phrase_add(&phrase,
+			   "%s: ", evidence->kind == EVIDENCE_EXPECTED ? "expected" : "as before");
+		add_finding(&phrase, report, evidence);
+		break;
+	case EVIDENCE_PERHAPS_NEW:
+		phrase_add(&phrase,
+			   "the baseline %s, so this may not be new: ", fmt_lack(evidence->lacks));
+		add_finding(&phrase, report, evidence);
+		break;
+	case EVIDENCE_MAY_HAVE_HUNG:
+		phrase_add(&phrase,
+			   "this may have reached the limit, between samples or after the last: ");
+		add_finding(&phrase, report, evidence);
+		break;
+	case EVIDENCE_SPARSE_SAMPLES:
+		phrase_add(
+			&phrase,
+			"samples were up to %s apart, so such a wait could go unseen: record with a shorter -i",
+			fmt_duration(evidence->value).text);
+		break;
+	case EVIDENCE_TOO_MANY:
+		phrase_add(&phrase, "there are more different findings than can be kept apart");
 		break;
 	case EVIDENCE_NO_MATCH:
 		phrase_add(&phrase, "no process matches '%.256s'", verdict->rule->glob);

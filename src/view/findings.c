@@ -5,20 +5,37 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "view/kernel.h"
+
 #define ENDINGS_SHOWN 4
 
 const char *const finding_titles[FINDING_KINDS] = {
-	"Crash loops", "OOM kills", "Other crashes", "Leaks", "Other leaks",
+	[FINDING_KERNEL] = "Kernel reports",
+	[FINDING_HUNG] = "Hung threads",
+	[FINDING_TIMED_OUT] = "Running at the timeout",
+	[FINDING_LOOP] = "Crash loops",
+	[FINDING_OOM] = "OOM kills",
+	[FINDING_CRASH] = "Other crashes",
+	[FINDING_LEAK] = "Leaks",
+	[FINDING_OTHER_LEAK] = "Other leaks",
+	[FINDING_LEFTOVER] = "Left running",
 };
 
 const struct finding *findings_next(const struct findings *findings, enum finding_kind kind,
 				    const struct finding *previous)
 {
-	for (size_t i = previous ? (size_t)(previous - findings->at) + 1 : 0; i < findings->count;
-	     i++)
-		if (findings->at[i].kind == kind && !findings->at[i].in_loop)
-			return &findings->at[i];
-	return NULL;
+	do
+		previous = findings_after(findings, BIT(kind), previous);
+	while (previous && previous->unlisted);
+	return previous;
+}
+
+bool findings_any_listed(const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (!findings->at[i].unlisted)
+			return true;
+	return false;
 }
 
 struct phrase fmt_identity(const struct identity *identity)
@@ -44,6 +61,11 @@ struct phrase fmt_exit_reason(const struct exit_reason *reason)
 
 	if (reason->cause == CAUSE_OOM)
 		return phrase;
+	if (reason->cause == CAUSE_OOPS) {
+		snprintf(phrase.text, sizeof(phrase.text),
+			 "killed by the kernel in an oops, with %s", signal_name(reason->signal));
+		return phrase;
+	}
 	if (reason->oom_kill) {
 		snprintf(phrase.text, sizeof(phrase.text),
 			 "killed by %s for lack of memory, with %s", reason->killer,
@@ -193,11 +215,26 @@ static void word_leak(struct finding_text *text, const struct coverage *coverage
 		phrase_add(&text->detail, "; slabtop shows which cache");
 }
 
+static void word_survivor(struct finding_text *text, const struct coverage *coverage,
+			  const struct finding *finding)
+{
+	phrase_add(&text->headline, " (%" PRId64 ") %s", finding->survivor->key.pid,
+		   finding->kind == FINDING_LEFTOVER ? "outlived the command" : "had not ended");
+	phrase_add(&text->detail, "started at %s",
+		   fmt_time(coverage, finding->survivor->key.start_us).text);
+}
+
 struct finding_text fmt_finding(const struct coverage *coverage, const struct finding *finding)
 {
 	struct finding_text text = { .headline = fmt_identity(finding->identity) };
 
-	if (finding->kind == FINDING_LOOP)
+	if (finding->kind == FINDING_KERNEL)
+		return fmt_kernel_error(coverage, finding->kernel);
+	if (finding->kind == FINDING_HUNG)
+		text = fmt_hang(coverage, finding->hang);
+	else if (finding->kind == FINDING_TIMED_OUT || finding->kind == FINDING_LEFTOVER)
+		word_survivor(&text, coverage, finding);
+	else if (finding->kind == FINDING_LOOP)
 		word_loop(&text, coverage, finding->loop);
 	else if (finding_kind_is_leak(finding->kind))
 		word_leak(&text, coverage, finding->leak);

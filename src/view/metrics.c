@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "view/metrics.h"
 
+#include <inttypes.h>
+
 #include "base/number.h"
 #include "base/text.h"
 
@@ -115,8 +117,9 @@ static void print_exits(const struct set *set)
 		const struct metrics_group *program = (const struct metrics_group *)group;
 
 		for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-			print_series(&family, group, cause_names[cause],
-				     program->exits_by_cause[cause], set->out);
+			if (cause != CAUSE_OOPS || program->exits_by_cause[cause])
+				print_series(&family, group, cause_names[cause],
+					     program->exits_by_cause[cause], set->out);
 		if (program->exits_unexplained)
 			print_series(&family, group, "unknown", program->exits_unexplained,
 				     set->out);
@@ -156,6 +159,28 @@ static void print_machine(const struct machine_use *machine, FILE *out)
 			print_heading(&family, out);
 		print_series(&family, NULL, NULL, measure->unit == UNIT_KB ? bytes(value) : value,
 			     out);
+	}
+}
+
+static void print_kernel(const struct metrics *metrics, uint64_t measured, FILE *out)
+{
+	const struct family reports = { "kernel_", "reports_total",
+					"Reports in the kernel's log, by kind.", 0 };
+	const struct family blocked = {
+		"", "longest_blocked_seconds",
+		"How long a thread has now been in uninterruptible sleep, at most.", 6
+	};
+
+	if (measured & HAS_KERNEL_LOG) {
+		print_heading(&reports, out);
+		for (enum report_kind kind = 0; kind < REPORT_KINDS; kind++)
+			fprintf(out, "gossip_%s%s{kind=\"%s\"} %" PRId64 "\n", reports.prefix,
+				reports.name, report_types[kind].name,
+				metrics->summary->findings.kernel.reports[kind]);
+	}
+	if (measured & HAS_HANGS) {
+		print_heading(&blocked, out);
+		print_series(&blocked, NULL, NULL, metrics->blocked_us, out);
 	}
 }
 
@@ -203,5 +228,6 @@ void metrics_print(const struct metrics *metrics, FILE *out)
 	print_set(&(struct set){ "", metrics->comms.groups, measured, out });
 	print_set(&(struct set){ "program_", metrics->programs.groups, measured, out });
 	print_machine(&metrics->machine, out);
+	print_kernel(metrics, measured, out);
 	print_recorder(metrics->summary, out);
 }

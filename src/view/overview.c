@@ -13,7 +13,7 @@ bool overview_has_column(const struct report *report, enum measure_id id, enum m
 
 static uint64_t needs_for_totals(const struct report *report)
 {
-	uint64_t needs = HAS_LIVE | HAS_ALL_TOTALS;
+	uint64_t needs = HAS_LIVE | HAS_ALL_TOTALS | HAS_EXACT_CPU;
 
 	for_each_measure (id)
 		if (overview_has_column(report, id, IN_REPORT))
@@ -76,10 +76,13 @@ struct phrase overview_filter(const struct report *report)
 
 struct phrase overview_caveats(const struct report *report)
 {
+	uint64_t needs = NEEDS_FOR_FINDINGS | HAS_NO_TIMEOUT | needs_for_totals(report);
 	struct phrase phrase = fmt_breaks(report_coverage(report));
 
-	phrase_add(&phrase, "%s",
-		   fmt_lacks((NEEDS_FOR_FINDINGS | needs_for_totals(report)) & ~report->has).text);
+	/* Of a recording that never meant to have the kernel's log, that goes without saying. */
+	if (report->has & HAS_TAINT)
+		needs |= HAS_KERNEL_LOG | HAS_WHOLE_LOG;
+	phrase_add(&phrase, "%s", fmt_lacks(needs & ~report->has).text);
 	if (report_misses_much_cpu(report))
 		phrase_add(&phrase, "%s of the machine's CPU time is in no process's rows: %s.\n",
 			   fmt_cpu(report_unattributed_ns(report)).text,
@@ -89,7 +92,7 @@ struct phrase overview_caveats(const struct report *report)
 				   ? "see /proc/interrupts and /proc/softirqs"
 				   : "record with --kthreads to see the kernel's threads");
 	if (report_dropped(report))
-		phrase_add(&phrase, "%s more loops and leaks were found than can be listed.\n",
+		phrase_add(&phrase, "%s more findings were made than can be listed.\n",
 			   fmt_count(report_dropped(report)).text);
 	return phrase;
 }
@@ -119,6 +122,8 @@ struct phrase overview_no_findings(const struct report *report)
 		phrase_add(&phrase, " This recording cannot show crashes.");
 	else if (NEEDS_FOR_FINDINGS & ~report->has)
 		phrase_add(&phrase, " But this recording may have missed some.");
+	if (!(NEEDS_FOR_KERNEL & ~report->has))
+		phrase_add(&phrase, " The kernel logged no error.");
 	if (!(report->has & HAS_HISTORY))
 		phrase_add(&phrase, " It is too short to show a leak.");
 	else if (!(report->has & HAS_PRIVATE_MEMORY))

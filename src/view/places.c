@@ -6,9 +6,11 @@
 #include "analysis/first_frames.h"
 #include "analysis/message.h"
 #include "base/text.h"
+#include "view/kernel.h"
 
 #define FUNCTION_BYTES 100
 #define FILE_NAME_BYTES 80
+#define LINKS_SHOWN 16 /* of a longer chain, the command and the last ones */
 
 static void add_name(struct phrase *phrase, const char *name, size_t limit)
 {
@@ -45,6 +47,32 @@ struct phrase fmt_stack(const char *cell)
 		add_frame(&phrase, first.at[i]);
 	}
 	return phrase;
+}
+
+struct phrase fmt_chain(const struct chain *chain)
+{
+	const struct chain_names names = chain_names(chain);
+	struct phrase phrase = { "" };
+
+	for (size_t i = 0; i < names.count && names.count > 1; i++) {
+		if (i == 1 && names.count > LINKS_SHOWN) {
+			phrase_add(&phrase, " > ...");
+			i += names.count - LINKS_SHOWN;
+		}
+		phrase_add(&phrase, "%s", i ? " > " : names.broken ? "chain: ... > " : "chain: ");
+		add_name(&phrase, names.at[i], FILE_NAME_BYTES);
+	}
+	return phrase;
+}
+
+void chain_json(struct json *json, const struct chain *chain)
+{
+	const struct chain_names names = chain_names(chain);
+
+	json_open(json, "chain", '[');
+	for (size_t i = 0; i < names.count; i++)
+		json_text(json, NULL, names.at[i]);
+	json_close(json, ']');
 }
 
 static struct phrase *add_line(struct place_lines *lines)
@@ -105,8 +133,12 @@ void fmt_places(struct place_lines *lines, const struct finding *finding, bool b
 	int64_t others = finding->kind == FINDING_LOOP ? finding->loop->streak.unplaced : 0;
 	size_t count;
 	const struct place *places = finding_places(finding, &count);
+	const struct phrase chain = fmt_chain(finding_chain(finding));
 
 	lines->count = 0;
+	if (finding_kernel_stack(finding))
+		phrase_add(add_line(lines), "waits in %s",
+			   fmt_kernel_stack(finding_kernel_stack(finding)).text);
 	for (size_t i = 0; i < count; i++)
 		if (i < PLACES_SHOWN)
 			add_place(lines, &places[i].clues,
@@ -115,6 +147,8 @@ void fmt_places(struct place_lines *lines, const struct finding *finding, bool b
 			others += places[i].count;
 	if (others)
 		phrase_add(add_line(lines), "and elsewhere (%s)", fmt_counted(others, "run").text);
+	if (*chain.text)
+		*add_line(lines) = chain;
 }
 
 struct phrase fmt_hints(const struct findings *findings)

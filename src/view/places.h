@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Where a finding's processes died, and what they last said. Escape these for wherever they go. */
+/* Where a finding's processes were, what they last said, and what started them. Escape these for
+ * wherever they go. */
 #pragma once
 
 #include "analysis/findings.h"
@@ -9,12 +10,16 @@
 #define PLACES_SHOWN 3
 
 struct place_lines {
-	struct phrase at[3 * PLACES_SHOWN + 1];
+	struct phrase at[3 * PLACES_SHOWN + 3];
 	size_t count;
 };
 
 /* strlen < parse_header (header.c:41) < main */
 struct phrase fmt_stack(const char *stack);
+
+/* "chain: run.sh > timeout > test". Empty unless a wrapped command started it. */
+struct phrase fmt_chain(const struct chain *chain);
+void chain_json(struct json *json, const struct chain *chain);
 
 /* With `build_ids`, a line gives those of the frames that have no name. */
 void fmt_places(struct place_lines *lines, const struct finding *finding, bool build_ids);

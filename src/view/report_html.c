@@ -68,6 +68,9 @@ static void write_finding(const struct report *report, const struct finding *fin
 		element(out, "p class=\"place\"", lines.at[i].text);
 		*spent += strlen(lines.at[i].text);
 	}
+	if (*spent < CLUES_BYTES)
+		*spent += write_folded("Kernel stack", finding_kernel_stack(finding),
+				       FRAME_SEPARATOR, out);
 	for (size_t i = 0; i < MIN(count, PLACES_SHOWN) && *spent < CLUES_BYTES; i++) {
 		*spent += write_folded("Stack", places[i].clues.stack, FRAME_SEPARATOR, out);
 		*spent += write_folded("Standard error", places[i].clues.last_words, "\n", out);
@@ -92,7 +95,9 @@ static void write_findings(const struct report *report, int64_t top, FILE *out)
 				continue;
 			if (seen == 1)
 				fprintf(out, "<section class=\"card %s\"><h2>%s</h2>\n",
-					finding_kind_is_leak(kind) ? "warn" : "bad",
+					finding_kind_is_leak(kind) || kind == FINDING_LEFTOVER
+						? "warn"
+						: "bad",
 					finding_titles[kind]);
 			write_finding(report, finding, &spent, out);
 		}
@@ -103,7 +108,7 @@ static void write_findings(const struct report *report, int64_t top, FILE *out)
 		if (seen)
 			fputs("</section>\n", out);
 	}
-	if (!findings->count)
+	if (!findings_any_listed(findings))
 		element(out,
 			overview_is_all_clear(report) ? "p class=\"card good headline\""
 						      : "p class=\"card headline\"",

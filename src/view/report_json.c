@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
 
+#include "view/kernel.h"
 #include "view/machine.h"
 #include "view/overview.h"
 #include "view/places.h"
@@ -53,6 +54,7 @@ static void write_coverage(struct json *json, const struct report *report)
 	write_time(json, "start_time", report, coverage->first_us);
 	json_fixed(json, "seconds", coverage->recorded_us, 6);
 	json_text(json, "kernel", *coverage->kernel ? coverage->kernel : NULL);
+	json_bool(json, "whole_kernel_log", !(NEEDS_FOR_KERNEL & ~report->has));
 	if (*filter.text)
 		json_text(json, "filter", filter.text);
 	json_open(json, "caveats", '[');
@@ -147,29 +149,68 @@ static void write_leak(struct json *json, const struct leak *leak)
 	json_bool(json, "may_be_warm_up", leak->may_be_warm_up);
 }
 
+static void write_survivor(struct json *json, const struct report *report,
+			   const struct finding *finding)
+{
+	json_integer(json, "pid", finding->survivor->key.pid);
+	write_time(json, "start_time", report, finding->survivor->key.start_us);
+	if (finding->kind == FINDING_LEFTOVER)
+		return;
+	kernel_stack_json(json, finding->survivor->kernel_stack);
+	clues_json(json, &finding->survivor->place.clues);
+}
+
+static void write_finding(struct json *json, const struct report *report,
+			  const struct finding *finding)
+{
+	bool nobody = (finding->kind == FINDING_KERNEL && !*identity_name(finding->identity)) ||
+		      (finding->kind == FINDING_OTHER_LEAK && finding->leak->kind == LEAK_KERNEL);
+
+	json_open(json, NULL, '{');
+	write_identity(json, nobody ? &(struct identity){ 0 } : finding->identity);
+	switch (finding->kind) {
+	case FINDING_KERNEL:
+		kernel_error_json(json, finding->kernel);
+		write_time(json, "last_time", report, finding->kernel->time_us);
+		break;
+	case FINDING_HUNG:
+		hang_json(json, finding->hang);
+		write_time(json, "last_time", report, finding->hang->time_us);
+		break;
+	case FINDING_TIMED_OUT:
+	case FINDING_LEFTOVER:
+		write_survivor(json, report, finding);
+		break;
+	case FINDING_LOOP:
+		write_loop(json, report, finding->loop);
+		break;
+	case FINDING_LEAK:
+	case FINDING_OTHER_LEAK:
+		write_leak(json, finding->leak);
+		break;
+	default:
+		write_crashes(json, report, finding->crashes);
+	}
+	chain_json(json, finding_chain(finding));
+	json_close(json, '}');
+}
+
+/* crashes[] has those of a loop too. */
+static bool is_in_json(const struct finding *finding)
+{
+	if (finding->kind == FINDING_KERNEL)
+		return kernel_error_is_fault(finding->kernel);
+	return finding->kind != FINDING_HUNG || !finding->unlisted;
+}
+
 /* `kinds` has a bit for each. */
 static void write_findings(struct json *json, const char *key, const struct report *report,
 			   uint64_t kinds)
 {
 	json_open(json, key, '[');
-	for (size_t i = 0; i < report->findings.count; i++) {
-		const struct finding *finding = &report->findings.at[i];
-
-		if (!(kinds & BIT(finding->kind)))
-			continue;
-		json_open(json, NULL, '{');
-		if (finding->kind == FINDING_OTHER_LEAK && finding->leak->kind == LEAK_KERNEL)
-			write_identity(json, &(struct identity){ 0 });
-		else
-			write_identity(json, finding->identity);
-		if (finding->kind == FINDING_LOOP)
-			write_loop(json, report, finding->loop);
-		else if (finding_kind_is_leak(finding->kind))
-			write_leak(json, finding->leak);
-		else
-			write_crashes(json, report, finding->crashes);
-		json_close(json, '}');
-	}
+	for_each_finding (finding, &report->findings, kinds)
+		if (is_in_json(finding))
+			write_finding(json, report, finding);
 	json_close(json, ']');
 }
 
@@ -207,6 +248,10 @@ void report_json(const struct report *report, int64_t top, FILE *out)
 	write_findings(&json, "crashes", report, BIT(FINDING_OOM) | BIT(FINDING_CRASH));
 	write_findings(&json, "leaks", report, BIT(FINDING_LEAK));
 	write_findings(&json, "other_leaks", report, BIT(FINDING_OTHER_LEAK));
+	write_findings(&json, "kernel_errors", report, BIT(FINDING_KERNEL));
+	write_findings(&json, "hung", report, BIT(FINDING_HUNG));
+	write_findings(&json, "timed_out", report, BIT(FINDING_TIMED_OUT));
+	write_findings(&json, "leftovers", report, BIT(FINDING_LEFTOVER));
 	machine_json(&json, report);
 	json_open(&json, "programs", '[');
 	for (size_t i = 0; i < MIN(limit, group_table_count(&report->comms)); i++)

@@ -43,7 +43,7 @@ static void print_findings(const struct report *report, int64_t limit, FILE *out
 			fprintf(out, "  and %s more; --top N shows them\n",
 				fmt_count(seen - limit).text);
 	}
-	if (!findings->count)
+	if (!findings_any_listed(findings))
 		fprintf(out, "%s\n", overview_no_findings(report).text);
 	fputs(fmt_hints(findings).text, out);
 }

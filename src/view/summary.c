@@ -12,7 +12,7 @@
 #define MAX_LOOPS_SHOWN 20
 #define MAX_OTHERS_SHOWN 5 /* of each kind */
 
-#define SUMMARY_NEEDS (HAS_COMMAND_END | HAS_WHOLE_PROC)
+#define SUMMARY_NEEDS (HAS_COMMAND_END | HAS_WHOLE_PROC | HAS_WHOLE_LOG)
 
 static bool shows_crashes(const struct summary *summary)
 {
@@ -45,9 +45,9 @@ static void print_finding(const struct summary *summary, const struct finding *f
 		fprintf(out, "    %s\n", fmt_sentence(places.at[i].text).text);
 }
 
-static void print_kind(const struct summary *summary, enum finding_kind kind, int64_t more,
-		       FILE *out)
+static void print_kind(const struct summary *summary, enum finding_kind kind, FILE *out)
 {
+	int64_t more = findings_dropped(&summary->findings, kind);
 	int64_t room = kind == FINDING_LOOP ? MAX_LOOPS_SHOWN : MAX_OTHERS_SHOWN;
 	const struct finding *finding = findings_next(&summary->findings, kind, NULL);
 
@@ -66,21 +66,21 @@ static void print_findings(const struct summary *summary, bool extended, FILE *o
 {
 	const struct findings *findings = &summary->findings;
 
+	for (enum finding_kind kind = 0; kind < FINDING_LOOP; kind++)
+		print_kind(summary, kind, out);
 	if (shows_crashes(summary) && !findings->loops.count)
 		fputs("No crash loops.\n", out);
-	print_kind(summary, FINDING_LOOP, findings->loops.dropped, out);
+	print_kind(summary, FINDING_LOOP, out);
 	if (findings->loops.forgotten)
 		fputs(fmt_lacks(HAS_ALL_LOOPS).text, out);
-	print_kind(summary, FINDING_OOM, 0, out);
-	print_kind(summary, FINDING_CRASH, findings->crashes.dropped, out);
-	print_kind(summary, FINDING_LEAK, findings->leaks.of[LEAK_MEMORY].dropped, out);
-	print_kind(summary, FINDING_OTHER_LEAK,
-		   leak_watch_dropped(&findings->leaks) - findings->leaks.of[LEAK_MEMORY].dropped,
-		   out);
+	for (enum finding_kind kind = FINDING_LOOP + 1; kind < FINDING_KINDS; kind++)
+		print_kind(summary, kind, out);
 	fputs(fmt_hints(findings).text, out);
 	if (!extended && (summary->coverage->crashes || findings->loops.count))
 		fputs("The file holds no causes of death, so report cannot show these crashes: record with -x.\n",
 		      out);
+	else if (!extended && (findings->kernel.all || findings_next(findings, FINDING_HUNG, NULL)))
+		fputs("The file holds none of this: record with -x.\n", out);
 }
 
 /* A program that exits 1 in a loop has not crashed, but "0 crashes" would deny its loop. */
@@ -124,7 +124,6 @@ static struct phrase member(const struct named_process *one)
 
 static void print_tree(const struct tree_totals *tree, FILE *out)
 {
-	int64_t survivors = tree->groups.all.live;
 	if (tree->busiest.amount)
 		fprintf(out, "  Heaviest: %s, with %s of CPU", member(&tree->busiest).text,
 			fmt_cpu(tree->busiest.amount).text);
@@ -132,14 +131,6 @@ static void print_tree(const struct tree_totals *tree, FILE *out)
 		fprintf(out, "; %s, with a peak RSS of %s", member(&tree->largest).text,
 			fmt_size(tree->largest.amount).text);
 	fputs(tree->busiest.amount ? ".\n" : "", out);
-	if (!survivors)
-		return;
-	fputs("  Left running:", out);
-	for (int64_t i = 0; i < MIN(survivors, SURVIVORS_NAMED); i++)
-		fprintf(out, "%s %s", i ? "," : "", member(&tree->survivors[i]).text);
-	if (survivors > SURVIVORS_NAMED)
-		fprintf(out, " and %s more", fmt_count(survivors - SURVIVORS_NAMED).text);
-	fputs(".\n", out);
 }
 
 void summary_print_command(const struct summary *summary, const struct command_result *result,
@@ -149,7 +140,9 @@ void summary_print_command(const struct summary *summary, const struct command_r
 	bool whole_tree = !(needs & ~coverage_has(summary->coverage));
 	const int64_t *total = summary->tree.groups.all.total;
 
-	if (WIFSIGNALED(result->wait_status))
+	if (result->timed_out)
+		fputs("The command timed out", out);
+	else if (WIFSIGNALED(result->wait_status))
 		fprintf(out, "The command died of %s", signal_name(WTERMSIG(result->wait_status)));
 	else
 		fprintf(out, "The command exited with %d", WEXITSTATUS(result->wait_status));

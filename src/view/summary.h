@@ -14,6 +14,7 @@ struct command_result {
 	int wait_status;
 	int64_t wall_ns;
 	int64_t reaped_cpu_ns;
+	bool timed_out;
 };
 
 /* `planned` is UNKNOWN for a run with no end. */

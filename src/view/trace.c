@@ -182,12 +182,30 @@ static int protect_secrets(struct trace *trace, const struct row *row)
 		   : 0;
 }
 
+/* A line across all tracks. */
+static void write_kernel_report(struct trace *trace, const struct row *row)
+{
+	struct json *json = &trace->out.json;
+
+	trace_open_event(&trace->out, "i", row->message ? row->message : "kernel", SECTION_COUNTERS,
+			 0, row->time_us);
+	json_text(json, "cat", "kernel");
+	json_text(json, "s", "g");
+	json_open(json, "args", '{');
+	put_text(json, "comm", *row->comm ? row->comm : NULL);
+	put_number(json, "tid", row->pid);
+	put_number(json, "pid", row->tgid);
+	trace_close_event(&trace->out);
+}
+
 static int add_row(void *context, const struct row *row)
 {
 	struct trace *trace = context;
 
 	if (row->event == EVENT_MACHINE)
 		trace_counters_add_machine(&trace->counters, row);
+	if (row->event == EVENT_KERNEL)
+		write_kernel_report(trace, row);
 	return protect_secrets(trace, row);
 }
 

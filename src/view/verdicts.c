@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "view/verdicts.h"
 
+#include <ctype.h>
+
 #include "view/evidence.h"
 #include "view/json.h"
 #include "view/markup.h"
+
+static const char *const results[] = { "pass", "unknown", "fail" };
 
 void verdicts_ktap(const struct report *report, const struct verdict *verdicts, size_t count,
 		   FILE *out)
@@ -76,7 +80,6 @@ void verdicts_junit(const struct report *report, const struct verdict *verdicts,
 void verdicts_json(const struct report *report, const struct verdict *verdicts, size_t count,
 		   FILE *out)
 {
-	static const char *const results[] = { "pass", "unknown", "fail" };
 	struct json json = { .out = out, .lines_to_depth = 2 };
 
 	json_open(&json, NULL, '{');
@@ -94,4 +97,26 @@ void verdicts_json(const struct report *report, const struct verdict *verdicts, 
 	}
 	json_close(&json, ']');
 	json_close(&json, '}');
+}
+
+/* LAVA finds its signals anywhere in a line, and takes only these characters in a test's name. */
+void verdicts_lava(const struct report *report, const struct verdict *verdicts, size_t count,
+		   FILE *out)
+{
+	for (const struct verdict *verdict = verdicts; verdict < verdicts + count; verdict++) {
+		struct phrase name = fmt_rule(verdict->rule);
+
+		for (size_t i = 0; i < evidence_lines(verdict); i++) {
+			struct phrase line = fmt_sentence(fmt_evidence(report, verdict, i).text);
+
+			for (char *at = line.text; (at = strstr(at, "<LAVA_")); at++)
+				*at = '(';
+			fprintf(out, "# %s: %s\n", verdict->rule->type->name, line.text);
+		}
+		for (char *at = name.text; *at; at++)
+			if (!isalnum((unsigned char)*at) && !strchr("-_.", *at))
+				*at = '_';
+		fprintf(out, "<LAVA_SIGNAL_TESTCASE TEST_CASE_ID=%s RESULT=%s>\n", name.text,
+			results[verdict->outcome]);
+	}
 }

@@ -9,4 +9,4 @@
 typedef void verdicts_fn(const struct report *report, const struct verdict *verdicts, size_t count,
 			 FILE *out);
 
-verdicts_fn verdicts_ktap, verdicts_junit, verdicts_json;
+verdicts_fn verdicts_ktap, verdicts_junit, verdicts_json, verdicts_lava;

@@ -29,7 +29,7 @@ refused() {
 	refused "'-1'" -i -1
 	refused "'nan'" -i nan
 	refused "'1e400'" -i 1e400
-	refused "'ebpf'*auto|bpf|proc" --backend ebpf
+	refused "'ebpf'*auto|bpf|taskstats|proc" --backend ebpf
 	refused '-n needs a value' -n
 	refused "'--bogus'" --bogus
 	refused '--ready-fd 77' --ready-fd 77

@@ -28,7 +28,7 @@ wrap() {
 		run -0 gossip-bpf --backend $backend -xi 0.1 -- sh -c \
 			'setsid workload daemon name lingerer touch 20 ready daemon.pid pause >&- 2>&- 3>&-; sleep 0.5'
 		holds "$output" 'exited with 0 after *of CPU, * processes, a sampled peak PSS of 2'
-		holds "$output" "Heaviest: *lingerer*Left running: lingerer ($(<daemon.pid))."
+		holds "$output" "Left running:*  lingerer ($(<daemon.pid)) outlived the command*Heaviest: *lingerer"
 		end daemon.pid
 	done
 }

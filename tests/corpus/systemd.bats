@@ -23,7 +23,7 @@ setup() {
 
 @test "our unit starts, holds three capabilities at most, survives logrotate and stops cleanly" {
 	same "$(sort result | xargs)" 'NRestarts=0 Result=success'
-	holds "$(xargs <privileges)" 'CapBnd: 000000c000080000*NoNewPrivs: 1'
+	holds "$(xargs <privileges)" 'CapBnd: 000000c400080000*NoNewPrivs: 1'
 	same "$(jq -c '[.lost, .caveats]' report.json)" '[0,[]]'
 }
 

@@ -2,9 +2,27 @@
 #include "fuzz.h"
 
 #include "procfs/counters.h"
+#include "procfs/kmsg.h"
 #include "procfs/mounts.h"
 #include "procfs/rollup.h"
 #include "procfs/stat.h"
+
+static void check_report(void *context, const struct kernel_report *report)
+{
+	assert(report->kind < REPORT_KINDS && !strchr(report->function, ' '));
+}
+
+/* The parser is kept, since it is slow to make. */
+static void parse_log(char *text)
+{
+	static struct kmsg_parser parser;
+	struct kmsg_record record;
+
+	for (char *line; (line = strsep(&text, "\n"));)
+		if (!kmsg_parse_record(line, &record))
+			kmsg_parser_add(&parser, &record, check_report, NULL);
+	kmsg_parser_flush(&parser, check_report, NULL);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -25,6 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	counters_parse_meminfo(text);
 	counters_parse_pressure(text);
 	mounts_parse(text);
+	parse_log(text);
 	free(text);
 	return 0;
 }

@@ -60,3 +60,22 @@ tests:
       - expr: count by (program) (ALERTS)
         eval_time: 54m
         exp_samples: [{ labels: '{program="again"}', value: 1 }]
+
+  - name: a kernel error and a hung thread raise alerts, and an OOM kill is no kernel error
+    interval: 1m
+    input_series:
+      - series: gossip_kernel_reports_total{kind="oops",instance="box"}
+        values: 0x20 1x30
+      - series: gossip_kernel_reports_total{kind="OOM kill",instance="box"}
+        values: 0x20 1x30
+      - series: gossip_longest_blocked_seconds{instance="box"}
+        values: 0x20 0+60x5 0x30
+    promql_expr_test:
+      - expr: count by (alertname, kind) (ALERTS)
+        eval_time: 25m
+        exp_samples:
+          - { labels: '{alertname="GossipKernelError",kind="oops"}', value: 1 }
+          - { labels: '{alertname="GossipHungThread"}', value: 1 }
+      - expr: count(ALERTS) or vector(0)
+        eval_time: 45m
+        exp_samples: [{ value: 0 }]

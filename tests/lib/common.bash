@@ -23,7 +23,7 @@ teardown() {
 
 # open_recording FILE: makes it the tables `rows`, `live` and `exits`. Empty cells become NULL.
 open_recording() {
-	local column columns declared=() emptied=() is_exit='Pss IS NULL'
+	local column columns declared=() emptied=() is_exit='Pss IS NULL' is_live='Pss IS NOT NULL'
 
 	IFS=, read -ra columns < <(zcat -f "$1" | head -n 1 | cut -c 3-)
 	for column in "${columns[@]}"; do
@@ -33,7 +33,7 @@ open_recording() {
 		esac
 		emptied+=("$column = nullif($column, '')")
 	done
-	[ "${#columns[@]}" = 26 ] || is_exit="Event = 'exit'"
+	[ "${#columns[@]}" = 26 ] || is_exit="Event = 'exit'" is_live="Event = 'live'"
 	export DATABASE
 	DATABASE=$(mktemp -p "$BATS_FILE_TMPDIR")
 	zcat -f "$1" >"$DATABASE.csv"
@@ -41,7 +41,7 @@ open_recording() {
 	same "$(IFS=, && sqlite3 "$DATABASE" "CREATE TABLE rows (${declared[*]})" \
 		".import --csv --skip 1 $DATABASE.csv rows" "UPDATE rows SET ${emptied[*]}" \
 		"CREATE VIEW exits AS SELECT * FROM rows WHERE $is_exit" \
-		"CREATE VIEW live AS SELECT * FROM rows WHERE PID AND NOT ($is_exit)" 2>&1)" ''
+		"CREATE VIEW live AS SELECT * FROM rows WHERE $is_live" 2>&1)" ''
 }
 
 query() {

@@ -46,6 +46,24 @@ struct row *fake_mark(struct fake *fake, enum event event)
 		row->row_count = fake->process_rows;
 	if (event == EVENT_END)
 		row->end_reason = END_COMMAND;
+	if (fake->source.sample.measured & HAS_TAINT)
+		row->taint = 0;
+	if (known(row->row_count) && (fake->source.sample.measured & HAS_KERNEL_LOG)) {
+		row->kernel_reports = fake->kernel_rows;
+		row->log_lost = 0;
+	}
+	return row;
+}
+
+struct row *fake_kernel(struct fake *fake, const char *message, int64_t pid, const char *comm)
+{
+	struct row *row = add_row(fake, EVENT_KERNEL);
+
+	fake->kernel_rows++;
+	row->sample = fake->sample;
+	row->message = message;
+	row->pid = row->tgid = pid;
+	row->comm = comm;
 	return row;
 }
 

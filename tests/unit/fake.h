@@ -13,6 +13,11 @@
 
 #define FAKE_ACTIVITY (HAS_IO | HAS_WAIT | HAS_SWITCHES | HAS_FILES | HAS_ZOMBIES | HAS_MACHINE)
 
+/* All that any rule needs. Each sample must then have its machine row. */
+#define FAKE_SUITE                                                                               \
+	(FAKE_MEASURED | FAKE_ACTIVITY | HAS_HANGS | HAS_TAINT | HAS_KERNEL_LOG | WITH_COMMAND | \
+	 ONLY_COMMAND)
+
 /*
  * Processes below this PID are older than the run. The others are born just before their
  * first row.
@@ -30,6 +35,7 @@ struct fake {
 	int64_t sample;
 	int64_t extra_sample; /* the number of one that is an extra sample; or 0 */
 	int64_t process_rows;
+	int64_t kernel_rows;
 	int64_t pss_reads;
 	int64_t *births; /* by PID */
 	char **texts;
@@ -50,6 +56,7 @@ struct row *fake_exit(struct fake *fake, int64_t pid, const char *comm, int64_t 
 struct row *fake_mark(struct fake *fake, enum event event);
 /* Idle, with 1 GB of memory and no pressure cells. */
 struct row *fake_machine(struct fake *fake);
+struct row *fake_kernel(struct fake *fake, const char *message, int64_t pid, const char *comm);
 void fake_next_sample(struct fake *fake);
 
 /* A text that lasts as long as the fake. */

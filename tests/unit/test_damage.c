@@ -16,15 +16,21 @@ static const struct rule_case {
 	const char *rule;
 	int64_t limit;
 	enum leak_kind leak;
+	bool needs_later_format;
 } cases[] = {
 	{ .rule = "no-crashes" },
 	{ .rule = "no-oom" },
 	{ .rule = "no-crash-loops" },
 	{ .rule = "no-leaks" },
-	{ "no-leaks-of", .leak = LEAK_FILES },
+	{ .rule = "no-failures" },
+	{ .rule = "no-new-crashes" },
+	{ "no-kernel-errors", .needs_later_format = true },
+	{ "no-hung", .limit = 3 * NS_PER_S, .needs_later_format = true },
+	{ "no-leftovers", .needs_later_format = true },
+	{ "no-leaks-of", .leak = LEAK_FILES, .needs_later_format = true },
 	{ "no-leaks-of", .leak = LEAK_PROCESSES },
-	{ "no-leaks-of", .leak = LEAK_ZOMBIES },
-	{ "no-leaks-of", .leak = LEAK_KERNEL },
+	{ "no-leaks-of", .leak = LEAK_ZOMBIES, .needs_later_format = true },
+	{ "no-leaks-of", .leak = LEAK_KERNEL, .needs_later_format = true },
 	{ "max-rss", .limit = LIMIT_MB << 10 },
 	{ "max-pss", .limit = LIMIT_MB << 10 },
 	{ "max-cpu", .limit = NS_PER_S },
@@ -53,9 +59,21 @@ static void add_fault(struct fake *fake, const char *rule, int64_t since)
 		fake_exit(fake, 300 + since, "service", 0, 1, 1);
 	if (strcmp(rule, "max-pss") == 0 && since == 0)
 		fake_live(fake, 300, "app", 0, LIMIT_MB + 1);
+	if (strcmp(rule, "no-hung") == 0 && since >= 0 && since < 4) {
+		struct row *row = fake_live(fake, 300, "app", 0, 1);
+
+		row->blocked_tid = 300;
+		row->blocked_us = since * US_PER_S;
+	}
+	if (strcmp(rule, "no-leftovers") == 0 && fake->sample == SAMPLES)
+		fake_live(fake, 300, "app", 0, 1);
 	if (since != 1)
 		return;
-	if (strcmp(rule, "no-crashes") == 0)
+	if (strcmp(rule, "no-kernel-errors") == 0)
+		fake_kernel(fake, "lockdep in take_lock", 300, "app");
+	if (strcmp(rule, "no-failures") == 0)
+		fake_exit(fake, 300, "app", 0, 1, 3);
+	if (strcmp(rule, "no-crashes") == 0 || strcmp(rule, "no-new-crashes") == 0)
 		fake_exit(fake, 300, "app", 0, 1, KILLED_BY(SIGABRT));
 	if (strcmp(rule, "no-oom") == 0)
 		fake_exit(fake, 300, "app", 0, 1, KILLED_BY(SIGKILL))->cause = CAUSE_OOM;
@@ -68,14 +86,15 @@ static void add_fault(struct fake *fake, const char *rule, int64_t since)
 static struct fake *record(const struct rule_case *rule_case)
 {
 	int64_t fault_sample = 1 + (int64_t)random_below(SAMPLES - 7);
-	struct fake *fake = fake_new(FAKE_MEASURED | FAKE_ACTIVITY);
+	struct fake *fake = fake_new(FAKE_SUITE);
 
 	for (int64_t sample = 1; sample <= SAMPLES; sample++, fake_next_sample(fake)) {
 		if (sample > 1 && sample % (SAMPLES / PARTS) == 1)
 			fake_mark(fake, EVENT_PART);
 		fake_machine(fake)->machine.slab_unreclaimable +=
 			rule_case->leak == LEAK_KERNEL ? MAX(sample - SAMPLES + 6, 0) << 11 : 0;
-		fake_live(fake, 1, "init", 0, 5);
+		if (sample < SAMPLES)
+			fake_live(fake, 1, "init", 0, 5);
 		add_fault(fake, rule_case->rule, sample - fault_sample);
 		if (rule_case->leak)
 			add_other_leak(fake, rule_case->leak, sample - fault_sample);
@@ -200,8 +219,7 @@ TEST(a_failing_recording_never_passes_however_it_is_damaged)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		for (int gzip = 0; gzip < 2; gzip++) {
 			try_rule(&cases[i], healthy, column_count, gzip);
-			/* Format 1 has no cells for the other kinds. */
-			if (cases[i].leak == LEAK_MEMORY || cases[i].leak == LEAK_PROCESSES)
+			if (!cases[i].needs_later_format)
 				try_rule(&cases[i], healthy, FORMAT_1_COLUMNS, gzip);
 		}
 	}

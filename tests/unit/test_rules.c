@@ -2,6 +2,7 @@
 /* Each rule passes, fails, or says why it cannot judge. */
 #include <signal.h>
 
+#include "base/globs.h"
 #include "capture.h"
 #include "fake.h"
 #include "view/verdicts.h"
@@ -32,17 +33,25 @@ static const char *judge(const char *name, int64_t limit)
 /* One process, of 20 MB and 100 ms, through so many samples. Returns its exit row. */
 static struct row *run(struct fake *into, int samples)
 {
-	for (int i = 0; i < samples; i++, fake_next_sample(into))
+	for (int i = 0; i < samples; i++, fake_next_sample(into)) {
+		fake_machine(into);
 		fake_live(into, 100, "app", 0, 20);
+	}
+	fake_machine(into);
 	fake_exit(into, 100, "app", 100, 20, 0);
 	fake_mark(into, EVENT_END);
 	return &into->rows[into->count - 2];
 }
 
-static void assert_no_rule_passes(const char *expected)
+/* These go by the kernel's log or by the living alone. */
+#define NEED_NO_EXITS "no-kernel-errors no-hung no-leftovers "
+
+/* The others do. */
+static void assert_no_rule_passes(const char *expected, const char *others)
 {
 	for (const struct rule_type *type = rule_types; type->name; type++)
-		assert_holds(judge(type->name, INT64_MAX / 4), expected);
+		assert_holds(judge(type->name, INT64_MAX / 4),
+			     globs_match(others, type->name) ? PASSES : expected);
 }
 
 TEST(a_whole_recording_passes_every_rule)
@@ -57,21 +66,21 @@ TEST(no_rule_passes_if_anything_can_have_gone_unseen)
 	struct row *exit = run(fake, 6), *end = exit + 1;
 
 	end->lost = 1;
-	assert_no_rule_passes(UNJUDGED("lost exits"));
+	assert_no_rule_passes(UNJUDGED("lost exits"), NEED_NO_EXITS);
 	end->lost = 0;
-	fake->source.sample.measured |= WITH_COMMAND;
 	end->end_reason = END_NUM_SAMPLES;
-	assert_no_rule_passes(UNJUDGED("ended before its command"));
-	fake->source.sample.measured = FAKE_MEASURED | ONLY_NAMESPACE;
-	assert_no_rule_passes(UNJUDGED("only part of its /proc"));
-	fake->source.sample.measured = FAKE_MEASURED & ~(HAS_EXITS | HAS_CAUSES);
-	assert_no_rule_passes(UNJUDGED("did not watch exits"));
-	fake->source.sample.measured = FAKE_MEASURED;
+	assert_no_rule_passes(UNJUDGED("ended before its command"), "");
+	end->end_reason = END_COMMAND;
+	fake->source.sample.measured = FAKE_SUITE | ONLY_NAMESPACE;
+	assert_no_rule_passes(UNJUDGED("only part of its /proc"), "no-kernel-errors ");
+	fake->source.sample.measured = FAKE_SUITE & ~(HAS_EXITS | HAS_CAUSES);
+	assert_no_rule_passes(UNJUDGED("did not watch exits"), NEED_NO_EXITS);
+	fake->source.sample.measured = FAKE_SUITE;
 	fake->source.lacks = HAS_ALL_ROWS;
-	assert_no_rule_passes(UNJUDGED("rows missing"));
+	assert_no_rule_passes(UNJUDGED("rows missing"), "");
 	fake->source.lacks = 0;
 	fake->count--;
-	assert_no_rule_passes(UNJUDGED("no end row"));
+	assert_no_rule_passes(UNJUDGED("no end row"), "");
 	assert_holds(judge("max-rss", MB(19)), FAILS("app (100) peaked at 20,480 kB"));
 }
 
@@ -216,8 +225,8 @@ TEST(evidence_is_cut_short_and_counted)
 
 static int begin(void **state)
 {
-	fake = fake_new(FAKE_MEASURED);
-	old = fake_new(FAKE_MEASURED);
+	fake = fake_new(FAKE_SUITE);
+	old = fake_new(FAKE_SUITE);
 	run(old, 6);
 	return 0;
 }

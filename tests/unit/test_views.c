@@ -226,9 +226,10 @@ TEST(the_summary)
 		"sample 10 of 12: 2 processes, 10 exits, 10 crashes\n"
 		"Recorded 10 samples in 9.0 s to out.csv: 10 exits, 10 crashes, 0 lost.\n"
 		"Filtered by --comm cc1.\nCrash loops:\n  worker: 10 runs*\nLeaks:\n  <leaky>*\n"
+		"Left running:\n  <leaky> (8) outlived the command\n  cc1 (7) outlived the command\n"
 		"The file holds no causes*record with -x.\nCost*\n"
 		"The command exited with 3 after 1.0 s: 4.7 s of CPU, 12 processes, "
-		"a sampled peak PSS of 90.0 MB.\n*Left running: cc1 (7), <leaky> (8).\n");
+		"a sampled peak PSS of 90.0 MB.\n");
 	fake->rows[fake->count - 1].end_reason = END_NUM_SAMPLES;
 	assert_holds(show_recorder(false), "ended before its command did");
 	assert_lacks(show_recorder(false), "Left running");

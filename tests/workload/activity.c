@@ -33,6 +33,13 @@ static void step_read(char **arguments)
 	close(fd);
 }
 
+/* tell FILE WORD: the file stays open. */
+static void step_tell(char **arguments)
+{
+	require(write(open(arguments[0], O_WRONLY), arguments[1], strlen(arguments[1])) > 0,
+		arguments[0]);
+}
+
 /* open COUNT MS: descriptors, MS apart. */
 static void step_open(char **arguments)
 {
@@ -131,6 +138,7 @@ static void step_rusage(char **arguments)
 const struct step activity_steps[] = {
 	{ "write", 2, step_write },
 	{ "read", 2, step_read },
+	{ "tell", 2, step_tell },
 	{ "open", 2, step_open },
 	{ "close-others", 0, step_close_others },
 	{ "pile", 2, step_pile },

@@ -192,6 +192,16 @@ static void step_handoff(char **arguments)
 	syscall(SYS_exit, 0);
 }
 
+/* A second thread goes on, and the process exits with 0 once something has ended that alone. */
+static void step_lose_thread(char **arguments)
+{
+	pthread_t thread;
+
+	require(!pthread_create(&thread, NULL, continue_steps, arguments), "pthread_create");
+	pthread_join(thread, NULL);
+	_exit(0);
+}
+
 static pthread_barrier_t burnt;
 
 static void *burn_and_wait(void *ms)
@@ -214,19 +224,12 @@ static void step_threads(char **arguments)
 }
 
 const struct step family_steps[] = {
-	{ "repeat", 2, step_repeat },
-	{ "crowd", 1, step_crowd },
-	{ "fork", 0, step_fork },
-	{ "outlive-child", 0, step_outlive_child },
-	{ "daemon", 0, step_daemon },
-	{ "no-zombies", 0, step_no_zombies },
-	{ "spawn", 1, step_spawn },
-	{ "share-memory", 1, step_share_memory },
-	{ "storm", 1, step_storm },
-	{ "as-pid", 1, step_as_pid },
-	{ "ping-pong", 1, step_ping_pong },
-	{ "thread", 0, step_thread },
-	{ "handoff", 0, step_handoff },
-	{ "threads", 2, step_threads },
-	{ 0 },
+	{ "repeat", 2, step_repeat },	    { "crowd", 1, step_crowd },
+	{ "fork", 0, step_fork },	    { "outlive-child", 0, step_outlive_child },
+	{ "daemon", 0, step_daemon },	    { "no-zombies", 0, step_no_zombies },
+	{ "spawn", 1, step_spawn },	    { "share-memory", 1, step_share_memory },
+	{ "storm", 1, step_storm },	    { "as-pid", 1, step_as_pid },
+	{ "ping-pong", 1, step_ping_pong }, { "thread", 0, step_thread },
+	{ "handoff", 0, step_handoff },	    { "lose-thread", 0, step_lose_thread },
+	{ "threads", 2, step_threads },	    { 0 },
 };

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Before Linux 5.19, taskstats does not say whose thread has exited, nor even that it was one of
+ * several. This learns that from the process connector, which tells of each thread that is made.
+ */
+#pragma once
+
+#include "base/base.h"
+
+struct thread_owners;
+
+/* Close it even if this fails. */
+int thread_owners_open(struct thread_owners **owners);
+void thread_owners_close(struct thread_owners *owners);
+
+int thread_owners_fd(const struct thread_owners *owners);
+
+/* Reads what the connector has sent. */
+void thread_owners_update(struct thread_owners *owners);
+
+/* Returns a thread's process, and forgets the thread. 0 if that has never had another. */
+int32_t thread_owners_take(struct thread_owners *owners, int32_t tid);
+
+/* Whether some threads are not known as such. */
+bool thread_owners_overflowed(const struct thread_owners *owners);
