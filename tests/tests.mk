@@ -8,7 +8,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 .PHONY: test test-unit test-cli test-slow test-integration test-corpus test-vm test-programs
-.PHONY: bench fuzz lint format
+.PHONY: test-kernels bench fuzz lint format
 
 test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload $(BUILD)/crasher
 
@@ -55,6 +55,12 @@ test-vm: GOAL := test-programs
 test-vm: $(if $(KERNEL),static-$(or $(ARCH),x86_64),static-x86_64 static-aarch64) test-programs
 	$(Q)BUILD=$(BUILD) tests/vm/run $(GUESTS)
 
+# Two kernels that are built from source, which is too slow for .ci/run.
+test-kernels: GOAL := test-programs
+test-kernels: static-x86_64 test-programs
+	$(Q)files=$$(tests/vm/build-kselftests) && \
+		BUILD=$(BUILD) EXTRA_FILES=$$files tests/vm/run defconfig-x86_64 fragment-x86_64
+
 $(BUILD)/bare: $(BUILD)/tests/bench/bare.o
 	$(call say,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LINK_FLAGS) $(LDFLAGS) $^ -o $@
@@ -89,11 +95,12 @@ C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h src/*.c src/*/*.[ch] tests/*/*.[ch]
 format:
 	$(Q)clang-format -i $(C_FILES)
 
+# The kernel module compiles only against a guest's headers, with -Werror, in `make test-vm`.
 lint: $(SKELETON)
 	$(Q)scripts/check-includes src
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
 	$(Q)clang-tidy --quiet bpf/recorder.bpf.c -- $(BPF_FLAGS)
-	$(Q)printf '%s\0' $(filter-out bpf/%,$(filter %.c,$(C_FILES))) | \
+	$(Q)printf '%s\0' $(filter-out bpf/% tests/vm/mishap/%,$(filter %.c,$(C_FILES))) | \
 		xargs -0 -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(C_FLAGS)
 	$(Q)grep -rlE '^#!.*(sh|bats)$$|^# shellcheck shell' .ci scripts tests | xargs shellcheck -x
 	$(Q)flake8 --max-line-length 100 tests

@@ -131,8 +131,8 @@ setup() {
 	done
 }
 
-@test "under lockdown, one line gives cause and cure, and /proc is polled" {
-	holds "$(cat lockdown.log)" 'lockdown*lockdown=integrity'
+@test "under lockdown, one line gives cause and cure, and recording goes on" {
+	holds "$(cat lockdown.log)" 'lockdown*lockdown=integrity. Using taskstats'
 	same "$(wc -l <lockdown.log)" 1
 	open_recording lockdown.csv
 	same "$(last_live init PID)" 1

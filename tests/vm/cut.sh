@@ -1,0 +1,11 @@
+#!/bin/sh
+# A WARN just before the power goes, long before the next sample or sync is due. cut.bats judges.
+set -eu
+# shellcheck source=tests/lib/record.sh
+. "$(dirname "$0")/../lib/record.sh"
+exec 2>scenario.log
+
+INTERVAL=600 start_recorder cut -x --backend taskstats -o /data/cut.csv.gz
+workload name herald tell /proc/mishap warn
+sleep 1
+kill -STOP "$recorder"
