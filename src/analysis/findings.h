@@ -76,8 +76,8 @@ void findings_free(struct findings *findings);
 const struct finding *findings_after(const struct findings *findings, uint64_t kinds,
 				     const struct finding *previous);
 
-#define for_each_finding(one, findings, kinds)                                       \
-	for (const struct finding *one = findings_after(findings, kinds, NULL); one; \
+#define for_each_finding(one, findings, kinds)                                           \
+	for (const struct finding *(one) = findings_after(findings, kinds, NULL); (one); \
 	     (one) = findings_after(findings, kinds, one))
 
 /* Those of that kind that there was no room to keep. */

@@ -3,8 +3,10 @@
 
 static void end_run(struct hangs *hangs)
 {
-	for (struct hang *hang = hangs->all; hang; hang = hang->hh.next)
+	for (struct hang *hang = hangs->all; hang; hang = hang->hh.next) {
 		hang->lasts |= hang->sample == hangs->sample;
+		hang->any_lasts |= hang->any_sample == hangs->sample;
+	}
 }
 
 void hangs_begin_sample(struct hangs *hangs, bool new_run)
@@ -43,11 +45,13 @@ static void add_wait(struct hangs *hangs, const struct row *row)
 		hangs->dropped_us = MAX(hangs->dropped_us, row->blocked_us);
 		return;
 	}
-	hang->sample = hangs->sample;
+	hang->any_sample = hangs->sample;
 	if (row->blocked_us <= hang->waited_us)
 		return;
 	identity_free(&hang->identity);
 	hang->identity = identity_copy(&identity);
+	hang->sample = hangs->sample;
+	hang->lasts = false;
 	hang->pid = row->pid;
 	hang->tid = row->blocked_tid;
 	hang->waited_us = row->blocked_us;

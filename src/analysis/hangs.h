@@ -19,9 +19,11 @@ struct hang {
 	int64_t tid;
 	int64_t waited_us; /* from the first sample that saw it to the last */
 	int64_t time_us;   /* of that last one */
-	bool lasts;	   /* it, or another of its kind, was still waiting when a run ended */
+	bool lasts;	   /* it was still waiting when its run ended */
+	bool any_lasts;	   /* or another of its kind was */
 
-	int64_t sample; /* the latest that saw any of its kind */
+	int64_t sample;	    /* the latest that saw it */
+	int64_t any_sample; /* or any of its kind */
 	UT_hash_handle hh;
 	char key[];
 };

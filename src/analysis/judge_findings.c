@@ -82,7 +82,7 @@ void judge_hangs(struct verdict *verdict, const struct check_input *input)
 	for_each_finding (finding, findings, BIT(FINDING_HUNG)) {
 		if (finding->hang->waited_us >= limit_us)
 			fail_unless_expected(verdict, input, finding);
-		else if (finding->hang->lasts ||
+		else if (finding->hang->any_lasts ||
 			 finding->hang->waited_us + 2 * gap_us > doubtful_us)
 			verdict_note(
 				verdict, OUTCOME_UNJUDGED,

@@ -63,7 +63,7 @@ static void add_machine(struct leak_watch *watch, const struct row *row)
 
 void leak_watch_add(struct leak_watch *watch, const struct row *row, bool wanted)
 {
-	bool live = row->event == EVENT_LIVE;
+	bool live = row->event == EVENT_LIVE && !row_is_stuck_in_exit(row);
 
 	if (row->event == EVENT_MACHINE)
 		add_machine(watch, row);

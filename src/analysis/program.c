@@ -37,11 +37,7 @@ static int64_t rss_bound_kb(const struct row *row, const struct delta *delta)
 		return delta->peak[MEASURE_RSS];
 	if (known(row->peak_rss_kb))
 		return row->peak_rss_kb;
-	/* One that is blocked on its way out has let go of its memory. Its exit row has the peak.
-	 */
-	return row_is_kernel_thread(row) || (known(row->blocked_tid) && !known(row->vss_kb))
-		       ? 0
-		       : UNBOUNDED;
+	return row_is_kernel_thread(row) || row_is_stuck_in_exit(row) ? 0 : UNBOUNDED;
 }
 
 /*

@@ -8,28 +8,15 @@
 
 #include "base/clock.h"
 #include "base/guard.h"
-#include "base/hash.h"
 #include "base/log.h"
 #include "collect/args.h"
 #include "collect/held_rows.h"
 #include "collect/naming.h"
+#include "collect/tracked.h"
 #include "collect/warnings.h"
 
 #define STUCK_IN_EXIT_US US_PER_S     /* any exit may wait for a moment */
 #define OPEN_FILE_OVERHEAD_BYTES 1400 /* struct file, seq_file, dentry and inode */
-
-/* What is remembered of a live process from one sample to the next. */
-struct tracked {
-	struct process_key key;
-	UT_hash_handle hh;
-	int64_t listed_in; /* sample numbers */
-	int64_t written_in;
-	pid_t reader_tid;
-	struct cpu_split split;
-	int64_t wait_ns;
-	struct memory_state memory;
-	struct kept_args *args; /* only if they are wanted */
-};
 
 struct collector {
 	struct collector_config config;
@@ -37,7 +24,7 @@ struct collector {
 	int64_t boot_unix_ns;
 	int64_t began_ns;
 	int64_t ended_ns;
-	struct tracked *tracked;
+	struct tracked_table tracked;
 	struct memory_reader memory;
 	struct args args;
 	struct naming naming;
@@ -48,7 +35,6 @@ struct collector {
 	const struct stamp *stamp;
 	row_fn *emit;
 	void *context;
-	struct tracked *expected; /* processes mostly come in the same order as last time */
 	int64_t unreadable;
 	int64_t unreadable_named; /* by -p, or stuck; each gets a warning of its own */
 	int unreadable_err;
@@ -136,60 +122,14 @@ int collector_open(struct collector **result, const struct collector_config *con
 	return 0;
 }
 
-static void tracked_free(struct tracked *tracked)
-{
-	free(tracked->args);
-	free(tracked);
-}
-
 void collector_close(struct collector *collector)
 {
 	if (!collector)
 		return;
-	for (struct tracked *tracked = collector->tracked; tracked; tracked = tracked->hh.next)
-		memory_state_release(&collector->memory, &tracked->memory);
-	HASH_RELEASE(collector->tracked, tracked_free);
+	tracked_clear(&collector->tracked, &collector->memory);
 	collector->backend->close(collector->backend);
 	images_free(collector->naming.images);
 	free(collector);
-}
-
-static struct tracked *find_tracked(const struct collector *collector,
-				    const struct process_key *key)
-{
-	struct tracked *tracked;
-
-	HASH_FIND(hh, collector->tracked, key, sizeof(*key), tracked);
-	return tracked;
-}
-
-static struct tracked *track(struct collector *collector, const struct process_key *key)
-{
-	struct tracked *tracked = collector->expected;
-
-	if (!tracked || memcmp(&tracked->key, key, sizeof(*key)) != 0)
-		tracked = find_tracked(collector, key);
-	if (!tracked) {
-		tracked = xcalloc(1, sizeof(*tracked));
-		tracked->key = *key;
-		memory_state_init(&tracked->memory);
-		HASH_ADD(hh, collector->tracked, key, sizeof(*key), tracked);
-	}
-	collector->expected = tracked->hh.next;
-	return tracked;
-}
-
-static void forget_unlisted(struct collector *collector)
-{
-	struct tracked *tracked, *next;
-
-	HASH_ITER (hh, collector->tracked, tracked, next) {
-		if (tracked->listed_in == collector->stamp->number)
-			continue;
-		HASH_DEL(collector->tracked, tracked);
-		memory_state_release(&collector->memory, &tracked->memory);
-		tracked_free(tracked);
-	}
 }
 
 static int64_t began_us(const struct collector *collector)
@@ -290,7 +230,7 @@ static int visit_live(void *context, struct process *process)
 	if (process->exiting && process->row.blocked_us < STUCK_IN_EXIT_US)
 		return 0;
 	adjust_key(collector, &process->key);
-	tracked = track(collector, &process->key);
+	tracked = tracked_get(&collector->tracked, &process->key);
 	/* Listed twice if its main thread exits, or another calls exec, during the listing. */
 	if (tracked->listed_in == collector->stamp->number)
 		return 0;
@@ -317,7 +257,7 @@ static int visit_exit(void *context, struct process *process)
 	struct tracked *tracked;
 
 	adjust_key(collector, &process->key);
-	tracked = find_tracked(collector, &process->key);
+	tracked = tracked_find(&collector->tracked, &process->key);
 	/* It died during this very sample, which has its live row already. */
 	if (tracked && tracked->written_in == collector->stamp->number)
 		return VISIT_LATER;
@@ -326,10 +266,11 @@ static int visit_exit(void *context, struct process *process)
 
 static int withdraw_live_row(void *context, struct process *process)
 {
+	struct collector *collector = context;
 	struct tracked *tracked;
 
-	adjust_key(context, &process->key);
-	tracked = find_tracked(context, &process->key);
+	adjust_key(collector, &process->key);
+	tracked = tracked_find(&collector->tracked, &process->key);
 	if (tracked)
 		tracked->written_in = 0;
 	return VISIT_LATER;
@@ -358,7 +299,7 @@ static int emit_last_live_rows(struct collector *collector)
 	for (size_t i = 0; i < held.count && !err; i++) {
 		const struct process_key key = row_key(&held.at[i]);
 
-		if (find_tracked(collector, &key)->written_in)
+		if (tracked_find(&collector->tracked, &key)->written_in)
 			err = emit(context, &held.at[i]);
 	}
 	held_rows_free(&held);
@@ -387,7 +328,7 @@ static void warn_of_missing_pids(const struct collector *collector)
 	const struct pid_list *named = &collector->config.filter.pids;
 
 	for (size_t i = 0; i < named->count; i++) {
-		const struct tracked *tracked = collector->tracked;
+		const struct tracked *tracked = collector->tracked.all;
 
 		while (tracked && tracked->key.pid != named->pids[i])
 			tracked = tracked->hh.next;
@@ -419,7 +360,6 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, boo
 	collector->stamp = stamp;
 	collector->emit = emit;
 	collector->context = context;
-	collector->expected = collector->tracked;
 	collector->unreadable = collector->unreadable_named = 0;
 	err = emit_rows(collector, last);
 	collector->backend->all_waits = false;
@@ -434,7 +374,7 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, boo
 	if (last && !collector->any_admitted &&
 	    (filter_kinds(&collector->config.filter) & ~ONLY_PIDS))
 		log_warning("no process matched the filters");
-	forget_unlisted(collector);
+	tracked_forget_unlisted(&collector->tracked, &collector->memory, stamp->number);
 	images_sweep(collector->naming.images);
 	return 0;
 }
@@ -446,7 +386,7 @@ void collector_time_out(struct collector *collector)
 
 pid_t collector_reader_tid(const struct collector *collector, const struct process_key *key)
 {
-	const struct tracked *tracked = find_tracked(collector, key);
+	const struct tracked *tracked = tracked_find(&collector->tracked, key);
 
 	return tracked ? tracked->reader_tid : 0;
 }

@@ -188,6 +188,12 @@ bool row_is_crash(const struct row *row);
 /* Such a thread has no memory, so nothing is missing when those cells are empty. */
 bool row_is_kernel_thread(const struct row *row);
 
+/* Nor has a process that is blocked on its way out. Its exit row tells what it had. */
+static inline bool row_is_stuck_in_exit(const struct row *row)
+{
+	return known(row->blocked_tid) && !known(row->vss_kb) && !row_is_kernel_thread(row);
+}
+
 /* "SIGSEGV", "SIGRTMIN+3". */
 const char *signal_name(int64_t signal);
 int64_t signal_number(const char *name);

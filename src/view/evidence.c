@@ -86,11 +86,21 @@ static void add_about_program(struct phrase *line, const struct rule *rule,
 static void add_finding(struct phrase *line, const struct report *report,
 			const struct evidence *evidence)
 {
+	static const char *const openings[] = {
+		[EVIDENCE_FINDING] = "",
+		[EVIDENCE_EXPECTED] = "expected: ",
+		[EVIDENCE_AS_BEFORE] = "as before: ",
+		[EVIDENCE_PERHAPS_NEW] = ", so this may not be new: ",
+		[EVIDENCE_MAY_HAVE_HUNG] =
+			"this may have reached the limit, between samples or after the last: ",
+	};
 	struct finding_text text = fmt_finding(report_coverage(report), evidence->finding);
 	struct place_lines places;
 
 	fmt_places(&places, evidence->finding, true);
-	phrase_add(line, "%s", text.headline.text);
+	if (evidence->lacks)
+		phrase_add(line, "the baseline %s", fmt_lack(evidence->lacks));
+	phrase_add(line, "%s%s", openings[evidence->kind], text.headline.text);
 	for (size_t i = 0; i < places.count; i++)
 		phrase_add(line, "; %s", places.at[i].text);
 	phrase_add(line, " (%s)", text.detail.text);
@@ -120,25 +130,6 @@ struct phrase fmt_evidence(const struct report *report, const struct verdict *ve
 		phrase_add(&phrase, "only processes that match %s were judged",
 			   fmt_filter(&report->config.filter).text);
 		break;
-	case EVIDENCE_FINDING:
-		add_finding(&phrase, report, evidence);
-		break;
-	case EVIDENCE_EXPECTED:
-	case EVIDENCE_AS_BEFORE:
-		phrase_add(&phrase,
-			   "%s: ", evidence->kind == EVIDENCE_EXPECTED ? "expected" : "as before");
-		add_finding(&phrase, report, evidence);
-		break;
-	case EVIDENCE_PERHAPS_NEW:
-		phrase_add(&phrase,
-			   "the baseline %s, so this may not be new: ", fmt_lack(evidence->lacks));
-		add_finding(&phrase, report, evidence);
-		break;
-	case EVIDENCE_MAY_HAVE_HUNG:
-		phrase_add(&phrase,
-			   "this may have reached the limit, between samples or after the last: ");
-		add_finding(&phrase, report, evidence);
-		break;
 	case EVIDENCE_SPARSE_SAMPLES:
 		phrase_add(
 			&phrase,
@@ -155,7 +146,10 @@ struct phrase fmt_evidence(const struct report *report, const struct verdict *ve
 		phrase_add(&phrase, "no program is in both recordings");
 		break;
 	default:
-		add_about_program(&phrase, verdict->rule, evidence);
+		if (evidence->finding)
+			add_finding(&phrase, report, evidence);
+		else
+			add_about_program(&phrase, verdict->rule, evidence);
 	}
 	return phrase;
 }

@@ -122,6 +122,8 @@ refused() {
 		'[] [check.sh,cart.service,5,null,rectory] [crasher,cart.service,5,_start,failed.]'
 	same "$(report format-3-machine.csv.gz | jq -c '[.caveats, .exits, (.machine.scarce[0] | .resource, .program)]')" \
 		'[[],46,"memory","cc1"]'
+	same "$(report format-3-kernel.csv.gz | jq -c '[.caveats, (.kernel_errors[0] | .message, .chain[-1]), (.hung | length)]')" \
+		'[[],"oops in mishap_oops","test_oops",3]'
 }
 
 @test "the original's rows from Linux 4.19, its negative ticks, and its version 1.0.1" {

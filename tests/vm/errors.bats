@@ -6,14 +6,11 @@ setup() {
 	cd "${RESULTS:?run this through make test-vm}/errors" || return
 }
 
-# on_each_backend FUNCTION: with that back end's recording of the suite open, and named in $file.
-on_each_backend() {
-	for backend in ${BACKENDS//,/ }; do
-		echo "on $backend"
-		file=$backend.csv
-		open_recording "$file"
-		"$1"
-	done
+# open_suite BACKEND: that back end's recording of the suite, which $file then names.
+open_suite() {
+	echo "on $1"
+	file=$1.csv
+	open_recording "$file"
 }
 
 # report_of COMM COLUMNS: those cells of the kernel rows that name that thread.
@@ -34,52 +31,52 @@ report_of() {
 }
 
 @test "a WARN, an oops and a BUG each fail check, with the function and the test" {
-	each() {
+	for backend in ${BACKENDS//,/ }; do
+		open_suite "$backend"
 		for error in 'WARNING in mishap_warn: test_warn' 'oops in mishap_oops: test_oops' \
 			'BUG in mishap_bug: test_bug'; do
 			name=${error##*test_}
 			fails "$error; chain: *suite > test_$name (PID $(<"$name.pid") " "$file" --no-kernel-errors
 		done
-	}
-	on_each_backend each
+	done
 	holds "$(cat "${BACKENDS%%,*}.csv.log")" 'Kernel reports:*oops in mishap_oops: test_oops'
 }
 
 @test "in a second thread, the row names the thread and its process" {
-	each() {
+	for backend in ${BACKENDS//,/ }; do
+		open_suite "$backend"
 		same "$(report_of helper 'Message, TGID, PID > TGID')" "WARNING in mishap_warn $(<thread_warn.pid) 1"
 		same "$(report_of victim 'Message, TGID, PID > TGID')" "oops in mishap_oops $(<thread_oops.pid) 1"
 		fails 'oops in mishap_oops: test_thread_oop*in thread *; dmesg calls it victim' "$file" --no-kernel-errors
 		same "$(query "SELECT Cause, Exit_Code FROM exits WHERE PID = $(<thread_oops.pid)")" 'exit 0'
-	}
-	on_each_backend each
+	done
 }
 
 @test "a kernel thread's errors count, though it is none of the command's" {
-	each() {
+	for backend in ${BACKENDS//,/ }; do
+		open_suite "$backend"
 		fails 'WARNING in mishap_warn: kwarn' "$file" --no-kernel-errors
 		fails 'oops in mishap_oops: koops' "$file" --no-kernel-errors --comm test_calm
-	}
-	on_each_backend each
+	done
 }
 
 @test "a process that the kernel killed in an oops has crashed" {
-	each() {
+	for backend in ${BACKENDS//,/ }; do
+		open_suite "$backend"
 		same "$(query "SELECT group_concat(Comm) FROM exits WHERE Cause = 'oops'")" test_oops,test_bug
 		fails 'test_oops: killed by the kernel in an oops' "$file" --no-crashes
-	}
-	on_each_backend each
+	done
 }
 
 @test "there are as many rows as the kernel has counted, and the taint is the kernel's" {
-	each() {
+	for backend in ${BACKENDS//,/ }; do
+		open_suite "$backend"
 		{ read -r oopses warnings && read -r oopses_after warnings_after; } <counts
 		same "$(query "SELECT sum(Message GLOB 'oops in *' OR Message GLOB 'BUG in *'),
 			sum(Message GLOB 'WARNING in *'), sum(Message NOT GLOB '* in *') FROM rows")" \
 			"$((oopses_after - oopses)) $((warnings_after - warnings)) 0"
 		same "$(query "SELECT Taint & 640, Log_Lost FROM rows WHERE Event IN ('start', 'end')")" $'0 -\n640 0'
-	}
-	on_each_backend each
+	done
 }
 
 @test "an expected report is excused with its taint, and no other is" {
@@ -91,16 +88,17 @@ report_of() {
 }
 
 @test "the kernel's own report of a hung task has its row, where it makes one" {
-	each() {
+	for backend in ${BACKENDS//,/ }; do
+		open_suite "$backend"
 		for name in test_hang sleeper khang; do
 			same "$(report_of $name Message)" "$([ ! -e detects-hung-tasks ] || echo hung task in mishap_hang)"
 		done
-	}
-	on_each_backend each
+	done
 }
 
 @test "a hang is found in the main thread, in another, and on the way out" {
-	each() {
+	for backend in ${BACKENDS//,/ }; do
+		open_suite "$backend"
 		for name in hang thread_hang exit_hang; do
 			fails "test_$name: in uninterruptible sleep for *; waits in mishap_hang*; chain: *suite > test_$name (PID $(<$name.pid)" \
 				"$file" --no-hung 3
@@ -109,19 +107,18 @@ report_of() {
 		same "$(exit_of test_exit_hang Exit_Code)" 3
 		passes "$file" --no-hung 5m
 		holds "$(gossip-bpf report "$file")" 'Hung threads*waits in mishap_hang'
-	}
-	on_each_backend each
+	done
 }
 
 @test "BPF gives the whole kernel stack, and knows a sleep that SIGKILL would end" {
-	each() {
+	for backend in ${BACKENDS//,/ }; do
+		open_suite "$backend"
 		same "$(query "SELECT max(Blocked_Time) > 3 FROM live WHERE Comm = 'killable' AND Blocked_Time")" \
 			"$([ "$backend" = bpf ] && echo - || echo 1)"
 		[ "$backend" != bpf ] ||
 			holds "$(query "SELECT Kernel_Stack FROM live WHERE Comm = 'test_hang' AND Blocked_Time > 3")" \
 				'mishap_hang | mishap_write | proc_reg_write | vfs_write'
-	}
-	on_each_backend each
+	done
 }
 
 @test "the plain summary names a report, and the default format has no row for it" {
@@ -129,9 +126,14 @@ report_of() {
 	lacks "$(<plain.csv)" mishap
 }
 
-@test "in a PID namespace a report has no PID" {
+@test "in a PID namespace a report has no PID, but BPF still knows whom it killed" {
 	open_recording contained.csv
-	same "$(report_of test_warn 'Message, PID, TGID')" 'WARNING in mishap_warn - -'
+	same "$(report_of test_oops 'Message, PID, TGID')" 'oops in mishap_oops - -'
+	same "$(exit_of test_oops Cause)" "$([ "$BACKENDS" = taskstats ] || echo oops)"
+}
+
+@test "with --kthreads a kernel thread's hang is found, though the kernel has stopped looking" {
+	fails 'khang: in uninterruptible sleep*waits in mishap_hang' kthreads.csv --no-hung 2
 }
 
 @test "without the log only the kernel's rule cannot judge, unless the kernel has counted an error" {

@@ -43,8 +43,11 @@ wrap "$@"
 read_counts >>counts
 
 gossip-bpf --backend proc -o plain.csv -- test_warn tell /proc/mishap warn 2>plain.log
-unshare -pf --mount-proc gossip-bpf -qx --backend proc -o contained.csv -- \
-	test_warn tell /proc/mishap warn
+unshare -pf --mount-proc gossip-bpf -qx -o contained.csv -- test_oops tell /proc/mishap oops || true
+
+echo kthread-hang >/proc/mishap
+gossip-bpf -qx --kthreads --comm 'khang*' -i 0.5 -n 8 -o kthreads.csv
+echo wake >/proc/mishap
 
 # CAP_NET_ADMIN and CAP_SYS_PTRACE, but not CAP_SYSLOG
 echo 1 >/proc/sys/kernel/dmesg_restrict

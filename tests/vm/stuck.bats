@@ -19,6 +19,11 @@ setup() {
 	same "$(exit_of meanwhile Signal)" SIGALRM
 }
 
+@test "it is a hang, and says where it waits" {
+	fails 'frozen: in uninterruptible sleep*and still at the end; waits in *' stuck.csv --no-hung 2
+	holds "$(query "SELECT Kernel_Stack FROM live WHERE Comm = 'frozen' AND Blocked_Time > 2")" page_mkwrite
+}
+
 @test "one warning names each stuck process, and it is read again once it is free" {
 	for name in frozen thawed; do
 		same "$(grep -c "warning: reading $name ($(cat $name.pid)) hangs" stuck.csv.log)" 1
