@@ -5,7 +5,12 @@ set -eu
 . "$(dirname "$0")/../lib/record.sh"
 exec 2>scenario.log
 
+has_row() {
+	zcat /data/cut.csv.gz | grep -q mishap_warn
+}
+
 INTERVAL=600 start_recorder cut -x --backend taskstats -o /data/cut.csv.gz
 workload name herald tell /proc/mishap warn
+eventually has_row
 sleep 1
 kill -STOP "$recorder"

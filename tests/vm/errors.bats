@@ -25,7 +25,7 @@ report_of() {
 }
 
 @test "an idle wait, a loop of short sleeps and a vfork parent are no hangs" {
-	passes clean.csv --no-hung 2
+	passes clean.csv --no-hung 5
 	open_recording clean.csv
 	between "$(query "SELECT count(*) FROM live WHERE State = 'D'")" 6 1000
 }

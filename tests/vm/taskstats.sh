@@ -34,7 +34,7 @@ eventually test ! -e "/proc/$(cat elder.pid)"
 stop_recorder
 
 workload ready outsider.pid repeat 100000 20 name outsider >/dev/null &
-wrap tree.csv name top repeat 3 0 name middle repeat 3 0 name parent daemon name orphan exit 0
+wrap tree.csv name top repeat 3 700 name middle repeat 3 0 name parent daemon name orphan exit 0
 workload name root ready root.pid await go repeat 2 0 name son repeat 2 0 name grandson >/dev/null &
 eventually has_lines root.pid 1
 for filter in follow alone comm user; do
