@@ -28,6 +28,7 @@ for name in warn oops bug thread_warn thread_oops kthreads hang thread_hang exit
 done
 export PATH="$PATH:/tmp/suite"
 
+dmesg -c >/dev/null
 wrap clean.csv --backend taskstats -- sh "$SUITE" clean
 dmesg >clean.dmesg
 
