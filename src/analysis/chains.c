@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/chains.h"
 
+#define COMM_LENGTH 15
+
 /* An orphan's first row can come a sample after its parent's last. */
 #define SAMPLES_KEPT 2
 /* An exit row can wait this long for its stack. */
@@ -146,6 +148,13 @@ bool chain_is_of_command(const struct chain *chain)
 	return false;
 }
 
+/* Without BPF, a subshell has only its parent's Comm, which may have been cut. */
+static bool repeats(const char *name, const char *parent)
+{
+	return strlen(name) == COMM_LENGTH ? strncmp(name, parent, COMM_LENGTH) == 0
+					   : strcmp(name, parent) == 0;
+}
+
 struct chain_names chain_names(const struct chain *chain)
 {
 	struct chain_names names = { .broken = true };
@@ -154,8 +163,9 @@ struct chain_names chain_names(const struct chain *chain)
 	if (!chain_is_of_command(chain))
 		return (struct chain_names){ 0 };
 	for (; chain && chain->name && first > names.at; chain = chain->parent) {
-		if (first == end || strcmp(*first, chain->name) != 0)
-			*--first = chain->name;
+		if (first == end || !repeats(*first, chain->name))
+			first--;
+		*first = chain->name;
 		names.broken = !chain->is_command;
 	}
 	names.count = (size_t)(end - first);

@@ -14,11 +14,11 @@ setup() {
 
 @test "a planted crash fails it, though the suite does not notice, and names the test" {
 	holds "$(<crash.tap)" $'\nok 1 selftests: kcmp'
-	fails 'crasher: SIGSEGV*chain: run_kselftest.* > kcmp_test > crasher' crash.csv --no-new-crashes good.csv
+	fails 'crasher: SIGSEGV*chain: run_kselftest.sh > kcmp_test > crasher' crash.csv --no-new-crashes good.csv
 	lacks "$output" seccomp
 }
 
 @test "so does a planted WARN" {
 	holds "$(<warn.tap)" $'\nok 1 selftests: kcmp'
-	fails 'WARNING in mishap_warn: kcmp_test; chain: run_kselftest.* > kcmp_test' warn.csv --no-new-crashes good.csv
+	fails 'WARNING in mishap_warn: kcmp_test; chain: run_kselftest.sh > kcmp_test' warn.csv --no-new-crashes good.csv
 }
