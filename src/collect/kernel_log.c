@@ -68,7 +68,7 @@ struct kernel_log *kernel_log_open(int64_t boot_unix_ns)
 {
 	struct kernel_log *log = xcalloc(1, sizeof(*log));
 
-	log->fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	log->fd = open("/dev/kmsg", O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
 	log->timer_fd = -1;
 	log->boot_unix_ns = boot_unix_ns;
 	return log;

@@ -45,7 +45,8 @@ $burst"
 	run ! grep hunter2 output.csv
 	run -0 gossip-bpf --stderr --backend bpf --prometheus metrics -- sh -c "$loop"
 	holds "$output" "5 runs*last words: KeyError: 'hunter2'"
-	lacks "$output$(<metrics)" '@(--stderr|gossip_*hunter2)'
+	lacks "$output" --stderr
+	run -1 grep hunter2 metrics
 	gossip-bpf report output.csv --html page --json >json
 	gossip-bpf export output.csv -o trace
 	same "$(stat -c %a output.csv page json trace | uniq)" 600

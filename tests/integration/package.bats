@@ -70,8 +70,8 @@ does_the_main_job() {
 	workload repeat 3 0 name worker segv
 	kill -TERM $service
 	wait $service
-	same "$(gossip-bpf report --json logs/* | jq -c '[.crash_loops[0].exits, .lost,
-		(.programs[] | select(.comm == "other") | .peak_pss_kb > 0)]')" '[6,0,true]'
+	same "$(gossip-bpf report --json logs/* | jq -c '[.crash_loops[0].exits, .lost, .whole_kernel_log,
+		(.programs[] | select(.comm == "other") | .peak_pss_kb > 0)]')" '[6,0,true,true]'
 }
 
 @test "the .deb passes lintian, and once installed does the main job" {

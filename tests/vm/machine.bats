@@ -54,7 +54,9 @@ setup() {
 		unixepoch(min(substr(Timestamp, 1, 19))) FROM rows')" 7100 7300
 	between "$(exit_of traveller 'Time - Start_Time')" 1 "$(cat uptime)"
 	between "$(query 'SELECT max(Time) - min(Time) FROM rows')" 1 "$(cat uptime)"
-	same "$(query 'SELECT max(Sample) <= (max(Time) - min(Time)) / 0.2 + 3 FROM live')" 1
+	# Each OOM kill brings an extra sample, which is not on the grid.
+	same "$(query "SELECT count(DISTINCT Sample) <= (max(Time) - min(Time)) / 0.2 + 3 FROM live
+		WHERE Sample NOT IN (SELECT Sample FROM rows WHERE Event = 'kernel')")" 1
 }
 
 @test "each step of the clock has a row, and a crash is dated by the clock of its moment" {

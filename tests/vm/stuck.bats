@@ -20,7 +20,7 @@ setup() {
 }
 
 @test "it is a hang, and says where it waits" {
-	fails 'frozen: in uninterruptible sleep*and still at the end; waits in *' stuck.csv --no-hung 2
+	fails 'in uninterruptible sleep*and still at the end; waits in *ps shows it as frozen' stuck.csv --no-hung 2
 	holds "$(query "SELECT Kernel_Stack FROM live WHERE Comm = 'frozen' AND Blocked_Time > 2")" page_mkwrite
 }
 
