@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/chains.h"
 
-#define COMM_LENGTH 15
-
 /* An orphan's first row can come a sample after its parent's last. */
 #define SAMPLES_KEPT 2
 /* An exit row can wait this long for its stack. */

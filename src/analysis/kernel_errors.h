@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The kernel's reports, counted by what they say and whom they name; and the taint that it gains.
+/*
+ * The kernel's reports, counted by what they say and whom they name; and the taint that it gains.
  */
 #pragma once
 

@@ -107,6 +107,14 @@ ssize_t guard_read_file(int64_t pid, const char *path, void *buffer, size_t byte
 	return got;
 }
 
+ssize_t guard_read_text(int64_t pid, const char *path, char *text, size_t size)
+{
+	ssize_t got = guard_read_file(pid, path, text, size - 1);
+
+	text[MAX(got, 0)] = '\0';
+	return got;
+}
+
 ssize_t guard_read_memory(int64_t pid, pid_t tid, void *buffer, size_t bytes, uintptr_t address)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address in another process */

@@ -118,7 +118,7 @@ static const struct syntax syntax = {
 	},
 	.epilogue = "Exit status: 0 done; 1 error; 3 done, but some exits were lost.\n"
 		    "With COMMAND: its own; 124 after --timeout; 125 if it succeeded or never ran,\n"
-"and the recorder failed.",
+		    "and the recorder failed.",
 };
 
 static int prepare_ready_fd(int64_t fd)

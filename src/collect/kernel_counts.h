@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What the kernel tells anyone of its own errors, without its log. Each is UNKNOWN if it does not.
+/*
+ * What the kernel tells anyone of its own errors, without its log. Each is UNKNOWN if it does not.
  */
 #pragma once
 

@@ -308,7 +308,7 @@ static bool is_victim(const struct kernel_log *log, const struct victim *victim,
 		      const struct row *row)
 {
 	/* An oops ends only its thread. The process may go on, and die of something else. */
-	if (victim->time_us < row->start_us - NS_PER_TICK / NS_PER_US ||
+	if (victim->time_us < row->start_us - US_PER_TICK ||
 	    (victim->cause == CAUSE_OOPS && row->time_us > victim->time_us + DYING_US))
 		return false;
 	return victim->tid == row->derived.global_pid ||

@@ -10,7 +10,6 @@
 #include "procfs/stat.h"
 #include "record.h"
 
-#define COMM_LENGTH (COMM_BYTES - 1)
 #define STACK_END_BYTES 8 /* of zeroes, after the path */
 #define SHEBANG_WORDS 3	  /* the interpreter, perhaps an option, and the script */
 #define DELETED " (deleted)"
@@ -27,12 +26,9 @@ static ssize_t read_proc_file(const struct process *process, const char *name, c
 			      size_t size)
 {
 	char path[48];
-	ssize_t got;
 
 	snprintf(path, sizeof(path), "/proc/%d/%s", process->reader_tid, name);
-	got = guard_read_file(process->key.pid, path, text, size - 1);
-	text[MAX(got, 0)] = '\0';
-	return got;
+	return guard_read_text(process->key.pid, path, text, size);
 }
 
 /*

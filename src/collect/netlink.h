@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The little of netlink that taskstats needs. Debian has no libmnl that a static binary could link.
+/*
+ * The little of netlink that taskstats needs. Debian has no libmnl that a static binary could
+ * link.
  */
 #pragma once
 

@@ -39,11 +39,9 @@ int64_t proc_cpu_clock_ns(int64_t pid)
 static const char *read_thread_file(pid_t pid, const char *name, struct text *text)
 {
 	char path[64];
-	ssize_t got;
 
 	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", pid, pid, name);
-	got = guard_read_file(pid, path, text->bytes, sizeof(text->bytes) - 1);
-	text->bytes[MAX(got, 0)] = '\0';
+	guard_read_text(pid, path, text->bytes, sizeof(text->bytes));
 	return text->bytes;
 }
 

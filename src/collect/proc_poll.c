@@ -40,11 +40,9 @@ static void unwrap_start(struct polled *polled)
 bool poller_read_stat(const struct poller *poller, int64_t pid, struct polled *polled)
 {
 	char path[32], text[1024];
-	ssize_t got;
 
 	snprintf(path, sizeof(path), "/proc/%" PRId64 "/stat", pid);
-	got = guard_read_file(pid, path, text, sizeof(text) - 1);
-	text[MAX(got, 0)] = '\0';
+	guard_read_text(pid, path, text, sizeof(text));
 	*polled = (struct polled){ .clock_ns = UNKNOWN };
 	if (stat_parse_process(text, &polled->stat))
 		return false;

@@ -26,11 +26,9 @@ uint64_t proc_waits_capabilities(void)
 static void read_thread_file(int64_t pid, int64_t tid, const char *name, char text[STACK_BYTES])
 {
 	char path[64];
-	ssize_t got;
 
 	snprintf(path, sizeof(path), "/proc/%" PRId64 "/task/%" PRId64 "/%s", pid, tid, name);
-	got = guard_read_file(pid, path, text, STACK_BYTES - 1);
-	text[MAX(got, 0)] = '\0';
+	guard_read_text(pid, path, text, STACK_BYTES);
 }
 
 /* `stack` has lines such as "[<0>] vfs_write+0xc4/0x3e0". The last may have been cut. */

@@ -10,8 +10,6 @@
 #include "collect/relatives.h"
 #include "collect/taskstats_queue.h"
 
-#define KTHREADD_PID 2
-
 /* An exit that has no row yet. */
 struct pending {
 	struct relative *process;

@@ -7,8 +7,6 @@
 
 #include "model/service.h"
 
-#define KERNEL_NAME_BYTES 15
-
 bool pid_list_holds(const struct pid_list *list, int64_t pid)
 {
 	for (size_t i = 0; i < list->count; i++)
@@ -28,7 +26,7 @@ bool name_matches(const char *glob, const char *comm, const char *program)
 		return true;
 	if (program)
 		return glob_matches(glob, program);
-	return strlen(comm) == KERNEL_NAME_BYTES && strncmp(glob, comm, KERNEL_NAME_BYTES) == 0;
+	return strlen(comm) == COMM_LENGTH && strncmp(glob, comm, COMM_LENGTH) == 0;
 }
 
 bool name_matches_any(const struct text_list *globs, const char *comm, const char *program)

@@ -9,7 +9,6 @@
 #include "base/globs.h"
 #include "model/columns.h"
 
-#define KTHREADD_PID 2
 #define SIGNALS 65
 #define FIRST_REALTIME 34 /* as `kill -l` counts */
 

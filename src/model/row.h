@@ -4,6 +4,9 @@
 
 #include "procfs/rollup.h"
 
+#define COMM_LENGTH 15 /* the kernel cuts a longer name to this */
+#define KTHREADD_PID 2
+
 /* The first two describe a process. The marks after them describe the run. */
 enum event {
 	EVENT_LIVE,
