@@ -3,6 +3,8 @@
 set -eu
 # shellcheck source=tests/lib/record.sh
 . "$(dirname "$0")/../lib/record.sh"
+# shellcheck source=tests/vm/oom.sh
+. "$(dirname "$0")/oom.sh"
 exec 2>scenario.log
 CGROUPS=/sys/fs/cgroup
 CPU=/sys/devices/system/cpu/cpu1/online
@@ -23,9 +25,7 @@ grep CapPrm "/proc/$recorder/status" >recorder.capabilities
 echo "$recorder" >$CGROUPS/tight/cgroup.procs
 workload name cgroup-hog ready $CGROUPS/tight/cgroup.procs touch 200 || true
 echo "$recorder" >$CGROUPS/cgroup.procs
-# The kernel can take a second victim before the first one's pages are free. Not this shell.
-start decoy touch 8
-workload name global-hog touch 200 touch 200 touch 200 || true
+exhaust_memory global-hog
 
 start caged
 cat caged.pid >"$CGROUPS/a b/c/cgroup.procs"

@@ -3,6 +3,8 @@
 set -eu
 # shellcheck source=tests/lib/record.sh
 . "$(dirname "$0")/../lib/record.sh"
+# shellcheck source=tests/vm/oom.sh
+. "$(dirname "$0")/oom.sh"
 exec 2>scenario.log
 
 # wrap FILE STEP...
@@ -61,11 +63,8 @@ refused gossip-bpf --service a >>cgroup.log
 
 # The kernel's log is the only word of an OOM kill.
 start_recorder oom.csv -x --backend taskstats
-start decoy touch 8
-echo 999 >"/proc/$(cat decoy.pid)/oom_score_adj"
-sh -c 'echo 1000 >/proc/self/oom_score_adj; exec workload name hog touch 200 touch 200 touch 200' || true
+exhaust_memory hog
 start killed
 end killed.pid
 eventually test ! -e "/proc/$(cat killed.pid)"
 stop_recorder
-end decoy.pid || true
