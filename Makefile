@@ -71,7 +71,7 @@ $(SKELETON): $(BUILD)/bpf/recorder.bpf.o
 objects_of = $(foreach kind,/ /sanitized/ /fuzzed/,$(1:%.c=$(BUILD)$(kind)%.o))
 
 $(call objects_of,$(filter src/collect/bpf_%,$(SOURCES))): $(SKELETON)
-$(call objects_of,src/view/report_html.c): src/view/report.css src/view/report.js
+$(call objects_of,src/view/report_html.c): $(wildcard src/view/page*.css src/view/page*.js)
 
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	$(call say,CC)

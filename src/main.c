@@ -20,6 +20,7 @@ static const struct command {
 	{ "report", report_main, EXIT_FAILURE },
 	{ "check", check_main, STATUS_CANNOT_JUDGE },
 	{ "export", export_main, EXIT_FAILURE },
+	{ "ps", ps_main, EXIT_FAILURE },
 	{ "top", top_main, EXIT_FAILURE },
 	{ "mem", mem_main, EXIT_FAILURE },
 	{ "maps", maps_main, EXIT_FAILURE },

@@ -10,7 +10,12 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 .PHONY: test test-unit test-cli test-slow test-integration test-corpus test-vm test-programs
 .PHONY: test-kernels bench fuzz lint format
 
-test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload $(BUILD)/crasher
+test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload $(BUILD)/crasher $(BUILD)/synthetic
+
+$(BUILD)/synthetic: $(BUILD)/tests/synthetic/synthetic.o \
+		$(filter $(foreach dir,base procfs model csv,$(BUILD)/src/$(dir)/%),$(OBJECTS))
+	$(call say,LINK)
+	$(Q)$(CC) $(CFLAGS) $(LINK_FLAGS) $(LDFLAGS) $^ -lz -lm -o $@
 
 $(BUILD)/crasher: tests/crasher/crasher.c $(BUILD)/flags
 	$(call say,CC)

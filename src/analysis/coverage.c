@@ -35,10 +35,31 @@ static void begin_run(struct coverage *coverage)
 		coverage->lost = coverage_lost(coverage);
 		coverage->lacks |= is_unfinished(coverage) ? HAS_END : 0;
 	}
-	coverage->run.begun = coverage->run.ended = false;
-	coverage->run.sample = coverage->run.kernel_rows = 0;
+	coverage->run.begun = coverage->run.ended = coverage->run.led_in = false;
+	coverage->run.sample = coverage->run.kernel_rows = coverage->run.lost_before = 0;
 	coverage->run.lost = coverage->run.live_us = coverage->run.reached_us = UNKNOWN;
 	coverage->previous_us = UNKNOWN;
+}
+
+static void note_time(struct coverage *coverage, int64_t time_us)
+{
+	int64_t reached_us = coverage->run.reached_us;
+
+	if (!known(coverage->first_us))
+		coverage->first_us = time_us;
+	coverage->last_us = MAX(coverage->last_us, time_us);
+	if (known(reached_us) && time_us > reached_us)
+		coverage->recorded_us = add_known(coverage->recorded_us, time_us - reached_us);
+	coverage->run.reached_us = MAX(reached_us, time_us);
+}
+
+static void lead_in(struct coverage *coverage, const struct lead_in *before)
+{
+	coverage->run.begun = coverage->run.led_in = true;
+	coverage->run.sample = before->sample;
+	coverage->run.lost_before = MAX(before->lost, 0);
+	coverage->previous_us = before->sample_us;
+	note_time(coverage, coverage->source->stretch.since_us);
 }
 
 void coverage_begin_sample(struct coverage *coverage)
@@ -50,6 +71,8 @@ void coverage_begin_sample(struct coverage *coverage)
 	coverage->has_machine_row = false;
 	if (coverage->source->sample.new_run)
 		begin_run(coverage);
+	if (coverage->source->sample.lead_in)
+		lead_in(coverage, coverage->source->sample.lead_in);
 }
 
 static void note_spacing(struct coverage *coverage, int64_t us, int64_t at_us)
@@ -80,24 +103,13 @@ static void note_sample(struct coverage *coverage, const struct row *row)
 	coverage->run.live_us = row->event == EVENT_LIVE ? row->time_us : UNKNOWN;
 }
 
-static void note_time(struct coverage *coverage, int64_t time_us)
-{
-	int64_t reached_us = coverage->run.reached_us;
-
-	if (!known(coverage->first_us))
-		coverage->first_us = time_us;
-	coverage->last_us = MAX(coverage->last_us, time_us);
-	if (known(reached_us) && time_us > reached_us)
-		coverage->recorded_us = add_known(coverage->recorded_us, time_us - reached_us);
-	coverage->run.reached_us = MAX(reached_us, time_us);
-}
-
 static void note_kernel(struct coverage *coverage, const struct row *row, uint64_t measured)
 {
 	coverage->run.kernel_rows += row->event == EVENT_KERNEL;
 	if ((row->event == EVENT_START || row->event == EVENT_END) && !known(row->taint))
 		coverage->lacks |= HAS_TAINT;
 	if (row->event == EVENT_END && (measured & HAS_KERNEL_LOG) && coverage->run.begun &&
+	    !coverage->run.led_in &&
 	    (row->log_lost || row->kernel_reports != coverage->run.kernel_rows))
 		coverage->lacks |= HAS_WHOLE_LOG;
 }
@@ -150,15 +162,16 @@ static void note_live(struct coverage *coverage, const struct row *row)
 }
 
 /* What a run says that it records is held against its rows, which may have been edited. */
-void coverage_add(struct coverage *coverage, const struct row *row)
+void coverage_add(struct coverage *coverage, const struct row *row, bool late)
 {
 	uint64_t measured = coverage->source->sample.measured;
 
 	note_time(coverage, row->time_us);
 	if (row_is_process(row)) {
-		if (row->sample != coverage->run.sample)
+		if (row->sample != coverage->run.sample && !late)
 			note_sample(coverage, row);
-		coverage->sample_us = MAX(coverage->sample_us, row->time_us);
+		if (!late)
+			coverage->sample_us = MAX(coverage->sample_us, row->time_us);
 		coverage->cells_seen |= *row->comm ? HAS_NAMES : 0;
 	} else {
 		note_mark(coverage, row, measured);
@@ -170,8 +183,19 @@ void coverage_add(struct coverage *coverage, const struct row *row)
 	if (measured & HAS_TIMES) {
 		coverage->lacks |= coverage->run.begun ? 0 : HAS_START;
 		coverage->lacks |= known(row->lost) ? 0 : HAS_EXITS;
-		coverage->run.lost = MAX(coverage->run.lost, row->lost);
+		coverage->run.lost = MAX(coverage->run.lost, late ? UNKNOWN : row->lost);
 	}
+}
+
+void coverage_add_later(struct coverage *coverage, const struct row *row,
+			const struct stretch_cursor *cursor)
+{
+	note_time(coverage, cursor->stretch.until_us);
+	coverage->lacks |= HAS_LAST_SAMPLE;
+	/* What the first sample after it reports as lost may have died within it. */
+	if (cursor->reached_us <= cursor->stretch.until_us)
+		coverage->run.lost = MAX(coverage->run.lost, row->lost);
+	coverage->run.ended |= row->event == EVENT_END || stretch_cursor_is_over(cursor);
 }
 
 void coverage_end_sample(struct coverage *coverage)
@@ -184,7 +208,8 @@ void coverage_end_sample(struct coverage *coverage)
 uint64_t coverage_has(const struct coverage *coverage)
 {
 	uint64_t measured = coverage->measured_by_all & coverage->run.measured;
-	uint64_t lacks = coverage->lacks | coverage->source->lacks;
+	uint64_t lacks =
+		coverage->lacks | coverage->source->lacks | coverage->source->stretch.lacks;
 
 	if (!coverage->runs) {
 		/* Without a row, nothing shows that exits were left out. */
@@ -211,7 +236,7 @@ uint64_t coverage_any(const struct coverage *coverage)
 
 int64_t coverage_lost(const struct coverage *coverage)
 {
-	return add_known(coverage->lost, coverage->run.lost);
+	return add_known(coverage->lost, growth_of(coverage->run.lost_before, coverage->run.lost));
 }
 
 /* The usual spacing is the upper quartile, since extra samples and the closing one come early. */

@@ -2,6 +2,7 @@
 /* How much of what happened a source's samples can be trusted to hold. */
 #pragma once
 
+#include "analysis/stretch_cursor.h"
 #include "model/source.h"
 
 #define SPACING_BINS 256
@@ -33,8 +34,10 @@ struct coverage {
 	struct {
 		bool begun;
 		bool ended;
+		bool led_in; /* the stretch begins after the run did */
 		uint64_t measured;
 		int64_t lost;
+		int64_t lost_before; /* the stretch */
 		int64_t kernel_rows;
 		int64_t sample;
 		int64_t live_us; /* of that sample's first row, if it was a live one */
@@ -57,8 +60,13 @@ struct pace {
 
 void coverage_init(struct coverage *coverage, const struct source *source);
 void coverage_begin_sample(struct coverage *coverage);
-void coverage_add(struct coverage *coverage, const struct row *row);
+/* A `late` row is of the stretch, but came with a sample after it. */
+void coverage_add(struct coverage *coverage, const struct row *row, bool late);
 void coverage_end_sample(struct coverage *coverage);
+
+/* A row from after the stretch, in a run that has rows within it. */
+void coverage_add_later(struct coverage *coverage, const struct row *row,
+			const struct stretch_cursor *cursor);
 
 /* The HAS_... bits that hold for all of it. */
 uint64_t coverage_has(const struct coverage *coverage);

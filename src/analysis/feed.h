@@ -6,6 +6,7 @@
 #include "analysis/copied_signals.h"
 #include "analysis/coverage.h"
 #include "analysis/proc_table.h"
+#include "analysis/stretch_cursor.h"
 
 #define MAX_SINKS PROC_DATA_SLOTS
 
@@ -34,13 +35,18 @@ struct feed {
 	struct proc_table *procs; /* only if a sink wants deltas */
 	struct sink sinks[MAX_SINKS];
 	size_t sink_count;
+
+	struct stretch_cursor cursor;
+	bool sample_begun; /* for the sinks, which hear only of samples with a row in the stretch */
+	bool run_begun;	   /* likewise */
 };
 
 /* The source stays the caller's. */
 void feed_init(struct feed *feed, struct source *source);
 void feed_add_sink(struct feed *feed, struct sink sink);
 
-/* Passes on one sample. Returns as the source's `next` does. */
+/* Passes on one sample, or what the source's stretch leaves of it. Returns as the source's `next`
+ * does. */
 int feed_next(struct feed *feed);
 
 /* Passes on all samples, waiting for them if need be, and then calls feed_finish(). */

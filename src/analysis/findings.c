@@ -218,6 +218,29 @@ int64_t findings_dropped(const struct findings *findings, enum finding_kind kind
 	return dropped[kind];
 }
 
+struct span finding_span(const struct findings *findings, const struct finding *finding)
+{
+	switch (finding->kind) {
+	case FINDING_KERNEL:
+		return (struct span){ finding->kernel->time_us, finding->kernel->time_us };
+	case FINDING_HUNG:
+		return (struct span){ finding->hang->time_us - finding->hang->waited_us,
+				      finding->hang->time_us };
+	case FINDING_LOOP:
+		return (struct span){ finding->loop->streak.first_start_us,
+				      finding->loop->streak.last_death_us };
+	case FINDING_OOM:
+	case FINDING_CRASH:
+		return (struct span){ finding->crashes->time_us, finding->crashes->time_us };
+	case FINDING_LEAK:
+	case FINDING_OTHER_LEAK:
+		return (struct span){ finding->leak->first_us, finding->leak->last_us };
+	default:
+		return (struct span){ finding->survivor->key.start_us,
+				      findings->coverage->last_us };
+	}
+}
+
 const char *finding_kernel_stack(const struct finding *finding)
 {
 	if (finding->kind == FINDING_HUNG)

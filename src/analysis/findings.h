@@ -86,6 +86,14 @@ int64_t findings_dropped(const struct findings *findings, enum finding_kind kind
 /* Of its latest process; or NULL. */
 const struct chain *finding_chain(const struct finding *finding);
 
+struct span {
+	int64_t from_us;
+	int64_t to_us;
+};
+
+/* The time that it is about. Of crashes and the kernel's reports, only the latest is known. */
+struct span finding_span(const struct findings *findings, const struct finding *finding);
+
 /* Where it waited; or NULL. */
 const char *finding_kernel_stack(const struct finding *finding);
 

@@ -24,6 +24,11 @@ void machine_use_begin_sample(struct machine_use *use, const struct sample *samp
 	use->elapsed_us = UNKNOWN;
 	if (sample->new_run)
 		begin_run(use);
+	if (!sample->lead_in || sample->lead_in->machine.event != EVENT_MACHINE)
+		return;
+	use->time_us = sample->lead_in->machine.time_us;
+	for_each_machine_measure (id)
+		use->reached[id] = machine_measure_value(id, &sample->lead_in->machine);
 }
 
 void machine_use_add(struct machine_use *use, const struct row *row)

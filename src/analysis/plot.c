@@ -1,157 +1,386 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/plot.h"
 
-#define KEPT_PER_RANKING 128
+#include <math.h>
 
-enum ranking {
-	MOST_CPU,
-	MOST_PSS,
-	MOST_RSS,
-	MOST_WAIT,
-	MOST_READ,
-	MOST_WRITTEN,
-	MOST_CRASHES,
-	RANKINGS,
+#include "base/buffer.h"
+
+#define MAX_KERNEL_EVENTS 1000
+#define MAX_VALUE (INT64_C(1) << 52) /* JavaScript's numbers are exact up to here */
+
+/* Members are kept as they come up to the first of these sizes, and then those that matter. */
+#define NAME_BYTES_FOR_ALL (300 << 10)
+#define NAME_BYTES (500 << 10)
+#define MEMBER_BYTES 60
+#define MAJOR_CPU_NS NS_PER_S
+#define MAJOR_KB (50 << 10)
+
+/* Crashes of one program this close are a loop, whose two ends matter more than its middle. */
+#define BURST_GAP_US (MAX_DETAIL_US / 2)
+#define MID_BURST_HANDICAP_US (MAX_DETAIL_US / 2)
+
+struct process_state {
+	struct member *member;
+	struct kept_run run;
+	bool ended;
 };
 
-static int compare_programs(const void *a, const void *b, void *ranking)
+static int64_t per_second(int64_t amount, int64_t slot_us)
 {
-	static const enum measure_id ids[] = { MEASURE_CPU,  MEASURE_PSS,  MEASURE_RSS,
-					       MEASURE_WAIT, MEASURE_READ, MEASURE_WRITE,
-					       MEASURE_CPU };
-	const struct group *first = &(*(struct program *const *)a)->group;
-	const struct group *second = &(*(struct program *const *)b)->group;
-	enum ranking by = *(enum ranking *)ranking;
-	int order = by == MOST_CRASHES ? descending(first->crashes, second->crashes) : 0;
-
-	return order ? order : descending(first->total[ids[by]], second->total[ids[by]]);
+	return llround(MIN((double)amount * US_PER_S / (double)slot_us, (double)MAX_VALUE));
 }
 
-/* Keeps those that lead in any of the rankings by which the page chooses its lines. */
-static void drop_minor_tracks(struct plot *plot)
+static void derive_peaks(struct point *point, int64_t slot_us)
 {
-	size_t kept = 0;
+	int64_t *value = point->value;
 
-	for (enum ranking by = 0; by < RANKINGS; by++) {
-		qsort_r(plot->tracked + kept, plot->tracked_count - kept, sizeof(void *),
-			compare_programs, &by);
-		kept = MIN(kept + KEPT_PER_RANKING, plot->tracked_count);
+	if (slot_us < MIN_SLOT_US)
+		return;
+	value[PLOT_CPU_RATE] = per_second(value[PLOT_CPU_US], slot_us);
+	value[PLOT_WAIT_RATE] = per_second(value[PLOT_WAIT_US], slot_us);
+	value[PLOT_IO_RATE] =
+		per_second(add_known(value[PLOT_READ_BYTES], value[PLOT_WRITE_BYTES]), slot_us);
+}
+
+static const struct track_type member_type = { PLOT_CPU_RATE, PLOT_RSS_KB, derive_peaks };
+static const struct track_type machine_type = { 0, 0, NULL };
+
+_Static_assert(PLOT_LIVE + 1 == TRACK_VALUES && MACHINE_MEASURES <= TRACK_VALUES,
+	       "a point has room for every value");
+
+static void list_add(struct member_list *list, struct member *member)
+{
+	list->at = grow_array(list->at, list->count, sizeof(void *));
+	list->at[list->count++] = member;
+}
+
+static struct member *find_member(struct plot *plot, const char *program, const char *service,
+				  const char *line)
+{
+	struct group_key key = group_named(program);
+	struct buffer rest = { 0 };
+	struct member *member;
+
+	buffer_printf(&rest, "%zu %s%s", service ? strlen(service) : 0, service ?: "", line);
+	key.qualifier = buffer_string(&rest);
+	member = (struct member *)group_table_get(&plot->members, key);
+	buffer_free(&rest);
+	if (!member->line) {
+		keep_text(&member->service, service);
+		keep_text(&member->line, line);
+		plot->minor_members++;
 	}
-	while (plot->tracked_count > kept) {
-		struct track *track = &plot->tracked[--plot->tracked_count]->track;
-
-		free(track->slots);
-		*track = (struct track){ .cut = true };
-	}
-	plot->slots = (int64_t)kept * TIMELINE_SLOTS;
+	return member;
 }
 
-static struct slot *slot_of(struct plot *plot, struct program *program, int32_t index)
+/* At the worst, as the page has it. */
+static size_t name_bytes(const char *name)
 {
-	struct track *track = &program->track;
-	int32_t before = track->count;
-	struct slot *slot;
+	size_t bytes = 0;
 
-	if (plot->slots > MAX_PLOT_SLOTS)
-		drop_minor_tracks(plot);
-	if (!track->slots) {
-		plot->tracked = grow_array(plot->tracked, plot->tracked_count, sizeof(void *));
-		plot->tracked[plot->tracked_count++] = program;
-	}
-	slot = track_slot(track, &plot->timeline, index);
-	plot->slots += MAX(track->count - before, 0);
-	return slot;
+	for (size_t i = 0; name && name[i] && i < PLOT_NAME_BYTES; i++)
+		bytes += name[i] == '<' ? 6 : 1;
+	return bytes;
 }
 
-static void add_exit(struct slot *slot, const struct row *row)
+static void keep_member(struct plot *plot, struct member *member)
 {
-	slot->exits++;
-	slot->crashes += row_is_crash(row);
+	timeline_add_track(&plot->timeline, &member->track, &member_type);
+	plot->name_bytes += MEMBER_BYTES + name_bytes(member->group.key.name) +
+			    name_bytes(member->service) + name_bytes(member->line);
+	plot->minor_members--;
 }
 
-void plot_add(struct plot *plot, const struct coverage *coverage, struct program *program,
-	      const struct row *row, const struct delta *delta)
+/* Itself, or the member that stands for all the minor ones. */
+static struct member *kept_member(struct plot *plot, struct member *member, const struct row *row,
+				  const struct delta *delta)
+{
+	bool major;
+
+	if (member->track.type)
+		return member;
+	member->cpu_ns = add_known(member->cpu_ns, delta->amount[MEASURE_CPU]);
+	major = member->cpu_ns >= MAJOR_CPU_NS || delta->peak[MEASURE_RSS] >= MAJOR_KB ||
+		(row->event == EVENT_EXIT && row_is_crash(row));
+	if (plot->name_bytes < (major ? NAME_BYTES : NAME_BYTES_FOR_ALL)) {
+		keep_member(plot, member);
+		return member;
+	}
+	if (!plot->others)
+		plot->others = find_member(plot, PLOT_OTHERS, NULL, PLOT_OTHERS);
+	if (!plot->others->track.type)
+		keep_member(plot, plot->others);
+	return plot->others;
+}
+
+static void note_crash(struct plot *plot, struct member *member, int64_t time_us)
+{
+	timeline_add_interest(&plot->timeline, time_us,
+			      member->crash_us ? MID_BURST_HANDICAP_US : 0);
+	if (!member->crash_us)
+		list_add(&plot->crashing, member);
+	member->crash_us = MAX(time_us, 1);
+}
+
+static void end_bursts_before(struct plot *plot, int64_t time_us)
+{
+	struct member_list *crashing = &plot->crashing;
+
+	for (size_t i = crashing->count; i--;) {
+		if (crashing->at[i]->crash_us >= time_us)
+			continue;
+		timeline_add_interest(&plot->timeline, crashing->at[i]->crash_us, 0);
+		crashing->at[i]->crash_us = 0;
+		crashing->at[i] = crashing->at[--crashing->count];
+	}
+}
+
+static void count(struct member *member, const struct row *row, const struct delta *delta,
+		  bool born)
+{
+	member->births += born;
+	member->exits += row->event == EVENT_EXIT;
+	member->crashes += row->event == EVENT_EXIT && row_is_crash(row);
+	member->peak_kb = MAX(member->peak_kb, delta->peak[MEASURE_RSS]);
+}
+
+static struct process_state *state_of(const struct row *row, void **data)
+{
+	struct process_state *process = *data;
+
+	if (process)
+		return process;
+	*data = process = xcalloc(1, sizeof(*process));
+	process->run = (struct kept_run){ .pid = row->pid,
+					  .start_us = row->start_us,
+					  .cpu_ns = UNKNOWN,
+					  .peak_rss_kb = UNKNOWN };
+	return process;
+}
+
+static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
+{
+	struct plot *plot = context;
+	struct process_state *process;
+	struct member *before, *member;
+
+	if (!filter_accepts_pid(plot->filter, row->pid) || !filter_accepts(plot->filter, row))
+		return;
+	process = state_of(row, data);
+	before = member = process->member;
+	if (!member || delta->changed || member == plot->others)
+		member = kept_member(plot,
+				     find_member(plot, row_program(row), row->derived.service,
+						 plot->line_of(row).name),
+				     row, delta);
+	process->member = member;
+	group_table_add_to(&plot->members, &member->group, row, delta);
+	count(member, row, delta, member != before);
+	count(&plot->total, row, delta, !before);
+
+	process->run.end_us = row->time_us;
+	process->run.cpu_ns = add_known(process->run.cpu_ns, delta->amount[MEASURE_CPU]);
+	process->run.peak_rss_kb = MAX(process->run.peak_rss_kb, delta->peak[MEASURE_RSS]);
+	process->ended = row->event == EVENT_EXIT;
+	if (process->ended)
+		plot_runs_add(&plot->runs, member->runs, process->run, row);
+	if (process->ended && row_is_crash(row))
+		note_crash(plot, member, row->time_us);
+}
+
+static void release(void *context, void *data)
+{
+	struct process_state *process = data;
+	struct plot *plot = context;
+
+	if (!process->ended)
+		plot_runs_add(&plot->runs, process->member->runs, process->run, NULL);
+	free(process);
+}
+
+static void add_kernel_event(struct plot *plot, const struct row *row)
+{
+	timeline_add_interest(&plot->timeline, row->time_us, 0);
+	if (plot->kernel_event_count == MAX_KERNEL_EVENTS) {
+		plot->kernel_events_dropped++;
+		return;
+	}
+	plot->kernel_events = grow_array(plot->kernel_events, plot->kernel_event_count,
+					 sizeof(*plot->kernel_events));
+	plot->kernel_events[plot->kernel_event_count++] =
+		(struct kernel_event){ row->time_us, xstrdup(row->message ?: "a report"),
+				       xstrdup(row->comm ?: "") };
+}
+
+static void begin_sample(void *context)
+{
+	struct plot *plot = context;
+	const struct sample *sample = &plot->feed->source->sample;
+
+	plot->sample_us = UNKNOWN;
+	if (sample->new_run)
+		plot->previous_us = sample->lead_in ? sample->lead_in->sample_us : UNKNOWN;
+	plot->run_has_slot &= !sample->new_run;
+	group_table_begin_sample(&plot->members);
+	machine_use_begin_sample(&plot->machine_use, sample);
+}
+
+static int add_row(void *context, const struct row *row)
+{
+	struct plot *plot = context;
+
+	if (row->event == EVENT_START)
+		plot->previous_us = row->time_us;
+	if (row_is_of_sample(row))
+		plot->sample_us = MAX(plot->sample_us, row->time_us);
+	if (row->event == EVENT_MACHINE)
+		machine_use_add(&plot->machine_use, row);
+	if (row->event == EVENT_KERNEL)
+		add_kernel_event(plot, row);
+	return 0;
+}
+
+/*
+ * A rate over a few ticks is mostly rounding, and would draw a spike. So a sample that comes hard
+ * upon the one before, as a closing sample can, joins its slot. Returns whether this one did.
+ */
+static bool choose_slot(struct plot *plot)
 {
 	struct timeline *timeline = &plot->timeline;
-	int32_t first, last;
+	struct slot *last = plot->run_has_slot ? &timeline->slots[timeline->count - 1] : NULL;
+	int64_t reached_us = timeline->count ? timeline->slots[timeline->count - 1].to_us : 0;
+	int64_t to_us = MAX(plot->sample_us, reached_us);
+	int64_t last_us = last ? last->to_us - last->from_us : 0, new_us = to_us - reached_us;
+	bool joins = last && (new_us < MIN(last_us / 4, US_PER_S / 4) ||
+			      (last_us < MIN_SLOT_US && !plot->slot_is_first) ||
+			      stretch_cursor_is_past(&plot->feed->cursor));
 
-	timeline->start_us = coverage->first_us;
-	last = timeline_index(timeline, row->time_us);
-	first = timeline_index(timeline, delta->since_us);
-	/* The last slot first, so that the track grows in one step. */
-	slot_of(plot, program, last)->alive = true;
-	for (int32_t index = first; index < last; index++)
-		slot_of(plot, program, index)->alive = true;
-	if (row->event == EVENT_EXIT) {
-		add_exit(slot_of(plot, program, last), row);
-		add_exit(track_slot(&plot->total, timeline, last), row);
+	if (joins) {
+		last->to_us = to_us;
+		return true;
 	}
+	plot->slot_is_first = !last;
+	plot->run_has_slot = true;
+	timeline_add_slot(timeline,
+			  last ? reached_us
+			  : known(plot->previous_us)
+				  ? MIN(MAX(plot->previous_us, reached_us), to_us)
+				  : to_us,
+			  to_us);
+	return false;
 }
 
-/* Memory is PSS, or RSS in a recording that has no PSS. */
-static void add_level(struct slot *slot, const struct coverage *coverage, const struct group *group)
+/* In a slot that it has joined, a sample leaves the levels as they were. */
+static void add_point(struct plot *plot, struct member *member, const struct group *group,
+		      bool joined)
 {
-	int64_t kb = group->now[known(group->now[MEASURE_PSS]) ? MEASURE_PSS : MEASURE_RSS];
-
-	int64_t bytes = add_known(group->now[MEASURE_READ], group->now[MEASURE_WRITE]);
-	const double levels[LEVELS] = {
-		[LEVEL_CPU] = coverage_cpu_percent(coverage, group->now[MEASURE_CPU]),
-		[LEVEL_MEMORY] = (double)MAX(kb, 0),
-		[LEVEL_WAIT] = coverage_cpu_percent(coverage, group->now[MEASURE_WAIT]),
-		[LEVEL_IO] = coverage_per_second(coverage, bytes) / 1024,
+	const int64_t *now = group->now;
+	int64_t values[TRACK_VALUES] = {
+		[PLOT_CPU_US] = MAX(now[MEASURE_CPU], 0) / NS_PER_US,
+		[PLOT_WAIT_US] = MAX(now[MEASURE_WAIT], 0) / NS_PER_US,
+		[PLOT_READ_BYTES] = now[MEASURE_READ],
+		[PLOT_WRITE_BYTES] = now[MEASURE_WRITE],
+		[PLOT_BIRTHS] = member->births,
+		[PLOT_EXITS] = member->exits,
+		[PLOT_CRASHES] = member->crashes,
+		[PLOT_ONE_PEAK_KB] = member->peak_kb > now[MEASURE_RSS] ? member->peak_kb : 0,
+		[PLOT_RSS_KB] = now[MEASURE_RSS],
+		[PLOT_PSS_KB] = now[MEASURE_PSS],
+		[PLOT_LIVE] = group->live,
 	};
+	const struct track *track = &member->track;
 
-	slot->sampled = true;
-	for (enum level level = 0; level < LEVELS; level++)
-		slot->level[level] = MAX(slot->level[level], (float)levels[level]);
-}
-
-void plot_add_machine(struct plot *plot, const struct coverage *coverage,
-		      const struct machine_use *machine)
-{
-	int32_t index;
-
-	plot->timeline.start_us = coverage->first_us;
-	index = timeline_index(&plot->timeline, machine->time_us);
-	for_each_machine_measure (id) {
-		double level = machine_use_level(machine, id);
-		struct slot *slot;
-
-		if (level < 0)
-			continue;
-		slot = track_slot(&plot->machine[id], &plot->timeline, index);
-		slot->sampled = true;
-		slot->level[LEVEL_MACHINE] = MAX(slot->level[LEVEL_MACHINE], (float)level);
+	for (int i = 0; i < TRACK_VALUES; i++) {
+		values[i] = MIN(MAX(values[i], 0), MAX_VALUE);
+		if (joined && i >= member_type.first_level && track->count)
+			values[i] = MAX(values[i], track->points[track->count - 1].value[i]);
 	}
+	timeline_add_values(&plot->timeline, &member->track, values);
+	member->births = member->exits = member->crashes = member->peak_kb = 0;
 }
 
-void plot_end_sample(struct plot *plot, const struct coverage *coverage,
-		     const struct group_table *programs)
+static void add_machine_point(struct plot *plot)
 {
-	int32_t index;
+	const struct machine_use *use = &plot->machine_use;
+	int64_t values[TRACK_VALUES] = { 0 };
 
-	if (!known(coverage->sample_us))
-		return;
-	plot->timeline.start_us = coverage->first_us;
-	index = timeline_index(&plot->timeline, coverage->sample_us);
-	for (struct group *group = programs->in_sample; group; group = group->next_in_sample)
-		add_level(slot_of(plot, program_of(group), index), coverage, group);
-	add_level(track_slot(&plot->total, &plot->timeline, index), coverage, &programs->all);
+	for_each_machine_measure (id) {
+		double level =
+			use->time_us >= plot->timeline.slots[plot->timeline.count - 1].from_us
+				? machine_use_level(use, id)
+				: -1;
+
+		values[id] = level < 0 ? 0 : llround(MIN(level * 10, (double)MAX_VALUE)) + 1;
+	}
+	timeline_add_values(&plot->timeline, &plot->machine, values);
+}
+
+static int end_sample(void *context, const struct sample *sample)
+{
+	struct plot *plot = context;
+	bool joined;
+
+	if (!known(plot->sample_us))
+		return 0;
+	group_table_end_sample(&plot->members);
+	joined = choose_slot(plot);
+	if (!joined) {
+		for (size_t i = 0; i < plot->living.count; i++)
+			if (!plot->living.at[i]->group.in_sample)
+				add_point(plot, plot->living.at[i], &plot->living.at[i]->group,
+					  false);
+		plot->living.count = 0;
+		add_machine_point(plot);
+	}
+	for (struct group *group = plot->members.in_sample; group; group = group->next_in_sample) {
+		add_point(plot, (struct member *)group, group, joined);
+		if (group->live)
+			list_add(&plot->living, (struct member *)group);
+	}
+	add_point(plot, &plot->total, &plot->members.all, joined);
+	end_bursts_before(plot, plot->sample_us - BURST_GAP_US);
+	timeline_shrink(&plot->timeline, false);
+	return 0;
+}
+
+void plot_attach(struct plot *plot, struct feed *feed, const struct filter *filter,
+		 group_key_fn *line_of, size_t max_bytes)
+{
+	*plot = (struct plot){
+		.timeline.max_bytes = max_bytes, .feed = feed, .filter = filter, .line_of = line_of
+	};
+	group_table_init(&plot->members, NULL, sizeof(struct member));
+	machine_use_init(&plot->machine_use);
+	timeline_add_track(&plot->timeline, &plot->total.track, &member_type);
+	timeline_add_track(&plot->timeline, &plot->machine, &machine_type);
+	feed_add_sink(feed, (struct sink){ .context = plot,
+					   .begin_sample = begin_sample,
+					   .add_row = add_row,
+					   .add_delta = add_delta,
+					   .release = release,
+					   .end_sample = end_sample });
 }
 
 void plot_finish(struct plot *plot)
 {
-	for (size_t i = 0; i < plot->tracked_count; i++)
-		track_catch_up(&plot->tracked[i]->track, &plot->timeline);
-	track_catch_up(&plot->total, &plot->timeline);
-	for_each_machine_measure (id)
-		track_catch_up(&plot->machine[id], &plot->timeline);
+	end_bursts_before(plot, INT64_MAX);
+	timeline_shrink(&plot->timeline, true);
 }
 
 void plot_free(struct plot *plot)
 {
-	free(plot->total.slots);
-	for_each_machine_measure (id)
-		free(plot->machine[id].slots);
-	free(plot->tracked);
+	timeline_free(&plot->timeline);
+	plot_runs_free(&plot->runs);
+	for (struct group *group = plot->members.groups; group; group = group->hh.next) {
+		free(((struct member *)group)->service);
+		free(((struct member *)group)->line);
+	}
+	group_table_clear(&plot->members);
+	for (size_t i = 0; i < plot->kernel_event_count; i++) {
+		free(plot->kernel_events[i].message);
+		free(plot->kernel_events[i].comm);
+	}
+	free(plot->kernel_events);
+	free(plot->living.at);
+	free(plot->crashing.at);
 }

@@ -15,6 +15,7 @@ struct proc_entry {
 	int64_t sample;			/* of its latest row */
 	int64_t time_us;
 	int64_t predecessor_cpu_ns; /* of the PID's previous owner, if replaced in this sample */
+	bool unseen;		    /* its latest row was before the stretch */
 	void *data[PROC_DATA_SLOTS];
 };
 
@@ -238,14 +239,16 @@ static void visit(struct proc_table *table, struct proc_entry *entry, const stru
 {
 	struct delta delta;
 
-	delta.first = first;
-	delta.changed = first ? 0 : changed;
+	delta.first = first || entry->unseen;
+	delta.changed = delta.first ? 0 : changed;
 	delta.since_us = MIN(entry->time_us, row->time_us);
 	measure(entry, row, &delta);
 
 	entry->sample = row->sample;
 	entry->time_us = row->time_us;
-	table->visit(table->context, row, &delta, entry->data);
+	entry->unseen = row->derived.before_stretch;
+	if (!entry->unseen)
+		table->visit(table->context, row, &delta, entry->data);
 }
 
 static void add_live(struct proc_table *table, const struct row *row)

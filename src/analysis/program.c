@@ -86,5 +86,4 @@ void program_release(struct program *program)
 		chain_release(program->failures->chain);
 	free(program->failures);
 	free(program->comm);
-	free(program->track.slots);
 }

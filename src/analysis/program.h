@@ -3,7 +3,6 @@
 #pragma once
 
 #include "analysis/group_table.h"
-#include "analysis/timeline.h"
 
 /* A bound that nothing in the recording gives. */
 #define UNBOUNDED INT64_MAX
@@ -32,7 +31,6 @@ struct program {
 	char *comm;	       /* NULL unless all its processes have the same */
 	bool mixed_comms;
 	struct failures *failures; /* NULL if it has none */
-	struct track track;
 };
 
 static inline struct program *program_of(struct group *group)

@@ -26,11 +26,8 @@ static int add_row(void *context, const struct row *row)
 {
 	struct report *report = context;
 
-	if (row->event != EVENT_MACHINE)
-		return 0;
-	machine_use_add(&report->machine, row);
-	if (report->config.plot)
-		plot_add_machine(&report->plot, report_coverage(report), &report->machine);
+	if (row->event == EVENT_MACHINE)
+		machine_use_add(&report->machine, row);
 	return 0;
 }
 
@@ -69,8 +66,6 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 	add_to_table(&report->groups, &process->program, row, delta, process->shared_kb);
 	if (report->config.comms)
 		add_to_table(&report->comms, &process->comm, row, delta, process->shared_kb);
-	if (report->config.plot)
-		plot_add(&report->plot, report_coverage(report), process->program, row, delta);
 }
 
 static int end_sample(void *context, const struct sample *sample)
@@ -83,8 +78,6 @@ static int end_sample(void *context, const struct sample *sample)
 	scarcity_end_sample(&report->scarcity, &report->machine);
 	if (report->groups.all.total[MEASURE_PSS] > peak_pss_kb)
 		report->peak_pss_us = report_coverage(report)->sample_us;
-	if (report->config.plot)
-		plot_end_sample(&report->plot, report_coverage(report), &report->groups);
 	return 0;
 }
 
@@ -148,6 +141,9 @@ int report_read(struct report **result, struct source *source, const struct repo
 						    .add_delta = add_delta,
 						    .release = release_process,
 						    .end_sample = end_sample });
+	if (config->plot)
+		plot_attach(&report->plot, &report->feed, &report->config.filter,
+			    report_grouping(report)->key, PLOT_BYTES);
 	err = feed_run(&report->feed);
 	if (err) {
 		report_free(report);

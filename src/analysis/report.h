@@ -6,6 +6,7 @@
 #include "analysis/findings.h"
 #include "analysis/groupings.h"
 #include "analysis/plot.h"
+#include "analysis/program.h"
 #include "analysis/scarcity.h"
 #include "model/filter.h"
 
@@ -15,6 +16,8 @@ struct report_config {
 	bool for_rules;	      /* group_by_both_names() in its place */
 	bool comms;	      /* also the totals by Comm */
 	bool plot;
+	char *const *paths; /* of the recording, for the commands that lead on from a finding */
+	size_t path_count;
 };
 
 struct report {

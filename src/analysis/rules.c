@@ -53,7 +53,8 @@ const struct rule_type rule_types[] = {
 	{ "no-kernel-errors", NEEDS_FOR_KERNEL, judge_kernel_errors, .whole_machine = true },
 	{ "no-hung", NEEDS_ALL_PROCESSES | HAS_LIVE | HAS_HANGS | HAS_MACHINE, judge_hangs,
 	  .argument = ARGUMENT_SECONDS },
-	{ "no-leftovers", NEEDS_ALL_PROCESSES | HAS_LIVE | ONLY_COMMAND | HAS_NO_TIMEOUT,
+	{ "no-leftovers",
+	  NEEDS_ALL_PROCESSES | HAS_LIVE | ONLY_COMMAND | HAS_NO_TIMEOUT | HAS_LAST_SAMPLE,
 	  judge_leftovers, .findings = BIT(FINDING_LEFTOVER) },
 	{ "max-rss", NEEDS_PEAKS, judge_peak, .argument = ARGUMENT_LIMIT, .measure = MEASURE_RSS },
 	{ "max-pss", NEEDS_PEAKS, judge_peak, .argument = ARGUMENT_LIMIT, .measure = MEASURE_PSS },
@@ -82,6 +83,9 @@ struct verdict rule_judge(const struct rule *rule, const struct check_input *inp
 	if (filtered && filter_kinds(&input->report->config.filter))
 		verdict_note(&verdict, OUTCOME_PASSED,
 			     (struct evidence){ .kind = EVIDENCE_NARROWED });
+	if (stretch_is_set(&report_coverage(input->report)->source->stretch))
+		verdict_note(&verdict, OUTCOME_PASSED,
+			     (struct evidence){ .kind = EVIDENCE_STRETCH });
 	if (lacks)
 		verdict_note(&verdict, OUTCOME_UNJUDGED,
 			     (struct evidence){ EVIDENCE_LACK, .lacks = lacks });

@@ -17,6 +17,7 @@ enum evidence_kind {
 	EVIDENCE_BASELINE_LACK, /* or the baseline does */
 	EVIDENCE_FILTERED,	/* the recording was made with a filter */
 	EVIDENCE_NARROWED,	/* or is read with one */
+	EVIDENCE_STRETCH,	/* by --since or --until */
 	EVIDENCE_FINDING,
 	EVIDENCE_EXPECTED,	 /* a finding that was excused */
 	EVIDENCE_AS_BEFORE,	 /* or that the baseline has too */

@@ -25,12 +25,12 @@ struct tally {
 
 const char *const resource_names[RESOURCES] = { "memory", "steal", "cpu", "io" };
 
-static void stretch_clear(struct stretch *stretch)
+static void period_clear(struct period *period)
 {
-	HASH_RELEASE(stretch->tallies, free);
-	*stretch = (struct stretch){ .swap_before_kb = UNKNOWN };
+	HASH_RELEASE(period->tallies, free);
+	*period = (struct period){ .swap_before_kb = UNKNOWN };
 	for_each_machine_measure (id)
-		stretch->machine[id] = UNKNOWN;
+		period->machine[id] = UNKNOWN;
 }
 
 void scarcity_init(struct scarcity *scarcity)
@@ -41,24 +41,24 @@ void scarcity_init(struct scarcity *scarcity)
 
 void scarcity_free(struct scarcity *scarcity)
 {
-	stretch_clear(&scarcity->sample);
-	stretch_clear(&scarcity->second);
+	period_clear(&scarcity->sample);
+	period_clear(&scarcity->second);
 	for (enum resource resource = 0; resource < RESOURCES; resource++) {
-		stretch_clear(&scarcity->open[resource]);
-		stretch_clear(&scarcity->of[resource].longest);
+		period_clear(&scarcity->open[resource]);
+		period_clear(&scarcity->of[resource].longest);
 	}
 }
 
-static struct tally *tally_of(struct stretch *stretch, const char *program)
+static struct tally *tally_of(struct period *period, const char *program)
 {
 	size_t length = strlen(program);
 	struct tally *tally;
 
-	HASH_FIND(hh, stretch->tallies, program, length, tally);
+	HASH_FIND(hh, period->tallies, program, length, tally);
 	if (!tally) {
 		tally = xcalloc(1, sizeof(*tally) + length + 1);
 		memcpy(tally->program, program, length + 1);
-		HASH_ADD_KEYPTR(hh, stretch->tallies, tally->program, length, tally);
+		HASH_ADD_KEYPTR(hh, period->tallies, tally->program, length, tally);
 	}
 	return tally;
 }
@@ -76,21 +76,21 @@ void scarcity_add(struct scarcity *scarcity, const struct row *row, const struct
 }
 
 /* Adds what follows it. */
-static void extend(struct stretch *stretch, const struct stretch *later)
+static void extend(struct period *period, const struct period *later)
 {
-	if (!stretch->us) {
-		stretch->from_us = later->from_us;
-		stretch->swap_before_kb = later->swap_before_kb;
+	if (!period->us) {
+		period->from_us = later->from_us;
+		period->swap_before_kb = later->swap_before_kb;
 	}
-	stretch->to_us = later->to_us;
-	stretch->us += later->us;
-	stretch->cpus = later->cpus;
+	period->to_us = later->to_us;
+	period->us += later->us;
+	period->cpus = later->cpus;
 	for_each_machine_measure (id)
-		stretch->machine[id] = machine_measures[id].kind == MEASURE_COUNTER
-					       ? add_known(stretch->machine[id], later->machine[id])
-					       : MAX(stretch->machine[id], later->machine[id]);
+		period->machine[id] = machine_measures[id].kind == MEASURE_COUNTER
+					      ? add_known(period->machine[id], later->machine[id])
+					      : MAX(period->machine[id], later->machine[id]);
 	for (const struct tally *more = later->tallies; more; more = more->hh.next) {
-		struct tally *tally = tally_of(stretch, more->program);
+		struct tally *tally = tally_of(period, more->program);
 
 		tally->wait_ns = add_known(tally->wait_ns, more->wait_ns);
 		tally->io_bytes = add_known(tally->io_bytes, more->io_bytes);
@@ -98,33 +98,33 @@ static void extend(struct stretch *stretch, const struct stretch *later)
 	}
 }
 
-double stretch_share(const struct stretch *stretch, enum machine_measure_id id)
+double period_share(const struct period *period, enum machine_measure_id id)
 {
-	double whole = (double)stretch->us;
+	double whole = (double)period->us;
 
-	if (!known(stretch->machine[id]))
+	if (!known(period->machine[id]))
 		return -1;
 	if (machine_measures[id].unit == UNIT_NS)
-		whole *= NS_PER_US * (double)MAX(stretch->cpus, 1);
-	return MIN((double)stretch->machine[id] / whole, 1);
+		whole *= NS_PER_US * (double)MAX(period->cpus, 1);
+	return MIN((double)period->machine[id] / whole, 1);
 }
 
 /* Without pressure: CPUs were idle for storage for that share of a CPU, and of their work. */
-static bool waits_for_io(const struct stretch *second)
+static bool waits_for_io(const struct period *second)
 {
-	double pressure = stretch_share(second, MACHINE_PRESSURE_IO);
-	double iowait = stretch_share(second, MACHINE_IOWAIT);
+	double pressure = period_share(second, MACHINE_PRESSURE_IO);
+	double iowait = period_share(second, MACHINE_IOWAIT);
 
 	if (pressure >= 0)
 		return pressure >= IO_PRESSURE;
 	return iowait * (double)second->cpus >= IO_PRESSURE &&
-	       iowait >= IO_PRESSURE * (iowait + stretch_share(second, MACHINE_BUSY));
+	       iowait >= IO_PRESSURE * (iowait + period_share(second, MACHINE_BUSY));
 }
 
 /* A cgroup at its limit makes pressure too, but on a machine that has memory to spare. */
-static bool lacks_memory(const struct stretch *second)
+static bool lacks_memory(const struct period *second)
 {
-	double pressure = stretch_share(second, MACHINE_PRESSURE_MEMORY);
+	double pressure = period_share(second, MACHINE_PRESSURE_MEMORY);
 	int64_t used = second->machine[MACHINE_MEM_USED],
 		total = second->machine[MACHINE_MEM_TOTAL];
 
@@ -139,15 +139,15 @@ static bool lacks_memory(const struct stretch *second)
 }
 
 /* RESOURCES if there was enough of each. */
-static enum resource scarcest(const struct stretch *second)
+static enum resource scarcest(const struct period *second)
 {
-	double steal = MAX(stretch_share(second, MACHINE_STEAL), 0);
+	double steal = MAX(period_share(second, MACHINE_STEAL), 0);
 
 	if (lacks_memory(second))
 		return RESOURCE_MEMORY;
 	if (steal >= STEAL)
 		return RESOURCE_STEAL;
-	if (stretch_share(second, MACHINE_BUSY) + steal >= CPU_BUSY)
+	if (period_share(second, MACHINE_BUSY) + steal >= CPU_BUSY)
 		return RESOURCE_CPU;
 	return waits_for_io(second) ? RESOURCE_IO : RESOURCES;
 }
@@ -155,24 +155,24 @@ static enum resource scarcest(const struct stretch *second)
 static void close_stretch(struct scarcity *scarcity, enum resource resource)
 {
 	struct shortage *shortage = &scarcity->of[resource];
-	struct stretch *open = &scarcity->open[resource];
+	struct period *open = &scarcity->open[resource];
 
 	if (open->us >= MIN_STRETCH_US && open->us >= (open->to_us - open->from_us) / 2) {
 		shortage->stretches++;
 		shortage->total_us += open->us;
 		if (open->us > shortage->longest.us) {
-			const struct stretch shorter = shortage->longest;
+			const struct period shorter = shortage->longest;
 
 			shortage->longest = *open;
 			*open = shorter;
 		}
 	}
-	stretch_clear(open);
+	period_clear(open);
 }
 
 static void judge_second(struct scarcity *scarcity)
 {
-	struct stretch *second = &scarcity->second;
+	struct period *second = &scarcity->second;
 	enum resource resource = scarcest(second);
 
 	if (resource < RESOURCES) {
@@ -180,12 +180,12 @@ static void judge_second(struct scarcity *scarcity)
 			close_stretch(scarcity, resource);
 		extend(&scarcity->open[resource], second);
 	}
-	stretch_clear(second);
+	period_clear(second);
 }
 
 void scarcity_end_sample(struct scarcity *scarcity, const struct machine_use *machine)
 {
-	struct stretch *sample = &scarcity->sample;
+	struct period *sample = &scarcity->sample;
 
 	if (known(machine->elapsed_us)) {
 		sample->us = machine->elapsed_us;
@@ -195,9 +195,9 @@ void scarcity_end_sample(struct scarcity *scarcity, const struct machine_use *ma
 		memcpy(sample->machine, machine->now, sizeof(sample->machine));
 		extend(&scarcity->second, sample);
 	} else {
-		stretch_clear(&scarcity->second);
+		period_clear(&scarcity->second);
 	}
-	stretch_clear(sample);
+	period_clear(sample);
 	sample->swap_before_kb = machine->now[MACHINE_SWAP_USED];
 	if (scarcity->second.us >= MIN_JUDGED_US)
 		judge_second(scarcity);

@@ -19,7 +19,7 @@ extern const char *const resource_names[RESOURCES];
 struct tally;
 
 /* Some time, and what was used in it. */
-struct stretch {
+struct period {
 	int64_t from_us;
 	int64_t to_us;
 	int64_t us; /* the part of that time which is summed here; 0 if it is empty */
@@ -32,7 +32,7 @@ struct stretch {
 struct shortage {
 	int64_t stretches; /* 0 if it was never scarce */
 	int64_t total_us;
-	struct stretch longest;
+	struct period longest;
 
 	/* In that one: the most waiting for a CPU, the most I/O, or the most memory. */
 	const char *program; /* NULL if the rows cannot say */
@@ -40,9 +40,9 @@ struct shortage {
 };
 
 struct scarcity {
-	struct stretch sample; /* the one being read */
-	struct stretch second; /* the samples that are still to be judged, together */
-	struct stretch open[RESOURCES];
+	struct period sample; /* the one being read */
+	struct period second; /* the samples that are still to be judged, together */
+	struct period open[RESOURCES];
 	struct shortage of[RESOURCES]; /* complete after scarcity_finish() */
 };
 
@@ -55,4 +55,4 @@ void scarcity_finish(struct scarcity *scarcity);
 void scarcity_free(struct scarcity *scarcity);
 
 /* From 0 to 1: a CPU time's part of all CPUs' time, or pressure's of the time. Else negative. */
-double stretch_share(const struct stretch *stretch, enum machine_measure_id id);
+double period_share(const struct period *period, enum machine_measure_id id);

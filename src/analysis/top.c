@@ -1,123 +1,156 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/top.h"
 
-int64_t top_value(const struct group *group, enum measure_id id)
+#include <fnmatch.h>
+
+#include "base/number.h"
+#include "base/users.h"
+
+static bool name_is_found(const char *search, const char *name)
 {
-	return measure_is_counter(id) || group->exits ? group->total[id] : group->now[id];
+	return name && (strcasestr(name, search) || fnmatch(search, name, FNM_CASEFOLD) == 0);
 }
 
-static void begin_interval(struct top *top)
+bool top_view_accepts(const struct top_view *view, const struct row *row)
 {
-	free(top->living_list.at);
-	free(top->ended_list.at);
-	top->living_list = top->ended_list = (struct top_list){ 0 };
-	group_table_clear(&top->living);
-	group_table_clear(&top->ended);
-	top->complete = top->interval_over = false;
-	top->cpu_ns = 0;
+	const char *search = view->search;
+
+	if (!filter_accepts(view->filter, row) ||
+	    (!view->filter->follow && !filter_accepts_pid(view->filter, row->pid)))
+		return false;
+	return !*search || name_is_found(search, row->comm) ||
+	       name_is_found(search, row->program) || name_is_found(search, row->derived.service) ||
+	       number_parse(search, 0) == row->pid ||
+	       (known(row->uid) && strcmp(search, user_name(row->uid)) == 0);
 }
 
-static void begin_sample(void *context)
+static struct group_key group_by_named_process(const struct row *row)
 {
-	struct top *top = context;
+	struct group_key key = group_by_process(row);
 
-	if (top->interval_over)
-		begin_interval(top);
-	group_table_begin_sample(&top->living);
-	group_table_begin_sample(&top->ended);
+	key.qualifier = row->program;
+	return key;
 }
 
-/* An extra sample may have seen it alive earlier in this interval. That use goes with it. */
-static void add_exit(struct top *top, const struct row *row, struct delta delta)
+static group_key_fn *key_of_list(const struct top_view *view, enum top_list_id list)
 {
-	const struct group *alive = group_table_find(&top->living, group_by_process(row));
+	if (view->grouping && list != TOP_FAILED)
+		return view->grouping->key;
+	if (!view->programs)
+		return list == TOP_ENDED ? group_by_comm : group_by_process;
+	return list == TOP_ENDED ? group_by_both_names : group_by_named_process;
+}
+
+static bool is_for_list(enum top_list_id list, const struct row *row)
+{
+	if (list == TOP_FAILED)
+		return row_ended_badly(row);
+	return (row->event == EVENT_LIVE) == (list == TOP_LIVING);
+}
+
+bool top_line_holds(const struct top_view *view, enum top_list_id list, const struct group_key *key,
+		    const struct row *row)
+{
+	struct group_key own = key_of_list(view, list)(row);
+
+	if (known(key->process.pid))
+		return row->pid == key->process.pid && row->start_us == key->process.start_us;
+	return is_for_list(list, row) && top_view_accepts(view, row) &&
+	       strcmp(own.name, key->name) == 0 &&
+	       strcmp(own.qualifier ?: "", key->qualifier ?: "") == 0;
+}
+
+/* Of a process that has ended, a gauge is known only by the kernel's high-water mark. */
+static void add_entry(struct top_list *list, const struct interval_entry *entry)
+{
+	struct delta delta = { .first = true };
+	struct top_line *line;
 
 	for_each_measure (id) {
-		if (!measure_is_counter(id))
-			delta.peak[id] = measure_peak(id, row);
-		else if (alive && !alive->live)
-			delta.amount[id] = add_known(delta.amount[id], alive->total[id]);
+		delta.amount[id] = entry->amount[id];
+		delta.peak[id] =
+			entry->row.event == EVENT_EXIT ? measure_peak(id, &entry->row) : UNKNOWN;
 	}
-	group_table_add(&top->ended, row, &delta);
-}
-
-static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
-{
-	struct top *top = context;
-
-	top->cpu_ns = add_known(top->cpu_ns, delta->amount[MEASURE_CPU]);
-	if (row->event == EVENT_LIVE)
-		group_table_add(&top->living, row, delta);
-	else
-		add_exit(top, row, *delta);
+	line = (struct top_line *)group_table_add(&list->groups, &entry->row, &delta);
+	if (line->group.processes == 1) {
+		line->offset = entry->offset;
+		line->time_us = entry->row.time_us;
+	}
 }
 
 /* A crash loop that uses little must not fall off the screen. */
-static int compare(const struct group *a, const struct group *b, const void *context)
+static int compare_use(const struct group *a, const struct group *b, const void *context)
 {
-	const struct top *top = context;
-	int order = descending(a->live > 0, b->live > 0);
+	const struct top_view *view = context;
+	int order = descending(a->crashes > 0, b->crashes > 0);
 
 	if (!order)
-		order = descending(a->crashes > 0, b->crashes > 0);
-	if (!order)
-		order = descending(top_value(a, top->order), top_value(b, top->order));
-	return order ? order : descending(top_value(a, MEASURE_RSS), top_value(b, MEASURE_RSS));
+		order = descending(a->total[view->order], b->total[view->order]);
+	return order ? order : descending(a->total[MEASURE_RSS], b->total[MEASURE_RSS]);
 }
 
-static int end_sample(void *context, const struct sample *sample)
+static int compare_deaths(const struct group *a, const struct group *b, const void *context)
 {
-	struct top *top = context;
+	int order = descending(a->crashes, b->crashes);
 
-	group_table_end_sample(&top->living);
-	group_table_end_sample(&top->ended);
-	if (sample->extra && !sample->new_run)
-		return 0;
-	top->interval_over = true;
-	top->complete = !sample->new_run;
-	top->elapsed_us = sample->time_us - top->began_us;
-	top->began_us = sample->time_us;
-	if (!top->complete)
-		return 0;
-	/* Those that only an extra sample saw are sorted last, and left off. */
-	top->living_list =
-		(struct top_list){ .at = group_table_sorted(&top->living, compare, top) };
-	for (const struct group *group = top->living.in_sample; group;
-	     group = group->next_in_sample)
-		top->living_list.count++;
-	top->ended_list = (struct top_list){ .at = group_table_sorted(&top->ended, compare, top),
-					     .count = group_table_count(&top->ended) };
-	return 0;
+	return order ? order
+		     : descending(((const struct top_line *)b)->time_us,
+				  ((const struct top_line *)a)->time_us);
 }
 
-void top_choose_lines(struct top *top, size_t living, size_t ended)
+static bool needs_all_pss(const struct top *top)
 {
-	top->living_list.shown = MIN(living, top->living_list.count);
-	top->ended_list.shown = MIN(ended, top->ended_list.count);
-	for (size_t i = 0; !top->grouping && i < top->living_list.shown; i++) {
-		struct group *process = top->living_list.at[i];
+	return top->view->grouping || (measures[top->view->order].needs & HAS_PSS);
+}
 
-		if (!known(process->now[MEASURE_PSS]))
-			process->now[MEASURE_PSS] =
-				source_read_pss(top->source, &process->key.process);
+void top_rank(struct top *top, const struct top_view *view, struct interval *interval,
+	      struct source *source)
+{
+	top_free(top);
+	*top = (struct top){ .view = view, .interval = interval, .source = source };
+	for (enum top_list_id id = 0; id < TOP_LISTS; id++)
+		group_table_init(&top->lists[id].groups, key_of_list(view, id),
+				 sizeof(struct top_line));
+	for_each_entry(entry, interval)
+	{
+		if (!top_view_accepts(view, &entry.row))
+			continue;
+		if (source && needs_all_pss(top))
+			interval_fill_pss(interval, &entry, source);
+		top->cpu_ns = add_known(top->cpu_ns, entry.amount[MEASURE_CPU]);
+		for (enum top_list_id id = 0; id < TOP_LISTS; id++)
+			if (is_for_list(id, &entry.row))
+				add_entry(&top->lists[id], &entry);
+	}
+	for (enum top_list_id id = 0; id < TOP_LISTS; id++) {
+		struct top_list *list = &top->lists[id];
+
+		group_table_end_sample(&list->groups);
+		list->count = group_table_count(&list->groups);
+		list->at = (struct top_line **)group_table_sorted(
+			&list->groups, id == TOP_FAILED ? compare_deaths : compare_use, view);
 	}
 }
 
-void top_attach(struct top *top, struct feed *feed, enum measure_id order,
-		const struct grouping *grouping)
+void top_read_shown_pss(struct top *top)
 {
-	*top = (struct top){ .source = feed->source, .order = order, .grouping = grouping };
-	group_table_init(&top->living, grouping ? grouping->key : group_by_process,
-			 sizeof(struct group));
-	group_table_init(&top->ended, grouping ? grouping->key : group_by_comm,
-			 sizeof(struct group));
-	feed_add_sink(feed, (struct sink){ .context = top,
-					   .begin_sample = begin_sample,
-					   .add_delta = add_delta,
-					   .end_sample = end_sample });
+	const struct top_list *list = &top->lists[TOP_LIVING];
+	struct interval_entry entry;
+
+	for (size_t i = 0; i < list->shown && top->source && !needs_all_pss(top); i++) {
+		struct top_line *line = list->at[list->first + i];
+
+		interval_read(top->interval, line->offset, &entry);
+		interval_fill_pss(top->interval, &entry, top->source);
+		line->group.total[MEASURE_PSS] = entry.amount[MEASURE_PSS];
+	}
 }
 
 void top_free(struct top *top)
 {
-	begin_interval(top);
+	for (enum top_list_id id = 0; id < TOP_LISTS; id++) {
+		group_table_clear(&top->lists[id].groups);
+		free(top->lists[id].at);
+		top->lists[id].at = NULL;
+	}
 }

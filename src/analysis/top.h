@@ -1,43 +1,62 @@
 /* SPDX-License-Identifier: MIT */
-/* Who used what in one interval: the living, and those that ended. */
+/* Who used what in one interval: the living, those that ended, and those that ended badly. */
 #pragma once
 
-#include "analysis/feed.h"
 #include "analysis/groupings.h"
+#include "analysis/intervals.h"
+#include "model/filter.h"
 
-/* A list in order. Its lines are the first `shown` groups. */
+#define MAX_SEARCH_BYTES 64
+
+/* How an interval is to be shown. */
+struct top_view {
+	enum measure_id order;
+	const struct grouping *grouping; /* if NULL, the living one by one and the others by name */
+	const struct filter *filter;
+	bool programs;		       /* a name is the Program too, and not only Comm */
+	char search[MAX_SEARCH_BYTES]; /* a part of a name, service or user; a glob; or a PID */
+};
+
+enum top_list_id {
+	TOP_LIVING,
+	TOP_ENDED,
+	TOP_FAILED, /* one by one */
+	TOP_LISTS,
+};
+
+struct top_line {
+	struct group group;
+	size_t offset; /* of its first entry in the interval */
+	int64_t time_us;
+};
+
+/* A list in order, of which `shown` lines from `first` are on the screen. */
 struct top_list {
-	struct group **at;
+	struct group_table groups;
+	struct top_line **at;
 	size_t count;
+	size_t first;
 	size_t shown;
 };
 
 struct top {
-	struct source *source;
-	enum measure_id order;
-	const struct grouping *grouping; /* if NULL, the living one by one and the others by Comm */
-	struct group_table living;
-	struct group_table ended;
-	int64_t began_us;
-	bool interval_over;
-
-	/* Until the next sample. A run's first sample completes none: it is the starting point. */
-	bool complete;
-	int64_t elapsed_us;
+	const struct top_view *view;
+	struct interval *interval;
+	struct source *source; /* to ask for PSS; or NULL */
 	int64_t cpu_ns;
-	struct top_list living_list;
-	struct top_list ended_list;
+	struct top_list lists[TOP_LISTS];
 };
 
-void top_attach(struct top *top, struct feed *feed, enum measure_id order,
-		const struct grouping *grouping);
+/* All zeroes may be ranked and freed. `source` is NULL unless this is its latest interval. */
+void top_rank(struct top *top, const struct top_view *view, struct interval *interval,
+	      struct source *source);
 void top_free(struct top *top);
 
-/*
- * Cuts the lists of a complete interval to so many lines. PSS is costly to read, so the source is
- * asked for it here, and only for those. Groups need a source whose rows have it.
- */
-void top_choose_lines(struct top *top, size_t living, size_t ended);
+/* PSS is costly to read, so unless the order or a sum needed it, only the lines shown get it. */
+void top_read_shown_pss(struct top *top);
 
-/* A counter's growth in the interval. A gauge's level; or for those that ended, its peak. */
-int64_t top_value(const struct group *group, enum measure_id id);
+bool top_view_accepts(const struct top_view *view, const struct row *row);
+
+/* Whether that row is one of those that a line with this key, in that list, stands for. */
+bool top_line_holds(const struct top_view *view, enum top_list_id list, const struct group_key *key,
+		    const struct row *row);

@@ -11,6 +11,7 @@
 #include <zlib.h>
 
 #include "base/buffer.h"
+#include "base/kept_pipes.h"
 #include "base/log.h"
 
 #define CHUNK_BYTES 65536
@@ -20,12 +21,18 @@
 /* Damaged data inflates to nonsense, so a member's text is held back until its checksum agrees. */
 #define MAX_HELD_BYTES (4 << 20)
 
+/* How a member of ours begins: no name and no date. Eight bytes do not occur by chance. */
+#define MEMBER_START GZIP_MAGIC "\0\0\0\0\0"
+#define MAX_SEARCHED_BYTES (1 << 20)
+
 /* So many zeroes in a row are taken for a stretch that never reached the disk. */
 static const char zeroes[16];
 
 struct input {
 	const char *name;
 	int fd;
+	off_t offset;
+	off_t size;
 	bool regular_file;
 	bool gzip;
 	bool at_end; /* of the file; `packed` and `text` may hold more */
@@ -55,6 +62,7 @@ static ssize_t read_fully(struct input *input, char *out, size_t bytes)
 		if (got < 0)
 			return log_errno(errno, "cannot read %s", input->name);
 		input->at_end = !got;
+		input->offset += got;
 		done += (size_t)got;
 	}
 	return (ssize_t)done;
@@ -240,20 +248,46 @@ static int detect_gzip(struct input *input)
 int input_open(struct input **result, const char *path)
 {
 	struct input *input = xcalloc(1, sizeof(*input));
-	bool standard = strcmp(path, "-") == 0;
+	const char *kept = kept_pipe_path(path), *real = kept ? kept : path;
+	bool standard = strcmp(real, "-") == 0;
 	struct stat status;
 	int err;
 
-	input->name = standard ? "standard input" : path;
-	input->fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	input->name = strcmp(path, "-") == 0 ? "standard input" : path;
+	input->fd = standard ? dup(STDIN_FILENO) : open(real, O_RDONLY | O_CLOEXEC);
 	err = input->fd < 0 ? log_errno(errno, "cannot open %s", path) : detect_gzip(input);
 	if (err) {
 		input_close(input);
 		return err;
 	}
 	input->regular_file = !standard && !fstat(input->fd, &status) && S_ISREG(status.st_mode);
+	input->size = input->regular_file ? status.st_size : 0;
 	*result = input;
 	return 0;
+}
+
+struct input_place input_place(const struct input *input)
+{
+	return (struct input_place){ input->offset, input->size, input->gzip,
+				     input->regular_file && !input->streaming };
+}
+
+bool input_seek(struct input *input, off_t offset)
+{
+	struct buffer *packed = &input->packed;
+	const char *found = NULL;
+
+	input->offset = lseek(input->fd, offset, SEEK_SET);
+	input->text.length = input->given = packed->length = input->member = input->used = 0;
+	input->at_end = input->cut_off = input->streaming = false;
+	if (input->offset < 0 || !input->gzip)
+		return input->offset >= 0;
+	while (!found && packed->length < MAX_SEARCHED_BYTES && read_packed(input) > 0)
+		found = memmem(packed->data, packed->length, MEMBER_START,
+			       sizeof(MEMBER_START) - 1);
+	if (found)
+		input->used = (size_t)(found - packed->data);
+	return found;
 }
 
 void input_close(struct input *input)

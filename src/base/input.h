@@ -27,3 +27,16 @@ bool input_cut_off(const struct input *input);
 
 /* Whether the path can be opened again, and will then give the same bytes. */
 bool input_is_regular_file(const struct input *input);
+
+/* Where the reading stands, in bytes of the file as it is stored. */
+struct input_place {
+	off_t offset;
+	off_t size; /* 0 for a pipe */
+	bool gzip;
+	bool can_seek; /* not in a file that gzip(1) has made one large member of */
+};
+
+struct input_place input_place(const struct input *input);
+
+/* Goes on from that offset, or in gzip from the next member. False if none is near. */
+bool input_seek(struct input *input, off_t offset);

@@ -15,6 +15,8 @@
 struct lines {
 	struct input *input;
 	int64_t number;
+	off_t sought; /* or 0 */
+	bool quiet;
 	char ending;
 	bool at_end;
 	size_t start;
@@ -30,6 +32,12 @@ int lines_error(const struct lines *lines, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
+	if (lines->quiet)
+		return -EINVAL;
+	if (lines->sought)
+		return log_error(EINVAL, "%s: line %" PRId64 " after byte %jd: %s",
+				 input_name(lines->input), lines->number, (intmax_t)lines->sought,
+				 message);
 	return log_error(EINVAL, "%s: line %" PRId64 ": %s", input_name(lines->input),
 			 lines->number, message);
 }
@@ -124,6 +132,24 @@ int lines_next(struct lines *lines, struct line *line)
 		line->length--;
 	line->text[line->length] = '\0';
 	return 1;
+}
+
+bool lines_seek(struct lines *lines, off_t offset)
+{
+	struct line partial;
+
+	lines->sought = offset;
+	lines->quiet = true;
+	lines->number = 0;
+	lines->start = lines->end = 0;
+	lines->data[0] = '\0';
+	lines->at_end = false;
+	return input_seek(lines->input, offset) && lines_next(lines, &partial) > 0;
+}
+
+void lines_trust(struct lines *lines)
+{
+	lines->quiet = false;
 }
 
 const char *lines_peek(const struct lines *lines)

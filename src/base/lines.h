@@ -31,4 +31,11 @@ const char *lines_peek(const struct lines *lines);
 /* Reports a fault in the latest line, naming the file and the line. Returns -EINVAL. */
 int lines_error(const struct lines *lines, const char *format, ...) PRINTF_LIKE(2);
 
+/*
+ * Goes on with the first whole line after input_seek(). Lines have no numbers from then on, and
+ * until lines_trust() this is only a look: lines_error() says nothing.
+ */
+bool lines_seek(struct lines *lines, off_t offset);
+void lines_trust(struct lines *lines);
+
 const struct input *lines_input(const struct lines *lines);

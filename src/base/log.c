@@ -18,6 +18,7 @@ static bool progress_shown;
 /* From log_begin_queue() on. It is static so that running out of memory can still be said. */
 static struct {
 	bool in_use;
+	bool held;
 	size_t length;
 	size_t dropped;
 	char text[65536];
@@ -25,7 +26,7 @@ static struct {
 
 void log_try_flush(void)
 {
-	while (queue.length) {
+	while (queue.length && !queue.held) {
 		ssize_t wrote = blocking_try_write(STDERR_FILENO, queue.text, queue.length);
 
 		if (!wrote)
@@ -48,6 +49,11 @@ void log_text(const char *text)
 		queue.length += length;
 	}
 	log_try_flush();
+}
+
+void log_hold(bool hold)
+{
+	queue.held = hold;
 }
 
 void log_begin_queue(void)

@@ -24,3 +24,6 @@ void log_progress_end(void);
 void log_begin_queue(void);
 void log_end_queue(void);
 void log_try_flush(void);
+
+/* While this is on, the queue is not written at all. */
+void log_hold(bool hold);

@@ -14,6 +14,7 @@
 #define DEFAULT_TOLERANCE_PERMILLE 100
 
 struct check_options {
+	struct recording recording;
 	struct rule_list list;
 	struct report_config report;
 	struct check_input input;
@@ -53,8 +54,10 @@ static const struct syntax syntax = {
 	.groups = { { "Rules", rule_options, AT(list) },
 		    { "What is done on purpose", expect_options, AT(input.expected) },
 		    { "Options", other_options, 0 },
-		    { "Which processes", filter_options, AT(report.filter) } },
-	.epilogue = "Exit status: 0 passed; 1 a rule failed; 2 an error, or it cannot judge.",
+		    { "Which processes", filter_options, AT(report.filter) },
+		    { "When", stretch_options, AT(recording) } },
+	.epilogue = TIME_HELP
+	"\nExit status: 0 passed; 1 a rule failed; 2 an error, or it cannot judge.",
 };
 
 static int judge(const struct rule *rule, struct check_input input, struct verdict *verdict)
@@ -64,7 +67,8 @@ static int judge(const struct rule *rule, struct check_input input, struct verdi
 	int err = 0;
 
 	if (rule->type->argument == ARGUMENT_FILE)
-		err = reading_report(&baseline, &path, 1, &input.report->config);
+		err = reading_report(&baseline, &(struct recording){ .files = { &path, 1 } },
+				     &input.report->config);
 	input.baseline = baseline;
 	if (!err)
 		*verdict = rule_judge(rule, &input);
@@ -116,8 +120,9 @@ static int check(struct check_options *options, const struct words *files)
 	struct report *report = NULL;
 	int err = check_usage(options, files);
 
+	options->recording.files = *files;
 	if (!err)
-		err = reading_report(&report, files->words, files->count, &options->report);
+		err = reading_report(&report, &options->recording, &options->report);
 	options->input.report = report;
 	for (size_t i = 0; i < count && !err; i++) {
 		err = judge(&options->list.rules[i], options->input, &verdicts[i]);

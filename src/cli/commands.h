@@ -4,6 +4,7 @@
 
 int record_main(int argc, char **argv);
 int report_main(int argc, char **argv);
+int ps_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 int export_main(int argc, char **argv);

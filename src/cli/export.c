@@ -10,6 +10,7 @@
 #include "view/trace.h"
 
 struct export_options {
+	struct recording recording;
 	const char *path;
 	struct filter filter;
 };
@@ -25,12 +26,14 @@ static const struct syntax syntax = {
 	.operands = "[OPTION...] FILE...",
 	.about = "Write a recording as Trace Event JSON, which Perfetto opens as a timeline.",
 	.groups = { { "Options", specs, 0 },
-		    { "Which processes", filter_options,
-		      offsetof(struct export_options, filter) } },
+		    { "Which processes", filter_options, offsetof(struct export_options, filter) },
+		    { "When", stretch_options, offsetof(struct export_options, recording) } },
+	.epilogue = TIME_HELP,
 };
 
-static int run(const char *path, const struct filter *filter, const struct words *files)
+static int run(const char *path, const struct filter *filter, struct recording *recording)
 {
+	const struct words *files = &recording->files;
 	struct source *source = NULL;
 	FILE *out;
 	int err;
@@ -38,12 +41,13 @@ static int run(const char *path, const struct filter *filter, const struct words
 	if (!files->count)
 		return log_error(EINVAL, "export needs a FILE; see 'gossip-bpf export --help'");
 	/* The input first, so that a slip of the two names costs no file. */
-	err = reading_open(&source, files->words, files->count, filter);
+	err = reading_open(&source, recording, filter);
 	if (!err)
 		err = reading_open_result(&out, path, files->words, files->count);
 	if (!err) {
 		int read_err = trace_write(source, filter, out);
 
+		log_progress_end();
 		err = reading_close_result(out, path);
 		err = read_err ? read_err : err;
 	}
@@ -57,8 +61,9 @@ int export_main(int argc, char **argv)
 	struct export_options export = { .path = "-" };
 	int err = options_parse(&syntax, argc, argv, &export, &operands);
 
+	export.recording.files = operands.words;
 	if (!err)
-		err = run(export.path, &export.filter, &operands.words);
+		err = run(export.path, &export.filter, &export.recording);
 	filter_free(&export.filter);
 	free(operands.words.words);
 	return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -26,7 +26,7 @@ static const struct option_spec specs[] = {
 	{ 0, "min", "SIZE", option_size, AT(filter.min_kb), "only mappings at least this large" },
 	{ 0, "anon", NULL, option_flag, AT(filter.anonymous), "only those that belong to no file" },
 	{ 0, "diff", NULL, option_flag, AT(diff), "what grew from OLD to NEW" },
-	{ 0, "top", "N", option_limit, AT(top), "lines in each list (40), or 'inf'" },
+	{ 0, "top", "N", option_top, AT(top), "lines in each list (40), or 'inf'" },
 	{ 0, "json", NULL, option_flag, AT(json), "print JSON" },
 	{ 0 },
 };
@@ -97,14 +97,10 @@ static int run(const struct maps_options *options, const struct words *sources)
 
 int maps_main(int argc, char **argv)
 {
-	struct maps_options options = { .top = NOT_GIVEN };
+	struct maps_options options = { .top = UNKNOWN };
 	struct operands operands;
 	int err = options_parse(&syntax, argc, argv, &options, &operands);
 
-	if (!known(options.top))
-		options.top = INT64_MAX;
-	else if (options.top == NOT_GIVEN)
-		options.top = UNKNOWN;
 	if (!err)
 		err = run(&options, &operands.words);
 	free(operands.words.words);

@@ -8,6 +8,7 @@
 #include "cli/options.h"
 #include "model/filter.h"
 #include "model/measures.h"
+#include "model/moment.h"
 
 #define MAX_SECONDS INT64_C(1000000000)
 
@@ -57,6 +58,20 @@ const char *option_limit(const struct option_spec *option, const char *value, vo
 	if (option_count(option, value, field) && strcasecmp(value, "inf") != 0)
 		return "a whole number, 0 or more, or 'inf'";
 	return NULL;
+}
+
+const char *option_top(const struct option_spec *option, const char *value, void *field)
+{
+	const char *expected = option_limit(option, value, field);
+
+	if (!known(*(int64_t *)field))
+		*(int64_t *)field = INT64_MAX;
+	return expected;
+}
+
+const char *option_moment(const struct option_spec *option, const char *value, void *field)
+{
+	return moment_parse(field, value) ? NULL : "a time such as " MOMENT_EXAMPLES;
 }
 
 const char *option_size(const struct option_spec *option, const char *value, void *field)

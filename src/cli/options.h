@@ -59,6 +59,8 @@ option_fn option_seconds; /* int64_t, in ns */
 option_fn option_period;  /* likewise, but not 0 */
 option_fn option_count;	  /* int64_t */
 option_fn option_limit;	  /* int64_t; UNKNOWN for "inf" */
+option_fn option_top;	  /* int64_t; INT64_MAX for "inf" */
+option_fn option_moment;  /* struct moment */
 option_fn option_size;	  /* int64_t, in kB */
 option_fn option_choice;  /* int: which word of the value's name, "a|b|c" */
 option_fn option_measure; /* int: the enum measure_id that such a word names */

@@ -5,16 +5,45 @@
 #include <stdio.h>
 
 #include "analysis/report.h"
+#include "cli/options.h"
+#include "model/moment.h"
+
+#define TIME_HELP                       \
+	"TIME is like " MOMENT_EXAMPLES \
+	",\nin the recording's zone. + counts from its start, and - from its end."
+
+/* A recording, and the part of it that is wanted. */
+struct recording {
+	struct words files;
+	struct moment since;
+	struct moment until;
+	struct moment at;
+	bool is_reread; /* so a pipe must be kept */
+
+	/* From reading_open() */
+	int64_t at_us; /* or 0 */
+	bool may_skip;
+};
+
+/* These fill a struct recording. */
+extern const struct option_spec stretch_options[];
+
+static inline bool recording_has_times(const struct recording *recording)
+{
+	return recording->since.kind || recording->until.kind || recording->at.kind;
+}
 
 /*
  * A recording may come from anywhere, so root parses it with no power but that to open files. It is
  * an error if it has no column for one of the filter's kinds. Close the source even then.
  */
-int reading_open(struct source **source, char *const *paths, size_t count,
-		 const struct filter *filter);
+int reading_open(struct source **source, struct recording *recording, const struct filter *filter);
+
+/* Likewise for a grouping, which may be NULL. */
+int reading_check_grouping(const struct source *source, const struct grouping *grouping);
 
 /* Free the report with reading_free_report(), which closes its source too. */
-int reading_report(struct report **report, char *const *paths, size_t count,
+int reading_report(struct report **report, struct recording *recording,
 		   const struct report_config *config);
 void reading_free_report(struct report *report);
 

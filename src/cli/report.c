@@ -12,6 +12,7 @@
 #include "cli/selection.h"
 
 struct report_options {
+	struct recording recording;
 	struct report_config report;
 	int64_t top;
 	bool json;
@@ -23,7 +24,7 @@ struct report_options {
 static const struct option_spec specs[] = {
 	{ 0, "by", GROUPING_CHOICES, option_choice, AT(report.by),
 	  "what a line of the table is (program)" },
-	{ 0, "top", "N", option_count, AT(top), "list N lines, and N findings of each kind" },
+	{ 0, "top", "N", option_top, AT(top), "list N lines, and N findings of each kind" },
 	{ 0, "json", NULL, option_flag, AT(json), "print JSON" },
 	{ 0, "html", "FILE", option_text, AT(html), "write a page with charts" },
 	{ 0 },
@@ -42,30 +43,32 @@ static const struct syntax syntax = {
 		"FILE may be gzip or '-'. Several files are rotated parts of one recording.",
 	.groups = { { "Options", specs, 0 },
 		    { "Which processes", pid_specs, 0 },
-		    { NULL, filter_options, AT(report.filter) } },
+		    { NULL, filter_options, AT(report.filter) },
+		    { "When", stretch_options, AT(recording) } },
+	.epilogue = TIME_HELP,
 };
 
 /* The page holds stderr, and JSON holds arguments too. Either can hold secrets. */
-static int protect_secrets(const struct report *report, FILE *out, bool with_arguments)
+static bool has_secrets(const struct report *report, bool with_arguments)
 {
 	for (size_t i = 0; i < report->findings.count; i++) {
 		size_t count;
 		const struct place *places = finding_places(&report->findings.at[i], &count);
 
-		while (count--) {
-			const struct clues *clues = &places[count].clues;
-			int err;
-
-			if (!clues->last_words && !(with_arguments && clues->cmdline))
-				continue;
-			err = stream_make_private(fileno(out));
-			return err ? log_errno(
-					     -err,
-					     "cannot make the report private, though it can hold secrets")
-				   : 0;
-		}
+		while (count--)
+			if (places[count].clues.last_words ||
+			    (with_arguments && places[count].clues.cmdline))
+				return true;
 	}
-	return 0;
+	return report->plot.runs.has_last_words;
+}
+
+static int protect_secrets(const struct report *report, FILE *out, bool with_arguments)
+{
+	int err = has_secrets(report, with_arguments) ? stream_make_private(fileno(out)) : 0;
+
+	return err ? log_errno(-err, "cannot make the report private, though it can hold secrets")
+		   : 0;
 }
 
 static int write_page(const struct report_options *options, const struct report *report,
@@ -92,7 +95,10 @@ static int run(struct report_options *options, const struct words *files)
 		return log_error(EINVAL, "report needs a FILE; see 'gossip-bpf report --help'");
 	options->report.plot = options->html;
 	options->report.comms = options->json;
-	err = reading_report(&report, files->words, files->count, &options->report);
+	options->report.paths = files->words;
+	options->report.path_count = files->count;
+	options->recording.files = *files;
+	err = reading_report(&report, &options->recording, &options->report);
 	if (err)
 		return err;
 	if (options->html)

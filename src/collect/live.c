@@ -111,6 +111,7 @@ static int give_machine_row(const struct live *live)
 {
 	struct row row = row_of_sample(live, EVENT_MACHINE);
 
+	row.row_count = live->rows;
 	row.machine = machine_read(&live->machine, &live->schedule.machine);
 	return live->take(live->context, &row);
 }

@@ -81,6 +81,10 @@ struct sample_guess {
 enum boundary guess_sample(struct sample_guess *guess, enum writer writer, struct row *row,
 			   const struct timestamp *stamp);
 
+/* Before guess_sample(), for the row that a seek has led to. The clock is taken to have run on. */
+void sample_guess_skip(struct sample_guess *guess, const struct row *row,
+		       const struct timestamp *stamp);
+
 /* Frees its memory, and leaves it as at the start. */
 void sample_guess_reset(struct sample_guess *guess);
 

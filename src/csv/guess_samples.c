@@ -156,6 +156,15 @@ enum boundary guess_sample(struct sample_guess *guess, enum writer writer, struc
 	return boundary;
 }
 
+void sample_guess_skip(struct sample_guess *guess, const struct row *row,
+		       const struct timestamp *stamp)
+{
+	guess->began_ticks = row->total_ticks;
+	guess->began_stamp_us = stamp->unix_us;
+	guess->time_us = stamp->unix_us - guess->stepped_us;
+	guess->live_pid = 0;
+}
+
 void sample_guess_reset(struct sample_guess *guess)
 {
 	free(guess->pids);

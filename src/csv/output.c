@@ -31,6 +31,8 @@ struct output {
 	off_t unfinished_bytes; /* of this sample, in the file already */
 	off_t size;		/* of a regular file, as far as this recorder has made it */
 	bool has_name;		/* a regular file that was in a folder when it was opened */
+	int64_t last_mark_us;
+	int64_t last_crash_us;
 };
 
 static bool is_stdout(const struct output *output)
@@ -114,11 +116,26 @@ static bool has_cells_for(const struct output *output, const struct row *row)
 	return row_is_process(row) || output->columns > DEFAULT_COLUMNS;
 }
 
+/* From two machine rows, a reader can tell that nothing of note lies between; see seek.h. */
+static void write_machine_row(struct output *output, struct row row)
+{
+	row.last_mark_us = output->last_mark_us;
+	row.last_crash_us = output->last_crash_us;
+	csv_write_row(&output->text, &row, output->columns);
+}
+
 int output_row(struct output *output, const struct row *row)
 {
 	if (!has_cells_for(output, row))
 		return 0;
-	csv_write_row(&output->text, row, output->columns);
+	if (row->event == EVENT_MACHINE)
+		write_machine_row(output, *row);
+	else
+		csv_write_row(&output->text, row, output->columns);
+	if (row->event == EVENT_EXIT && row_is_crash(row))
+		output->last_crash_us = row->time_us;
+	if (!row_is_process(row) && row->event != EVENT_MACHINE)
+		output->last_mark_us = row->time_us;
 	/* A panic may follow. */
 	if (row->event == EVENT_KERNEL)
 		return flush_and_sync(output, true);
@@ -228,6 +245,7 @@ int output_open(struct output **result, const struct output_config *config)
 	int err = 0;
 
 	output->config = *config;
+	output->last_mark_us = output->last_crash_us = UNKNOWN;
 	output->columns = wanted_columns(config);
 	if (suffix && strcmp(suffix, ".gz") == 0)
 		output->gzip = gzip_new();

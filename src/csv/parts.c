@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "csv/seek.h"
 
 static void finish_part(struct parts *parts, struct part *part)
 {
@@ -14,8 +15,7 @@ static void finish_part(struct parts *parts, struct part *part)
 	if (file->skipped_rows)
 		log_warning("%s: skipping rows whose Event this release does not know",
 			    input_name(lines_input(file->lines)));
-	parts->lacks |= (file->torn ? HAS_WHOLE_ROWS : 0) | (file->damaged ? HAS_NO_DAMAGE : 0);
-	parts->lacks |= file->skipped_exits ? HAS_ALL_ROWS : 0;
+	parts->lacks |= csv_reader_take_lacks(part->reader) | (file->torn ? HAS_WHOLE_ROWS : 0);
 	parts->after_zeroes = file->padded;
 	parts->measured_by_header = guess_run(&file->layout).measured;
 	part_close(part);
@@ -84,6 +84,7 @@ static int begin_part(struct parts *parts, struct row *row)
 	*row = part->row;
 	parts->file = csv_reader_file(part->reader);
 	parts->begun = parts->seam = true;
+	parts->next_seek = 0;
 	return 1;
 }
 
@@ -95,6 +96,7 @@ int parts_next(struct parts *parts, struct row *row)
 		int got = csv_reader_next(part->reader, row);
 
 		parts->seam = parts->file->seam;
+		parts->lacks |= csv_reader_take_lacks(part->reader);
 		if (got)
 			return got;
 		finish_part(parts, part);
@@ -102,4 +104,38 @@ int parts_next(struct parts *parts, struct row *row)
 		parts->current++;
 	}
 	return parts->current < parts->count ? begin_part(parts, row) : 0;
+}
+
+static struct input_place current_place(const struct parts *parts)
+{
+	return input_place(lines_input(parts->file->lines));
+}
+
+bool parts_seek(struct parts *parts, const struct skip *skip, struct row *row)
+{
+	struct part *part = &parts->at[parts->current];
+	struct csv_reader *ahead;
+
+	if (current_place(parts).offset < parts->next_seek)
+		return false;
+	ahead = seek_ahead(part->path, parts->file, skip, row);
+	if (ahead) {
+		part_close(part);
+		part->reader = ahead;
+		parts->file = csv_reader_file(ahead);
+	}
+	parts->next_seek = current_place(parts).offset + seek_step(current_place(parts));
+	return ahead;
+}
+
+double parts_share_read(const struct parts *parts)
+{
+	struct input_place place;
+
+	if (!parts->begun)
+		return 1;
+	place = current_place(parts);
+	return ((double)parts->current +
+		(place.size ? MIN((double)place.offset / (double)place.size, 1) : 0)) /
+	       (double)parts->count;
 }

@@ -262,6 +262,28 @@ int csv_reader_next(struct csv_reader *reader, struct row *row)
 	return got;
 }
 
+uint64_t csv_reader_take_lacks(struct csv_reader *reader)
+{
+	struct csv_file *file = &reader->file;
+	uint64_t lacks =
+		(file->damaged ? HAS_NO_DAMAGE : 0) | (file->skipped_exits ? HAS_ALL_ROWS : 0);
+
+	file->damaged = file->skipped_exits = false;
+	return lacks;
+}
+
+bool csv_reader_seek(struct csv_reader *reader, off_t offset)
+{
+	struct csv_file *file = &reader->file;
+
+	*file = (struct csv_file){ .lines = file->lines,
+				   .layout = file->layout,
+				   .writer = file->writer };
+	reader->timestamp_length = 0;
+	reader->total_ticks = 0;
+	return lines_seek(file->lines, offset);
+}
+
 const struct csv_file *csv_reader_file(const struct csv_reader *reader)
 {
 	return &reader->file;

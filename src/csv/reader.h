@@ -27,6 +27,12 @@ void csv_reader_close(struct csv_reader *reader);
 /* 1 for a row, 0 at the end. Its `event` and `runtime_ns` are set in the default format too. */
 int csv_reader_next(struct csv_reader *reader, struct row *row);
 
+/* The HAS_... bits that damage and skipped exits have taken away since the last call. */
+uint64_t csv_reader_take_lacks(struct csv_reader *reader);
+
+/* As lines_seek(). */
+bool csv_reader_seek(struct csv_reader *reader, off_t offset);
+
 const struct csv_file *csv_reader_file(const struct csv_reader *reader);
 
 /* Parses the latest row's Timestamp, or says what is wrong with it. */

@@ -8,6 +8,8 @@
 #include "csv/parts.h"
 #include "csv/replay_clock.h"
 
+#define ROWS_PER_PROGRESS 4096
+
 /* The run that the rows have reached. */
 struct run {
 	bool open; /* it has begun, and has not had its end row */
@@ -38,6 +40,7 @@ struct replay {
 	char stamp_text[48];
 	struct timestamp stamp;
 	bool sample_has_rows; /* other than marks */
+	uint64_t rows_read;
 };
 
 /* The marks other than the end row go with the sample that follows them. */
@@ -62,26 +65,36 @@ static enum boundary boundary_of_extended(const struct replay *replay)
 	return row->sample == run->sample ? SAME_SAMPLE : next;
 }
 
+static int read_stamp(struct replay *replay)
+{
+	const struct row *row = &replay->row;
+
+	if (strcmp(row->timestamp, replay->stamp_text) == 0)
+		return 0;
+	snprintf(replay->stamp_text, sizeof(replay->stamp_text), "%s", row->timestamp);
+	return csv_file_timestamp(replay->parts.file, row, &replay->stamp);
+}
+
 static int read_ahead(struct replay *replay)
 {
+	const struct progress *progress = &replay->source.progress;
 	struct parts *parts = &replay->parts;
 	struct row *row = &replay->row;
-	int got = parts_next(parts, row);
+	int got = parts_next(parts, row), err;
 
 	replay->has_row = got > 0;
 	replay->run.seam |= parts->seam;
 	replay->source.lacks |= parts->lacks;
+	parts->lacks = 0;
 	if (parts->after_zeroes && replay->run.open)
 		replay->source.lacks |= HAS_NO_DAMAGE;
 	if (got <= 0)
 		return got;
-	if (strcmp(row->timestamp, replay->stamp_text) != 0) {
-		int err = csv_file_timestamp(parts->file, row, &replay->stamp);
-
-		if (err)
-			return err;
-		snprintf(replay->stamp_text, sizeof(replay->stamp_text), "%s", row->timestamp);
-	}
+	err = read_stamp(replay);
+	if (!err && progress->show && ++replay->rows_read % ROWS_PER_PROGRESS == 0)
+		err = progress->show(progress->context, parts_share_read(parts));
+	if (err)
+		return err;
 	if (replay->run.extended && !parts->file->layout.extended)
 		sample_guess_reset(&replay->samples);
 	replay->boundary =
@@ -160,13 +173,39 @@ static void enter_row(struct replay *replay)
 	replay_clock_add(&replay->clock, row, &replay->stamp, replay->boundary == NEXT_RUN);
 }
 
+/* Between samples. Returns whether the row that was read ahead is now a much later one. */
+static bool skip_ahead(struct replay *replay)
+{
+	struct skip skip = replay->source.skip;
+	struct row *row = &replay->row;
+	/* From the times of this source to those in the file. */
+	int64_t back_us = replay->clock.shift_us - replay->samples.stepped_us;
+
+	if (!skip.until_us || replay->boundary != NEXT_SAMPLE || replay->parts.seam ||
+	    row->time_us + replay->clock.shift_us >= skip.until_us)
+		return false;
+	skip.until_us -= MAX(back_us, skip.until_us - INT64_MAX);
+	skip.crashes_from_us -= skip.crashes_from_us ? back_us : 0;
+	if (!parts_seek(&replay->parts, &skip, row) || read_stamp(replay))
+		return false;
+	replay->run.rows = UNKNOWN;
+	if (!replay->run.extended) {
+		sample_guess_skip(&replay->samples, row, &replay->stamp);
+		guess_sample(&replay->samples, replay->parts.file->writer, row, &replay->stamp);
+	}
+	return true;
+}
+
 static int next_sample(struct source *source)
 {
 	struct replay *replay = (struct replay *)source;
+	bool skipped;
 
 	if (!replay->has_row)
 		return 0;
+	skipped = skip_ahead(replay);
 	source->sample = (struct sample){ .new_run = replay->boundary == NEXT_RUN,
+					  .after_skip = skipped,
 					  .cpus = replay->row.cpus };
 	replay->sample_has_rows = false;
 	if (source->sample.new_run)

@@ -86,7 +86,8 @@ const struct column columns[] = {
 	      "The PID whose address space this process shares, as after vfork"),
 	COLUMN(CHOICE, "End_Reason", end_reason, "",
 	       "num-samples, interrupt, command or timeout; end rows", end_reason_names),
-	COUNT("Row_Count", row_count, "The run's live and exit rows so far; part and end rows"),
+	COUNT("Row_Count", row_count,
+	      "The run's live and exit rows so far; machine, part and end rows"),
 	COUNT("Skipped_Hooks", skipped_hooks,
 	      "Hook runs that the kernel skipped so far, at no cost of a row; part and end rows"),
 	TEXT("Program", program, "The name it was started by, uncut; an interpreter's script"),
@@ -128,6 +129,10 @@ const struct column columns[] = {
 	      "The kernel's reports so far, with a row or not; part and end rows"),
 	COUNT("Log_Lost", log_lost,
 	      "Records of its log that were overwritten unread so far; part and end rows"),
+	SECONDS("Last_Mark", last_mark_us,
+		"The Time of the latest row that is not live, exit or machine; machine rows"),
+	SECONDS("Last_Crash", last_crash_us,
+		"The Time of the run's latest crash row, if any; machine rows"),
 };
 
 const size_t column_count = ARRAY_SIZE(columns);

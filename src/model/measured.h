@@ -72,6 +72,10 @@
 #define HAS_EXACT_CPU BIT(58)	   /* no run was WITH_APPROXIMATE_CPU */
 #define HAS_FILTERED_CELLS BIT(59) /* its exit rows have what the reader's filter goes by */
 #define HAS_NO_TIMEOUT BIT(60)	   /* --timeout ended no command */
+#define HAS_LOG_COUNTS                                                                            \
+	BIT(61)			/* a run that a stretch cuts has the row that vouches for its log \
+				 */
+#define HAS_LAST_SAMPLE BIT(62) /* no stretch ends before its run does */
 
 #define HAS_BY_READING (~UINT64_C(0) << 40)
 
@@ -84,7 +88,8 @@
 #define NEEDS_ALL_PROCESSES (NEEDS_ALL_TIME | HAS_WHOLE_PROC | HAS_PROCESSES | HAS_NAMES)
 #define NEEDS_WHOLE_RECORDING (NEEDS_ALL_PROCESSES | HAS_EXITS | HAS_ALL_EXITS | HAS_FILTERED_CELLS)
 
-#define NEEDS_FOR_KERNEL (NEEDS_ALL_TIME | HAS_TAINT | HAS_KERNEL_LOG | HAS_WHOLE_LOG)
+#define NEEDS_FOR_KERNEL \
+	(NEEDS_ALL_TIME | HAS_TAINT | HAS_KERNEL_LOG | HAS_WHOLE_LOG | HAS_LOG_COUNTS)
 
 #define MEASURED_BYTES 448
 

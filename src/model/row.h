@@ -137,14 +137,17 @@ struct row {
 	int64_t tgid;
 	int64_t kernel_reports;
 	int64_t log_lost;
+	int64_t last_mark_us;
+	int64_t last_crash_us;
 
-	/* No column holds these. The feed works out the last three. */
+	/* No column holds these. The feed works out all but the first two. */
 	struct {
 		enum audience audience;
 		int32_t global_pid; /* of an exit, as the kernel's log numbers it; or 0 */
 		const char *service;
 		bool copied_signal;  /* it raised the signal that its child had died of */
 		struct chain *chain; /* see analysis/chains.h; or NULL */
+		bool before_stretch; /* it only gives the figures to count from */
 	} derived;
 };
 
@@ -187,6 +190,12 @@ static inline const char *row_program(const struct row *row)
 /* By the kernel, or by a daemon that does the same job earlier. */
 bool row_is_oom_kill(const struct row *row);
 bool row_is_crash(const struct row *row);
+
+/* By a signal, a fault, or an exit code other than 0. */
+static inline bool row_ended_badly(const struct row *row)
+{
+	return known(row->signal) || row->exit_code > 0 || row->cause == CAUSE_FAULT;
+}
 
 /* Such a thread has no memory, so nothing is missing when those cells are empty. */
 bool row_is_kernel_thread(const struct row *row);

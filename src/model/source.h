@@ -8,13 +8,16 @@
 
 #include "model/measured.h"
 #include "model/row.h"
+#include "model/stretch.h"
 #include "model/wall_clock.h"
 
 struct sample {
 	int64_t time_us;
 	int64_t cpus;
-	bool new_run; /* nothing known of earlier processes holds any longer */
-	bool extra;   /* taken between two scheduled ones */
+	bool new_run;	 /* nothing known of earlier processes holds any longer */
+	bool extra;	 /* taken between two scheduled ones */
+	bool after_skip; /* the source has passed over samples, as it was allowed to */
+	const struct lead_in *lead_in; /* from the feed, if a stretch begins here; or NULL */
 
 	/* These can still change while its rows are read. */
 	uint64_t measured;	 /* what its run records */
@@ -35,6 +38,18 @@ struct source_ops {
 	void (*close)(struct source *source);
 };
 
+/* What a reader can do without. A source that is able to may then jump over those samples. */
+struct skip {
+	int64_t until_us;	 /* 0 for none. Two samples from before it are still given. */
+	int64_t crashes_from_us; /* no crash from then on is skipped; 0 if all may be */
+};
+
+/* Is told now and then how much has been read, from 0 to 1. An error ends the reading. */
+struct progress {
+	int (*show)(void *context, double share);
+	void *context;
+};
+
 /* The first member of each kind of source. */
 struct source {
 	const struct source_ops *ops;
@@ -43,6 +58,11 @@ struct source {
 		sample; /* the latest. Before the first, only `measured` and `lost` are set. */
 	uint64_t lacks; /* HAS_... bits that damage to the source has taken away */
 	struct wall_clock clock;
+
+	/* Whoever reads it may set these. */
+	struct stretch stretch; /* all that a feed is to pass on */
+	struct skip skip;
+	struct progress progress;
 };
 
 /* Returns once `next` is worth another try. */

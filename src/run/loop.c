@@ -60,7 +60,7 @@ int loop_wait_for_signal(struct loop *loop)
 
 static int take_sample(struct loop *loop)
 {
-	int got = feed_next(loop->feed);
+	int got = loop->feed ? feed_next(loop->feed) : 1;
 
 	loop->over |= !got;
 	if (got <= 0)
@@ -70,7 +70,7 @@ static int take_sample(struct loop *loop)
 
 static int wait_and_act(struct loop *loop)
 {
-	int ready_fd = loop->feed->source->ready_fd;
+	int ready_fd = loop->feed ? loop->feed->source->ready_fd : loop->timer_fd;
 	struct pollfd waits[] = {
 		{ .fd = loop->signal_fd, .events = POLLIN },
 		{ .fd = loop->input_fd, .events = POLLIN },

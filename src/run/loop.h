@@ -8,7 +8,9 @@
 
 /* A handler that has a result returns 0, or a negative errno that ends the loop. */
 struct loop {
-	struct feed *feed;
+	struct feed
+		*feed; /* or NULL; on_sample is then called when timer_fd is readable, or is -1 */
+	int timer_fd;
 	int signal_fd;
 	int input_fd; /* or -1; a handler may change it */
 	void *context;

@@ -45,6 +45,9 @@ static const struct lack {
 	{ HAS_WHOLE_LOG, 0,
 	  "lacks a part of the kernel's log, as after an overrun: boot with a larger log_buf_len",
 	  "A part of the kernel's log is lacking, as after an overrun, so its errors may be missing." },
+	{ HAS_LOG_COUNTS, HAS_TAINT,
+	  "has no end row, which would say whether the kernel's log is whole", NULL },
+	{ HAS_LAST_SAMPLE, 0, "goes on after --until, so its command had not ended", NULL },
 	{ HAS_HANGS, HAS_TIMES, "does not say which threads were blocked", NULL },
 	{ HAS_PROCESSES, 0, "holds no process, or none that matches", NULL },
 	{ HAS_NAMES, 0, "has an empty Comm column", "Its Comm column is empty." },
@@ -137,7 +140,8 @@ struct phrase fmt_breaks(const struct coverage *coverage)
 	if (coverage->runs > 1)
 		phrase_add(&phrase, "%s; nothing is known of the time between them.\n",
 			   fmt_counted(coverage->runs, "run").text);
-	if (coverage->source->clock.steps)
+	if (coverage->source->clock.steps > 1 ||
+	    coverage->source->clock.largest_step_at_us > coverage->source->stretch.since_us)
 		add_clock_steps(&phrase, coverage);
 	return phrase;
 }

@@ -5,6 +5,7 @@
 
 #include "view/caveats.h"
 #include "view/findings.h"
+#include "view/moments.h"
 #include "view/places.h"
 
 struct phrase fmt_rule(const struct rule *rule)
@@ -129,6 +130,10 @@ struct phrase fmt_evidence(const struct report *report, const struct verdict *ve
 	case EVIDENCE_NARROWED:
 		phrase_add(&phrase, "only processes that match %s were judged",
 			   fmt_filter(&report->config.filter).text);
+		break;
+	case EVIDENCE_STRETCH:
+		phrase_add(&phrase, "only the time %s was judged",
+			   fmt_stretch(report_coverage(report)->source).text);
 		break;
 	case EVIDENCE_SPARSE_SAMPLES:
 		phrase_add(

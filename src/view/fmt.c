@@ -123,6 +123,9 @@ struct word fmt_clock(const struct wall_clock *clock, int64_t time_us, enum time
 		 : style == TIME_WITH_DAY ? "%m-%d %T"
 					  : "%T",
 		 &parts);
+	if (style == TIME_WITH_MS)
+		sprintf(strchr(word.text, '\0'), ".%03u",
+			(unsigned int)((uint64_t)(time_us + setting.offset_us) / 1000 % 1000));
 	return word;
 }
 
@@ -132,7 +135,7 @@ struct word fmt_time(const struct coverage *coverage, int64_t time_us)
 	int64_t span_us = coverage->last_us - coverage->first_us;
 	int64_t by_clock_us =
 		wall_clock_us(clock, coverage->last_us) - wall_clock_us(clock, coverage->first_us);
-	bool days = MAX(span_us, imaxabs(by_clock_us)) > 86400 * US_PER_S;
+	bool days = MAX(span_us, imaxabs(by_clock_us)) > DAY_US;
 
 	return fmt_clock(clock, time_us, days ? TIME_WITH_DAY : TIME_OF_DAY);
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/coverage.h"
 #include "model/measures.h"
+#include "model/moment.h"
 
 struct word {
 	char text[48];
@@ -25,6 +26,7 @@ struct word fmt_measure(enum measure_id id, int64_t value);
 
 enum time_style {
 	TIME_OF_DAY,   /* 17:01:17 */
+	TIME_WITH_MS,  /* 17:01:17.250 */
 	TIME_WITH_DAY, /* 12-25 17:01:17 */
 	TIME_IN_FULL,  /* as a Timestamp */
 };

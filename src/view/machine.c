@@ -18,29 +18,28 @@ size_t machine_scarce(const struct report *report, enum resource scarce[RESOURCE
 	return count;
 }
 
-static void add_share(struct phrase *phrase, const struct stretch *stretch,
+static void add_share(struct phrase *phrase, const struct period *period,
 		      enum machine_measure_id id, const char *before, const char *after)
 {
-	double share = stretch_share(stretch, id);
+	double share = period_share(period, id);
 
 	if (share >= 0)
 		phrase_add(phrase, "; %s %.0f%% of %s", before, share * 100, after);
 }
 
-static void add_evidence(struct phrase *phrase, const struct stretch *stretch,
-			 enum resource resource)
+static void add_evidence(struct phrase *phrase, const struct period *period, enum resource resource)
 {
 	if (resource == RESOURCE_MEMORY) {
 		phrase_add(phrase, "; %s of %s in use",
-			   fmt_size(stretch->machine[MACHINE_MEM_USED]).text,
-			   fmt_size(stretch->machine[MACHINE_MEM_TOTAL]).text);
-		add_share(phrase, stretch, MACHINE_PRESSURE_MEMORY, "tasks stalled", "the time");
+			   fmt_size(period->machine[MACHINE_MEM_USED]).text,
+			   fmt_size(period->machine[MACHINE_MEM_TOTAL]).text);
+		add_share(phrase, period, MACHINE_PRESSURE_MEMORY, "tasks stalled", "the time");
 	} else if (resource == RESOURCE_STEAL) {
-		add_share(phrase, stretch, MACHINE_STEAL, "the hypervisor took", "the CPUs' time");
-	} else if (resource == RESOURCE_IO && known(stretch->machine[MACHINE_PRESSURE_IO])) {
-		add_share(phrase, stretch, MACHINE_PRESSURE_IO, "tasks stalled", "the time");
+		add_share(phrase, period, MACHINE_STEAL, "the hypervisor took", "the CPUs' time");
+	} else if (resource == RESOURCE_IO && known(period->machine[MACHINE_PRESSURE_IO])) {
+		add_share(phrase, period, MACHINE_PRESSURE_IO, "tasks stalled", "the time");
 	} else if (resource == RESOURCE_IO) {
-		add_share(phrase, stretch, MACHINE_IOWAIT, "iowait was", "the CPUs' time");
+		add_share(phrase, period, MACHINE_IOWAIT, "iowait was", "the CPUs' time");
 	}
 }
 
@@ -49,13 +48,13 @@ struct phrase fmt_shortage(const struct report *report, enum resource resource)
 	static const char *const titles[RESOURCES] = { "Short of memory", "Slowed by steal time",
 						       "CPU-bound", "I/O-bound" };
 	const struct shortage *shortage = &report->scarcity.of[resource];
-	const struct stretch *stretch = &shortage->longest;
+	const struct period *period = &shortage->longest;
 	struct phrase phrase = { "" };
 
 	phrase_add(&phrase, "%s from %s to %s", titles[resource],
-		   fmt_time(report_coverage(report), stretch->from_us).text,
-		   fmt_time(report_coverage(report), stretch->to_us).text);
-	add_evidence(&phrase, stretch, resource);
+		   fmt_time(report_coverage(report), period->from_us).text,
+		   fmt_time(report_coverage(report), period->to_us).text);
+	add_evidence(&phrase, period, resource);
 	if (shortage->program && resource == RESOURCE_MEMORY)
 		phrase_add(&phrase, "; %.256s held %s", shortage->program,
 			   fmt_size(shortage->amount).text);

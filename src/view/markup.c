@@ -8,10 +8,13 @@
 
 void markup_text(FILE *out, const char *text, size_t limit)
 {
-	const struct phrase safe = fmt_sentence(text);
+	markup_safe_text(out, fmt_sentence(text).text, limit);
+}
 
-	for (const char *at = safe.text; *at; at += text_char_bytes(at)) {
-		if ((size_t)(at - safe.text) >= limit) {
+void markup_safe_text(FILE *out, const char *safe, size_t limit)
+{
+	for (const char *at = safe; *at; at += text_char_bytes(at)) {
+		if ((size_t)(at - safe) >= limit) {
 			fputs("…", out);
 			return;
 		}

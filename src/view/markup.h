@@ -5,4 +5,7 @@
 #include <stdio.h>
 
 /* Escapes as for a terminal, cuts to about `limit` bytes, and then replaces the five characters. */
+/* Text that fmt_name() has made safe already. */
+void markup_safe_text(FILE *out, const char *safe, size_t limit);
+
 void markup_text(FILE *out, const char *text, size_t limit);

@@ -2,6 +2,7 @@
 #include "view/overview.h"
 
 #include "view/caveats.h"
+#include "view/moments.h"
 
 #define NEEDS_FOR_FINDINGS (NEEDS_WHOLE_RECORDING | HAS_CAUSES | HAS_PARENTS | HAS_ALL_LOOPS)
 
@@ -66,8 +67,12 @@ struct phrase overview_filter(const struct report *report)
 	struct phrase recorded = fmt_filter_kinds(coverage_any(report_coverage(report)));
 	struct phrase shown = fmt_filter(&report->config.filter), phrase = { "" };
 
+	if (stretch_is_set(&report->feed.source->stretch))
+		phrase_add(&phrase, "Only the time %s is shown.",
+			   fmt_stretch(report->feed.source).text);
 	if (*shown.text)
-		phrase_add(&phrase, "Filtered by %s: other processes are not shown.", shown.text);
+		phrase_add(&phrase, "%sFiltered by %s: other processes are not shown.",
+			   *phrase.text ? " " : "", shown.text);
 	if (*recorded.text)
 		phrase_add(&phrase, "%sRecorded with the filter %s: other processes are not in it.",
 			   *phrase.text ? " " : "", recorded.text);
@@ -99,7 +104,8 @@ struct phrase overview_caveats(const struct report *report)
 
 static bool is_filtered(const struct report *report)
 {
-	return *overview_filter(report).text;
+	return filter_kinds(&report->config.filter) ||
+	       (coverage_any(report_coverage(report)) & ONLY_FILTERED);
 }
 
 bool overview_is_all_clear(const struct report *report)

@@ -183,6 +183,16 @@ static void frame_json(struct json *json, const struct frame *frame)
 	json_close(json, '}');
 }
 
+void exit_reason_json(struct json *json, const struct exit_reason *reason)
+{
+	json_text(json, "cause", known(reason->cause) ? cause_names[reason->cause] : NULL);
+	json_text(json, "signal", known(reason->signal) ? signal_name(reason->signal) : NULL);
+	json_integer(json, "exit_code", reason->exit_code);
+	json_text(json, "fault_site", *reason->site ? reason->site : NULL);
+	json_text(json, "killer_comm", *reason->killer ? reason->killer : NULL);
+	json_bool(json, "oom_kill", reason->oom_kill);
+}
+
 void clues_json(struct json *json, const struct clues *clues)
 {
 	const struct message message = message_of(clues->last_words);

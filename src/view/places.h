@@ -27,5 +27,8 @@ void fmt_places(struct place_lines *lines, const struct finding *finding, bool b
 /* Sentences on what would have told more, each with its newline. */
 struct phrase fmt_hints(const struct findings *findings);
 
+/* The keys of an ending. */
+void exit_reason_json(struct json *json, const struct exit_reason *reason);
+
 /* The keys stack[], build_ids, stderr, message and cmdline. */
 void clues_json(struct json *json, const struct clues *clues);

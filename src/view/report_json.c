@@ -30,16 +30,6 @@ static void write_identity(struct json *json, const struct identity *identity)
 	json_text(json, "service", identity->service);
 }
 
-static void write_exit_reason(struct json *json, const struct exit_reason *reason)
-{
-	json_text(json, "cause", known(reason->cause) ? cause_names[reason->cause] : NULL);
-	json_text(json, "signal", known(reason->signal) ? signal_name(reason->signal) : NULL);
-	json_integer(json, "exit_code", reason->exit_code);
-	json_text(json, "fault_site", *reason->site ? reason->site : NULL);
-	json_text(json, "killer_comm", *reason->killer ? reason->killer : NULL);
-	json_bool(json, "oom_kill", reason->oom_kill);
-}
-
 static void write_coverage(struct json *json, const struct report *report)
 {
 	const struct coverage *coverage = report_coverage(report);
@@ -67,7 +57,7 @@ static void write_ending(struct json *json, int64_t count, const struct exit_rea
 {
 	json_open(json, NULL, '{');
 	json_integer(json, "count", count);
-	write_exit_reason(json, reason);
+	exit_reason_json(json, reason);
 	json_close(json, '}');
 }
 
@@ -109,7 +99,7 @@ static void write_loop(struct json *json, const struct report *report,
 	json_text(json, "parent_comm", *loop->parent_comm ? loop->parent_comm : NULL);
 	json_text(json, "restarter_comm", restarter->pid ? restarter->comm : NULL);
 	json_integer(json, "restarter_pid", restarter->pid ? restarter->pid : UNKNOWN);
-	write_exit_reason(json, &streak->endings->exit_reason);
+	exit_reason_json(json, &streak->endings->exit_reason);
 	write_endings(json, streak);
 	write_time(json, "last_time", report, streak->last_death_us);
 	json_bool(json, "still_going", loop->still_going);
@@ -123,7 +113,7 @@ static void write_crashes(struct json *json, const struct report *report,
 			  const struct crash_group *group)
 {
 	json_integer(json, "count", group->count);
-	write_exit_reason(json, group->assorted ? &assorted : &group->exit_reason);
+	exit_reason_json(json, group->assorted ? &assorted : &group->exit_reason);
 	json_integer(json, "last_pid", group->pid);
 	write_time(json, "last_time", report, group->time_us);
 	clues_json(json, &group->place.clues);

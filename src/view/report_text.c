@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "view/findings.h"
 #include "view/machine.h"
+#include "view/moments.h"
 #include "view/overview.h"
 #include "view/places.h"
 #include "view/report.h"
@@ -12,6 +13,9 @@
 #define LARGEST_PROGRAMS 3
 #define FULL_TABLE_WIDTH 112
 
+/* These end with the command that shows their moment. */
+#define LEADING_ON (BIT(FINDING_KERNEL) | BIT(FINDING_LOOP) | BIT(FINDING_OOM) | BIT(FINDING_CRASH))
+
 static void print_finding(const struct report *report, const struct finding *finding, FILE *out)
 {
 	const struct finding_text text = fmt_finding(report_coverage(report), finding);
@@ -22,6 +26,14 @@ static void print_finding(const struct report *report, const struct finding *fin
 	for (size_t i = 0; i < places.count; i++)
 		fprintf(out, "    %s\n", fmt_sentence(places.at[i].text).text);
 	fprintf(out, "    %s\n", fmt_sentence(text.detail.text).text);
+	if (report->config.path_count && (BIT(finding->kind) & LEADING_ON)) {
+		char *command = command_for_moment(report->config.paths, report->config.path_count,
+						   report->feed.source,
+						   finding_span(&report->findings, finding).to_us);
+
+		fprintf(out, "    %s\n", command);
+		free(command);
+	}
 }
 
 static void print_findings(const struct report *report, int64_t limit, FILE *out)
@@ -124,7 +136,7 @@ void report_text(const struct report *report, int64_t top, FILE *out)
 	char *rest = caveats.text;
 
 	if (*filter.text)
-		fprintf(out, "%s\n", fmt_name(filter.text).text);
+		fprintf(out, "%s\n", fmt_sentence(filter.text).text);
 	print_findings(report, known(top) ? top : DEFAULT_FINDINGS, out);
 	print_shortages(report, out);
 	if (report->program_count) {

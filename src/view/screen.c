@@ -4,10 +4,13 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdio_ext.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/blocking.h"
+#include "base/log.h"
+#include "base/text.h"
 
 #define DEFAULT_LINES 24
 
@@ -42,6 +45,7 @@ void screen_enter(struct screen *screen)
 	/* The alternate screen, with no cursor and no wrapping. */
 	fputs("\033[?1049h\033[?25l\033[?7l", stdout);
 	screen->active = true;
+	log_hold(isatty(STDERR_FILENO));
 }
 
 void screen_leave(struct screen *screen)
@@ -53,11 +57,52 @@ void screen_leave(struct screen *screen)
 	if (screen->keys)
 		tcsetattr(STDIN_FILENO, TCSANOW, &screen->saved);
 	screen->active = screen->keys = false;
+	log_hold(false);
 }
 
 void screen_clear(void)
 {
 	fputs("\033[H\033[J", stdout);
+}
+
+void screen_status(const char *text)
+{
+	printf("\033[%d;1H\033[K\033[7m%s\033[0m", screen_lines(), text);
+}
+
+/* As much of the text's first line as fits in `room` columns. Sets *rest to what follows. */
+static int take_line(const char *text, int room, const char **rest)
+{
+	const char *at = text;
+
+	while (*at && *at != '\n') {
+		char character[5] = "";
+		size_t bytes = MAX(text_char_bytes(at), 1);
+
+		room -= text_width(memcpy(character, at, bytes));
+		if (room < 0 && at > text)
+			break;
+		at += bytes;
+	}
+	*rest = at + (*at == '\n');
+	return (int)(at - text);
+}
+
+void screen_print_part(const char *text, size_t *first, int height)
+{
+	size_t lines = 0, room = (size_t)MAX(height, 1);
+	int width = screen_columns();
+
+	for (const char *rest = text; *rest; lines++)
+		take_line(rest, width, &rest);
+	*first = MIN(*first, lines - MIN(lines, room));
+	for (size_t line = 0; *text && line < *first + room; line++) {
+		const char *start = text;
+		int length = take_line(text, width, &text);
+
+		if (line >= *first)
+			printf("%.*s\n", length, start);
+	}
 }
 
 int screen_lines(void)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <termios.h>
 
 struct screen {
@@ -17,10 +18,18 @@ void screen_buffer_output(void);
 /* Returns as blocking_write() does. */
 int screen_flush(void);
 
+/* Between these two, messages are held back, since they would vanish with the screen. */
 void screen_enter(struct screen *screen);
 void screen_leave(struct screen *screen);
 
 void screen_clear(void);
+
+/* The bottom line, in reverse. */
+void screen_status(const char *text);
+
+/* At most `height` lines of the text, wrapped, from line *first; which is lowered to fill them. */
+void screen_print_part(const char *text, size_t *first, int height);
+
 int screen_lines(void);
 
 /* INT_MAX unless standard output is a terminal of known size. */

@@ -59,21 +59,51 @@ static void print_row(const char *alignments, char **cells, const int *widths, F
 	}
 }
 
-void table_print(struct table *table, FILE *out)
+static void measure_from(struct table *table, size_t first)
 {
 	size_t columns = strlen(table->alignments);
-	int *widths = xcalloc(columns, sizeof(*widths));
 
-	for (size_t i = 0; i < table->count; i++)
-		widths[i % columns] = MAX(widths[i % columns],
-					  MIN(text_width(table->cells[i]), MAX_PADDED_WIDTH));
+	for (size_t i = first; i < table->count; i++)
+		table->widths[i % columns] =
+			MAX(table->widths[i % columns],
+			    MIN(text_width(table->cells[i]), MAX_PADDED_WIDTH));
+}
+
+static void remove_from(struct table *table, size_t first)
+{
+	while (table->count > first)
+		free(table->cells[--table->count]);
+}
+
+void table_measure_row(struct table *table)
+{
+	size_t first = table->count - strlen(table->alignments);
+
+	measure_from(table, first);
+	remove_from(table, first);
+}
+
+void table_flush(struct table *table, FILE *out)
+{
+	size_t columns = strlen(table->alignments);
+
+	measure_from(table, 0);
 	for (size_t i = 0; i < table->count; i += columns) {
-		fputs(i ? "" : style(out, STYLE_BOLD), out);
-		print_row(table->alignments, table->cells + i, widths, out);
-		fprintf(out, "%s\n", i ? "" : style(out, STYLE_PLAIN));
+		bool chosen = i && i == table->chosen * columns;
+
+		/* The chosen row is marked even under NO_COLOR, since nothing else would show it.
+		 */
+		fputs(chosen ? "\033[7m" : table->begun ? "" : style(out, STYLE_BOLD), out);
+		print_row(table->alignments, table->cells + i, table->widths, out);
+		fputs(chosen ? "\033[0m" : table->begun ? "" : style(out, STYLE_PLAIN), out);
+		fputc('\n', out);
+		table->begun = true;
 	}
-	for (size_t i = 0; i < table->count; i++)
-		free(table->cells[i]);
+	remove_from(table, 0);
+}
+
+void table_print(struct table *table, FILE *out)
+{
+	table_flush(table, out);
 	free(table->cells);
-	free(widths);
 }

@@ -13,6 +13,9 @@ struct table {
 	char alignments[MAX_TABLE_COLUMNS + 1]; /* a letter for each column: 'l' or 'r' */
 	char **cells;
 	size_t count;
+	size_t chosen; /* the row to show in reverse, from 1; or 0 */
+	int widths[MAX_TABLE_COLUMNS];
+	bool begun; /* its heading has been printed */
 };
 
 void table_column(struct table *table, char alignment, const char *heading);
@@ -24,6 +27,13 @@ void table_row(struct table *table, ...);
 
 /* Prints the table, and frees it. */
 void table_print(struct table *table, FILE *out);
+
+/*
+ * For a table too long to keep. The first takes the latest row off again, having made room for it.
+ * The second prints the rows so far, and leaves the table empty.
+ */
+void table_measure_row(struct table *table);
+void table_flush(struct table *table, FILE *out);
 
 enum style {
 	STYLE_PLAIN,

@@ -8,6 +8,7 @@ import accuracy
 import crashes
 import mappings
 import reading
+import replaying
 import sampling
 import scaling
 import slowdown
@@ -18,6 +19,7 @@ PARTS = {
     "accuracy": accuracy.run,
     "crashes": crashes.run,
     "reading": reading.run,
+    "replaying": replaying.run,
     "scaling": scaling.run,
     "mappings": mappings.run,
 }

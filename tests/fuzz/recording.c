@@ -3,7 +3,10 @@
 #include "fuzz.h"
 
 #include "csv/replay.h"
+#include "run/player.h"
+#include "view/ps.h"
 #include "view/report.h"
+#include "view/top.h"
 #include "view/trace.h"
 #include "view/verdicts.h"
 
@@ -29,6 +32,64 @@ static void show_and_judge(struct source *source, bool for_rules)
 	report_free(report);
 }
 
+static void list_processes(struct source *source, int64_t at_us)
+{
+	const struct process_query query = { .at_us = at_us, .tree = true, .top = INT64_MAX };
+	struct process_list list;
+
+	if (!process_list_read(&list, source, &query)) {
+		ps_text(&list, true, stdout);
+		ps_json(&list, stdout);
+	}
+	process_list_free(&list);
+}
+
+static void replay(char *const *paths, int64_t at_us)
+{
+	const struct top_view view = { .filter = &(struct filter){ 0 } };
+	const struct top_room room = {
+		.width = 80, .height = 24, .lines = UNKNOWN, .failed = true
+	};
+	struct player player;
+	struct top top = { 0 };
+	int64_t crash_us;
+
+	player_init_recording(&player, paths, 1, true, (struct progress){ 0 });
+	if (player_go_to(&player, at_us) > 0 && player_step(&player, false) >= 0 &&
+	    player_go_to_crash(&player, &view, at_us % 2, &crash_us) >= 0) {
+		top_rank(&top, &view, player.current, NULL);
+		top_print(&top, &room, &(struct top_cursor){ TOP_FAILED, 3, true }, stdout);
+	}
+	top_free(&top);
+	player_free(&player);
+}
+
+/* From its middle on, and at that moment. */
+static void go_to_middle(char *const *paths, size_t choice)
+{
+	struct outline outline = { 0 };
+	struct source *source = NULL;
+
+	if (!replay_open(&source, paths, 1) && !outline_read(&outline, source) &&
+	    outline.run_count) {
+		int64_t middle_us = outline_first_us(&outline) / 2 + outline_last_us(&outline) / 2;
+
+		outline_find(&outline, &(struct moment){ MOMENT_DATE, middle_us, US_PER_S, "" });
+		source_close(source);
+		source = NULL;
+		if (choice == 0)
+			replay(paths, middle_us);
+		else if (!replay_open(&source, paths, 1))
+			source->stretch = outline_stretch(&outline, middle_us, 0);
+		if (source && choice == 1)
+			show_and_judge(source, false);
+		else if (source)
+			list_processes(source, choice == 2 ? middle_us : 0);
+	}
+	source_close(source);
+	outline_free(&outline);
+}
+
 /* As one file, and cut into two parts. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -49,6 +110,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		trace_write(source, &(struct filter){ 0 }, stdout);
 		source_close(source);
 	}
+	go_to_middle(paths, size % 4);
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
 		free(paths[i]);
 		close(fds[i]);

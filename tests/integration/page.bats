@@ -1,55 +1,107 @@
 #!/usr/bin/env bats
-# `report --html`, in a real browser.
+# `report --html`, in a real browser. Each test makes a page, and page.mjs drives it.
 load ../lib/common
 
-# in_browser SCRIPT: runs it in page.html once that has loaded, and prints what it returns.
-in_browser() {
-	local sandbox=()
-
-	[ "$(id -u)" != 0 ] || sandbox=(--no-sandbox)
-	(cat page.html && echo "<script>document.body.textContent = '«' + (() => { $1 })() + '»'</script>") >probe.html
-	chromium --headless "${sandbox[@]}" --disable-gpu --disable-quic --no-first-run \
-		--disable-background-networking --disable-component-update --disable-sync \
-		--user-data-dir="$PWD/profile" --dump-dom "file://$PWD/probe.html" 2>/dev/null |
-		sed -n 's/.*<body>«\(.*\)».*/\1/p' | sed 's/&lt;/</g; s/&gt;/>/g'
+# drive NAME [JSON-FILE]: runs that scene of page.mjs on page.html.
+drive() {
+	node "$ROOT/tests/integration/page.mjs" "$@"
 }
 
-@test "names stay text; values show on hover; the table sorts" {
+setup_file() {
+	export HOURS=$BATS_FILE_TMPDIR/hours.csv
+	# Too much for a page, so its samples are merged.
+	synthetic "$HOURS" 10800 200
+	gossip-bpf report "$HOURS" --top 3 --html "$BATS_FILE_TMPDIR/hours.html"
+}
+
+hours() {
+	ln -s "$BATS_FILE_TMPDIR/hours.html" page.html
+}
+
+@test "names stay text, and a program's runs have their endings and stacks" {
 	gossip-bpf -qx --backend bpf -i 0.05 -- sh -c "
 		workload repeat 6 20 name '</script>' burn 40 segv
 		workload name '<img src=x>' touch 64 sleep 300" >/dev/null
 	gossip-bpf report --by comm --html page.html output.csv
-	run ! grep -E '(src|href)="|url\(|https?:' page.html
-	run -0 in_browser "
-		const all = (query) => [...document.querySelectorAll(query)];
-		const first = () => all('tbody td')[0].textContent;
-		const svg = all('svg')[1], box = svg.getBoundingClientRect(), busiest = first();
-		svg.dispatchEvent(new PointerEvent('pointermove', { clientX: box.right - 120, clientY: box.top + 50 }));
-		all('th')[6].click();
-		// Whether these two are drawn depends on the page cache and on the kernel.
-		const charts = all('svg').filter((chart) => !['I/O over time', 'Pressure'].includes(chart.ariaLabel));
-		return [all('img').length, charts.length, all('.headline')[0].textContent, busiest, first(),
-			all('path.crash')[0].getAttribute('d').split('M').length - 1, tip.textContent].join('|');"
-	holds "$output" '0|6|</script>: 6 runs*|</script>|<img src=x>|6|*MB<img src=x>'
+	between "$(stat -c %s page.html)" 10000 100000
+	drive oddNames
 }
 
-@test "a long recording of many programs stays under 2 MB, and keeps a one-sample peak" {
+@test "by mouse: dragging narrows it, all follows, and Back undoes it" {
+	hours
+	drive mouse
+}
+
+@test "typed times narrow it to the figures that report gives, second by second round a crash" {
+	hours
+	gossip-bpf report --json --since 00:29:30 --until 00:29:45 "$HOURS" >report.json
+	drive typing report.json
+}
+
+@test "by keyboard alone" {
+	hours
+	drive keyboard
+}
+
+@test "on a touch screen of 390 px" {
+	hours
+	drive phone
+}
+
+@test "colours, leaks, lanes and --top tell the truth, and it says what it left out" {
+	hours
+	between "$(stat -c %s "$BATS_FILE_TMPDIR/hours.html")" 2000000 10000000
+	drive honest
+}
+
+@test "each of a hundred crashes can be read, with its own time" {
+	gossip-bpf -qx --backend bpf -i 0.5 -- sh -c \
+		'workload repeat 101 5 name often segv; workload name once abort; true' &>/dev/null
+	gossip-bpf report --html page.html output.csv
+	gossip-bpf ps --json --failed output.csv | jq '[.processes[] | select(.signal)]' >crashes.json
+	drive everyCrash crashes.json
+}
+
+# sample SECOND.HUNDREDTHS TICKS-USED: a row of the default format, from a machine with one CPU.
+sample() {
+	printf '%d,1,7,steady,900,800,,,,,,,,,,,,,,,,,,,%d,%s\n' "$((100000 + 10#${1/./}))" "$2" \
+		"$(date -ud "@$((1767225600 + ${1%.*}))" '+%F %T %z')"
+}
+
+@test "no line crosses a gap, and a closing sample draws no spike" {
+	gossip-bpf -qn 0 -o gap.csv
+	for second in 0 1 2 3 4 5 605 606 607 608; do sample "$second.00" $((second * 50)); done >>gap.csv
+	sample 608.01 $((608 * 50 + 3)) >>gap.csv
+	gossip-bpf report --html page.html gap.csv
+	drive gap
+}
+
+@test "one sample gives a chart, and format 1 a page" {
+	gossip-bpf -qn 0 -o one.csv
+	sample 0.00 5 >>one.csv
+	gossip-bpf report --html page.html one.csv
+	drive oneSample
+	gossip-bpf report --html page.html "$ROOT/tests/data/format-1-extended.csv"
+	drive everyChoice
+}
+
+@test "a long recording of many programs stays small, and keeps a one-sample peak" {
 	gossip-bpf -qn 0 -o long.csv
 	awk 'BEGIN {
-		for (i = 0; i < 100000; i++) {
+		for (i = 0; i < 200000; i++) {
 			stamp = sprintf("2026-01-%02d %02d:%02d:%02d +0000", 1 + i / 86400, i / 3600 % 24, i / 60 % 60, i % 60)
 			kb = i == 77777 ? 900001 : 1000
 			printf "%d,1,1,steady,%d,%d,,,,,,,,,,,,,,,,,,,%d,%s\n", i * 100, kb, kb, i, stamp
 			if (i % 20 == 0) {
 				name = sprintf("%0200d", i)
 				gsub(/0/, "<", name)
-				printf "%d,1,2,%s,500,,,,,,,,,,,,,,,,,,,,0.5000,%s\n", i * 100, name, stamp
+				printf "%d,1,2,%d%s,500,,,,,,,,,,,,,,,,,,,,0.5000,%s\n", i * 100, i, name, stamp
 			}
 		}
 	}' >>long.csv
 	gossip-bpf report --html page.html long.csv
-	between "$(stat -c %s page.html)" 10000 2000000
-	holds "$(cat page.html)" ',900001.0,'
+	between "$(stat -c %s page.html)" 10000 10000000
+	drive peak
 }
 
 @test "the page never replaces its recording" {

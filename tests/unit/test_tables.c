@@ -249,21 +249,6 @@ TEST(filters_commute_with_totals_and_findings)
 	}
 }
 
-TEST(many_programs_do_not_all_keep_a_track)
-{
-	int64_t slots = 0;
-
-	for (int sample = 0; sample < 2; sample++, fake->sample += 500)
-		for (int64_t pid = 100; pid < 6000; pid++)
-			fake_live(fake, pid, fake_text(fake, "p%d", (int)pid), pid * 10, 1);
-	report = fake_report(fake, NULL);
-	for (size_t i = 0; i < report->program_count; i++)
-		slots += report->programs[i]->track.count;
-	assert_in_range(slots, TIMELINE_SLOTS, MAX_PLOT_SLOTS + TIMELINE_SLOTS);
-	assert_false(report->programs[0]->track.cut);
-	assert_true(report->programs[report->program_count - 1]->track.cut);
-}
-
 static int begin(void **state)
 {
 	fake = fake_new(FAKE_MEASURED);
@@ -291,7 +276,6 @@ int main(void)
 		FIXTURE_CASE(a_process_that_was_forgotten_is_said),
 		FIXTURE_CASE(a_reused_pid_carries_nothing_over),
 		FIXTURE_CASE(filters_commute_with_totals_and_findings),
-		FIXTURE_CASE(many_programs_do_not_all_keep_a_track),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Values over time: the shape of a leak, and the timeline. */
+/* The shape of a leak. */
 #include "unit.h"
 
-#include "analysis/timeline.h"
 #include "analysis/trend.h"
 
 typedef int64_t shape_fn(int64_t second, int64_t seconds);
@@ -68,41 +67,11 @@ TEST(other_growth_is_no_leak)
 	}
 }
 
-TEST(a_timeline_keeps_its_peak_and_its_counts)
-{
-	for (int round = 0; round < 50; round++) {
-		struct timeline timeline = { 0 };
-		struct track track = { 0 };
-		struct slot all = { 0 };
-		int64_t time_us = (int64_t)random_below(1000000), peak_us = 0;
-
-		for (int i = 0; i < 3000; i++) {
-			int32_t index = timeline_index(&timeline, time_us);
-			struct slot *slot = track_slot(&track, &timeline, index);
-
-			slot->exits++;
-			if (i == 41 * round) {
-				slot->level[LEVEL_MEMORY] = 99;
-				peak_us = time_us;
-			}
-			time_us += (int64_t)random_below(1U << (round % 25 + 1));
-		}
-		for (int32_t i = 0; i < TIMELINE_SLOTS; i++)
-			all.exits += track_get(&track, i).exits;
-		assert_int_equal(all.exits, 3000);
-		assert_true(
-			track_get(&track, timeline_index(&timeline, peak_us)).level[LEVEL_MEMORY] ==
-			99);
-		free(track.slots);
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(leaks_are_found_at_any_length),
 		CASE(other_growth_is_no_leak),
-		CASE(a_timeline_keeps_its_peak_and_its_counts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

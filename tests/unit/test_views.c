@@ -96,7 +96,8 @@ TEST(the_page)
 	page = show(PAGE, NULL);
 	assert_holds(page, "card bad*worker: 10 runs*card warn*&#60;leaky&#62;: grows");
 	assert_lacks(page, "<leaky");
-	assert_holds(page, "\"name\":\"cc1\",\"values\":\\[*,50.0,*\"name\":\"cc1\"*,61440.0,");
+	/* 500 ms and 61,440 kB, in base 36 */
+	assert_holds(page, "\\[\"cc1\",null,null,\"*,1beo,1beo,1;1,apsw;1,apsw;");
 	assert_holds(page, "Peak USS</button><tbody>\n<tr><td>cc1*\"4500000000\">4.5 s");
 }
 
@@ -272,8 +273,11 @@ TEST(the_metrics_keep_few_names_but_make_room_for_a_crash)
 
 TEST(top_shows_the_last_interval)
 {
+	const struct filter filter = { .comms = { (const char *[]){ "[!o]*" }, 1 } };
+	const struct top_view view = { .order = MEASURE_CPU, .filter = &filter };
+	struct intervals intervals;
+	struct top top = { 0 };
 	struct feed feed;
-	struct top top;
 
 	fake->source.sample.measured &= ~HAS_PSS;
 	fake->extra_sample = 2;
@@ -281,29 +285,31 @@ TEST(top_shows_the_last_interval)
 		fake_live(fake, 7, "veteran", 9000, 60);
 		fake_live(fake, 8, "busy", 900 * i, 2);
 		fake_live(fake, 9, "hidden", 0, 1);
+		fake_live(fake, 10, "other", 50 * i, 1);
 		if (i == 1)
 			fake_live(fake, 100, "worker", 100, 3);
 	}
 	fake->sample--;
 	fake_exit(fake, 100, "worker", 160, 3, KILLED_BY(SIGSEGV))->peak_rss_kb = 5 << 10;
 	feed_init(&feed, fake_source(fake));
-	top_attach(&top, &feed, MEASURE_CPU, NULL);
-	for (int i = 0; i < 3; i++) {
-		assert_int_equal(feed_next(&feed), 1);
-		assert_int_equal(top.complete, i == 2);
-	}
-	top_choose_lines(&top, 2, 2);
-	top_print(&top, &only_cc1, 80, capture_begin());
+	intervals_attach(&intervals, &feed, SIZE_MAX);
+	assert_int_equal(feed_run(&feed), 0);
+	assert_int_equal(intervals.count, 2);
+	top_rank(&top, &view, intervals_latest(&intervals), &fake->source);
+	top_print(&top, &(struct top_room){ .width = 80, .lines = 2, .failed = true },
+		  &(struct top_cursor){ 0 }, capture_begin());
 	assert_string_equal(
 		capture_end(),
-		"00:00:03  CPU 98.0% of 200%, 3 processes, 1 exit, 1 crash, in 2.0 s; only --comm cc1\n\n"
+		"00:00:03  CPU 98.0% of 200%, 3 processes, 1 exit, 1 crash, in 2.0 s; only --comm [!o]*\n\n"
 		"    PID    CPU%   USER%    SYS%        RSS        PSS  NAME\n"
 		"      8    90.0    67.5    22.5     2.0 MB       8 kB  busy\n"
 		"      7     0.0     0.0     0.0    60.0 MB       7 kB  veteran\n\n"
 		"  ENDED    CPU%   USER%    SYS%   PEAK RSS    CRASHES  NAME\n"
-		"      1     8.0     6.0     2.0     5.0 MB          1  worker\n");
+		"      1     8.0     6.0     2.0     5.0 MB          1  worker\n\n"
+		" FAILED  AT            NAME    ENDING\n"
+		"    100  00:00:03.000  worker  SIGSEGV\n");
 	assert_int_equal(fake->pss_reads, 2);
-	feed_finish(&feed);
+	intervals_clear(&intervals);
 	top_free(&top);
 }
 
