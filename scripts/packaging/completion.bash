@@ -3,7 +3,7 @@
 
 _gossip_bpf() {
 	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} words i
-	local filters='--comm --service --user --cgroup'
+	local filters='--comm --service --user --cgroup' stretch='--since --until'
 	local selection="--pids --follow $filters" source='--kthreads --backend --debug'
 
 	COMPREPLY=()
@@ -20,18 +20,20 @@ _gossip_bpf() {
 	maps:--by) words='mapping perms file' ;;
 	*:--by) words='program comm service user cgroup' ;;
 	top:--sort) words='cpu user system rss pss wait read write files voluntary involuntary' ;;
+	ps:--sort) words='start duration cpu wait rss read write' ;;
 	check:--no-leaks-of) words='all files processes zombies kernel' ;;
 	mem:--sort) words='pss uss rss vss swap count name' ;;
 	*:--user | *:--run-as) words=$(compgen -u) ;;
-	report:*) words="--by --pids --top --json --html $filters" ;;
-	export:*) words="--output $filters" ;;
-	top:*) words="--interval --num-samples --top --sort --by $selection $source" ;;
+	report:*) words="--by --pids --top --json --html $filters $stretch" ;;
+	ps:*) words="--at --failed --tree --long --sort --top --json --pids $filters $stretch" ;;
+	export:*) words="--output $filters $stretch" ;;
+	top:*) words="--interval --num-samples --top --sort --by --at $stretch $selection $source" ;;
 	mem:*) words="--by --per-process --sort --json $selection" ;;
 	maps:*) words='--by --min --anon --diff --top --json' ;;
 	check:*)
 		words="--no-crashes --no-oom --no-crash-loops --no-leaks --no-leaks-of --max-rss --max-pss
 			--max-cpu --baseline --no-failures --no-new-crashes --no-kernel-errors --no-hung --no-leftovers
-			--tolerance --expect-crash --expect-leak --expect-kernel --rules --format $filters"
+			--tolerance --expect-crash --expect-leak --expect-kernel --rules --format $filters $stretch"
 		;;
 	*)
 		words="--interval --num-samples --no-exits --max-age --no-smaps $selection --all --run-as --timeout
@@ -42,7 +44,7 @@ _gossip_bpf() {
 	if [[ $words == --* && $word == -* ]]; then
 		words+=' --help --version'
 	elif ((COMP_CWORD == 1)); then
-		words='report check export top mem maps'
+		words='report check export ps top mem maps'
 	elif [[ $words == --* ]]; then
 		return
 	fi

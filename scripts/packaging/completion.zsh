@@ -4,13 +4,15 @@ local -a common=('(- *)'{-h,--help}'[print help]' '(- *)'{-v,--version}'[print t
 local -a pace=({-i,--interval}'[seconds between samples]:seconds' {-n,--num-samples}'[samples to take]:count')
 local -a filters=('*--comm[only this name]:glob' '*--service[only this unit or container]:glob'
 	'*--user[only this user]:user:_users' '*--cgroup[only this cgroup]:path:_files -/ -W /sys/fs/cgroup')
+local -a stretch=('--since[only from then on]:time' '--until[only up to then]:time')
 local -a pids=('*'{-p,--pids}'[only these processes]:PID:_pids')
 local -a selection=($filters $pids {-f,--follow}'[descendants too]')
 local by='--by[what a line is]:grouping:(program comm service user cgroup)'
 local -a source=('--kthreads[kernel threads too]' '--backend[where from]:back end:(auto bpf taskstats proc)'
 	'--debug[show libbpf messages]')
 local -a commands=('report:explain a recording' 'check:pass or fail a recording'
-	'export:write a timeline' 'top:rank processes live' 'mem:memory by program' 'maps:memory by mapping')
+	'export:write a timeline' 'ps:list the processes of a recording'
+	'top:rank processes, live or replayed' 'mem:memory by program' 'maps:memory by mapping')
 local command=$words[2] dashes=$words[(i)--]
 
 if ((dashes < CURRENT)); then
@@ -28,10 +30,10 @@ fi
 
 case $command in
 report)
-	_arguments $common $filters $pids $by '--top[entries to list]:count' '--json[print JSON]' \
+	_arguments $common $filters $pids $stretch $by '--top[entries to list]:count' '--json[print JSON]' \
 		'--html[write a page]:file:_files' '*:recording:_files' ;;
 check)
-	_arguments $common $filters '--no-crashes[no process crashed]' '--no-oom[none was OOM-killed]' \
+	_arguments $common $filters $stretch '--no-crashes[no process crashed]' '--no-oom[none was OOM-killed]' \
 		'--no-crash-loops[no crash loop]' '--no-leaks[no leak of memory]' \
 		'*--no-leaks-of[no leak of these]:kinds:_values -s , kind all files processes zombies kernel' \
 		'*--max-rss[limit on peak RSS]:size' \
@@ -44,9 +46,14 @@ check)
 		'*--expect-crash[excuse a program]:glob' '--format[how to print]:format:(ktap junit json lava)' \
 		'*:recording:_files' ;;
 export)
-	_arguments $common $filters {-o,--output}'[where to write]:file:_files' '*:recording:_files' ;;
+	_arguments $common $filters $stretch {-o,--output}'[where to write]:file:_files' '*:recording:_files' ;;
+ps)
+	_arguments $common $filters $pids $stretch '--at[those alive then]:time' '--failed[those that ended badly]' \
+		'--tree[who started whom]' '--long[arguments, stack and last words]' '--top[lines to show]:count' \
+		'--sort[the order]:key:(start duration cpu wait rss read write)' '--json[print JSON]' '*:recording:_files' ;;
 top)
-	_arguments $common $pace $selection $source $by '--top[lines to show]:count' \
+	_arguments $common $pace $selection $source $stretch $by '--at[begin then]:time' '*:recording:_files' \
+		'--top[lines to show]:count' \
 		'--sort[what to rank by]:key:(cpu user system rss pss wait read write files voluntary involuntary)' ;;
 mem)
 	_arguments $common $selection $by '--per-process[a line for each process]' '--json[print JSON]' \

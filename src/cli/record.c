@@ -104,7 +104,8 @@ static const struct syntax syntax = {
 		 "  report FILE...       explain a recording\n"
 		 "  check FILE RULE...   pass or fail a recording, for CI\n"
 		 "  export FILE          write a recording as a timeline for Perfetto\n"
-		 "  top                  rank processes live, short-lived ones included\n"
+		 "  ps FILE...           list a recording's processes, one line each\n"
+		 "  top [FILE...]        rank processes, short-lived ones included: live, or replayed\n"
 		 "  mem                  private, shared and proportional memory by program\n"
 		 "  maps PID|FILE        one process's memory by mapping",
 	.groups = {

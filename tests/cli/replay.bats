@@ -131,7 +131,7 @@ is_recorded() {
 	workload name mark-before segv || true
 	eventually is_recorded mark-before
 	mv rotated.csv.gz rotated.csv.1.gz
-	kill -HUP "$recorder"
+	kill -USR1 "$recorder"
 	eventually test -s rotated.csv.gz
 	open_top rotated.csv.gz rotated.csv.1.gz
 	after End p 'FAILED*mark-before'

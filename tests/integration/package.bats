@@ -21,7 +21,7 @@ does_the_main_job() {
 @test "every option is in the manual, the docs and both completions" {
 	# shellcheck source=scripts/packaging/completion.bash
 	source "$PACKAGING/completion.bash"
-	for command in '' report check export top mem maps; do
+	for command in '' report check export ps top mem maps; do
 		read -ra COMP_WORDS <<<"gossip-bpf $command --"
 		COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
 		_gossip_bpf || true

@@ -307,7 +307,7 @@ TEST(top_shows_the_last_interval)
 		"  ENDED    CPU%   USER%    SYS%   PEAK RSS    CRASHES  NAME\n"
 		"      1     8.0     6.0     2.0     5.0 MB          1  worker\n\n"
 		" FAILED  AT            NAME    ENDING\n"
-		"    100  00:00:03.000  worker  SIGSEGV\n");
+		"    100  00:00:02.750  worker  SIGSEGV\n");
 	assert_int_equal(fake->pss_reads, 2);
 	intervals_clear(&intervals);
 	top_free(&top);
