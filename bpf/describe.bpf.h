@@ -9,7 +9,16 @@
 
 #define MAX_PATH_STEPS 128
 #define NAME_BYTES (NAME_MAX + 1)
+#define PATH_TICKS 4
 #define FD_CHUNK_WORDS 16ULL
+
+/* A path holds for as long as these three numbers are the same. */
+struct known_path {
+	__u64 node;
+	__u64 check;
+	__u64 epoch; /* 0 if there is none */
+	__u64 bytes;
+};
 
 /* Where a record is put together: it is too large for the BPF stack. */
 struct scratch {
@@ -19,13 +28,10 @@ struct scratch {
 	__u64 node; /* where a walk towards the root stands */
 	__u64 mount;
 	__u64 mount_root;
-	/* The path at the start of `text`, which the next process of a listing often shares. */
-	struct {
-		__u64 listing;
-		__u64 dentry;
-		__u64 mount;
-		__u64 bytes;
-	} exe;
+	/* The two paths at the start of `text`, which the next process often shares. */
+	struct known_path exe;
+	__u64 exe_dentry;
+	struct known_path cgroup;
 	/* Where a walk through the bitmap of open files stands. */
 	struct {
 		__u64 next;
@@ -127,35 +133,25 @@ static __always_inline __u16 append_path(struct scratch *scratch, int (*step_up)
 	return scratch->used - start;
 }
 
-__noinline int describe_exe(struct scratch *scratch, __u64 exe_file, __u64 listing)
+__noinline int walk_exe_path(struct scratch *scratch, __u64 exe_file)
 {
 	struct file *file = (void *)exe_file;
-	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
 
-	if (!scratch || !file)
+	if (!scratch)
 		return 0;
-	if (!BPF_CORE_READ(dentry, d_hash.pprev))
-		scratch->record.flags |= RECORD_EXE_DELETED;
-	scratch->node = (__u64)dentry;
+	scratch->node = (__u64)BPF_CORE_READ(file, f_path.dentry);
 	scratch->mount = (__u64)BPF_CORE_READ(file, f_path.mnt);
-	if (!listing || listing != scratch->exe.listing || scratch->node != scratch->exe.dentry ||
-	    scratch->mount != scratch->exe.mount) {
-		scratch->exe.listing = listing;
-		scratch->exe.dentry = scratch->node;
-		scratch->exe.mount = scratch->mount;
-		scratch->mount_root = (__u64)BPF_CORE_READ(file, f_path.mnt, mnt_root);
-		scratch->exe.bytes = append_path(scratch, step_up_dentry);
-	}
-	scratch->used = scratch->record.exe_bytes = scratch->exe.bytes;
+	scratch->mount_root = (__u64)BPF_CORE_READ(file, f_path.mnt, mnt_root);
+	scratch->exe.bytes = append_path(scratch, step_up_dentry);
 	return 0;
 }
 
-__noinline int describe_cgroup(struct scratch *scratch, __u64 node)
+__noinline int walk_cgroup_path(struct scratch *scratch)
 {
 	if (!scratch)
 		return 0;
-	scratch->node = node;
-	scratch->record.cgroup_bytes = append_path(scratch, step_up_cgroup);
+	scratch->node = scratch->cgroup.node;
+	scratch->cgroup.bytes = append_path(scratch, step_up_cgroup);
 	return 0;
 }
 
@@ -238,22 +234,51 @@ static __always_inline void describe_memory(struct scratch *scratch, struct task
 		describe_counters(record, task, mm);
 }
 
-static __always_inline void describe_paths(struct scratch *scratch, struct task_struct *task,
-					   __u64 listing)
+/* Returns whether that is what it was already. */
+static __always_inline bool set_known_path(struct known_path *path, __u64 node, __u64 check,
+					   __u64 epoch)
 {
-	struct mm_struct *mm = task->mm;
+	bool same = path->node == node && path->check == check && path->epoch == epoch;
 
-	if (mm && (scratch->record.flags & RECORD_HAS_MM))
-		describe_exe(scratch, address_of(mm->exe_file), listing);
-	if (!scratch->record.exe_bytes)
-		scratch->exe.listing = 0;
-	if (bpf_core_field_exists(task->cgroups))
-		describe_cgroup(scratch, address_of(task->cgroups->dfl_cgrp->kn));
+	path->node = node;
+	path->check = check;
+	path->epoch = epoch;
+	return same;
 }
 
-/* Starts a record with what the living and the dying have in common. `listing` is 0 or its ID. */
-static __always_inline struct scratch *describe(struct task_struct *task, __u32 owner,
-						__u64 listing, bool counters)
+/*
+ * A walk to the root takes several helper calls for each name, so a path is used again for a few
+ * ticks. The hash of a file's name changes when it is renamed or moved.
+ */
+static __always_inline void describe_paths(struct scratch *scratch, struct task_struct *task)
+{
+	struct process_record *record = &scratch->record;
+	struct file *exe = record->flags & RECORD_HAS_MM ? task->mm->exe_file : NULL;
+	struct dentry *dentry = exe ? exe->f_path.dentry : NULL;
+	__u64 epoch = bpf_jiffies64() / PATH_TICKS + 1;
+
+	if (!set_known_path(&scratch->exe, exe ? (__u64)exe->f_path.mnt : 0,
+			    dentry ? dentry->d_name.hash_len : 0, epoch) ||
+	    scratch->exe_dentry != (__u64)dentry) {
+		scratch->exe_dentry = (__u64)dentry;
+		scratch->exe.bytes = scratch->cgroup.epoch = 0;
+		if (exe)
+			walk_exe_path(scratch, address_of(exe));
+	}
+	if (dentry && !dentry->d_hash.pprev)
+		record->flags |= RECORD_EXE_DELETED;
+	scratch->used = record->exe_bytes = scratch->exe.bytes;
+	if (!bpf_core_field_exists(task->cgroups))
+		return;
+	if (!set_known_path(&scratch->cgroup, (__u64)task->cgroups->dfl_cgrp->kn,
+			    task->cgroups->dfl_cgrp->kn->id, epoch))
+		walk_cgroup_path(scratch);
+	record->cgroup_bytes = scratch->cgroup.bytes;
+	scratch->used = scratch->exe.bytes + scratch->cgroup.bytes;
+}
+
+/* Starts a record with what the living and the dying have in common. */
+static __always_inline struct scratch *describe(struct task_struct *task, __u32 owner, bool counters)
 {
 	struct scratch *scratch = bpf_map_lookup_elem(&scratch_buffers, &owner);
 	struct task_struct *leader = task->group_leader;
@@ -282,7 +307,7 @@ static __always_inline struct scratch *describe(struct task_struct *task, __u32 
 	if (owner != SCRATCH_EXIT_SIGNAL)
 		describe_memory(scratch, task, counters);
 	if (settings.details)
-		describe_paths(scratch, task, listing);
+		describe_paths(scratch, task);
 	return scratch;
 }
 

@@ -108,7 +108,7 @@ static __always_inline void describe_exit(struct scratch *scratch, struct task_s
 static __always_inline bool send_exit_event(struct task_struct *task, struct proc *proc,
 					    __u32 owner)
 {
-	struct scratch *scratch = describe(task, owner, 0, true);
+	struct scratch *scratch = describe(task, owner, true);
 	struct mm_struct *mm = owner == SCRATCH_EXIT_SIGNAL ? NULL : task->mm;
 
 	if (!scratch)
@@ -178,17 +178,22 @@ static __noinline int report_process(__u32 owner)
 }
 
 /* Called by every exiting thread, but only the last one ends the process. */
-static __always_inline int report_exit(__u32 owner)
+static __always_inline int report_exit_without_stack(__u32 owner)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
 	if (owner != SCRATCH_EXIT_SIGNAL)
 		keep_thread_wait(task, owner == SCRATCH_EXIT);
-	if (owner != SCRATCH_EXIT_SIGNAL && task->mm)
-		examine_dying_thread();
 	if (!task->signal->live.counter)
 		report_process(owner);
 	return 0;
+}
+
+static __always_inline int report_exit(__u32 owner)
+{
+	if (bpf_get_current_task_btf()->mm)
+		examine_dying_thread();
+	return report_exit_without_stack(owner);
 }
 
 /*

@@ -78,8 +78,7 @@ int list_processes(struct bpf_iter__task *ctx)
 	}
 
 	dumping = settings.exits && last_listing && is_dumping_core(task->signal, true);
-	scratch = describe(task, SCRATCH_LISTING, ctx->meta->session_id,
-			   settings.live_counters || dumping);
+	scratch = describe(task, SCRATCH_LISTING, settings.live_counters || dumping);
 	if (!scratch)
 		return 0;
 	if (dumping) {

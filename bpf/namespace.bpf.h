@@ -62,8 +62,8 @@ static __always_inline struct pid_number number_at(struct pid *pid, __u32 level)
 	struct pid_number number = {};
 
 	bpf_probe_read_kernel(&number, sizeof(number),
-			      (void *)address_of(pid) + bpf_core_field_offset(pid->numbers) +
-				      level * sizeof(number));
+			      (void *)pid + bpf_core_field_offset(pid->numbers) +
+				      (level & 63) * sizeof(number));
 	return number;
 }
 

@@ -21,6 +21,7 @@
 #define STANDARD_SIGNALS 32
 #define BLOCK_BYTES 512
 
+/* On a large machine. See `settings` for this one's. */
 #define RING_BYTES (8 << 20)
 #define SPARE_PROCS 32768 /* room beyond the tasks that exist at start */
 
@@ -29,6 +30,8 @@ struct settings {
 	__u32 page_bytes;
 	__u32 cpus;	    /* possible, not online */
 	__u32 command_pid;  /* one that the recorder runs, or 0 */
+	__u32 ring_bytes;
+	__u32 spare_procs;
 	__u8 selective;	    /* watch only the processes in `target_pids`... */
 	__u8 follow;	    /* ...and their descendants */
 	__u8 kthreads;	    /* watch kernel threads */

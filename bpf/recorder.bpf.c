@@ -58,11 +58,8 @@ int on_exec_twin(const __u64 *args)
 }
 
 /*
- * Each exit runs two programs: one of the next three, then on_task_exit. If the kernel skips one of
- * the two, the other reports the exit.
- *
  * Before 6.16 the exit tracepoint comes after the memory is gone, and taskstats_exit() is the last
- * call that sees it.
+ * call that sees it. If the kernel skips the program there, on_late_exit reports the exit.
  */
 SEC("fentry/taskstats_exit")
 int on_early_exit_fentry(const void *ctx)
@@ -76,6 +73,7 @@ int on_early_exit_kprobe(const void *ctx)
 	return report_exit(SCRATCH_EARLY_EXIT);
 }
 
+/* Where tracepoints can be preempted, this and on_task_exit stand in for each other. */
 SEC("tp_btf/sched_process_exit")
 int on_early_exit_twin(const void *ctx)
 {
@@ -89,21 +87,39 @@ int on_early_exit_spare(const void *ctx)
 	return report_exit(SCRATCH_SPARE_EARLY_EXIT);
 }
 
-SEC("tp_btf/sched_process_exit")
-int on_task_exit(const void *ctx)
-{
-	return report_exit(SCRATCH_EXIT);
-}
-
 __u64 dead_threads[DEAD_THREADS];
 
-/* Runs before on_task_exit. It is so short that it is skipped far less often than those two. */
-SEC("tp_btf/sched_process_exit")
-int on_thread_exit(const void *ctx)
+static __always_inline void note_dead_thread(void)
 {
 	__u64 ids = bpf_get_current_pid_tgid();
 
-	dead_threads[ids % DEAD_THREADS] = ids;
+	if (settings.activity)
+		dead_threads[ids % DEAD_THREADS] = ids;
+}
+
+SEC("tp_btf/sched_process_exit")
+int on_task_exit(const void *ctx)
+{
+	note_dead_thread();
+	return report_exit(SCRATCH_EXIT);
+}
+
+/* In its place where the memory is gone by then, which spares loading the code for stacks again. */
+SEC("tp_btf/sched_process_exit")
+int on_late_exit(const void *ctx)
+{
+	note_dead_thread();
+	return report_exit_without_stack(SCRATCH_EXIT);
+}
+
+/*
+ * For a run that watches no exits; and where tracepoints can be preempted, since it is so short that
+ * it is skipped far less often than the others.
+ */
+SEC("tp_btf/sched_process_exit")
+int on_thread_exit(const void *ctx)
+{
+	note_dead_thread();
 	keep_thread_wait(bpf_get_current_task_btf(), !settings.exits);
 	return 0;
 }
@@ -119,7 +135,7 @@ int on_exit_signal(const __u64 *args)
 	struct task_struct *task = bpf_get_current_task_btf();
 
 	/* At other signals, `task` may only have been interrupted on its way out. */
-	return args[0] == SIGCHLD && task->exit_state ? report_exit(SCRATCH_EXIT_SIGNAL) : 0;
+	return args[0] == SIGCHLD && task->exit_state ? report_exit_without_stack(SCRATCH_EXIT_SIGNAL) : 0;
 }
 
 SEC("tp_btf/sched_process_free")

@@ -2,14 +2,13 @@
 /* The ring buffer to user space, and the count of what did not get through. */
 #pragma once
 
-#include "kernel.bpf.h"
-#include "record.h"
+#include "namespace.bpf.h"
 
-#define WAKE_BYTES (RING_BYTES / 16)
+#define WAKE_BYTES (settings.ring_bytes / 16)
 
 /* What each kind of record leaves free. Execs and stderr give way first, final stats last. */
-#define DETAIL_RESERVE_BYTES (RING_BYTES / 4 * 3)
-#define EXIT_RESERVE_BYTES (RING_BYTES / 8)
+#define DETAIL_RESERVE_BYTES (settings.ring_bytes / 4 * 3)
+#define EXIT_RESERVE_BYTES (settings.ring_bytes / 8)
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -27,7 +26,7 @@ static __always_inline bool send(void *record, __u64 bytes, __u64 reserve)
 	__u64 waiting = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
 	__u64 wake = BPF_RB_NO_WAKEUP;
 
-	if (waiting > RING_BYTES - reserve)
+	if (waiting > settings.ring_bytes - reserve)
 		return false;
 	/* A wake-up costs the dying process more than all the rest, so they are rare. */
 	if (waiting > WAKE_BYTES && !reader_woken) {

@@ -161,6 +161,7 @@ struct inode___plain {
 };
 
 struct qstr {
+	__u64 hash_len;
 	const unsigned char *name;
 };
 
@@ -216,6 +217,7 @@ struct linux_binprm {
 
 struct kernfs_node {
 	struct kernfs_node *__parent;
+	__u64 id;
 	const char *name;
 };
 
@@ -465,7 +467,6 @@ struct bpf_array {
 
 struct bpf_iter_meta {
 	struct seq_file *seq;
-	__u64 session_id;
 };
 
 struct bpf_iter__task {

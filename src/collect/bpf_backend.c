@@ -190,8 +190,8 @@ static void explain_losses(struct backend *base)
 			    losses.ring_full);
 	if (losses.table_full)
 		log_warning(
-			"%llu exits were lost: over %d more processes existed than at the start",
-			losses.table_full, SPARE_PROCS);
+			"%llu exits were lost: over %u more processes existed than at the start",
+			losses.table_full, ((struct bpf_backend *)base)->hooks.settings.spare_procs);
 	if (losses.hook_skipped)
 		log_warning("%llu exits were lost: the kernel skipped the exit hook",
 			    losses.hook_skipped);

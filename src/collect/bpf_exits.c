@@ -20,7 +20,6 @@
 #define BACKLOG_BYTES (8 << 20)
 #define MAX_WAITING_BYTES (128 << 20) /* beyond this the ring fills, and the kernel counts */
 #define TRIM_BYTES (256 << 10)
-#define MAX_PENDING (SPARE_PROCS / 4) /* each holds an entry in the kernel's table */
 #define RING_RECORDS (RING_BYTES / sizeof(struct exec_record))
 #define TEARDOWN_WAIT_NS NS_PER_S /* then a process's figures are taken as they stand */
 #define RING_WAIT_NS (10 * NS_PER_S)
@@ -198,7 +197,8 @@ static void *keep_ring_empty(void *argument)
 		pthread_mutex_lock(&queue->lock);
 		if (backlog_bytes(queue) < MAX_WAITING_BYTES) {
 			drain(queue);
-			if (HASH_COUNT(queue->pending) > MAX_PENDING)
+			/* Each of those holds an entry in the kernel's table. */
+			if (HASH_COUNT(queue->pending) > queue->hooks->settings.spare_procs / 4)
 				fetch_final_stats(queue, INT64_MAX, false);
 			queue->hooks->globals->reader_woken = false;
 		}

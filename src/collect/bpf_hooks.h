@@ -15,6 +15,7 @@
 struct bpf_hooks {
 	struct recorder_bpf__bss *globals;
 	__typeof__(((struct recorder_bpf *)NULL)->links) links;
+	struct settings settings;
 	int64_t map_bytes; /* kernel memory, worked out from their sizes */
 
 	/* Descriptors of the maps and programs of these names; -1 for one that is not loaded. */
@@ -25,7 +26,7 @@ struct bpf_hooks {
 	int on_fork;
 	int on_exec;
 	int on_signal;
-	int on_task_exit;
+	int on_task_exit; /* or on_late_exit, in its place */
 	int on_free;
 
 	int kept_fds[MAX_KEPT_FDS];

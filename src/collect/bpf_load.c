@@ -4,26 +4,36 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/log.h"
-#include "base/number.h"
 #include "base/privilege.h"
-#include "stack_record.h"
+#include "collect/bpf_sizes.h"
+#include "collect/bpf_types.h"
+#include "collect/preemption.h"
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
+#define KEPT_HEAP_BYTES (32 << 20)
 #define DESCRIPTORS_NEEDED 96
 #define ADDRESS_SPACE_NEEDED (128 << 20)
 
-/* Ways to see a dying process's memory on kernels whose exit tracepoint comes too late. */
+/* Ways to see a dying process's memory, in the order in which they are tried. */
 enum early_hook {
-	EARLY_FENTRY = 1 << 0,
-	EARLY_KPROBE = 1 << 1,
+	EARLY_FENTRY,
+	EARLY_KPROBE,
+	EARLY_TRACEPOINT, /* before 6.16 it comes too late, and the row lacks memory and a stack */
+};
+
+struct kernel {
+	int types_fd; /* see bpf_types.h */
+	bool can_preempt;
+	bool early_tracepoint; /* only since then can tracepoints be preempted, too */
 };
 
 static bool file_holds(const char *path, const char *text)
@@ -80,73 +90,72 @@ static int explain(struct refusal *refusal, int err)
 }
 
 /* 6.16 moved the exit tracepoint ahead of exit_mm(), and gave it a record type of its own. */
-static int find_early_hooks(unsigned int *hooks, struct refusal *refusal)
+static bool exit_tracepoint_is_early(const struct btf *btf)
 {
-	struct btf *btf = btf__load_vmlinux_btf();
+	return btf__find_by_name_kind(btf, "trace_event_raw_sched_process_exit", BTF_KIND_STRUCT) > 0;
+}
 
+static int write_types(struct kernel *kernel, const struct btf *btf)
+{
+	struct recorder_bpf *skeleton = recorder_bpf__open();
+	int err;
+
+	kernel->types_fd = skeleton ? memfd_create("types", MFD_CLOEXEC) : -1;
+	err = !skeleton || kernel->types_fd < 0
+		      ? -errno
+		      : bpf_types_write(kernel->types_fd, btf, bpf_object__btf(skeleton->obj));
+	recorder_bpf__destroy(skeleton);
+	return err;
+}
+
+static int examine_kernel(struct kernel *kernel, struct refusal *refusal)
+{
+	struct btf *btf;
+	int err;
+
+	/* libbpf will read the same megabytes again. Let it have these pages, and not new ones. */
+	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES / 2);
+	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
+	btf = btf__load_vmlinux_btf();
 	if (!btf && !access(BTF_PATH, F_OK))
 		return explain(refusal, -EINVAL);
 	if (!btf)
 		return refuse(refusal, -ENOENT, "there is no BTF in " BTF_PATH,
 			      "mount /sys, or build the kernel with CONFIG_DEBUG_INFO_BTF=y");
-	*hooks = EARLY_FENTRY | EARLY_KPROBE;
-	if (btf__find_by_name_kind(btf, "trace_event_raw_sched_process_exit", BTF_KIND_STRUCT) > 0)
-		*hooks = 0;
+	kernel->early_tracepoint = exit_tracepoint_is_early(btf);
+	kernel->can_preempt = kernel_can_preempt();
+	err = write_types(kernel, btf);
 	btf__free(btf);
-	return 0;
+	return err ? explain(refusal, err) : 0;
 }
 
-/* `uname -v` has PREEMPT, PREEMPT_DYNAMIC or PREEMPT_RT. */
-static bool kernel_can_preempt(void)
+/* The verifier takes up to 15 ms for each, so only those that this run needs are loaded. */
+static void choose_programs(struct recorder_bpf *skeleton, const struct backend_config *config,
+			    const struct kernel *kernel, enum early_hook early)
 {
-	struct utsname names;
+#define LOAD(name, wanted) bpf_program__set_autoload(skeleton->progs.name, wanted)
+	bool exits = config->exits, preemptible = kernel->early_tracepoint && kernel->can_preempt;
 
-	return !uname(&names) && strstr(names.version, "PREEMPT");
+	LOAD(on_exec_twin, config->details && preemptible);
+	LOAD(on_signal, exits || config->command);
+	LOAD(on_syscall_exit, config->last_words);
+	LOAD(on_early_exit_fentry, exits && early == EARLY_FENTRY);
+	LOAD(on_early_exit_spare, exits && early == EARLY_FENTRY && kernel->can_preempt);
+	LOAD(on_early_exit_kprobe, exits && early == EARLY_KPROBE);
+	LOAD(on_early_exit_twin, exits && preemptible);
+	LOAD(on_thread_exit, config->activity && (!exits || preemptible));
+	LOAD(on_task_exit, exits && kernel->early_tracepoint);
+	LOAD(on_late_exit, exits && !kernel->early_tracepoint);
+	LOAD(on_exit_signal, exits && preemptible);
+	LOAD(fetch_final_stats, exits);
+	LOAD(list_waits, config->activity);
+	LOAD(is_mapped_file, config->stacks);
+#undef LOAD
 }
 
-/* As in "0.00 0.01 0.05 1/234 5678". sysinfo() has only 16 bits for it. */
-static __u32 count_tasks(void)
+static struct settings settings_for(const struct backend_config *config)
 {
-	struct buffer text = { 0 };
-	const char *slash;
-	int64_t count = 0;
-
-	buffer_read_file(&text, "/proc/loadavg");
-	slash = strchr(buffer_string(&text), '/');
-	if (slash++)
-		count = number_scan(&slash);
-	buffer_free(&text);
-	return (__u32)MAX(count, 0);
-}
-
-/* What is switched off takes next to no room. */
-static void size_maps(struct recorder_bpf *skeleton, const struct backend_config *config)
-{
-	__u32 page_bytes = (__u32)getpagesize(), cpus = skeleton->rodata->settings.cpus;
-
-	bpf_map__set_max_entries(skeleton->maps.procs, SPARE_PROCS + count_tasks());
-	bpf_map__set_max_entries(skeleton->maps.target_pids, (__u32)config->only.count + 1);
-	bpf_map__set_max_entries(skeleton->maps.stack_buffers,
-				 config->stacks ? MIN(cpus + 2, MAX_STACK_BUFFERS) : 1);
-	if (!config->follow)
-		bpf_map__set_max_entries(skeleton->maps.overflow_bits, 1);
-	if (!config->exits)
-		bpf_map__set_max_entries(skeleton->maps.ring, page_bytes);
-	if (!config->stacks)
-		bpf_map__set_max_entries(skeleton->maps.stack_ring, page_bytes);
-	if (!config->last_words)
-		bpf_map__set_max_entries(skeleton->maps.writers, 1);
-}
-
-static int load(struct recorder_bpf **result, const struct backend_config *config,
-		unsigned int hooks, bool preemptible)
-{
-	struct recorder_bpf *skeleton = recorder_bpf__open();
-	int err;
-
-	if (!skeleton)
-		return -errno;
-	skeleton->rodata->settings = (struct settings){
+	return (struct settings){
 		.page_bytes = (__u32)getpagesize(),
 		.cpus = (__u32)MAX(libbpf_num_possible_cpus(), 1),
 		.command_pid = (__u32)config->command,
@@ -161,63 +170,48 @@ static int load(struct recorder_bpf **result, const struct backend_config *confi
 		.last_words = config->last_words,
 		.activity = config->activity,
 	};
-	size_maps(skeleton, config);
-	bpf_program__set_autoload(skeleton->progs.on_thread_exit, config->activity);
-	bpf_program__set_autoload(skeleton->progs.list_waits, config->activity);
-	bpf_program__set_autoload(skeleton->progs.is_mapped_file, config->stacks);
-	bpf_program__set_autoload(skeleton->progs.on_syscall_exit, config->last_words);
-	bpf_program__set_autoload(skeleton->progs.on_early_exit_fentry, hooks & EARLY_FENTRY);
-	bpf_program__set_autoload(skeleton->progs.on_early_exit_spare,
-				  (hooks & EARLY_FENTRY) && kernel_can_preempt());
-	bpf_program__set_autoload(skeleton->progs.on_early_exit_kprobe, hooks & EARLY_KPROBE);
-	bpf_program__set_autoload(skeleton->progs.on_exit_signal, config->exits && preemptible);
-	bpf_program__set_autoload(skeleton->progs.on_exec_twin, config->details && preemptible);
-	err = recorder_bpf__load(skeleton);
-	if (err)
-		recorder_bpf__destroy(skeleton);
-	else
-		*result = skeleton;
-	return err;
+}
+
+/* *result is set even if the load fails. */
+static int load(struct recorder_bpf **result, const struct backend_config *config,
+		const struct kernel *kernel, enum early_hook early)
+{
+	char types_path[32];
+	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = types_path);
+
+	snprintf(types_path, sizeof(types_path), "/proc/self/fd/%d", kernel->types_fd);
+	*result = recorder_bpf__open_opts(&options);
+	if (!*result)
+		return -errno;
+	(*result)->rodata->settings = settings_for(config);
+	bpf_size_maps(*result, config);
+	choose_programs(*result, config, kernel, early);
+	return recorder_bpf__load(*result);
 }
 
 static bool attach_one(struct bpf_link **link, const struct bpf_program *program)
 {
+	if (!bpf_program__autoload(program))
+		return true;
 	*link = bpf_program__attach(program);
 	return *link;
 }
 
-/* Last hook first, so that no process gets an entry that nothing would close. */
-static int attach(struct recorder_bpf *skeleton, bool exits, unsigned int hooks)
+/*
+ * Last hook first, so that no process gets an entry that nothing would close. Programs on one
+ * tracepoint run in the order in which they were attached.
+ */
+static int attach(struct recorder_bpf *skeleton)
 {
 #define ATTACH(name) attach_one(&skeleton->links.name, skeleton->progs.name)
-	if (!ATTACH(on_free))
-		return -errno;
-	if (bpf_program__autoload(skeleton->progs.on_thread_exit) && !ATTACH(on_thread_exit))
-		return -errno;
-	if (exits) {
-		bool early = ((hooks & EARLY_FENTRY) && ATTACH(on_early_exit_fentry)) ||
-			     ((hooks & EARLY_KPROBE) && ATTACH(on_early_exit_kprobe)) ||
-			     ATTACH(on_early_exit_twin);
+	bool attached = ATTACH(on_free) && ATTACH(on_thread_exit) && ATTACH(on_early_exit_fentry) &&
+			ATTACH(on_early_exit_kprobe) && ATTACH(on_early_exit_twin) &&
+			ATTACH(on_task_exit) && ATTACH(on_late_exit) && ATTACH(on_early_exit_spare) &&
+			ATTACH(on_exit_signal) && ATTACH(on_signal) && ATTACH(on_syscall_exit) &&
+			ATTACH(on_exec_twin) && ATTACH(list_waits) && ATTACH(on_exec) &&
+			ATTACH(on_fork) && ATTACH(list_processes);
 
-		if (!early || !ATTACH(on_task_exit))
-			return -errno;
-		if (skeleton->links.on_early_exit_fentry &&
-		    bpf_program__autoload(skeleton->progs.on_early_exit_spare) &&
-		    !ATTACH(on_early_exit_spare))
-			return -errno;
-		if (bpf_program__autoload(skeleton->progs.on_exit_signal) &&
-		    !ATTACH(on_exit_signal))
-			return -errno;
-	}
-	if ((exits || skeleton->rodata->settings.command_pid) && !ATTACH(on_signal))
-		return -errno;
-	if (bpf_program__autoload(skeleton->progs.on_syscall_exit) && !ATTACH(on_syscall_exit))
-		return -errno;
-	if (bpf_program__autoload(skeleton->progs.on_exec_twin) && !ATTACH(on_exec_twin))
-		return -errno;
-	if (bpf_program__autoload(skeleton->progs.list_waits) && !ATTACH(list_waits))
-		return -errno;
-	return ATTACH(on_exec) && ATTACH(on_fork) && ATTACH(list_processes) ? 0 : -errno;
+	return attached ? 0 : -errno;
 #undef ATTACH
 }
 
@@ -251,35 +245,43 @@ static int print_libbpf(enum libbpf_print_level level, const char *format, va_li
 	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, args);
 }
 
-int bpf_load(struct bpf_hooks *result, const struct backend_config *config, struct refusal *refusal)
+/* *result is set even if it fails. */
+static int start(struct recorder_bpf **result, const struct backend_config *config,
+		 const struct kernel *kernel, enum early_hook early)
 {
 	__u64 own_pid = (__u64)backend_own_pid();
+	int err = load(result, config, kernel, early);
+
+	if (!err && *result)
+		err = bpf_call(bpf_program__fd((*result)->progs.find_recorder_ns), &own_pid, 1);
+	return err || !*result ? err : attach(*result);
+}
+
+int bpf_load(struct bpf_hooks *result, const struct backend_config *config, struct refusal *refusal)
+{
 	struct recorder_bpf *skeleton = NULL;
-	unsigned int hooks = 0;
-	bool preemptible;
+	struct kernel kernel = { .types_fd = -1 };
+	enum early_hook early;
 	int err, kept;
 
 	libbpf_set_print(config->debug ? print_libbpf : NULL);
 	err = check_privilege(refusal);
 	if (!err)
-		err = find_early_hooks(&hooks, refusal);
+		err = examine_kernel(&kernel, refusal);
+	if (err && kernel.types_fd >= 0)
+		close(kernel.types_fd);
 	if (err)
 		return err;
-	/* Tracepoints became preemptible only after that change. */
-	preemptible = !hooks;
-	if (!config->exits)
-		hooks = 0;
-	/* One program that the kernel will not take fails the whole load: drop them in turn. */
-	while ((err = load(&skeleton, config, hooks, preemptible)) && hooks)
-		hooks &= hooks - 1;
-	if (!skeleton)
+	early = kernel.early_tracepoint || !config->exits ? EARLY_TRACEPOINT : EARLY_FENTRY;
+	/* Whether the kernel takes a hook on a function shows only when it is tried. */
+	while ((err = start(&skeleton, config, &kernel, early)) && early++ < EARLY_TRACEPOINT)
+		recorder_bpf__destroy(skeleton);
+	close(kernel.types_fd);
+	if (err || !skeleton) {
+		recorder_bpf__destroy(skeleton);
 		return explain(refusal, err);
-
-	err = bpf_call(bpf_program__fd(skeleton->progs.find_recorder_ns), &own_pid, 1);
-	if (!err)
-		err = attach(skeleton, config->exits, hooks);
-	if (!err)
-		err = add_existing_procs(skeleton, config);
+	}
+	err = add_existing_procs(skeleton, config);
 	kept = bpf_hooks_keep(result, skeleton);
 	return err || kept ? explain(refusal, err ? err : kept) : 0;
 }

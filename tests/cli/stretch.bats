@@ -59,7 +59,7 @@ halves_add_up() {
 	for file in format-1-extended.csv format-1.csv original-leak.csv format-3-machine.csv.gz; do
 		halves_add_up -0.9s "$ROOT/tests/data/$file"
 	done
-	halves_add_up -0.5s "$ROOT"/tests/data/format-2.csv*
+	halves_add_up +0.7s "$ROOT"/tests/data/format-2.csv*
 	alike "$(totals --since -0.5s - <real.csv)" "$(totals --since -0.5s real.csv)"
 	alike "$(totals --since -0.5s <(cat real.csv))" "$(totals --since -0.5s real.csv)"
 }

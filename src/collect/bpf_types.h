@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libbpf looks through all of the kernel's 130,000 types for each one that the programs use, which
+ * would be a quarter of the start-up. So it is given a file with only those.
+ */
+#pragma once
+
+struct btf;
+
+/* Writes, as BTF, the types of `kernel` that have a namesake in `own`, with all that lies in them. */
+int bpf_types_write(int fd, const struct btf *kernel, const struct btf *own);
