@@ -278,7 +278,8 @@ static __always_inline void describe_paths(struct scratch *scratch, struct task_
 }
 
 /* Starts a record with what the living and the dying have in common. */
-static __always_inline struct scratch *describe(struct task_struct *task, __u32 owner, bool counters)
+static __always_inline struct scratch *describe(struct task_struct *task, __u32 owner,
+						bool counters)
 {
 	struct scratch *scratch = bpf_map_lookup_elem(&scratch_buffers, &owner);
 	struct task_struct *leader = task->group_leader;

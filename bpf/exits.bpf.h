@@ -246,7 +246,7 @@ static __always_inline void remove_proc(struct task_struct *leader)
 	struct final_stats stats = {
 		.id = { .start_ns = leader->start_boottime, .tgid = leader->tgid },
 	};
-	struct proc *proc = bpf_map_lookup_elem(&procs, &stats.id);
+	struct proc *proc = find_proc_by_id(&stats.id);
 
 	if (!proc)
 		return;
@@ -256,7 +256,7 @@ static __always_inline void remove_proc(struct task_struct *leader)
 	} else if (proc->stage == STAGE_ALIVE && settings.exits) {
 		__sync_fetch_and_add(&losses.hook_skipped, 1);
 	}
-	bpf_map_delete_elem(&procs, &stats.id);
+	delete_proc(&stats.id);
 }
 
 static __always_inline bool has_left_cpu(struct task_struct *task)
@@ -289,7 +289,7 @@ int fetch_final_stats(const __u64 *args)
 		.kind = RECORD_NO_FINAL_STATS,
 		.id = { .start_ns = args[0], .tgid = args[1] },
 	};
-	struct proc *proc = bpf_map_lookup_elem(&procs, &stats.id);
+	struct proc *proc = find_proc_by_id(&stats.id);
 	struct task_struct *leader = proc ? (void *)proc->leader : NULL;
 
 	if (proc && still_exists(leader, stats.id.start_ns)) {
@@ -311,6 +311,6 @@ int fetch_final_stats(const __u64 *args)
 	}
 	if (!send(&stats, sizeof(stats), 0))
 		return false;
-	bpf_map_delete_elem(&procs, &stats.id);
+	delete_proc(&stats.id);
 	return true;
 }

@@ -37,6 +37,23 @@ struct {
 	__type(value, struct proc);
 } procs SEC(".maps");
 
+/*
+ * In front of that, a place for each new process, by the lowest bits of its PID. It takes no lock,
+ * and PIDs come in order, so it costs a fraction of the hash table. One whose place is taken goes
+ * there.
+ */
+struct young_proc {
+	struct process_id id; /* its tgid is 0 while the place is free */
+	struct proc proc;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, YOUNG_PROCS);
+	__type(key, __u32);
+	__type(value, struct young_proc);
+} young_procs SEC(".maps");
+
 /* PIDs that the user named. User space empties it once they are in `procs`. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -79,11 +96,40 @@ static __always_inline struct process_id id_of(struct task_struct *task)
 	};
 }
 
+static __always_inline struct young_proc *place_of(const struct process_id *id)
+{
+	__u32 index = id->tgid & (settings.young_procs - 1);
+
+	return settings.young_procs ? bpf_map_lookup_elem(&young_procs, &index) : NULL;
+}
+
+static __always_inline bool holds(const struct young_proc *place, const struct process_id *id)
+{
+	return place && place->id.tgid == id->tgid && place->id.start_ns == id->start_ns;
+}
+
+static __always_inline struct proc *find_proc_by_id(const struct process_id *id)
+{
+	struct young_proc *place = place_of(id);
+
+	return holds(place, id) ? &place->proc : bpf_map_lookup_elem(&procs, id);
+}
+
 static __always_inline struct proc *find_proc(struct task_struct *task)
 {
 	struct process_id id = id_of(task);
 
-	return bpf_map_lookup_elem(&procs, &id);
+	return find_proc_by_id(&id);
+}
+
+static __always_inline void delete_proc(const struct process_id *id)
+{
+	struct young_proc *place = place_of(id);
+
+	if (holds(place, id))
+		__sync_val_compare_and_swap(&place->id.tgid, id->tgid, 0);
+	else
+		bpf_map_delete_elem(&procs, id);
 }
 
 static __always_inline __u64 *overflow_word(struct task_struct *task)
@@ -219,4 +265,18 @@ static __always_inline bool add_proc(struct task_struct *task, struct proc proc)
 			__sync_fetch_and_or(word, overflow_bit(task));
 	}
 	return false;
+}
+
+/* At its birth, and only once the listing has stopped adding entries, so nothing else can. */
+static __always_inline void add_child(struct task_struct *child, struct proc proc)
+{
+	struct process_id id = id_of(child);
+	struct young_proc *place = table_seeded ? place_of(&id) : NULL;
+
+	if (!place || __sync_val_compare_and_swap(&place->id.tgid, 0, id.tgid)) {
+		add_proc(child, proc);
+		return;
+	}
+	place->proc = proc;
+	place->id.start_ns = id.start_ns;
 }

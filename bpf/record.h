@@ -23,15 +23,17 @@
 
 /* On a large machine. See `settings` for this one's. */
 #define RING_BYTES (8 << 20)
+#define YOUNG_PROCS 4096
 #define SPARE_PROCS 32768 /* room beyond the tasks that exist at start */
 
 /* Fixed before loading, so that the verifier removes what is switched off. */
 struct settings {
 	__u32 page_bytes;
-	__u32 cpus;	    /* possible, not online */
-	__u32 command_pid;  /* one that the recorder runs, or 0 */
+	__u32 cpus;	   /* possible, not online */
+	__u32 command_pid; /* one that the recorder runs, or 0 */
 	__u32 ring_bytes;
 	__u32 spare_procs;
+	__u32 young_procs;  /* a power of two, or 0 */
 	__u8 selective;	    /* watch only the processes in `target_pids`... */
 	__u8 follow;	    /* ...and their descendants */
 	__u8 kthreads;	    /* watch kernel threads */

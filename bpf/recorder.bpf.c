@@ -21,7 +21,7 @@ int on_fork(const __u64 *args)
 		return 0;
 	clear_overflow(child);
 	if (is_wanted(child, parent))
-		add_proc(child, proc_of_child(child, parent));
+		add_child(child, proc_of_child(child, parent));
 	return 0;
 }
 
@@ -113,8 +113,8 @@ int on_late_exit(const void *ctx)
 }
 
 /*
- * For a run that watches no exits; and where tracepoints can be preempted, since it is so short that
- * it is skipped far less often than the others.
+ * For a run that watches no exits; and where tracepoints can be preempted, since it is so short
+ * that it is skipped far less often than the others.
  */
 SEC("tp_btf/sched_process_exit")
 int on_thread_exit(const void *ctx)
@@ -135,7 +135,9 @@ int on_exit_signal(const __u64 *args)
 	struct task_struct *task = bpf_get_current_task_btf();
 
 	/* At other signals, `task` may only have been interrupted on its way out. */
-	return args[0] == SIGCHLD && task->exit_state ? report_exit_without_stack(SCRATCH_EXIT_SIGNAL) : 0;
+	return args[0] == SIGCHLD && task->exit_state
+		       ? report_exit_without_stack(SCRATCH_EXIT_SIGNAL)
+		       : 0;
 }
 
 SEC("tp_btf/sched_process_free")

@@ -61,7 +61,7 @@ static __always_inline void save_fatal_signal(struct task_struct *target,
 {
 	struct signal_struct *signal = BPF_CORE_READ(target, signal);
 	struct process_id id = id_of_target(target);
-	struct proc *proc = bpf_map_lookup_elem(&procs, &id);
+	struct proc *proc = find_proc_by_id(&id);
 
 	if (!proc)
 		return;
@@ -87,8 +87,7 @@ static __always_inline void save_handled_signal(struct task_struct *target,
 {
 	struct process_id id = id_of_target(target);
 
-	if (((signal->flags & SIGNAL_SENT) || signal->signal <= SIGQUIT) &&
-	    bpf_map_lookup_elem(&procs, &id))
+	if (((signal->flags & SIGNAL_SENT) || signal->signal <= SIGQUIT) && find_proc_by_id(&id))
 		keep_earlier_signal(id, signal);
 }
 

@@ -191,7 +191,8 @@ static void explain_losses(struct backend *base)
 	if (losses.table_full)
 		log_warning(
 			"%llu exits were lost: over %u more processes existed than at the start",
-			losses.table_full, ((struct bpf_backend *)base)->hooks.settings.spare_procs);
+			losses.table_full,
+			((struct bpf_backend *)base)->hooks.settings.spare_procs);
 	if (losses.hook_skipped)
 		log_warning("%llu exits were lost: the kernel skipped the exit hook",
 			    losses.hook_skipped);

@@ -51,7 +51,9 @@ int bpf_hooks_keep(struct bpf_hooks *hooks, struct recorder_bpf *skeleton)
 	int err = 0;
 
 	_Static_assert(sizeof(skeleton->maps) / sizeof(void *) + 8 <= MAX_KEPT_FDS, "all fit");
-	*hooks = (struct bpf_hooks){ .links = skeleton->links, .settings = skeleton->rodata->settings, .map_bytes = map_bytes(skeleton) };
+	*hooks = (struct bpf_hooks){ .links = skeleton->links,
+				     .settings = skeleton->rodata->settings,
+				     .map_bytes = map_bytes(skeleton) };
 	memset(&skeleton->links, 0, sizeof(skeleton->links));
 	/* All maps, so that bpftool and /proc show whose they are. */
 	while ((map = bpf_object__next_map(skeleton->obj, map))) {
@@ -69,7 +71,8 @@ int bpf_hooks_keep(struct bpf_hooks *hooks, struct recorder_bpf *skeleton)
 	KEEP(on_task_exit);
 	KEEP(on_free);
 	if (hooks->on_task_exit < 0)
-		hooks->on_task_exit = keep_fd(hooks, bpf_program__fd(skeleton->progs.on_late_exit), &err);
+		hooks->on_task_exit =
+			keep_fd(hooks, bpf_program__fd(skeleton->progs.on_late_exit), &err);
 #undef KEEP
 	globals = mmap(NULL, sizeof(*hooks->globals), PROT_READ | PROT_WRITE, MAP_SHARED,
 		       bpf_map__fd(skeleton->maps.bss), 0);

@@ -92,7 +92,8 @@ static int explain(struct refusal *refusal, int err)
 /* 6.16 moved the exit tracepoint ahead of exit_mm(), and gave it a record type of its own. */
 static bool exit_tracepoint_is_early(const struct btf *btf)
 {
-	return btf__find_by_name_kind(btf, "trace_event_raw_sched_process_exit", BTF_KIND_STRUCT) > 0;
+	return btf__find_by_name_kind(btf, "trace_event_raw_sched_process_exit", BTF_KIND_STRUCT) >
+	       0;
 }
 
 static int write_types(struct kernel *kernel, const struct btf *btf)
@@ -206,10 +207,11 @@ static int attach(struct recorder_bpf *skeleton)
 #define ATTACH(name) attach_one(&skeleton->links.name, skeleton->progs.name)
 	bool attached = ATTACH(on_free) && ATTACH(on_thread_exit) && ATTACH(on_early_exit_fentry) &&
 			ATTACH(on_early_exit_kprobe) && ATTACH(on_early_exit_twin) &&
-			ATTACH(on_task_exit) && ATTACH(on_late_exit) && ATTACH(on_early_exit_spare) &&
-			ATTACH(on_exit_signal) && ATTACH(on_signal) && ATTACH(on_syscall_exit) &&
-			ATTACH(on_exec_twin) && ATTACH(list_waits) && ATTACH(on_exec) &&
-			ATTACH(on_fork) && ATTACH(list_processes);
+			ATTACH(on_task_exit) && ATTACH(on_late_exit) &&
+			ATTACH(on_early_exit_spare) && ATTACH(on_exit_signal) &&
+			ATTACH(on_signal) && ATTACH(on_syscall_exit) && ATTACH(on_exec_twin) &&
+			ATTACH(list_waits) && ATTACH(on_exec) && ATTACH(on_fork) &&
+			ATTACH(list_processes);
 
 	return attached ? 0 : -errno;
 #undef ATTACH
