@@ -258,7 +258,7 @@ static __always_inline void describe_paths(struct scratch *scratch, struct task_
 	__u64 epoch = bpf_jiffies64() / PATH_TICKS + 1;
 
 	if (!set_known_path(&scratch->exe, exe ? (__u64)exe->f_path.mnt : 0,
-			    dentry ? dentry->d_name.hash_len : 0, epoch) ||
+			    dentry ? dentry->d_name.hash : 0, epoch) ||
 	    scratch->exe_dentry != (__u64)dentry) {
 		scratch->exe_dentry = (__u64)dentry;
 		scratch->exe.bytes = scratch->cgroup.epoch = 0;

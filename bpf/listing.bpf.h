@@ -3,6 +3,7 @@
 #pragma once
 
 #include "exits.bpf.h"
+#include "idle.bpf.h"
 #include "waits.bpf.h"
 
 #define MAX_EXITING_THREADS 16
@@ -45,6 +46,19 @@ static __always_inline void list_if_zombie(struct seq_file *seq, struct task_str
 		bpf_seq_write(seq, &record, sizeof(record));
 }
 
+/* Returns whether the process is idle, and has had its record. */
+static __always_inline bool list_if_idle(struct seq_file *seq, struct task_struct *task,
+					 __u64 signature)
+{
+	struct idle_record record = { RECORD_IDLE_PROCESS, task->tgid };
+	const __u64 *before = signature_place(task);
+
+	if (!signature || !before || *before != signature)
+		return false;
+	bpf_seq_write(seq, &record, sizeof(record));
+	return true;
+}
+
 SEC("iter/task")
 int list_processes(struct bpf_iter__task *ctx)
 {
@@ -53,8 +67,13 @@ int list_processes(struct bpf_iter__task *ctx)
 	struct process_record *record;
 	struct scratch *scratch;
 	bool dumping, exiting = false;
+	__u64 signature, *kept;
 
 	if (!task)
+		return 0;
+	/* Before the rest is read, so that a change meanwhile shows in the next listing. */
+	signature = settings.signatures ? signature_of(task) : 0;
+	if (list_if_idle(seq, task, signature))
 		return 0;
 	if (settings.activity)
 		list_if_zombie(seq, task);
@@ -99,6 +118,9 @@ int list_processes(struct bpf_iter__task *ctx)
 	read_live_usage(&record->live.usage, task);
 	if (settings.activity)
 		describe_files(scratch, task);
-	bpf_seq_write(seq, scratch, scratch_bytes(scratch));
+	kept = signature_place(task);
+	/* If there was no room, the kernel calls this again for the same task. */
+	if (!bpf_seq_write(seq, scratch, scratch_bytes(scratch)) && kept)
+		*kept = signature;
 	return 0;
 }

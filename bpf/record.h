@@ -23,6 +23,7 @@
 
 /* On a large machine. See `settings` for this one's. */
 #define RING_BYTES (8 << 20)
+#define SIGNATURES 32768
 #define YOUNG_PROCS 4096
 #define SPARE_PROCS 32768 /* room beyond the tasks that exist at start */
 
@@ -34,6 +35,7 @@ struct settings {
 	__u32 ring_bytes;
 	__u32 spare_procs;
 	__u32 young_procs;  /* a power of two, or 0 */
+	__u32 signatures;   /* likewise; see idle.bpf.h */
 	__u8 selective;	    /* watch only the processes in `target_pids`... */
 	__u8 follow;	    /* ...and their descendants */
 	__u8 kthreads;	    /* watch kernel threads */
@@ -114,6 +116,7 @@ enum record_kind {
 	RECORD_EXEC,
 	RECORD_STDERR,
 	RECORD_ZOMBIE,
+	RECORD_IDLE_PROCESS,
 };
 
 enum record_flag {
@@ -129,6 +132,7 @@ enum record_flag {
 	RECORD_RENAMED = 1 << 9,     /* and has taken a name of its own */
 	RECORD_HAS_FILES = 1 << 10,
 	RECORD_EXITING = 1 << 11, /* it is listed only because it is blocked on its way out */
+	RECORD_IDLE = 1 << 12,	  /* user space has carried it over from the listing before */
 };
 
 /*
@@ -183,6 +187,12 @@ struct process_record {
 struct zombie_record {
 	__u32 kind;
 	__u32 ppid;
+};
+
+/* Likewise, in place of a record that would be as it was in the listing before. */
+struct idle_record {
+	__u32 kind;
+	__u32 tgid;
 };
 
 /*

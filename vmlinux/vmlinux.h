@@ -41,6 +41,7 @@ enum {
 #define PF_EXITING 0x00000004
 #define PF_FORKNOEXEC 0x00000040
 #define PF_SIGNALED 0x00000400
+#define TASK_INTERRUPTIBLE 0x1
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_DEAD 0x80
 #define TASK_WAKEKILL 0x100
@@ -161,7 +162,7 @@ struct inode___plain {
 };
 
 struct qstr {
-	__u64 hash_len;
+	__u32 hash;
 	const unsigned char *name;
 };
 

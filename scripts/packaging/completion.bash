@@ -15,6 +15,7 @@ _gossip_bpf() {
 
 	case ${COMP_WORDS[1]}:$before in
 	*:--backend) words='auto bpf taskstats proc' ;;
+	*:--rows) words='all changed exits failures' ;;
 	*:--name) words='comm argv0' ;;
 	*:--format) words='ktap junit json lava' ;;
 	maps:--by) words='mapping perms file' ;;
@@ -36,8 +37,8 @@ _gossip_bpf() {
 			--tolerance --expect-crash --expect-leak --expect-kernel --rules --format $filters $stretch"
 		;;
 	*)
-		words="--interval --num-samples --no-exits --max-age --no-smaps $selection --all --run-as --timeout
-			--output --append --extended --cmdline --stderr --no-stacks --name --prometheus --ready-fd --quiet
+		words="--interval --num-samples --no-exits --max-age --read-budget --no-smaps $selection --all --run-as --timeout
+			--output --append --rows --disk-limit --extended --cmdline --stderr --no-stacks --name --prometheus --ready-fd --quiet
 			--list-columns --snapshot --snapshot-every --snapshot-above --snapshot-limit $source"
 		;;
 	esac

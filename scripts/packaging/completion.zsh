@@ -65,6 +65,9 @@ maps)
 *)
 	_arguments -s $common $pace $selection $source '--no-exits[live rows only]' \
 		'--max-age[reuse readings this long]:seconds' '--no-smaps[RSS without PSS]' \
+		'--read-budget[CPU for reading costly processes]:percent' \
+		'--rows[which rows to write]:rows:(all changed exits failures)' \
+		'--disk-limit[rotate, and keep at most]:size' \
 		{-a,--all}'[the whole machine]' '--run-as[run the command as]:user:_users' \
 		'--timeout[end the command after]:seconds' \
 		{-o,--output}'[where to write]:file:_files' '--append[continue the file]' \

@@ -13,6 +13,7 @@ DATA_FILES = \
 	completion.bash:$(DATADIR)/bash-completion/completions/gossip-bpf \
 	completion.zsh:$(ZSHDIR)/_gossip-bpf \
 	alerts.yml:$(DATADIR)/gossip-bpf/alerts.yml \
+	always-on.conf:$(DATADIR)/gossip-bpf/always-on.conf \
 	gossip-bpf.service:$(UNITDIR)/gossip-bpf.service \
 	logrotate:$(SYSCONFDIR)/logrotate.d/gossip-bpf
 
@@ -20,13 +21,14 @@ DATA_FILES = \
 
 install: $(BUILD)/gossip-bpf
 	$(Q)install -D -m 755 $< "$(DESTDIR)$(BINDIR)/gossip-bpf"
+	$(Q)install -D -m 755 scripts/packaging/always-on "$(DESTDIR)$(DATADIR)/gossip-bpf/always-on"
 	$(Q)set -e; for pair in $(DATA_FILES); do \
 		sed 's|@BINDIR@|$(BINDIR)|' "scripts/packaging/$${pair%%:*}" | \
 			install -D -m 644 /dev/stdin "$(DESTDIR)$${pair#*:}"; \
 	done
 
 uninstall:
-	$(Q)rm -f "$(DESTDIR)$(BINDIR)/gossip-bpf"
+	$(Q)rm -f "$(DESTDIR)$(BINDIR)/gossip-bpf" "$(DESTDIR)$(DATADIR)/gossip-bpf/always-on"
 	$(Q)for pair in $(DATA_FILES); do rm -f "$(DESTDIR)$${pair#*:}"; done
 	$(Q)rm -df "$(DESTDIR)$(DATADIR)/gossip-bpf"
 

@@ -55,7 +55,9 @@ static void note_time(struct coverage *coverage, int64_t time_us)
 
 static void lead_in(struct coverage *coverage, const struct lead_in *before)
 {
-	coverage->run.begun = coverage->run.led_in = true;
+	/* Before there were machine rows, no run left any rows out. */
+	coverage->run.begun = before->has_head || before->machine.event != EVENT_MACHINE;
+	coverage->run.led_in = true;
 	coverage->run.sample = before->sample;
 	coverage->run.lost_before = MAX(before->lost, 0);
 	coverage->previous_us = before->sample_us;
@@ -96,11 +98,11 @@ static void note_sample(struct coverage *coverage, const struct row *row)
 	    (!coverage->run.sample && !coverage->run.begun))
 		passed = 1;
 	coverage->samples = add_known(coverage->samples, passed);
-	if (row->event == EVENT_LIVE && known(coverage->run.live_us) && passed > 0)
+	if (row->event != EVENT_EXIT && known(coverage->run.live_us) && passed > 0)
 		note_spacing(coverage, MAX(row->time_us - coverage->run.live_us, 0) / passed,
 			     coverage->run.live_us);
 	coverage->run.sample = row->sample;
-	coverage->run.live_us = row->event == EVENT_LIVE ? row->time_us : UNKNOWN;
+	coverage->run.live_us = row->event != EVENT_EXIT ? row->time_us : UNKNOWN;
 }
 
 static void note_kernel(struct coverage *coverage, const struct row *row, uint64_t measured)
@@ -119,6 +121,10 @@ static void note_mark(struct coverage *coverage, const struct row *row, uint64_t
 	if (row->kernel)
 		snprintf(coverage->kernel, sizeof(coverage->kernel), "%s", row->kernel);
 	coverage->has_machine_row |= row->event == EVENT_MACHINE;
+	if (row->event == EVENT_MACHINE && !(measured & HAS_LIVE)) {
+		note_sample(coverage, row);
+		coverage->sample_us = row->time_us;
+	}
 	if (row->event == EVENT_START) {
 		coverage->run.begun = true;
 		coverage->previous_us = row->time_us;
@@ -224,7 +230,10 @@ uint64_t coverage_has(const struct coverage *coverage)
 		lacks |= HAS_WHOLE_PROC;
 	if (coverage_any(coverage) & WITH_APPROXIMATE_CPU)
 		lacks |= HAS_EXACT_CPU;
-	lacks |= coverage->samples ? HAS_NAMES & ~coverage->cells_seen : HAS_PROCESSES;
+	if (coverage_any(coverage) & ONLY_FAILURES)
+		lacks |= HAS_GOOD_EXITS;
+	if ((measured & HAS_LIVE) || coverage->exits || !coverage->samples)
+		lacks |= coverage->samples ? HAS_NAMES & ~coverage->cells_seen : HAS_PROCESSES;
 	lacks |= coverage->exits ? HAS_PARENTS & ~coverage->cells_seen : 0;
 	return (measured | HAS_BY_READING) & ~lacks;
 }

@@ -89,10 +89,6 @@ static void begin_sample(void *context)
 
 	if (sample->new_run)
 		intervals->previous_us = UNKNOWN;
-	if (sample->after_skip) {
-		drop_oldest(intervals, intervals->count);
-		intervals->bytes = 0;
-	}
 	if (intervals->open)
 		return;
 	interval_hold(&intervals->open, xcalloc(1, sizeof(struct interval)));
@@ -179,6 +175,8 @@ static int end_sample(void *context, const struct sample *sample)
 	close_interval(intervals, sample);
 	/* Its figures are of all the time that was skipped. */
 	if (sample->after_skip) {
+		drop_oldest(intervals, intervals->count);
+		intervals->bytes = 0;
 		interval_hold(&intervals->open, NULL);
 		return 0;
 	}

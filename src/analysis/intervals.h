@@ -34,12 +34,12 @@ struct intervals {
 	size_t count;
 	size_t max_bytes;
 	int64_t keep_from_us; /* those that reach this far stay, whatever they take */
+	int64_t reach_us;     /* of the latest, kept or not */
 
 	/* The rest is intervals.c's own. */
 	const struct feed *feed;
 	struct interval *open;
 	int64_t previous_us;
-	int64_t reach_us;
 	size_t bytes;
 };
 

@@ -34,6 +34,13 @@ void judge_findings(struct verdict *verdict, const struct check_input *input)
 			 kinds & BIT(FINDING_LEAK) ? findings_dropped(findings, FINDING_LEAK) : 0);
 }
 
+/* Without its good runs, a program that fails now and then looks like a loop. */
+void judge_loops(struct verdict *verdict, const struct check_input *input)
+{
+	if (input->report->has & HAS_GOOD_EXITS)
+		judge_findings(verdict, input);
+}
+
 void judge_other_leaks(struct verdict *verdict, const struct check_input *input)
 {
 	const struct findings *findings = &input->report->findings;

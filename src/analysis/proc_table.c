@@ -30,6 +30,7 @@ struct proc_table {
 
 	/* The run */
 	int64_t began_us;
+	bool only_exits;
 	int64_t first_sample;
 	int64_t sample;
 	int64_t swept_in;
@@ -129,6 +130,11 @@ static void entry_init(struct proc_table *table, struct proc_entry *entry, const
 	table->overflowed |= forgotten;
 	if (born && !forgotten)
 		return;
+	/* Of an exit row alone, the part that is from before the run cannot be told. */
+	if (table->only_exits) {
+		measures_clear(entry->reached);
+		return;
+	}
 	for_each_measure (id)
 		entry->reached[id] =
 			measure_is_counter(id) ? measure_value(id, row) : measure_peak(id, row);
@@ -300,6 +306,8 @@ void proc_table_add(struct proc_table *table, const struct row *row)
 {
 	if (row->event == EVENT_START)
 		table->began_us = row->time_us;
+	if (known(row->measured))
+		table->only_exits = !((uint64_t)row->measured & HAS_LIVE);
 	if (!row_is_process(row))
 		return;
 	if (row->sample != table->sample)

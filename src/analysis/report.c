@@ -62,7 +62,7 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 	if (row->event == EVENT_LIVE && !*data)
 		*data = process = xcalloc(1, sizeof(*process));
 	if (known(row->memory.rss) && known(row->memory.pss))
-		process->shared_kb = MAX(row->memory.rss - row->memory.pss, 0);
+		process->shared_kb = row->stale > 0 ? 0 : MAX(row->memory.rss - row->memory.pss, 0);
 	add_to_table(&report->groups, &process->program, row, delta, process->shared_kb);
 	if (report->config.comms)
 		add_to_table(&report->comms, &process->comm, row, delta, process->shared_kb);
@@ -93,6 +93,24 @@ static struct program **busiest_first(const struct group_table *table)
 	return (struct program **)group_table_sorted(table, compare_programs, NULL);
 }
 
+/* What --rows has left out would be part of these. A rule may still fail on what there is. */
+static void forget_totals(struct report *report)
+{
+	struct group_table *tables[] = { &report->groups, &report->comms };
+
+	if (report->config.for_rules)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
+		for (struct group *group = tables[i]->groups;
+		     group && !(report->has & HAS_GOOD_EXITS); group = group->hh.next) {
+			measures_clear(group->total);
+			group->processes = UNKNOWN;
+		}
+		if (!(report->has & HAS_GOOD_EXITS) || !(report->has & ONLY_COMMAND))
+			measures_clear(tables[i]->all.total);
+	}
+}
+
 static void finish(struct report *report)
 {
 	const struct findings *findings = &report->findings;
@@ -105,8 +123,13 @@ static void finish(struct report *report)
 	findings_finish(&report->findings);
 
 	report->has = coverage_has(report_coverage(report));
-	if (!report->program_count)
+	/* Without live rows, that says only that nothing ended; unless a filter may be at fault. */
+	if (!report->program_count &&
+	    ((report->has & HAS_LIVE) || filter_kinds(&report->config.filter) ||
+	     (coverage_any(report_coverage(report)) & ONLY_FILTERED)))
 		report->has &= ~HAS_PROCESSES;
+	if (!(report->has & HAS_LIVE))
+		forget_totals(report);
 	if (findings->loops.dropped || findings->loops.forgotten)
 		report->has &= ~HAS_ALL_LOOPS;
 	if ((coverage_any(report_coverage(report)) & WITH_BARE_EXITS) &&
@@ -114,7 +137,7 @@ static void finish(struct report *report)
 		report->has &= ~HAS_FILTERED_CELLS;
 	report->has &= ~leak_watch_lacks(&findings->leaks);
 	/* No process at all has used no time. */
-	if (!report->program_count && (report->has & HAS_CPU))
+	if (!report->program_count && (report->has & HAS_CPU) && (report->has & HAS_LIVE))
 		report->groups.all.total[MEASURE_CPU] = 0;
 }
 
@@ -179,6 +202,8 @@ int64_t report_exits(const struct report *report, int64_t exits)
 {
 	const struct coverage *coverage = report_coverage(report);
 
+	if (!(report->has & HAS_GOOD_EXITS))
+		return UNKNOWN;
 	return coverage->exits || (coverage_any(coverage) & HAS_EXITS) ? exits : UNKNOWN;
 }
 
@@ -193,7 +218,8 @@ int64_t report_unattributed_ns(const struct report *report)
 {
 	const uint64_t partial = ONLY_COMMAND | ONLY_FILTERED | ONLY_NAMESPACE | IN_PID_NAMESPACE;
 
-	if ((coverage_any(report_coverage(report)) & partial) || !(report->has & HAS_MACHINE))
+	if ((coverage_any(report_coverage(report)) & partial) ||
+	    (~report->has & (HAS_MACHINE | HAS_LIVE)))
 		return UNKNOWN;
 	return growth_of(report->attributed_ns, report->machine.total[MACHINE_BUSY]);
 }

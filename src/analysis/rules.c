@@ -27,22 +27,23 @@ const struct program *verdict_next_match(struct verdict *verdict, const struct r
 				 program->group.key.qualifier))
 			return program;
 	}
-	if (first)
+	/* Where only failures have rows, it is no mistake that nothing matches "*". */
+	if (first && !(!(report->has & HAS_GOOD_EXITS) && strcmp(verdict->rule->glob, "*") == 0))
 		verdict_note(verdict, OUTCOME_UNJUDGED,
 			     (struct evidence){ .kind = EVIDENCE_NO_MATCH });
 	return NULL;
 }
 
 #define NEEDS_CRASHES (NEEDS_WHOLE_RECORDING | HAS_CAUSES)
-#define NEEDS_PEAKS (NEEDS_WHOLE_RECORDING | HAS_RSS | HAS_PEAKS)
-#define NEEDS_CPU (NEEDS_WHOLE_RECORDING | HAS_CPU | HAS_EXACT_CPU | HAS_ALL_TOTALS)
+#define NEEDS_PEAKS (NEEDS_WHOLE_RECORDING | HAS_LIVE | HAS_RSS | HAS_PEAKS)
+#define NEEDS_CPU (NEEDS_WHOLE_RECORDING | HAS_LIVE | HAS_CPU | HAS_EXACT_CPU | HAS_ALL_TOTALS)
 
 const struct rule_type rule_types[] = {
 	{ "no-crashes", NEEDS_CRASHES, judge_findings,
 	  .findings = BIT(FINDING_CRASH) | BIT(FINDING_OOM) },
 	{ "no-oom", NEEDS_CRASHES, judge_findings, .findings = BIT(FINDING_OOM) },
-	{ "no-crash-loops", NEEDS_CRASHES | HAS_PARENTS | HAS_ALL_LOOPS, judge_findings,
-	  .findings = BIT(FINDING_LOOP) },
+	{ "no-crash-loops", NEEDS_CRASHES | HAS_PARENTS | HAS_ALL_LOOPS | HAS_GOOD_EXITS,
+	  judge_loops, .findings = BIT(FINDING_LOOP) },
 	{ "no-leaks", NEEDS_WHOLE_RECORDING | HAS_LIVE | HAS_HISTORY | HAS_PRIVATE_MEMORY,
 	  judge_findings, .findings = BIT(FINDING_LEAK) },
 	{ "no-leaks-of", NEEDS_WHOLE_RECORDING | HAS_LIVE, judge_other_leaks,

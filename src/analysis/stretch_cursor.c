@@ -46,6 +46,7 @@ static void note_lead_in(struct stretch_cursor *cursor, const struct row *row)
 	lead_in->sample = MAX(lead_in->sample, row->sample);
 	lead_in->sample_us = MAX(lead_in->sample_us, row->time_us);
 	lead_in->lost = MAX(lead_in->lost, row->lost);
+	lead_in->has_head |= row->event == EVENT_START || row->event == EVENT_PART;
 	if (row->event != EVENT_MACHINE)
 		return;
 	lead_in->machine.event = row->event;

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "base/number.h"
 #include "cli/commands.h"
 #include "cli/options_file.h"
 #include "cli/reading.h"
@@ -23,21 +22,10 @@ struct check_options {
 	struct words rule_lines;
 };
 
-static const char *option_percent(const struct option_spec *option, const char *value, void *field)
-{
-	size_t length = strlen(value);
-	char number[NUMBER_BYTES];
-
-	length -= length && value[length - 1] == '%';
-	snprintf(number, sizeof(number), "%.*s", (int)length, value);
-	*(int64_t *)field = length < sizeof(number) ? number_parse(number, 1) : UNKNOWN;
-	return known(*(int64_t *)field) ? NULL : "a percentage, such as 10";
-}
-
 #define AT(member) offsetof(struct check_options, member)
 
 static const struct option_spec other_options[] = {
-	{ 0, "tolerance", "PERCENT", option_percent, AT(input.tolerance_permille),
+	{ 0, "tolerance", "PERCENT", option_permille, AT(input.tolerance_permille),
 	  "growth that --baseline allows (10)" },
 	{ 0, "rules", "FILE", option_texts, AT(rule_files),
 	  "read more of all these options, one a line" },

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The kinds of value that options take. */
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -72,6 +73,30 @@ const char *option_top(const struct option_spec *option, const char *value, void
 const char *option_moment(const struct option_spec *option, const char *value, void *field)
 {
 	return moment_parse(field, value) ? NULL : "a time such as " MOMENT_EXAMPLES;
+}
+
+static int64_t parse_percent(const char *value, int decimals)
+{
+	size_t length = strlen(value);
+	char number[NUMBER_BYTES];
+
+	length -= length && value[length - 1] == '%';
+	snprintf(number, sizeof(number), "%.*s", (int)length, value);
+	return length < sizeof(number) ? number_parse(number, decimals) : UNKNOWN;
+}
+
+const char *option_permille(const struct option_spec *option, const char *value, void *field)
+{
+	*(int64_t *)field = parse_percent(value, 1);
+	return known(*(int64_t *)field) ? NULL : "a percentage, such as 10";
+}
+
+const char *option_cpu_share(const struct option_spec *option, const char *value, void *field)
+{
+	int64_t ppm = parse_percent(value, 4);
+
+	*(int64_t *)field = ppm;
+	return ppm > 0 && ppm <= 1000000 ? NULL : "a percentage above 0 and up to 100, such as 1";
 }
 
 const char *option_size(const struct option_spec *option, const char *value, void *field)

@@ -52,16 +52,18 @@ struct operands {
 int options_parse(const struct syntax *syntax, int argc, char **argv, void *config,
 		  struct operands *operands);
 
-option_fn option_flag;	  /* bool */
-option_fn option_text;	  /* const char * */
-option_fn option_texts;	  /* struct text_list; repeats add up */
-option_fn option_seconds; /* int64_t, in ns */
-option_fn option_period;  /* likewise, but not 0 */
-option_fn option_count;	  /* int64_t */
-option_fn option_limit;	  /* int64_t; UNKNOWN for "inf" */
-option_fn option_top;	  /* int64_t; INT64_MAX for "inf" */
-option_fn option_moment;  /* struct moment */
-option_fn option_size;	  /* int64_t, in kB */
-option_fn option_choice;  /* int: which word of the value's name, "a|b|c" */
-option_fn option_measure; /* int: the enum measure_id that such a word names */
-option_fn option_pids;	  /* struct pid_list; repeats add up */
+option_fn option_flag;	    /* bool */
+option_fn option_text;	    /* const char * */
+option_fn option_texts;	    /* struct text_list; repeats add up */
+option_fn option_seconds;   /* int64_t, in ns */
+option_fn option_period;    /* likewise, but not 0 */
+option_fn option_count;	    /* int64_t */
+option_fn option_limit;	    /* int64_t; UNKNOWN for "inf" */
+option_fn option_top;	    /* int64_t; INT64_MAX for "inf" */
+option_fn option_moment;    /* struct moment */
+option_fn option_permille;  /* int64_t, from a percentage */
+option_fn option_cpu_share; /* likewise in millionths, above 0 and up to one CPU */
+option_fn option_size;	    /* int64_t, in kB */
+option_fn option_choice;    /* int: which word of the value's name, "a|b|c" */
+option_fn option_measure;   /* int: the enum measure_id that such a word names */
+option_fn option_pids;	    /* struct pid_list; repeats add up */

@@ -19,6 +19,7 @@
 #define DEFAULT_SAMPLES 10
 #define DEFAULT_SNAPSHOT_NS (60 * NS_PER_S)
 #define DEFAULT_SNAPSHOT_KB (256 << 10)
+#define MIN_DISK_LIMIT_KB 1024
 #define STATUS_LOST 3
 
 struct record_options {
@@ -36,6 +37,14 @@ static const char *option_run_as(const struct option_spec *option, const char *v
 	return user_find(value, &options->run_as) ? NULL : EXPECTED_USER;
 }
 
+static const char *option_disk_limit(const struct option_spec *option, const char *value,
+				     void *field)
+{
+	return option_size(option, value, field) || *(int64_t *)field < MIN_DISK_LIMIT_KB
+		       ? "a size of 1M or more"
+		       : NULL;
+}
+
 #define AT(member) offsetof(struct record_options, recording.member)
 
 static const struct option_spec pace_options[] = {
@@ -46,6 +55,8 @@ static const struct option_spec pace_options[] = {
 	{ 0, "no-exits", NULL, option_flag, AT(live.collector.no_exits), "live rows only" },
 	{ 0, "max-age", "S", option_seconds, AT(live.collector.memory.max_age_ns),
 	  "reuse an idle process's reading this long; implies -x" },
+	{ 0, "read-budget", "PERCENT", option_cpu_share, AT(live.collector.memory.budget_ppm),
+	  "read costly processes less often, within this much CPU; implies -x" },
 	{ 0, "no-smaps", NULL, option_flag, AT(live.collector.memory.no_smaps),
 	  "RSS without PSS, for huge processes; implies -x" },
 	{ 0 },
@@ -55,6 +66,10 @@ static const struct option_spec output_options[] = {
 	{ 'o', "output", "FILE", option_text, AT(output.path),
 	  "output.csv; '-' is stdout, and .gz compresses" },
 	{ 0, "append", NULL, option_flag, AT(output.append), "continue FILE" },
+	{ 0, "rows", "all|changed|exits|failures", option_choice, AT(output.rows),
+	  "which rows to write; all but the first imply -x" },
+	{ 0, "disk-limit", "SIZE", option_disk_limit, AT(output.limit_kb),
+	  "rotate FILE, and delete its oldest parts to stay within SIZE" },
 	{ 'x', "extended", NULL, option_flag, AT(output.extended),
 	  "add parent, cause of death, peak memory and more" },
 	{ 0, "cmdline", NULL, option_flag, AT(live.collector.cmdline),
@@ -177,18 +192,29 @@ static int complete(struct record_options *options, const struct operands *opera
 		config->live.samples = config->command ? UNKNOWN : DEFAULT_SAMPLES;
 	config->output.owner_only = collector->cmdline || collector->last_words;
 	config->output.extended |= config->output.owner_only || collector->kthreads ||
-				   collector->memory.no_smaps || collector->memory.max_age_ns;
+				   collector->memory.no_smaps || collector->memory.max_age_ns ||
+				   collector->memory.budget_ppm || config->output.rows != ROWS_ALL;
 	collector->stacks = !options->no_stacks && (config->output.extended || !config->quiet);
 	collector->rows_wait = config->output.extended;
 	if (collector->last_words && collector->no_exits)
 		return log_error(EINVAL,
 				 "--stderr fills exit rows, so it cannot go with --no-exits");
+	if (config->output.rows >= ROWS_EXITS && collector->no_exits)
+		return log_error(EINVAL, "with --no-exits, this --rows would leave no process");
 	collector->keep_unreadable = config->output.extended;
 	/* The summary and the metrics name programs and services, whatever the file keeps. */
 	collector->details = config->output.extended || !config->quiet || config->metrics_path;
 	collector->activity = config->live.machine = collector->details;
 	config->live.reports_at_once = config->output.extended;
-	collector->memory.slow_ns = config->live.interval_ns / 10;
+	collector->memory.slow_ns =
+		collector->memory.budget_ppm ? 0 : config->live.interval_ns / 10;
+	collector->skips_idle = config->output.rows == ROWS_CHANGED &&
+				collector->memory.max_age_ns && !collector->memory.budget_ppm &&
+				!collector->memory.no_smaps;
+	/* Then nothing would have a use for PSS. An earlier release's file would get the live rows.
+	 */
+	collector->memory.no_smaps |= config->output.rows >= ROWS_EXITS && config->quiet &&
+				      !config->metrics_path && !config->output.append;
 
 	if (selection_check(collector, words == config->command ? NULL : *words, syntax.command) ||
 	    check_command(config) || complete_snapshots(&config->snapshots))

@@ -28,6 +28,7 @@ struct backend_config {
 	bool args;	    /* of the dead; those of the living are in /proc */
 	bool counters;	    /* Rss, Anonymous and Swap of the living, without smaps_rollup */
 	bool activity;	    /* I/O, waiting, context switches, open files, zombies and hangs */
+	bool skips_idle;    /* a process that sleeps may be taken to be as it was, for a while */
 	bool stacks;
 	bool rows_wait;
 	bool last_words;
@@ -43,6 +44,7 @@ struct process {
 	struct row row;
 	struct cputime cputime;
 	bool kthread;
+	bool idle;	  /* all of this but the time and the zombies is from the sample before */
 	bool exiting;	  /* all its threads have begun to, and one of them is blocked */
 	pid_t reader_tid; /* a thread that has the memory */
 	uint64_t mm_id;	  /* changes with the address space; 0 if that cannot be told */

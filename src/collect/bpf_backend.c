@@ -13,8 +13,12 @@
 #include "base/privilege.h"
 #include "collect/bpf_decode.h"
 #include "collect/bpf_exits.h"
+#include "collect/bpf_idle.h"
 #include "collect/bpf_sharing.h"
 #include "collect/bpf_waits.h"
+
+/* By then a change that no signature shows, such as a deleted executable, has been seen. */
+#define MAX_IDLE_NS (60 * NS_PER_S)
 
 struct bpf_backend {
 	struct backend base;
@@ -22,6 +26,8 @@ struct bpf_backend {
 	struct exit_queue *exits;
 	struct stack_queue *stacks;
 	struct buffer records;
+	struct idle_listing idle;
+	int64_t described_ns; /* when no process was taken for idle */
 	struct decoder decoder;
 	int64_t offset_ns; /* the recorder's CLOCK_BOOTTIME, less the kernel's */
 
@@ -41,6 +47,25 @@ struct exit_visit {
 	void *context;
 };
 
+static int list_processes(struct bpf_backend *backend, bool afresh)
+{
+	const struct bpf_link *iterator = backend->hooks.links.list_processes;
+	int err;
+
+	if (!backend->hooks.settings.signatures)
+		return bpf_list(iterator, &backend->records);
+	afresh |= !backend->described_ns || boot_ns() - backend->described_ns > MAX_IDLE_NS;
+	for (;; afresh = true) {
+		if (afresh) {
+			backend->described_ns = boot_ns();
+			backend->hooks.globals->signature_salt++;
+		}
+		err = bpf_list(iterator, &backend->idle.given);
+		if (err || idle_listing_expand(&backend->idle, &backend->records))
+			return err;
+	}
+}
+
 static int list_live(struct backend *base, bool last)
 {
 	struct bpf_backend *backend = (struct bpf_backend *)base;
@@ -49,7 +74,7 @@ static int list_live(struct backend *base, bool last)
 	backend->hooks.globals->last_listing = last;
 	backend->hooks.globals->timed_out |= base->all_waits;
 	do {
-		err = bpf_list(backend->hooks.links.list_processes, &backend->records);
+		err = list_processes(backend, waits || base->all_waits);
 		if (!err && (base->provides & HAS_HANGS))
 			err = bpf_waits_list(&backend->waits, &backend->hooks, base->all_waits);
 	} while (blocking_waits_for_memory(err, &waits));
@@ -222,6 +247,7 @@ static void close_backend(struct backend *base)
 	mm_owners_free(backend->owners);
 	zombies_clear(&backend->zombies);
 	bpf_waits_free(&backend->waits);
+	idle_listing_free(&backend->idle);
 	buffer_free(&backend->records);
 	free(backend);
 }

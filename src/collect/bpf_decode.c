@@ -135,6 +135,7 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 		.key = { record->pid,
 			 (decoder->boot_unix_ns + (int64_t)record->id.start_ns) / NS_PER_US },
 		.kthread = record->flags & RECORD_KTHREAD,
+		.idle = record->flags & RECORD_IDLE,
 		.exiting = record->flags & RECORD_EXITING,
 		.mm_id = record->mm_id,
 		.image = record->image,

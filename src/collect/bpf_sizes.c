@@ -58,6 +58,8 @@ void bpf_size_maps(struct recorder_bpf *skeleton, const struct backend_config *c
 	bpf_map__set_max_entries(skeleton->maps.procs, settings->spare_procs + count_tasks());
 	share_out(skeleton->maps.young_procs, shares, !settings->selective);
 	settings->young_procs = settings->selective ? 0 : YOUNG_PROCS / SHARES * shares;
+	share_out(skeleton->maps.signatures, shares, config->skips_idle);
+	settings->signatures = config->skips_idle ? SIGNATURES / SHARES * shares : 0;
 	bpf_map__set_max_entries(skeleton->maps.target_pids, (__u32)config->only.count + 1);
 	share_out(skeleton->maps.overflow_bits, SHARES, config->follow);
 	share_out(skeleton->maps.earlier_signals, shares, config->exits);

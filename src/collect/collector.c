@@ -54,8 +54,10 @@ static struct backend_config backend_config_for(struct collector_config *config,
 		.needs_cgroups = filter_kinds(&config->filter) & (ONLY_CGROUP | ONLY_SERVICE),
 		.details = config->details,
 		.args = config->cmdline || config->name == NAME_ARGV0,
-		.counters = config->memory.no_smaps || config->memory.max_age_ns,
+		.counters = config->memory.no_smaps || config->memory.max_age_ns ||
+			    config->memory.budget_ppm,
 		.activity = config->activity,
+		.skips_idle = config->skips_idle,
 		.stacks = WITH_STACKS && config->stacks && !config->no_exits,
 		.rows_wait = config->rows_wait,
 		.last_words = config->last_words,
@@ -73,6 +75,7 @@ uint64_t collector_measured(const struct collector *collector)
 
 	measured |= config->memory.no_smaps ? 0 : HAS_PSS;
 	measured |= collector->memory.policy.max_age_ns ? WITH_MAX_AGE : 0;
+	measured |= config->memory.budget_ppm ? WITH_READ_BUDGET : 0;
 	measured |= config->cmdline ? HAS_CMDLINE : 0;
 	measured |= config->kthreads ? HAS_KTHREADS : 0;
 	measured |= config->command.pid ? WITH_COMMAND : 0;
@@ -97,7 +100,7 @@ int collector_open(struct collector **result, const struct collector_config *con
 	images = images_new();
 	collector->config = *config;
 	collector->config.details |= (filter_kinds(&config->filter) & ~ONLY_PIDS) != 0;
-	memory_reader_init(&collector->memory, &config->memory);
+	memory_reader_init(&collector->memory, &config->memory, config->interval_ns);
 	wanted = backend_config_for(&collector->config, images, boot_unix_ns);
 	err = backend_open(&collector->backend, (enum backend_choice)config->backend, &wanted);
 	if (err) {
@@ -127,6 +130,7 @@ void collector_close(struct collector *collector)
 	if (!collector)
 		return;
 	tracked_clear(&collector->tracked, &collector->memory);
+	read_budget_free(&collector->memory.reads);
 	collector->backend->close(collector->backend);
 	images_free(collector->naming.images);
 	free(collector);
@@ -221,6 +225,16 @@ static bool add_memory(struct collector *collector, struct process *process,
 	return collector->config.keep_unreadable;
 }
 
+static bool is_unchanged(const struct collector *collector, const struct process *process,
+			 const struct tracked *tracked)
+{
+	const struct row *row = &process->row;
+
+	return process->idle && tracked->written_in == collector->stamp->number - 1 &&
+	       row->age_us > 0 && row->zombies == tracked->zombies &&
+	       row->memory_owner == tracked->memory_owner && !row->kernel_stack;
+}
+
 static int visit_live(void *context, struct process *process)
 {
 	struct collector *collector = context;
@@ -240,6 +254,9 @@ static int visit_live(void *context, struct process *process)
 	tracked->listed_in = collector->stamp->number;
 	if (!has_row)
 		return 0;
+	process->row.derived.unchanged = is_unchanged(collector, process, tracked);
+	tracked->zombies = process->row.zombies;
+	tracked->memory_owner = process->row.memory_owner;
 	tracked->written_in = collector->stamp->number;
 	return finish_row(collector, process, tracked);
 }
@@ -375,6 +392,7 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, boo
 	    (filter_kinds(&collector->config.filter) & ~ONLY_PIDS))
 		log_warning("no process matched the filters");
 	tracked_forget_unlisted(&collector->tracked, &collector->memory, stamp->number);
+	read_budget_end_sample(&collector->memory.reads);
 	images_sweep(collector->naming.images);
 	return 0;
 }

@@ -27,6 +27,7 @@ struct collector_config {
 	bool details;  /* UID, Vss, Exe, Cgroup and Program are wanted */
 	bool activity; /* so are I/O, waiting, context switches, open files, zombies and hangs */
 	bool keep_unreadable; /* a row even for a process whose memory may not be read */
+	bool skips_idle;      /* see struct backend_config */
 	bool cmdline;
 	bool stacks;
 	bool rows_wait; /* for their stacks; see enum audience */

@@ -50,7 +50,6 @@ struct live {
 	struct mark clock_marks[MAX_CLOCK_MARKS];
 	size_t clock_mark_count;
 
-	int64_t rows; /* live and exit */
 	row_fn *take;
 	void *context;
 };
@@ -75,10 +74,8 @@ static int give_mark(const struct live *live, enum event event, const struct mar
 	row.lost = collector_lost(live->collector);
 	if (event == EVENT_START || event == EVENT_PART)
 		row.measured = (int64_t)live->source.sample.measured;
-	if (event == EVENT_PART || event == EVENT_END) {
-		row.row_count = live->rows;
+	if (event == EVENT_PART || event == EVENT_END)
 		row.skipped_hooks = collector_skipped_hooks(live->collector);
-	}
 	if (event == EVENT_END)
 		row.end_reason = live->end_reason;
 	if (live->log)
@@ -111,7 +108,6 @@ static int give_machine_row(const struct live *live)
 {
 	struct row row = row_of_sample(live, EVENT_MACHINE);
 
-	row.row_count = live->rows;
 	row.machine = machine_read(&live->machine, &live->schedule.machine);
 	return live->take(live->context, &row);
 }
@@ -201,12 +197,11 @@ static int next_sample(struct source *source)
 	return extra ? begin_sample(live, SAMPLE_EXTRA) : -EAGAIN;
 }
 
-static int count_row(void *context, const struct row *row)
+static int explain_row(void *context, const struct row *row)
 {
 	struct live *live = context;
 	struct row explained;
 
-	live->rows++;
 	if (!live->log || row->cause != CAUSE_SIGNAL)
 		return live->take(live->context, row);
 	explained = *row;
@@ -237,7 +232,7 @@ static int read_rows(struct source *source, row_fn *take, void *context)
 	if (!err && live->log)
 		err = give_kernel_rows(live, false);
 	if (!err)
-		err = collector_sample(live->collector, &mark.stamp, live->over, count_row, live);
+		err = collector_sample(live->collector, &mark.stamp, live->over, explain_row, live);
 	if (!err && live->log && live->over)
 		err = give_kernel_rows(live, true);
 	source->sample.lost = collector_lost(live->collector);

@@ -1,28 +1,32 @@
 /* SPDX-License-Identifier: MIT */
-/* The memory cells of live rows: read afresh, reused while nothing has moved, or done without. */
+/* The memory cells of live rows: read afresh, reused, or done without. */
 #pragma once
 
+#include "collect/read_budget.h"
 #include "collect/rollup_file.h"
 
 struct memory_policy {
 	bool no_smaps;
 	int64_t max_age_ns;
-	int64_t slow_ns; /* a read that takes longer gets a warning; 0 for none */
+	int64_t budget_ppm; /* of one CPU; 0 for no limit */
+	int64_t slow_ns;    /* a read that takes longer gets a warning; 0 for none */
 };
 
 struct memory_reader {
 	struct memory_policy policy;
 	struct rollup_budget budget;
+	struct read_budget reads;
 };
 
 /* What is kept for one process. Start it with memory_state_init(). */
 struct memory_state {
 	struct rollup_file file;
-	struct reading *last; /* only with max_age_ns */
+	struct reading *last; /* only if readings may be reused */
 	bool was_slow;
 };
 
-void memory_reader_init(struct memory_reader *reader, const struct memory_policy *policy);
+void memory_reader_init(struct memory_reader *reader, const struct memory_policy *policy,
+			int64_t interval_ns);
 void memory_state_init(struct memory_state *state);
 void memory_state_release(struct memory_reader *reader, struct memory_state *state);
 

@@ -14,6 +14,8 @@ struct tracked {
 	pid_t reader_tid;
 	struct cpu_split split;
 	int64_t wait_ns;
+	int64_t zombies; /* these two are from its latest row */
+	int64_t memory_owner;
 	struct memory_state memory;
 	struct kept_args *args; /* only if they are wanted */
 };

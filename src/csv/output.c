@@ -14,6 +14,7 @@
 #include "base/streams.h"
 #include "csv/gzip.h"
 #include "csv/resume.h"
+#include "csv/rotation.h"
 #include "csv/syncer.h"
 #include "csv/writer.h"
 #include "model/columns.h"
@@ -31,6 +32,8 @@ struct output {
 	off_t unfinished_bytes; /* of this sample, in the file already */
 	off_t size;		/* of a regular file, as far as this recorder has made it */
 	bool has_name;		/* a regular file that was in a folder when it was opened */
+	struct thinning thinning;
+	int64_t row_count;
 	int64_t last_mark_us;
 	int64_t last_crash_us;
 };
@@ -113,38 +116,69 @@ static bool has_cells_for(const struct output *output, const struct row *row)
 		return last >= offsetof(struct row, machine);
 	if (row->event == EVENT_KERNEL || row->event == EVENT_TIMEOUT)
 		return last >= offsetof(struct row, message);
-	return row_is_process(row) || output->columns > DEFAULT_COLUMNS;
+	return output->columns > DEFAULT_COLUMNS;
 }
 
 /* From two machine rows, a reader can tell that nothing of note lies between; see seek.h. */
-static void write_machine_row(struct output *output, struct row row)
+static void complete(struct output *output, struct row *row)
 {
-	row.last_mark_us = output->last_mark_us;
-	row.last_crash_us = output->last_crash_us;
-	csv_write_row(&output->text, &row, output->columns);
+	if (row->event == EVENT_MACHINE || row->event == EVENT_PART || row->event == EVENT_END)
+		row->row_count = output->row_count;
+	if (row->event == EVENT_MACHINE) {
+		row->last_mark_us = output->last_mark_us;
+		row->last_crash_us = output->last_crash_us;
+		row->all_rows = thinning_begin_sample(&output->thinning, row);
+		return;
+	}
+	output->last_mark_us = row->time_us;
+	if (row->event == EVENT_START)
+		output->row_count = 0;
+	if (known(row->measured)) {
+		row->measured =
+			(int64_t)thinning_measured(output->thinning.rows, (uint64_t)row->measured);
+		output->thinning.whole_us = 0;
+	}
+	if (row->event == EVENT_START && output->thinning.rows != ROWS_ALL)
+		row->event = EVENT_SPARSE;
 }
 
-int output_row(struct output *output, const struct row *row)
+static int write_row(void *context, const struct row *row)
 {
-	if (!has_cells_for(output, row))
-		return 0;
-	if (row->event == EVENT_MACHINE)
-		write_machine_row(output, *row);
-	else
-		csv_write_row(&output->text, row, output->columns);
-	if (row->event == EVENT_EXIT && row_is_crash(row))
-		output->last_crash_us = row->time_us;
-	if (!row_is_process(row) && row->event != EVENT_MACHINE)
-		output->last_mark_us = row->time_us;
+	struct output *output = context;
+
+	csv_write_row(&output->text, row, output->columns);
 	/* A panic may follow. */
 	if (row->event == EVENT_KERNEL)
 		return flush_and_sync(output, true);
 	return output->text.length >= FLUSH_BYTES ? flush(output, false) : 0;
 }
 
+static int write_other_row(struct output *output, struct row row)
+{
+	int err = row.event == EVENT_END ? thinning_end_sample(&output->thinning, write_row, output)
+					 : 0;
+
+	complete(output, &row);
+	return err ? err : write_row(output, &row);
+}
+
+int output_row(struct output *output, const struct row *row)
+{
+	if (!row_is_process(row))
+		return has_cells_for(output, row) ? write_other_row(output, *row) : 0;
+	if (!thinning_keeps(&output->thinning, row))
+		return 0;
+	output->row_count++;
+	if (row->event == EVENT_EXIT && row_is_crash(row))
+		output->last_crash_us = row->time_us;
+	return write_row(output, row);
+}
+
 int output_end_sample(struct output *output)
 {
-	return flush_and_sync(output, false);
+	int err = thinning_end_sample(&output->thinning, write_row, output);
+
+	return err ? err : flush_and_sync(output, false);
 }
 
 static size_t wanted_columns(const struct output_config *config)
@@ -164,6 +198,7 @@ static int write_header_if_empty(struct output *output)
 {
 	if (is_empty(output)) {
 		output->columns = wanted_columns(&output->config);
+		output->thinning.rows = (enum rows)output->config.rows;
 		csv_write_header(&output->text, output->columns);
 	}
 	return output_end_sample(output);
@@ -238,6 +273,17 @@ static int prepare_file(struct output *output)
 	return err ? err : use_file(output);
 }
 
+/* An earlier release's header lacks the cells that say what was left out. */
+static void choose_rows(struct output *output)
+{
+	if (output->columns == wanted_columns(&output->config))
+		output->thinning.rows = (enum rows)output->config.rows;
+	else if (output->config.rows != ROWS_ALL)
+		log_warning(
+			"%s has an earlier release's header, so it gets all rows until the next rotation",
+			output->config.path);
+}
+
 int output_open(struct output **result, const struct output_config *config)
 {
 	struct output *output = xcalloc(1, sizeof(*output));
@@ -256,6 +302,10 @@ int output_open(struct output **result, const struct output_config *config)
 		err = restrict_access(output->fd, config);
 	else if (is_regular(output->fd))
 		err = prepare_file(output);
+	if (!err && config->limit_kb && !output->syncer)
+		err = log_error(EINVAL, "--disk-limit needs a regular file for -o");
+	if (!err)
+		choose_rows(output);
 	/* Text at this point was saved from a torn file, and begins with the header if need be. */
 	if (!err)
 		err = output->text.length ? output_end_sample(output)
@@ -332,10 +382,21 @@ int output_reopen(struct output *output)
 	return err ? err : begin_part(output);
 }
 
+static int rotate(struct output *output)
+{
+	int begun = rotation_make_room(output->config.path, output->config.limit_kb * 1024);
+
+	if (!begun)
+		begun = output_reopen(output);
+	return begun ? begun : log_error(EIO, "cannot keep to --disk-limit without a new file");
+}
+
 int output_check(struct output *output)
 {
 	int begun;
 
+	if (!is_deleted(output) && rotation_is_due(output->size, output->config.limit_kb * 1024))
+		return rotate(output);
 	if (!is_deleted(output))
 		return output->syncer ? begin_part_if_emptied(output) : 0;
 	log_warning("%s has been deleted, with its rows so far; making it anew",
@@ -357,6 +418,7 @@ int output_close(struct output *output)
 	if (!err && deleted)
 		err = log_error(ENOENT, "%s has been deleted", output->config.path);
 	gzip_free(output->gzip);
+	thinning_free(&output->thinning);
 	buffer_free(&output->text);
 	buffer_free(&output->packed);
 	free(output);

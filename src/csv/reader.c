@@ -177,6 +177,8 @@ static bool complete(struct csv_reader *reader, struct row *row)
 	const char *missing = "Event";
 
 	guess_missing_cells(layout, row);
+	if (row->event == EVENT_SPARSE)
+		row->event = EVENT_START;
 	if (!row->comm)
 		row->comm = "";
 	if (known(row->event))

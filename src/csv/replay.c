@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "csv/filling.h"
 #include "csv/parts.h"
 #include "csv/replay_clock.h"
+#include "csv/thinning.h"
 
 #define ROWS_PER_PROGRESS 4096
 
@@ -32,6 +34,10 @@ struct replay {
 	struct sample_guess samples;
 	struct replay_clock clock;
 	struct run run;
+	struct filling filling;
+	/* Why it does not know every process, until the next sample that has all rows */
+	bool fills_after_skip;
+	bool fills_after_loss;
 
 	/* A sample ends where the next begins, so one row is always read ahead. */
 	struct row row;
@@ -181,7 +187,9 @@ static bool skip_ahead(struct replay *replay)
 	/* From the times of this source to those in the file. */
 	int64_t back_us = replay->clock.shift_us - replay->samples.stepped_us;
 
-	if (!skip.until_us || replay->boundary != NEXT_SAMPLE || replay->parts.seam ||
+	if (skip.until_us && known(row->all_rows))
+		skip.until_us -= WHOLE_SAMPLE_US;
+	if (skip.until_us <= 0 || replay->boundary != NEXT_SAMPLE || replay->parts.seam ||
 	    row->time_us + replay->clock.shift_us >= skip.until_us)
 		return false;
 	skip.until_us -= MAX(back_us, skip.until_us - INT64_MAX);
@@ -215,17 +223,53 @@ static int next_sample(struct source *source)
 	return 1;
 }
 
+static void begin_filling(struct replay *replay)
+{
+	struct sample *sample = &replay->source.sample;
+	struct filling *filling = &replay->filling;
+
+	filling_begin_sample(filling, &replay->row, sample->measured);
+	if (!filling->active)
+		return;
+	replay->fills_after_skip =
+		!filling->whole && (replay->fills_after_skip || sample->after_skip);
+	replay->fills_after_loss =
+		!filling->whole &&
+		(replay->fills_after_loss || sample->new_run || sample->after_missing_rows);
+	if (sample->after_skip || sample->new_run)
+		filling_clear(filling);
+	sample->after_skip |= replay->fills_after_skip;
+	replay->source.lacks |= replay->fills_after_loss ? HAS_ALL_ROWS : 0;
+}
+
+static int give_row(struct replay *replay, row_fn *take, void *context)
+{
+	const struct row *row = &replay->row;
+
+	if (replay->filling.active) {
+		filling_add(&replay->filling, row);
+		return 0;
+	}
+	if (row->event == EVENT_MACHINE)
+		begin_filling(replay);
+	return row->event == EVENT_GONE ? 0 : take(context, row);
+}
+
 static int read_rows(struct source *source, row_fn *take, void *context)
 {
 	struct replay *replay = (struct replay *)source;
 
 	for (;;) {
-		int err = take(context, &replay->row);
+		int err = give_row(replay, take, context);
 
 		if (!err)
 			err = read_ahead(replay);
-		if (err || !replay->has_row || replay->boundary != SAME_SAMPLE)
+		if (err)
 			return err;
+		if (!replay->has_row || replay->boundary != SAME_SAMPLE)
+			return replay->filling.active
+				       ? filling_end_sample(&replay->filling, take, context)
+				       : 0;
 		enter_row(replay);
 	}
 }
@@ -235,6 +279,7 @@ static void close_replay(struct source *source)
 	struct replay *replay = (struct replay *)source;
 
 	parts_close(&replay->parts);
+	filling_clear(&replay->filling);
 	sample_guess_reset(&replay->samples);
 	free(replay);
 }

@@ -47,7 +47,8 @@ const struct column columns[] = {
 	TEXT("Timestamp", timestamp, "The sample's local time"),
 
 	COLUMN(CHOICE, "Event", event, "",
-	       "live, exit, machine, kernel, start, end, part, clock or timeout", event_names),
+	       "live, exit, machine, kernel, start, end, part, clock, timeout, sparse or gone",
+	       event_names),
 	COUNT("Sample", sample, "The sample's number, from 1"),
 	SECONDS("Time", time_us, "Unix time of the reading or the death"),
 	SECONDS("Start_Time", start_us, "Unix time of birth; with PID it names one process"),
@@ -130,9 +131,12 @@ const struct column columns[] = {
 	COUNT("Log_Lost", log_lost,
 	      "Records of its log that were overwritten unread so far; part and end rows"),
 	SECONDS("Last_Mark", last_mark_us,
-		"The Time of the latest row that is not live, exit or machine; machine rows"),
+		"The Time of the latest row that is not live, exit, gone or machine; machine rows"),
 	SECONDS("Last_Crash", last_crash_us,
 		"The Time of the run's latest crash row, if any; machine rows"),
+	COUNT("All_Rows", all_rows,
+	      "1 if no live row of this sample is left out; machine rows, with --rows changed"),
+	COUNT("Stale", stale, "1 if Rss has moved since the other smaps_rollup cells were read"),
 };
 
 const size_t column_count = ARRAY_SIZE(columns);

@@ -44,12 +44,23 @@ static const struct {
 	{ IN_PID_NAMESPACE, "pid-namespace" },
 	{ WITH_APPROXIMATE_CPU, "approximate-cpu" },
 	{ WITH_BARE_EXITS, "bare-exits" },
+	{ WITH_CHANGED_ROWS, "changed" },
+	{ ONLY_FAILURES, "only-failures" },
+	{ WITH_READ_BUDGET, "read-budget" },
 };
+
+/* These words stand in place of others, which an earlier release would take at their word. */
+static uint64_t implied_by(uint64_t measured)
+{
+	return (measured & WITH_CHANGED_ROWS ? HAS_LIVE : 0) |
+	       (measured & ONLY_FAILURES ? HAS_EXITS : 0);
+}
 
 char *measured_write(char *out, uint64_t measured)
 {
 	const char *start = out;
 
+	measured &= ~implied_by(measured);
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
 		if (!(measured & words[i].bit))
 			continue;
@@ -73,5 +84,5 @@ uint64_t measured_parse(const char *text)
 				measured |= words[i].bit;
 		text += length + (text[length] == ' ');
 	}
-	return measured;
+	return measured | implied_by(measured);
 }

@@ -47,6 +47,9 @@
 #define IN_PID_NAMESPACE BIT(32)     /* as in a container: the machine has other processes too */
 #define WITH_APPROXIMATE_CPU BIT(33) /* in its exit rows */
 #define WITH_BARE_EXITS BIT(34)	     /* exit rows have no cgroup, executable, killer or fault */
+#define WITH_CHANGED_ROWS BIT(35)    /* the reader fills in the other live rows */
+#define ONLY_FAILURES BIT(36)	     /* of the exits */
+#define WITH_READ_BUDGET BIT(37)
 
 #define ONLY_FILTERED (ONLY_PIDS | ONLY_COMM | ONLY_USER | ONLY_CGROUP | ONLY_SERVICE)
 
@@ -76,6 +79,7 @@
 	BIT(61)			/* a run that a stretch cuts has the row that vouches for its log \
 				 */
 #define HAS_LAST_SAMPLE BIT(62) /* no stretch ends before its run does */
+#define HAS_GOOD_EXITS BIT(63)	/* no run was ONLY_FAILURES */
 
 #define HAS_BY_READING (~UINT64_C(0) << 40)
 
@@ -91,7 +95,7 @@
 #define NEEDS_FOR_KERNEL \
 	(NEEDS_ALL_TIME | HAS_TAINT | HAS_KERNEL_LOG | HAS_WHOLE_LOG | HAS_LOG_COUNTS)
 
-#define MEASURED_BYTES 448
+#define MEASURED_BYTES 512
 
 /* The words of the Measured cell, without a NUL. Returns the end. */
 char *measured_write(char *out, uint64_t measured);

@@ -12,8 +12,8 @@
 #define SIGNALS 65
 #define FIRST_REALTIME 34 /* as `kill -l` counts */
 
-const char *const event_names[] = { "live",  "exit",	"start",  "end",     "part",
-				    "clock", "machine", "kernel", "timeout", NULL };
+const char *const event_names[] = { "live",    "exit",	 "start",   "end",    "part", "clock",
+				    "machine", "kernel", "timeout", "sparse", "gone", NULL };
 const char *const end_reason_names[] = { "num-samples", "interrupt", "command", "timeout", NULL };
 const char *const cause_names[] = { "exit", "fault", "oom", "signal", "oops", NULL };
 

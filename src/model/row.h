@@ -18,6 +18,10 @@ enum event {
 	EVENT_MACHINE, /* the first row of each sample */
 	EVENT_KERNEL,  /* the kernel has logged an error of its own */
 	EVENT_TIMEOUT, /* the sample that follows is the last before --timeout ends the command */
+
+	/* Only in a file, under --rows. Its reader passes on neither. */
+	EVENT_SPARSE, /* in place of start, so that no earlier release takes the run for whole */
+	EVENT_GONE,   /* a process has no row in this sample, though it was not seen to exit */
 };
 
 enum cause {
@@ -139,11 +143,14 @@ struct row {
 	int64_t log_lost;
 	int64_t last_mark_us;
 	int64_t last_crash_us;
+	int64_t all_rows;
+	int64_t stale;
 
-	/* No column holds these. The feed works out all but the first two. */
+	/* No column holds these. The feed works out all but the first three. */
 	struct {
 		enum audience audience;
 		int32_t global_pid; /* of an exit, as the kernel's log numbers it; or 0 */
+		bool unchanged; /* a live row that is known to say just what the one before did */
 		const char *service;
 		bool copied_signal;  /* it raised the signal that its child had died of */
 		struct chain *chain; /* see analysis/chains.h; or NULL */
@@ -170,6 +177,17 @@ extern const char *const end_reason_names[];
 /* Empties every cell. */
 void row_clear(struct row *row);
 
+/* The cells that are the sample's, and not the process's. */
+static inline void row_copy_sample_cells(struct row *to, const struct row *from)
+{
+	to->total_ticks = from->total_ticks;
+	to->cpus = from->cpus;
+	to->timestamp = from->timestamp;
+	to->sample = from->sample;
+	to->time_us = from->time_us;
+	to->lost = from->lost;
+}
+
 static inline bool row_is_process(const struct row *row)
 {
 	return row->event == EVENT_LIVE || row->event == EVENT_EXIT;
@@ -178,7 +196,8 @@ static inline bool row_is_process(const struct row *row)
 /* Whether it has a Sample, as marks do not. */
 static inline bool row_is_of_sample(const struct row *row)
 {
-	return row_is_process(row) || row->event == EVENT_MACHINE || row->event == EVENT_KERNEL;
+	return row_is_process(row) || row->event == EVENT_MACHINE || row->event == EVENT_KERNEL ||
+	       row->event == EVENT_GONE;
 }
 
 /* A recording without Program knows its programs by Comm. */

@@ -21,5 +21,6 @@ struct lead_in {
 	int64_t sample;
 	int64_t sample_us;
 	int64_t lost;
+	bool has_head;	    /* a start or part row, which says what the run leaves out */
 	struct row machine; /* the latest such row, without its texts; or an empty one */
 };

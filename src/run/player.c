@@ -95,7 +95,7 @@ static bool can_read_on_to(const struct player *player, int64_t time_us)
 {
 	const struct intervals *kept = &player->intervals;
 
-	if (!player->source || (kept->count && time_us <= kept->at[0]->after_us))
+	if (!player->source || time_us <= (kept->count ? kept->at[0]->after_us : kept->reach_us))
 		return false;
 	return !player->at_end || intervals_find(kept, time_us) ||
 	       size_of_files(player) == player->size;

@@ -4,7 +4,9 @@
 #include "view/caveats.h"
 #include "view/moments.h"
 
-#define NEEDS_FOR_FINDINGS (NEEDS_WHOLE_RECORDING | HAS_CAUSES | HAS_PARENTS | HAS_ALL_LOOPS)
+#define NEEDS_FOR_FINDINGS                                                                   \
+	(NEEDS_WHOLE_RECORDING | HAS_CAUSES | HAS_PARENTS | HAS_ALL_LOOPS | HAS_GOOD_EXITS | \
+	 HAS_LIVE)
 
 bool overview_has_column(const struct report *report, enum measure_id id, enum measure_place place)
 {
@@ -47,7 +49,9 @@ struct phrase overview_totals(const struct report *report)
 	if (known(total[MEASURE_CPU]))
 		phrase_add(&phrase, "In all, %s of CPU", fmt_cpu(total[MEASURE_CPU]).text);
 	else
-		phrase_add(&phrase, "CPU time was not recorded");
+		phrase_add(&phrase, report->has & HAS_LIVE
+					    ? "CPU time was not recorded"
+					    : "The rows that it has cannot give a total");
 	if (known(total[MEASURE_USER]))
 		phrase_add(&phrase, " (%s user, %s system)", fmt_cpu(total[MEASURE_USER]).text,
 			   fmt_cpu(total[MEASURE_SYSTEM]).text);
@@ -119,6 +123,8 @@ struct phrase overview_no_findings(const struct report *report)
 		(report->has & HAS_TIMES) && (coverage_any(report_coverage(report)) & HAS_CAUSES);
 	struct phrase phrase = { "" };
 
+	if (!(report->has & HAS_LIVE) && (report->has & HAS_PROCESSES) && shows_crashes)
+		return (struct phrase){ "No crashes found." };
 	if (!report->program_count)
 		return (struct phrase){ "No process is in this recording, or none matches." };
 	phrase_add(&phrase, "No %s found%s.",

@@ -9,9 +9,9 @@
 
 #define MAX_INDENT 24 /* levels of a tree */
 
-#define PS_NEEDS                                                                      \
-	(HAS_WHOLE_ROWS | HAS_NO_DAMAGE | HAS_ALL_ROWS | HAS_WHOLE_PROC | HAS_EXITS | \
-	 HAS_EXACT_CPU | HAS_ALL_TOTALS)
+#define PS_NEEDS                                                                                 \
+	(HAS_WHOLE_ROWS | HAS_NO_DAMAGE | HAS_ALL_ROWS | HAS_WHOLE_PROC | HAS_EXITS | HAS_LIVE | \
+	 HAS_GOOD_EXITS | HAS_EXACT_CPU | HAS_ALL_TOTALS)
 
 static const enum measure_id shown_measures[] = { MEASURE_CPU, MEASURE_WAIT, MEASURE_RSS,
 						  MEASURE_READ, MEASURE_WRITE };

@@ -48,7 +48,7 @@ struct phrase top_heading(const struct top *top, bool dated)
 
 	phrase_add(&heading, "%s  ",
 		   top_fmt_clock(top, interval->time_us, dated ? TIME_WITH_DAY : TIME_OF_DAY).text);
-	if (interval->elapsed_us > 0 && (interval->measured & HAS_CPU))
+	if (interval->elapsed_us > 0 && !(~interval->measured & (HAS_CPU | HAS_LIVE)))
 		phrase_add(&heading, "CPU %s%% of %s%%, ",
 			   top_fmt_value(top, MEASURE_CPU, top->cpu_ns).text,
 			   fmt_id(100 * MIN(MAX(interval->cpus, 0), INT32_MAX)).text);
@@ -61,6 +61,9 @@ struct phrase top_heading(const struct top *top, bool dated)
 		phrase_add(&heading, ", %s", fmt_counted(ended->exits, "exit").text);
 	else if (interval->measured & HAS_TIMES)
 		phrase_add(&heading, ", exits not watched");
+	if (!(interval->measured & HAS_LIVE))
+		phrase_add(&heading, " (only %s were recorded)",
+			   interval->measured & ONLY_FAILURES ? "failures" : "exits");
 	if (interval->lost > 0)
 		phrase_add(&heading, ", %s lost so far", fmt_count(interval->lost).text);
 	if (known(interval->elapsed_us))

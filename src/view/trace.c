@@ -12,7 +12,8 @@
 #include "view/places.h"
 #include "view/trace_counters.h"
 
-#define TRACE_NEEDS (HAS_WHOLE_ROWS | HAS_NO_DAMAGE | HAS_ALL_ROWS | HAS_WHOLE_PROC)
+#define TRACE_NEEDS \
+	(HAS_WHOLE_ROWS | HAS_NO_DAMAGE | HAS_ALL_ROWS | HAS_WHOLE_PROC | HAS_LIVE | HAS_GOOD_EXITS)
 
 /* One process, as of its latest row. */
 struct slice {

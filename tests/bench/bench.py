@@ -6,27 +6,31 @@ import tempfile
 
 import accuracy
 import crashes
+import leaving_on
 import mappings
 import reading
 import replaying
 import sampling
 import scaling
 import slowdown
+import soak
 
 PARTS = {
     "sampling": sampling.run,
     "slowdown": slowdown.run,
+    "leaving-on": leaving_on.run,
     "accuracy": accuracy.run,
     "crashes": crashes.run,
     "reading": reading.run,
     "replaying": replaying.run,
     "scaling": scaling.run,
     "mappings": mappings.run,
+    "soak": soak.run,
 }
 
 
 def main() -> None:
-    names = sys.argv[1:] or list(PARTS)
+    names = sys.argv[1:] or [name for name in PARTS if name != "soak"]  # that takes an hour
     if not set(names) <= set(PARTS):
         sys.exit(f"bench: the parts are {', '.join(PARTS)}")
     print(f"Linux {os.uname().release}, {os.cpu_count()} CPUs")

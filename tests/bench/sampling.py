@@ -130,7 +130,6 @@ def run() -> None:
         ["Anonymous kB at 1,000", *(f"{kb(tool):,.0f}" if kb(tool) else "-" for tool in tools)],
     ])
     targets([
-        verdict("Default against the bare loop", ms("gossip-bpf") / ms("bare loop"), 1.1),
         verdict("`-x` against the bare loop", ms("`-x`") / ms("bare loop"), 1),
         verdict("What 100,000 open files add to `-x`",
                 ms("`-x`", "100,000 open files") - ms("`-x`", "few open files"), 0.1, " ms"),

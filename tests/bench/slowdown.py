@@ -6,7 +6,8 @@ from statistics import median, quantiles
 from harness import build_command, recorder, table, timed
 
 
-def compare(name: str, command: str, pin: str, pairs: int, target: str) -> list[str]:
+def compare(name: str, command: str, pin: str, pairs: int, target: str,
+            options: str = "") -> list[str]:
     """Pairs of runs with and without the recorder, in alternating order."""
 
     def settled() -> float:
@@ -14,7 +15,7 @@ def compare(name: str, command: str, pin: str, pairs: int, target: str) -> list[
         return timed(command)[0]
 
     def recorded() -> float:
-        with recorder(prefix=pin):
+        with recorder(options, pin):
             return settled()
 
     alone, slower = [], []
@@ -34,7 +35,9 @@ def run() -> None:
     other_core = "taskset -c 1"
     table("Slowdown", ["Work", "Alone", "Median", "Quartiles", "Target"], [
         compare("10,000 × `vfork` and exit", "taskset -c 0 workload storm 10000",
-                other_core, 61, "10%"),
+                other_core, 101, "6%"),
+        compare("The same with `-x`", "taskset -c 0 workload storm 10000",
+                other_core, 101, "8%", "-x"),
         compare("100,000 context switches", "taskset -c 0 workload ping-pong 50000",
                 other_core, 41, "noise"),
         compare("`make -j2` of this project", build_command(), "", 11, "1%"),

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# --max-age, --no-smaps and the warning that points to them.
+# --max-age, --read-budget, --no-smaps and the warning that points to them.
 load ../lib/common
 
 @test "--max-age reuses an idle process's reading, never for longer, and Age tells" {
@@ -46,6 +46,32 @@ load ../lib/common
 	same "$(query 'SELECT max(Age) FROM live')" 0
 }
 
+@test "--read-budget reads a costly process seldom, with Rss fresh, and old PSS passes no rule" {
+	workload name whale touch 256 ready whale.pid await go touch 64 ready grown pause 3>&- &
+	eventually has_lines whale.pid 1
+	start_recorder out.csv --read-budget 0.0001 -p "$(<whale.pid)"
+	await_sample
+	touch go
+	eventually has_lines grown 1
+	await_sample
+	stop_recorder
+	open_recording out.csv
+	same "$(query 'SELECT count(*) FROM live WHERE Age = 0')" 1
+	same "$(query 'SELECT count(DISTINCT round(Time - Age, 4)) FROM live')" 1
+	same "$(last_live whale 'Stale, Rss - Pss > 65536')" '1 1'
+	near "$(last_live whale Rss)" "$(awk '/^Rss:/ { print $2 }' "/proc/$(<whale.pid)/smaps_rollup")" 1
+	unjudged whale out.csv --max-pss whale=300M
+	fails whale out.csv --max-rss whale=300M
+	passes out.csv --max-rss whale=400M
+}
+
+@test "--read-budget leaves the reads that fit it alone" {
+	start small
+	gossip-bpf -q -n 4 -i 0.1 --read-budget 50 -p "$(<small.pid)"
+	open_recording output.csv
+	same "$(query 'SELECT count(*), max(Age), max(Stale) FROM live')" '4 0 -'
+}
+
 @test "--no-smaps opens no smaps_rollup, and gives the counters" {
 	start subject touch 16
 	for backend in bpf proc; do
@@ -63,6 +89,6 @@ load ../lib/common
 @test "a slow read gets one warning, which names the process and the way out" {
 	start whale touch 512
 	run -0 gossip-bpf -q -n 3 -i 0.0001 -p "$(<whale.pid)"
-	holds "$output" "whale ($(<whale.pid))*--no-smaps"
+	holds "$output" "whale ($(<whale.pid))*--read-budget*--no-smaps"
 	same "${#lines[@]}" 1
 }

@@ -17,7 +17,7 @@ machine_ticks() {
 	gossip-bpf -qn 0
 	same "$(cat output.csv)" "$HEADER"
 	gossip-bpf -qxn 0
-	same "$(cat output.csv)" "$HEADER,Event,Sample,Time,Start_Time,PPID,Parent_Comm,UID,State,Threads,Runtime_ns,User_ns,System_ns,Vss,Peak_Rss,Pss_Dirty,KSM,Minor_Faults,Major_Faults,Exit_Code,Signal,Core,Cause,Killer_PID,Killer_Comm,Fault_Addr,Fault_Site,Exe,Cgroup,Cmdline,Age,Lost,Kernel,Boot_ID,Measured,Memory_Owner,End_Reason,Row_Count,Skipped_Hooks,Program,Execs,Parent_Program,First_PPID,Stack,Build_IDs,Stderr,Read_Bytes,Write_Bytes,Wait_ns,Voluntary_Switches,Involuntary_Switches,Open_Files,Zombies,Busy_ns,Iowait_ns,Steal_ns,Forks,Mem_Total,Mem_Available,Swap_Used,Slab_Unreclaimable,Pressure_CPU_us,Pressure_Memory_us,Pressure_IO_us,Kernel_Stack,Blocked_TID,Blocked_Time,Taint,Message,TGID,Kernel_Reports,Log_Lost,Last_Mark,Last_Crash"
+	same "$(cat output.csv)" "$HEADER,Event,Sample,Time,Start_Time,PPID,Parent_Comm,UID,State,Threads,Runtime_ns,User_ns,System_ns,Vss,Peak_Rss,Pss_Dirty,KSM,Minor_Faults,Major_Faults,Exit_Code,Signal,Core,Cause,Killer_PID,Killer_Comm,Fault_Addr,Fault_Site,Exe,Cgroup,Cmdline,Age,Lost,Kernel,Boot_ID,Measured,Memory_Owner,End_Reason,Row_Count,Skipped_Hooks,Program,Execs,Parent_Program,First_PPID,Stack,Build_IDs,Stderr,Read_Bytes,Write_Bytes,Wait_ns,Voluntary_Switches,Involuntary_Switches,Open_Files,Zombies,Busy_ns,Iowait_ns,Steal_ns,Forks,Mem_Total,Mem_Available,Swap_Used,Slab_Unreclaimable,Pressure_CPU_us,Pressure_Memory_us,Pressure_IO_us,Kernel_Stack,Blocked_TID,Blocked_Time,Taint,Message,TGID,Kernel_Reports,Log_Lost,Last_Mark,Last_Crash,All_Rows,Stale"
 }
 
 @test "ten samples by default, with the machine's ticks, CPUs and local time" {

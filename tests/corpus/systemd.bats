@@ -58,3 +58,8 @@ setup() {
 	passes recording.csv* --service healthy --no-crash-loops
 	holds "$(<gossip.prom)" 'program_crash_loop_runs_total{program="billing.py",service="billing.service"} 7'
 }
+
+@test "one command turns the always-on setting on, and a crash is on record with its stack" {
+	holds "$(zcat always-on.csv.gz | sed -n 2p)" ',sparse,'
+	holds "$(gossip-bpf report always-on.csv.gz)" 'thumbd*SIGSEGV*parse_header (thumbd.c:11)'
+}

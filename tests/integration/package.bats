@@ -42,7 +42,7 @@ does_the_main_job() {
 
 @test "install and uninstall honour PREFIX and DESTDIR, and enable nothing" {
 	in_source install DESTDIR="$PWD/stage" PREFIX=/opt/g
-	same "$(find stage ! -type d | wc -l) $(find stage ! -type d ! -path 'stage/opt/g/*')" '7 '
+	same "$(find stage ! -type d | wc -l) $(find stage ! -type d ! -path 'stage/opt/g/*')" '9 '
 	grep -q '^ExecStart=/opt/g/bin/gossip-bpf ' stage/opt/g/lib/systemd/system/gossip-bpf.service
 	in_source uninstall DESTDIR="$PWD/stage" PREFIX=/opt/g
 	same "$(find stage ! -type d)" ''
@@ -72,6 +72,33 @@ does_the_main_job() {
 	wait $service
 	same "$(gossip-bpf report --json logs/* | jq -c '[.crash_loops[0].exits, .lost, .whole_kernel_log,
 		(.programs[] | select(.comm == "other") | .peak_pss_kb > 0)]')" '[6,0,true,true]'
+}
+
+@test "one command turns the always-on setting on; it verifies, and records a crash with its stack" {
+	in_source install PREFIX="$PWD/prefix"
+	mkdir -p units bin logs
+	cp prefix/lib/systemd/system/gossip-bpf.service units
+	printf '#!/bin/sh\necho "$*" >>calls\n' >bin/systemctl
+	chmod +x bin/systemctl
+	always_on() {
+		PATH=$PWD/bin:$PATH unshare --mount sh -c \
+			"mount --bind units /etc/systemd/system && prefix/share/gossip-bpf/always-on $1"
+	}
+	always_on on
+	same "$(xargs <calls)" 'daemon-reload enable gossip-bpf restart gossip-bpf'
+	same "$(systemd-analyze verify --man=no "$PWD/units/gossip-bpf.service" 2>&1)" ''
+
+	command=$(sed -n 's|/var/log/gossip-bpf-always-on|logs|; s/^ExecStart=\(.\)/\1/p' units/*.d/always-on.conf)
+	OPTIONS='--interval 0.1' sh -c "exec $command" 3>&- &
+	service=$!
+	eventually zgrep -qs ,machine, logs/recording.csv.gz
+	workload repeat 6 0 name worker segv
+	kill -TERM $service
+	wait $service
+	holds "$(gossip-bpf report logs/*)" 'worker: 6 runs*SIGSEGV at workload'
+
+	always_on off
+	same "$(find units -name always-on.conf)" ''
 }
 
 @test "the .deb passes lintian, and once installed does the main job" {

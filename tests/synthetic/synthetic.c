@@ -8,7 +8,7 @@
  * With "eventful", the kernel warns at an eighth, the clock is set an hour ahead at a quarter, a
  * new run without stacks begins at the half, and summer time ends at three quarters.
  *
- * Usage: synthetic FILE SECONDS PROCESSES [default|eventful]
+ * Usage: synthetic FILE SECONDS PROCESSES [default|eventful|changed|eventful,changed]
  */
 #include <signal.h>
 #include <stdio.h>
@@ -39,7 +39,7 @@ struct process {
 };
 
 static struct output *output;
-static int64_t second, run_began, next_pid = 10000, rows, kernel_reports, busy_ns;
+static int64_t second, run_began, next_pid = 10000, kernel_reports, busy_ns;
 static int64_t step_s, zone_s, run_step_s; /* a run's Time has the steps from before it */
 static bool stacks = true;
 
@@ -78,7 +78,6 @@ static struct row row_of(enum event event)
 
 static void put(const struct row *row)
 {
-	rows += row_is_process(row);
 	if (output_row(output, row))
 		exit(EXIT_FAILURE);
 }
@@ -95,7 +94,6 @@ static void put_mark(enum event event)
 		row.measured = (int64_t)(MEASURED | (stacks ? HAS_STACKS : 0));
 	if (event == EVENT_END) {
 		row.end_reason = END_INTERRUPT;
-		row.row_count = rows;
 		row.kernel_reports = kernel_reports;
 		row.skipped_hooks = row.log_lost = 0;
 	}
@@ -187,7 +185,6 @@ static void put_machine(void)
 {
 	struct row row = row_of(EVENT_MACHINE);
 
-	row.row_count = rows;
 	row.machine =
 		(struct machine_cells){ .busy_ns = busy_ns,
 					.forks = next_pid,
@@ -220,7 +217,7 @@ static void put_events_before(int64_t seconds)
 	if (second == seconds / 2) {
 		run_began = second;
 		run_step_s = step_s;
-		rows = kernel_reports = 0;
+		kernel_reports = 0;
 		stacks = false;
 		put_mark(EVENT_START);
 	}
@@ -269,13 +266,15 @@ int main(int argc, char **argv)
 {
 	const char *kind = argc > 4 ? argv[4] : "";
 	struct output_config config = { .extended = strcmp(kind, "default") != 0 };
-	bool eventful = strcmp(kind, "eventful") == 0;
+	bool eventful = strstr(kind, "eventful");
 
 	if (argc < 4 || number_parse(argv[2], 0) < 1 || number_parse(argv[3], 0) < 1) {
-		fputs("Usage: synthetic FILE SECONDS PROCESSES [default|eventful]\n", stderr);
+		fputs("Usage: synthetic FILE SECONDS PROCESSES [default|eventful|changed|eventful,changed]\n",
+		      stderr);
 		return EXIT_FAILURE;
 	}
 	config.path = argv[1];
+	config.rows = strstr(kind, "changed") ? ROWS_CHANGED : ROWS_ALL;
 	zone_s = eventful ? 3600 : 0;
 	if (output_open(&output, &config))
 		return EXIT_FAILURE;

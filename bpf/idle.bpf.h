@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Most processes sleep through a sample, and describing one is a few dozen cache misses. With
+ * settings.signatures, one that looks as it did in the listing before gets only an idle_record.
+ */
+#pragma once
+
+#include "procs.bpf.h"
+
+/* By the lowest bits of the PID. Two processes with one place are simply described each time. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, SIGNATURES);
+	__type(key, __u32);
+	__type(value, __u64);
+} signatures SEC(".maps");
+
+/* User space changes it to have every process described again. */
+__u64 signature_salt;
+
+static __always_inline __u64 stir(__u64 hash, __u64 word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+	return hash ^ hash >> 32;
+}
+
+static __always_inline __u64 *signature_place(struct task_struct *task)
+{
+	__u32 index = task->tgid & (settings.signatures - 1);
+
+	return settings.signatures ? bpf_map_lookup_elem(&signatures, &index) : NULL;
+}
+
+/* The shared counts alone, which miss a change of a few pages. */
+static __always_inline __u64 stir_memory(__u64 hash, struct task_struct *task)
+{
+	struct mm_struct *mm = task->mm;
+	__s64 pages[NR_MM_COUNTERS] = {};
+
+	if (rss_is_percpu())
+		return stir(hash, mm->rss_stat[MM_FILEPAGES].count +
+					  mm->rss_stat[MM_ANONPAGES].count +
+					  mm->rss_stat[MM_SHMEMPAGES].count);
+	read_atomic_rss(task, mm, pages);
+	return stir(hash, pages[MM_FILEPAGES] + pages[MM_ANONPAGES] + pages[MM_SHMEMPAGES]);
+}
+
+/*
+ * Of its runtime, and of what others can do to a process while it sleeps: take its pages, move it
+ * to another cgroup, or leave it to another parent. 0 if it has threads, or is not asleep.
+ */
+static __always_inline __u64 signature_of(struct task_struct *task)
+{
+	struct task_struct *parent = task->real_parent;
+	__u64 hash = stir(signature_salt, task->start_boottime + task->tgid);
+
+	if (!(task->__state & TASK_INTERRUPTIBLE) || task->signal->nr_threads != 1 ||
+	    (task->flags & PF_KTHREAD))
+		return 0;
+	hash = stir(hash, task->se.sum_exec_runtime + task->__state);
+	hash = stir(hash, parent->start_boottime + parent->self_exec_id);
+	if (bpf_core_field_exists(task->cgroups))
+		hash = stir(hash, task->cgroups->dfl_cgrp->kn->id);
+	return stir_memory(hash, task);
+}
