@@ -253,7 +253,8 @@ static __always_inline bool set_known_path(struct known_path *path, __u64 node, 
 static __always_inline void describe_paths(struct scratch *scratch, struct task_struct *task)
 {
 	struct process_record *record = &scratch->record;
-	struct file *exe = record->flags & RECORD_HAS_MM ? task->mm->exe_file : NULL;
+	struct mm_struct *mm = record->flags & RECORD_HAS_MM ? task->mm : NULL;
+	struct file *exe = mm ? mm->exe_file : NULL;
 	struct dentry *dentry = exe ? exe->f_path.dentry : NULL;
 	__u64 epoch = bpf_jiffies64() / PATH_TICKS + 1;
 

@@ -59,12 +59,30 @@ static __always_inline bool list_if_idle(struct seq_file *seq, struct task_struc
 	return true;
 }
 
+/* What only a live row has. */
+static __always_inline void describe_live(struct scratch *scratch, struct task_struct *task)
+{
+	struct process_record *record = &scratch->record;
+
+	record->kind = RECORD_LIVE;
+	if (settings.details)
+		describe_image(record, task, find_proc(task));
+	if ((record->flags & RECORD_HAS_MM) &&
+	    task->mm->mm_users.counter > task->signal->live.counter)
+		record->flags |= RECORD_MM_HAS_OTHER_USERS;
+	record->live.reader_tid = task->pid == task->tgid ? record->pid : visible_tid(task);
+	record->live.threads = task->signal->nr_threads;
+	record->live.state = task->__state;
+	read_live_usage(&record->live.usage, task);
+	if (settings.activity)
+		describe_files(scratch, task);
+}
+
 SEC("iter/task")
 int list_processes(struct bpf_iter__task *ctx)
 {
 	struct seq_file *seq = ctx->meta->seq;
 	struct task_struct *task = ctx->task;
-	struct process_record *record;
 	struct scratch *scratch;
 	bool dumping, exiting = false;
 	__u64 signature, *kept;
@@ -104,20 +122,8 @@ int list_processes(struct bpf_iter__task *ctx)
 		report_dumping(scratch, task);
 		return 0;
 	}
-	record = &scratch->record;
-	record->kind = RECORD_LIVE;
-	record->flags |= exiting ? RECORD_EXITING : 0;
-	if (settings.details)
-		describe_image(record, task, find_proc(task));
-	if ((record->flags & RECORD_HAS_MM) &&
-	    task->mm->mm_users.counter > task->signal->live.counter)
-		record->flags |= RECORD_MM_HAS_OTHER_USERS;
-	record->live.reader_tid = task->pid == task->tgid ? record->pid : visible_tid(task);
-	record->live.threads = task->signal->nr_threads;
-	record->live.state = task->__state;
-	read_live_usage(&record->live.usage, task);
-	if (settings.activity)
-		describe_files(scratch, task);
+	scratch->record.flags |= exiting ? RECORD_EXITING : 0;
+	describe_live(scratch, task);
 	kept = signature_place(task);
 	/* If there was no room, the kernel calls this again for the same task. */
 	if (!bpf_seq_write(seq, scratch, scratch_bytes(scratch)) && kept)

@@ -15,7 +15,8 @@ struct phrase fmt_names(const char *comm, const char *program)
 	struct phrase phrase = { "" };
 
 	phrase_add(&phrase, "%.256s", program ? program : comm);
-	if (program && strncmp(program, comm, strlen(comm) < COMM_LENGTH ? SIZE_MAX : COMM_LENGTH))
+	if (program &&
+	    strncmp(program, comm, strlen(comm) < COMM_LENGTH ? SIZE_MAX : COMM_LENGTH) != 0)
 		phrase_add(&phrase, " [%.64s]", comm);
 	return phrase;
 }

@@ -47,7 +47,7 @@ static struct word fmt_start(const struct coverage *coverage, int64_t start_us)
 	struct word dated = fmt_clock(clock, start_us, TIME_WITH_DAY);
 
 	if (strncmp(dated.text, fmt_clock(clock, coverage->last_us, TIME_WITH_DAY).text,
-		    strlen("12-25")))
+		    strlen("12-25")) != 0)
 		return dated;
 	return fmt_clock(clock, start_us, TIME_WITH_MS);
 }

@@ -66,7 +66,8 @@ def run() -> None:
         if path == "day.csv":
             making = timed(f"gossip-bpf report {path} --html day.html")[0]
         os.remove(path)
-    table("A day of 500 processes", ["File", "`ps --at`", "`top --at`", "A step back", "The slowest"],
+    table("A day of 500 processes",
+          ["File", "`ps --at`", "`top --at`", "A step back", "The slowest"],
           rows)
     opened = subprocess.check_output(["node", f"{ROOT}/tests/bench/open-page.mjs", "day.html"])
     print(f"\nIts page took {making:.0f} s to make.")

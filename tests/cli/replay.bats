@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The keys of `top`, on a recording and live, in a real terminal.
+# shellcheck disable=SC2154 # start_recorder sets $recorder
 load ../lib/common
 
 setup_file() {

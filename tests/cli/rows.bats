@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --rows: what is left out, and what the readers make of the rest.
+# shellcheck disable=SC2154 # start_recorder sets $recorder
 load ../lib/common
 
 setup_file() {
@@ -23,6 +24,7 @@ failing_command() {
 		'workload name fine sleep 200; workload name sour exit 3; workload repeat 6 0 name worker segv; true' 2>/dev/null
 }
 
+# bats test_tags=slow
 @test "every reader answers from the changed rows as from all" {
 	between "$(wc -l <"$BATS_FILE_TMPDIR/changed.csv")" 1 "$(($(wc -l <"$BATS_FILE_TMPDIR/full.csv") / 2))"
 	for kind in changed.csv changed.csv.gz; do
