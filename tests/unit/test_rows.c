@@ -53,9 +53,15 @@ TEST(all_words_of_measured_fit_and_are_read_back)
 	assert_int_equal(all & (HAS_LIVE | HAS_KTHREADS | ONLY_NAMESPACE | HAS_BY_READING),
 			 HAS_LIVE | HAS_KTHREADS | ONLY_NAMESPACE);
 	for (int bit = 0; bit < 64; bit++) {
-		*measured_write(text, BIT(bit)) = '\0';
-		assert_int_equal(measured_parse(text), BIT(bit) & all);
+		uint64_t measured = BIT(bit) | (BIT(bit) == WITH_CHANGED_ROWS ? HAS_LIVE : 0) |
+				    (BIT(bit) == ONLY_FAILURES ? HAS_EXITS : 0);
+
+		*measured_write(text, measured) = '\0';
+		assert_int_equal(measured_parse(text), measured & all);
 	}
+	/* An earlier release would take "live" and "exits" to mean that no row is left out. */
+	*measured_write(text, HAS_LIVE | WITH_CHANGED_ROWS | HAS_EXITS | ONLY_FAILURES) = '\0';
+	assert_string_equal(text, "changed only-failures");
 	assert_int_equal(measured_parse("later  CPU exit exits"), HAS_CPU | HAS_EXITS);
 }
 
