@@ -11,19 +11,32 @@
 #define FIRST_LOOK_BACK_US (60 * US_PER_S)
 #define LOOK_BACK_FACTOR 8
 
-static void note_crash(struct crash_search *search, const struct row *row)
+/* The crash is shown at `time_us`. */
+static void note_crash(struct crash_search *search, const struct row *row, int64_t time_us)
 {
 	if (!search->view || row->event != EVENT_EXIT || !row_is_crash(row) ||
-	    row->time_us <= search->after_us || row->time_us > search->until_us ||
+	    time_us <= search->after_us || time_us > search->until_us ||
 	    !top_view_accepts(search->view, row))
 		return;
-	if (!known(search->found_us) || (row->time_us > search->found_us) == search->latest)
-		search->found_us = row->time_us;
+	if (!known(search->found_us) || (time_us > search->found_us) == search->latest)
+		search->found_us = time_us;
+}
+
+/* Live, a row that had to wait for its stack is in a later interval than its time. */
+static void note_kept_crashes(struct player *player)
+{
+	for (size_t i = 0; i < player->intervals.count; i++) {
+		const struct interval *interval = player->intervals.at[i];
+		int64_t least_us = player->paths ? 0 : interval->after_us + 1;
+
+		for_each_entry(entry, interval)
+			note_crash(&player->search, &entry.row, MAX(entry.row.time_us, least_us));
+	}
 }
 
 static int add_row(void *context, const struct row *row)
 {
-	note_crash(context, row);
+	note_crash(context, row, row->time_us);
 	return 0;
 }
 
@@ -188,9 +201,8 @@ static int read_on_to_crash(struct player *player, int64_t from_us)
 				(struct skip){ search->until_us, MAX(from_us - LEAD_IN_US, 1) });
 
 	player->intervals.keep_from_us = INT64_MAX;
-	for (size_t i = 0; !err && i < player->intervals.count; i++)
-		for_each_entry(entry, player->intervals.at[i])
-			note_crash(&player->search, &entry.row);
+	if (!err)
+		note_kept_crashes(player);
 	while (!err && !has_all_exits_until(player, known(search->found_us) && !search->latest
 							    ? search->found_us
 							    : search->until_us))
@@ -203,12 +215,15 @@ static int find_crash(struct player *player)
 	struct crash_search *search = &player->search;
 	int64_t back_us = FIRST_LOOK_BACK_US;
 
-	for (size_t i = 0; i < player->intervals.count; i++)
-		for_each_entry(entry, player->intervals.at[i]) note_crash(search, &entry.row);
+	note_kept_crashes(player);
 	if (known(search->found_us) || !player->paths)
 		return 0;
-	if (!search->latest)
-		return read_on_to_crash(player, search->after_us + 1);
+	if (!search->latest) {
+		bool has_grown = player->at_end && size_of_files(player) != player->size;
+		int err = has_grown ? reopen(player) : 0;
+
+		return err ? err : read_on_to_crash(player, search->after_us + 1);
+	}
 	for (;; back_us *= LOOK_BACK_FACTOR) {
 		int64_t from_us = MAX(search->until_us - back_us, 1);
 		int err = reopen(player);

@@ -21,7 +21,7 @@ const localSeconds = (time) => time + settingAt(time).unix + settingAt(time).zon
 
 // "2026-12-25 03:12:07.250", by the clock of the machine that was recorded
 function fullTime(time) {
-  const date = new Date(Math.floor(localSeconds(time) * 1000 + 1e-3));
+  const date = new Date(Math.floor(localSeconds(time) * 1000 + 5e-4)); // half a microsecond, against rounding
   return Number.isNaN(date.getTime()) ? "-" : date.toISOString().slice(0, 23).replace("T", " ");
 }
 

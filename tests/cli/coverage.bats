@@ -65,7 +65,7 @@ rotate() {
 }
 
 @test "a small early sample does not vouch for the PSS of a later peak" {
-	wrap -- workload sleep 100 touch 300
+	wrap -i 100 -- workload sleep 100 touch 300
 	unjudged 'reached an RSS of 30?.? MB' output.csv --max-pss 50M
 	fails 'peaked at' output.csv --max-rss 50M
 }

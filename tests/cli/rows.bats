@@ -11,12 +11,12 @@ setup_file() {
 }
 
 # read_as KIND ARG...: a reader's output on that recording, under the same name for each. A row
-# that is filled in has its sample's time, so times are compared to the millisecond, and the
-# trace's rates, whose last digit that can move, are left out.
+# that is filled in has its sample's time, so times are compared to the millisecond. The
+# rates and lanes of a trace, which those microseconds can tip, are left out.
 read_as() {
 	ln -sf "$BATS_FILE_TMPDIR/$1" recording
 	{ gossip-bpf "${@:2}" recording 2>&1 || echo "status $?"; } |
-		sed -E 's/("ts":[0-9]*|"dur":[0-9]*|_time": [0-9]+\.[0-9]{3})[0-9]{3}/\1/; s/"percent":[0-9.]*//'
+		sed -E 's/("ts":[0-9]*|"dur":[0-9]*|_time": [0-9]+\.[0-9]{3})[0-9]{3}/\1/g; s/"(percent|tid)":[0-9.]*//g'
 }
 
 failing_command() {

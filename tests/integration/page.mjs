@@ -173,7 +173,7 @@ const scenes = {
 
   async honest() {
     const page = await load();
-    const swatches = await page.locator("#charts figcaption span").evaluateAll((all) => all.map((node) => [getComputedStyle(node.firstChild).backgroundColor, node.textContent]));
+    const swatches = await page.locator("#charts figcaption span").evaluateAll((all) => all.map((node) => [getComputedStyle(node.firstChild).backgroundColor, node.childNodes[1].textContent]));
     const colours = new Map(swatches);
     assert.ok(colours.size > 8 && swatches.every(([colour, name]) => colours.get(colour) === name));
     assert.match((await readAll(page, "Leaks over time", 1))[0], /2\.0 MB\s*leaker/);
@@ -186,7 +186,7 @@ const scenes = {
 
   async everyCrash(crashes) {
     const page = await load();
-    const lineOf = ({ end_time: time, program, pid }) => `${new Date(Math.floor(time * 1000)).toISOString().slice(11, 23)} ${program} (${pid})`;
+    const lineOf = ({ end_time: time, program, pid }) => `${new Date(Math.floor(Math.round(time * 1e6) / 1000)).toISOString().slice(11, 23)} ${program} (${pid})`;
     const box = await boxOf(chart(page, LANES));
     const hovered = await chart(page, LANES).evaluate((node, { x, y, width }) => {
       const tips = [];
