@@ -18,8 +18,10 @@ static void note_crash(struct crash_search *search, const struct row *row, int64
 	    time_us <= search->after_us || time_us > search->until_us ||
 	    !top_view_accepts(search->view, row))
 		return;
-	if (!known(search->found_us) || (time_us > search->found_us) == search->latest)
+	if (!known(search->found_us) || (time_us > search->found_us) == search->latest) {
 		search->found_us = time_us;
+		search->death_us = row->time_us;
+	}
 }
 
 /* Live, a row that had to wait for its stack is in a later interval than its time. */
@@ -249,14 +251,15 @@ int player_go_to_crash(struct player *player, const struct top_view *view, bool 
 						.after_us = forward ? current->reach_us : 0,
 						.until_us = forward ? INT64_MAX : current->after_us,
 						.latest = !forward,
-						.found_us = UNKNOWN };
+						.found_us = UNKNOWN,
+						.death_us = UNKNOWN };
 	/* What is kept must lead up to where the search begins. */
 	err = load(player, current->reach_us);
 	if (!err)
 		err = find_crash(player);
 	player->search.view = NULL;
-	*time_us = player->search.found_us;
-	return err || !known(*time_us) ? err : player_go_to(player, *time_us);
+	*time_us = player->search.death_us;
+	return err || !known(*time_us) ? err : player_go_to(player, player->search.found_us);
 }
 
 static void outline_history(struct outline *outline, const struct intervals *kept)

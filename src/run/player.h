@@ -32,7 +32,8 @@ struct player {
 		int64_t after_us;
 		int64_t until_us;
 		bool latest;
-		int64_t found_us;
+		int64_t found_us; /* where it is shown */
+		int64_t death_us;
 	} search;
 };
 
