@@ -17,6 +17,8 @@
 #include "collect/bpf_sharing.h"
 #include "collect/bpf_waits.h"
 
+#define SPARE_HEAP_BYTES (128 << 10) /* glibc's default, which loading has raised */
+
 /* By then a change that no signature shows, such as a deleted executable, has been seen. */
 #define MAX_IDLE_NS (60 * NS_PER_S)
 
@@ -301,6 +303,7 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 	int err = bpf_load(&backend->hooks, config, refusal);
 
 	/* libbpf has just freed the kernel's BTF, many times this program's own memory. */
+	mallopt(M_TRIM_THRESHOLD, SPARE_HEAP_BYTES);
 	malloc_trim(0);
 	if (!err)
 		err = privilege_keep(COLLECTOR_CAPABILITIES(config) | CAPABILITY(CAP_BPF));
