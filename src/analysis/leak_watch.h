@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Takes from the rows a reading of each thing that can leak, and gives it to that kind's detector.
+/*
+ * Takes from the rows a reading of each thing that can leak, and gives it to that kind's detector.
  */
 #pragma once
 

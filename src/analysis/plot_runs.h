@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Single processes for the page. Of a program that has too many, every second, fourth... is kept.
+/*
+ * Single processes for the page. Of a program that has too many, every second, fourth... is kept.
  */
 #pragma once
 

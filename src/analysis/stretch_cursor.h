@@ -11,7 +11,8 @@
 /* An exit row waits up to 5 s for its stack. One that is later still counts when it comes. */
 #define MAX_EXIT_DELAY_US (6 * US_PER_S)
 
-/* How long before a stretch the reading must begin, to have a row of every process that is alive.
+/*
+ * How long before a stretch the reading must begin, to have a row of every process that is alive.
  */
 #define LEAD_IN_US (30 * US_PER_S)
 

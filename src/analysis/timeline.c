@@ -196,7 +196,8 @@ static void merge_track(struct track *track, const struct timeline *timeline,
 
 	for (struct point *point = track->points; point < end;) {
 		size_t slot = moved_to[point->slot];
-		/* If its first point is not in the first of the slots, the levels before count too.
+		/*
+		 * If its first point is not in the first of the slots, the levels before count too.
 		 */
 		bool late = point->slot && moved_to[point->slot - 1] == slot;
 		struct point sum = quiet_point(type, late ? before : NULL, slot);

@@ -23,7 +23,8 @@ static const struct option_spec *find_option(const struct syntax *syntax, const 
 	return NULL;
 }
 
-/* Takes off a comment, blanks, and the quotes that a shell would need. NULL if one is not closed.
+/*
+ * Takes off a comment, blanks, and the quotes that a shell would need. NULL if one is not closed.
  */
 static char *trim_value(char *value)
 {

@@ -211,8 +211,7 @@ static int complete(struct record_options *options, const struct operands *opera
 	collector->skips_idle = config->output.rows == ROWS_CHANGED &&
 				collector->memory.max_age_ns && !collector->memory.budget_ppm &&
 				!collector->memory.no_smaps;
-	/* Then nothing would have a use for PSS. An earlier release's file would get the live rows.
-	 */
+	/* Nothing then uses PSS. But --append to an earlier release's file writes live rows. */
 	collector->memory.no_smaps |= config->output.rows >= ROWS_EXITS && config->quiet &&
 				      !config->metrics_path && !config->output.append;
 

@@ -21,7 +21,8 @@ struct queued_exit {
 /* Returns as a visit_fn does. */
 typedef int exit_fn(void *context, struct queued_exit exit);
 
-/* It passes on what else the kernel sends: execs to the images, and stacks. `stacks` may be NULL.
+/*
+ * It passes on what else the kernel sends: execs to the images, and stacks. `stacks` may be NULL.
  */
 int exit_queue_open(struct exit_queue **queue, struct bpf_hooks *hooks,
 		    const struct backend_config *config, struct stack_queue *stacks);

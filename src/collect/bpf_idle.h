@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* In a listing, an idle process has only a short record. This puts its last full one in its place.
- */
+/* An idle process is listed with only a short record. This puts its last full one there. */
 #pragma once
 
 #include "base/buffer.h"

@@ -7,6 +7,7 @@
 
 struct btf;
 
-/* Writes, as BTF, the types of `kernel` that have a namesake in `own`, with all that lies in them.
+/*
+ * Writes, as BTF, the types of `kernel` that have a namesake in `own`, with all that lies in them.
  */
 int bpf_types_write(int fd, const struct btf *kernel, const struct btf *own);

@@ -128,7 +128,8 @@ uint64_t kernel_log_measured(const struct kernel_log *log)
 	return (known(log->first_taint) ? HAS_TAINT : 0) | (log->fd >= 0 ? HAS_KERNEL_LOG : 0);
 }
 
-/* The log names a thread. By now that may be gone, and then only the back end knows whose it was.
+/*
+ * The log names a thread. By now that may be gone, and then only the back end knows whose it was.
  */
 static int64_t process_of(const struct kernel_log *log, int64_t tid)
 {

@@ -33,7 +33,8 @@ void machine_close(struct machine_files *files)
 			close(files->fds[file]);
 }
 
-/* Empty if it cannot be read, as /proc/pressure cannot on some kernels that have it switched off.
+/*
+ * Empty if it cannot be read, as /proc/pressure cannot on some kernels that have it switched off.
  */
 static const char *read_text(int fd, struct text *text)
 {

@@ -80,7 +80,8 @@ static bool place(struct taskstats_backend *backend, struct pending *pending)
 	       (backend->config.kthreads || !is_kernel_thread(&process->exit->sum));
 }
 
-/* Those that died during the poll wait for the next, since their parents may have missed this one.
+/*
+ * Those that died during the poll wait for the next, since their parents may have missed this one.
  */
 static int list_live(struct backend *base, bool last)
 {

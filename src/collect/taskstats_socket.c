@@ -107,7 +107,8 @@ static void *do_nothing(void *argument)
 	return argument;
 }
 
-/* In a network namespace the kernel agrees, and then sends nothing. So let a thread exit, and see.
+/*
+ * In a network namespace the kernel agrees, and then sends nothing. So let a thread exit, and see.
  */
 static int listen_to_all_cpus(const struct taskstats_socket *socket, uint16_t family)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds any interval of a recording, reading as little as it can; or a recent one of the machine.
+/*
+ * Finds any interval of a recording, reading as little as it can; or a recent one of the machine.
  */
 #pragma once
 

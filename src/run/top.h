@@ -19,7 +19,8 @@ struct top_config {
 	struct progress progress; /* until the screen can show it */
 };
 
-/* Whether it will take over the terminal. A single screen is printed, so that it stays to be read.
+/*
+ * Whether it will take over the terminal. A single screen is printed, so that it stays to be read.
  */
 bool top_takes_terminal(const struct top_config *config);
 

@@ -35,7 +35,8 @@ struct top_session {
 		struct group_key key; /* with texts of its own */
 	} detailed;
 
-	/* The bottom line: a question that is being answered, or else a message until the next key
+	/*
+	 * The bottom line: a question that is being answered, or else a message until the next key
 	 */
 	const struct question *question;
 	char answer[MAX_SEARCH_BYTES];

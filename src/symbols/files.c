@@ -119,7 +119,8 @@ static int try_process(struct search *search, const char *process)
 		return -1;
 	if (is_new_root(search, root)) {
 		fd = try_mounts(search, root, process);
-		/* No mount shows where a chroot or a layer of an overlay begins, so try each place.
+		/*
+		 * No mount shows where a chroot or a layer of an overlay begins, so try each place.
 		 */
 		for (const char *at = search->path; fd < 0 && at; at = strchr(at + 1, '/'))
 			fd = try_path(search, root, at);

@@ -15,7 +15,8 @@
 #define MAX_SCOPES 64
 #define MAX_REMEMBERED 2048
 
-/* Reading the C library's debug file takes some 50 ms, and most stacks have the same frames there.
+/*
+ * Reading the C library's debug file takes some 50 ms, and most stacks have the same frames there.
  */
 struct remembered {
 	struct remembered_key {

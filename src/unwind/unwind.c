@@ -54,7 +54,8 @@ static void add_frames(struct walk *walk, const struct module *module, uint64_t 
 				    FRAME_SEPARATOR, frame);
 	if (!named.has_function && !walk->cut)
 		add_build_id(walk->answer, module);
-	/* Without its file, nothing says where the caller's frame is. A JIT keeps frame pointers.
+	/*
+	 * Without its file, nothing says where the caller's frame is. A JIT keeps frame pointers.
 	 */
 	walk->cut |= module && !module->dwfl && mapping_name(module->mapping);
 }
@@ -68,7 +69,8 @@ static int take_frame(Dwfl_Frame *frame, void *context)
 
 	if (!dwfl_frame_pc(frame, &pc, &interrupted))
 		return DWARF_CB_ABORT;
-	/* A return address can lie in the next line, or the next function. The call is before it.
+	/*
+	 * A return address can lie in the next line, or the next function. The call is before it.
 	 */
 	pc -= !interrupted;
 	module = modules_find(walk->modules, pc);
@@ -98,7 +100,8 @@ static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *co
 
 static bool set_registers(Dwfl_Thread *thread, void *context)
 {
-	/* For each of DWARF's numbers, the place in struct user_regs_struct. On arm64 they agree.
+	/*
+	 * For each of DWARF's numbers, the place in struct user_regs_struct. On arm64 they agree.
 	 */
 	static const size_t x86_places[] = { 10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0 };
 	const struct walk *walk = context;

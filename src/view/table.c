@@ -91,7 +91,8 @@ void table_flush(struct table *table, FILE *out)
 	for (size_t i = 0; i < table->count; i += columns) {
 		bool chosen = i && i == table->chosen * columns;
 
-		/* The chosen row is marked even under NO_COLOR, since nothing else would show it.
+		/*
+		 * The chosen row is marked even under NO_COLOR, since nothing else would show it.
 		 */
 		fputs(chosen ? "\033[7m" : table->begun ? "" : style(out, STYLE_BOLD), out);
 		print_row(table->alignments, table->cells + i, table->widths, out);

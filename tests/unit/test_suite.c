@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* A wrapped test suite: the kernel's errors, hangs, what is new or expected, and whose fault it is.
+/*
+ * A wrapped test suite: the kernel's errors, hangs, what is new or expected, and whose fault it is.
  */
 #include <signal.h>
 
