@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <malloc.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -33,6 +34,7 @@ struct collector {
 
 	/* The sample under way */
 	const struct stamp *stamp;
+	bool last;
 	row_fn *emit;
 	void *context;
 	int64_t unreadable;
@@ -196,6 +198,25 @@ static bool admit(struct collector *collector, struct process *process, struct t
 	return true;
 }
 
+/*
+ * Memory is read a moment after the listing. If a process called exec meanwhile, the old name would
+ * be given the new program's memory. The sign of that is more in RAM than was mapped at the
+ * listing.
+ */
+static bool has_outgrown_its_name(const struct collector *collector, const struct process *process)
+{
+	const struct row *row = &process->row;
+	char path[48], now[COMM_BYTES + 1], listed[COMM_BYTES + 1];
+
+	if (collector->config.name == NAME_ARGV0 || !known(row->vss_kb) ||
+	    row->memory.rss <= row->vss_kb)
+		return false;
+	snprintf(path, sizeof(path), "/proc/%" PRId64 "/comm", process->key.pid);
+	guard_read_text(process->key.pid, path, now, sizeof(now));
+	snprintf(listed, sizeof(listed), "%s\n", row->comm);
+	return strcmp(now, listed) != 0;
+}
+
 /* Returns whether the process should have a row. */
 static bool add_memory(struct collector *collector, struct process *process,
 		       struct tracked *tracked)
@@ -205,8 +226,11 @@ static bool add_memory(struct collector *collector, struct process *process,
 	if (process->exiting)
 		return collector->config.keep_unreadable;
 	err = memory_read(&collector->memory, &tracked->memory, process);
-	if (!err || err == -ESRCH)
-		return !err;
+	if (err == -ESRCH)
+		return false;
+	/* The next sample lists it under its new name, if there is a next. */
+	if (!err)
+		return collector->last || !has_outgrown_its_name(collector, process);
 	fields_clear(&rollup_fields, &process->row.memory);
 	if (err == -ETIMEDOUT) {
 		collector->unreadable_named++;
@@ -323,12 +347,12 @@ static int emit_last_live_rows(struct collector *collector)
 	return err;
 }
 
-static int emit_rows(struct collector *collector, bool last)
+static int emit_rows(struct collector *collector)
 {
 	struct backend *backend = collector->backend;
-	int err = backend->list_live(backend, last);
+	int err = backend->list_live(backend, collector->last);
 
-	if (!err && last && backend->visit_exits) {
+	if (!err && collector->last && backend->visit_exits) {
 		err = emit_last_live_rows(collector);
 	} else if (!err) {
 		err = guard_run(walk_live, collector);
@@ -375,10 +399,11 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, boo
 	int err;
 
 	collector->stamp = stamp;
+	collector->last = last;
 	collector->emit = emit;
 	collector->context = context;
 	collector->unreadable = collector->unreadable_named = 0;
-	err = emit_rows(collector, last);
+	err = emit_rows(collector);
 	collector->backend->all_waits = false;
 	if (err)
 		return err;

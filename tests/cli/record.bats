@@ -75,6 +75,26 @@ machine_ticks() {
 	lacks "$(cat trace)" '"/proc"'
 }
 
+@test "an exec just after the listing does not give the old name the new program's memory" {
+	mkfifo go
+	sh -c 'read -r _ <go; exec workload name big touch 40 ready big.pid pause' 3>&- &
+	subject=$!
+	# The tracer holds the first sample up before it opens the file.
+	strace -f -qq -o trace -P /proc/$subject/smaps_rollup -e inject=openat:delay_enter=1s:when=1 \
+		gossip-bpf -qx --backend bpf -i 0.1 -n inf -p $subject 3>&- &
+	tracer=$!
+	eventually grep -qs openat trace
+	echo >go
+	eventually has_lines big.pid 1
+	eventually grep -qs ,big, output.csv
+	pkill -TERM -P $tracer
+	wait $tracer
+	end big.pid
+	open_recording output.csv
+	same "$(query "SELECT count(*) FROM live WHERE Comm = 'sh' AND Rss > 10000")" 0
+	between "$(query "SELECT max(Peak_Rss) FROM rows WHERE Comm = 'big'")" 40960 50000
+}
+
 @test "a moment without kernel memory does not end the recording" {
 	for failing in 'bpf openat /proc/stat' 'proc openat /proc' "bpf write $PWD/out.csv"; do
 		read -r backend call path <<<"$failing"
