@@ -47,6 +47,7 @@ findings() {
 @test "a process that is older than the run has its Program, from either back end, and no Execs" {
 	echo 'import time; open("ready", "w"); time.sleep(99)' >elder.py
 	workload ready elders.pid exec /usr/bin/python3 -u elder.py 3>&- &
+	elder=$!
 	ln -s "$BUILD/workload" a-name-of-over-fifteen-bytes
 	./a-name-of-over-fifteen-bytes ready elders.pid pause 3>&- &
 	eventually has_lines elders.pid 2
@@ -59,6 +60,7 @@ findings() {
 	done
 	start_recorder out.csv -x --comm elder.py
 	end elders.pid
+	wait $elder || true
 	stop_recorder
 	open_recording out.csv
 	same "$(programs)" elder.py
