@@ -4,8 +4,8 @@
 # exhaust_memory NAME: runs a process of that name, which the OOM killer ends.
 #
 # Until the victim's pages are free, the kernel takes another victim for each process that asks for
-# memory. A running recorder caused up to five more, in a third of the tries, so it is stopped
-# meanwhile. The decoy would be next, and not this shell.
+# memory. A read of smaps_rollup would keep them in use, so the recorder is stopped meanwhile. The
+# decoy would be next, and not this shell.
 # shellcheck disable=SC2154 # from start_recorder
 exhaust_memory() {
 	start decoy touch 8
