@@ -105,6 +105,14 @@ static bool has_letter(const char *letters, char letter)
 	return letters && letter && strchr(letters, letter);
 }
 
+/* In `perl -pie CODE` the e is only the suffix for -i, but the user has meant it to bring code. */
+static bool hides_code_option(const char *letter)
+{
+	size_t length = strlen(letter);
+
+	return *letter == 'i' && !strchr(letter, '.') && has_letter("eE", letter[length - 1]);
+}
+
 /* Sets *value if the word holds the option's value too. */
 static enum option read_option(const struct interpreter *interpreter, const char *word,
 			       const char **value)
@@ -126,7 +134,7 @@ static enum option read_option(const struct interpreter *interpreter, const char
 	while (has_letter(interpreter->flag_letters, *letter))
 		letter++;
 	if (!*letter || has_letter(interpreter->joined_letters, *letter))
-		return OPTION_COMPLETE;
+		return hides_code_option(letter) ? OPTION_UNKNOWN : OPTION_COMPLETE;
 	*value = letter[1] ? letter + 1 : NULL;
 	if (has_letter(interpreter->naming_letters, *letter))
 		return OPTION_NAMING;
@@ -159,6 +167,14 @@ static const char *find_script(const struct interpreter *interpreter, struct arg
 	return word;
 }
 
+/* Code or a command that stands where a script should, since its -c or -e was forgotten. */
+static bool looks_like_code(const char *word)
+{
+	return strpbrk(word, "=;|*{}<>\"`\n") || strpbrk(basename(word), "('") ||
+	       strstr(word, " -") ||
+	       globs_match("s/*/*/ s/*/*/g s/*/*/i s/*/*/gi s,* s#* y/*/*/ tr/*/*/ ", word);
+}
+
 const char *interpreter_script(const char *name, struct arg_list *args)
 {
 	const struct interpreter *interpreter = find_interpreter(name);
@@ -168,7 +184,7 @@ const char *interpreter_script(const char *name, struct arg_list *args)
 	if (!argv0 || find_interpreter(argv0) != interpreter)
 		return NULL;
 	script = find_script(interpreter, args);
-	if (!script || !*script || is_option(script))
+	if (!script || !*script || is_option(script) || looks_like_code(script))
 		return NULL;
 	args->at = script;
 	return script;
