@@ -212,13 +212,13 @@ static __always_inline void describe_counters(struct process_record *record,
 		pages[i] = pages[i] < 0 ? 0 : pages[i];
 	record->rss_pages = pages[MM_FILEPAGES] + pages[MM_ANONPAGES] + pages[MM_SHMEMPAGES];
 	record->anon_pages = pages[MM_ANONPAGES];
+	record->shmem_pages = pages[MM_SHMEMPAGES];
 	record->swap_pages = pages[MM_SWAPENTS];
 	/* Last, since the flag is set before the counts begin to fall. */
 	record->flags |= mm_was_reaped(mm) ? RECORD_MM_REAPED : RECORD_HAS_COUNTERS;
 }
 
-static __always_inline void describe_memory(struct scratch *scratch, struct task_struct *task,
-					    bool counters)
+static __always_inline void describe_memory(struct scratch *scratch, struct task_struct *task)
 {
 	struct process_record *record = &scratch->record;
 	struct mm_struct *mm = task->mm;
@@ -230,8 +230,8 @@ static __always_inline void describe_memory(struct scratch *scratch, struct task
 	record->vss_pages = mm->total_vm;
 	/* Not signal->maxrss, which after a vfork includes the spawner's peak. */
 	record->peak_pages = mm->hiwater_rss;
-	if (counters)
-		describe_counters(record, task, mm);
+	record->env_end = mm->env_end;
+	describe_counters(record, task, mm);
 }
 
 /* Returns whether that is what it was already. */
@@ -279,8 +279,7 @@ static __always_inline void describe_paths(struct scratch *scratch, struct task_
 }
 
 /* Starts a record with what the living and the dying have in common. */
-static __always_inline struct scratch *describe(struct task_struct *task, __u32 owner,
-						bool counters)
+static __always_inline struct scratch *describe(struct task_struct *task, __u32 owner)
 {
 	struct scratch *scratch = bpf_map_lookup_elem(&scratch_buffers, &owner);
 	struct task_struct *leader = task->group_leader;
@@ -307,9 +306,8 @@ static __always_inline struct scratch *describe(struct task_struct *task, __u32 
 		record->flags |= RECORD_BORROWED_MM;
 
 	if (owner != SCRATCH_EXIT_SIGNAL)
-		describe_memory(scratch, task, counters);
-	if (settings.details)
-		describe_paths(scratch, task);
+		describe_memory(scratch, task);
+	describe_paths(scratch, task);
 	return scratch;
 }
 

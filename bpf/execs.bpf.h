@@ -65,6 +65,18 @@ static __always_inline bool send_exec(struct task_struct *task, struct linux_bin
 	return send(scratch, sizeof(scratch->record) + used, DETAIL_RESERVE_BYTES);
 }
 
+/* An exec raises signal->maxrss to the peak of the program that it ends. */
+static __always_inline void note_earlier_peak(struct task_struct *task, struct proc *proc)
+{
+	__u32 maxrss = task->signal->maxrss;
+
+	if (maxrss > proc->known_maxrss) {
+		proc->earlier_peak_pages = maxrss;
+		proc->earlier_image = proc->image;
+	}
+	proc->known_maxrss = maxrss;
+}
+
 /* Does nothing the second time for one exec. */
 static __always_inline void note_exec(struct task_struct *task, struct linux_binprm *binprm,
 				      struct proc *proc, __u32 hook)
@@ -77,6 +89,7 @@ static __always_inline void note_exec(struct task_struct *task, struct linux_bin
 	/* The record first, so that it is in the ring before any that has this image. */
 	if (settings.exits && !send_exec(task, binprm, image, hook))
 		__sync_fetch_and_add(&losses.execs, 1);
+	note_earlier_peak(task, proc);
 	proc->image = image;
 	proc->image_exec_id = task->self_exec_id;
 }

@@ -80,17 +80,14 @@ static __always_inline void describe_exit(struct scratch *scratch, struct task_s
 {
 	struct process_record *record = &scratch->record;
 	struct fatal_signal *fatal = &record->exit_event.fatal_signal;
+	struct task_struct *parent = task->group_leader->real_parent;
+	const struct proc *parent_proc = find_proc(parent);
 	__u32 signal;
 
 	record->kind = RECORD_EXIT_EVENT;
-	if (settings.details) {
-		struct task_struct *parent = task->group_leader->real_parent;
-		const struct proc *parent_proc = find_proc(parent);
-
-		describe_image(record, task, proc);
-		if (parent_proc && !is_renamed(parent, parent_proc))
-			record->exit_event.parent_image = image_of(parent, parent_proc);
-	}
+	describe_image(record, task, proc);
+	if (parent_proc && !is_renamed(parent, parent_proc))
+		record->exit_event.parent_image = image_of(parent, parent_proc);
 	record->exit_event.runtime_so_far_ns = runtime_so_far_ns(task);
 	record->exit_event.exit_status = read_exit_status(task->group_leader, proc, true);
 	*fatal = proc->fatal_signal;
@@ -108,7 +105,7 @@ static __always_inline void describe_exit(struct scratch *scratch, struct task_s
 static __always_inline bool send_exit_event(struct task_struct *task, struct proc *proc,
 					    __u32 owner)
 {
-	struct scratch *scratch = describe(task, owner, true);
+	struct scratch *scratch = describe(task, owner);
 	struct mm_struct *mm = owner == SCRATCH_EXIT_SIGNAL ? NULL : task->mm;
 
 	if (!scratch)
@@ -120,7 +117,8 @@ static __always_inline bool send_exit_event(struct task_struct *task, struct pro
 		describe_args(scratch, mm);
 	/* As late as can be, so that whatever died before a given moment is in the ring by then. */
 	scratch->record.exit_event.time_ns = bpf_ktime_get_boot_ns();
-	return send(scratch, scratch_bytes(scratch), EXIT_RESERVE_BYTES);
+	return send_and_wake(scratch, scratch_bytes(scratch), EXIT_RESERVE_BYTES,
+			     may_start_listening(&scratch->record));
 }
 
 static __always_inline bool parent_ignores_sigchld(struct task_struct *parent)

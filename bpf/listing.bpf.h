@@ -65,8 +65,7 @@ static __always_inline void describe_live(struct scratch *scratch, struct task_s
 	struct process_record *record = &scratch->record;
 
 	record->kind = RECORD_LIVE;
-	if (settings.details)
-		describe_image(record, task, find_proc(task));
+	describe_image(record, task, find_proc(task));
 	if ((record->flags & RECORD_HAS_MM) &&
 	    task->mm->mm_users.counter > task->signal->live.counter)
 		record->flags |= RECORD_MM_HAS_OTHER_USERS;
@@ -115,7 +114,7 @@ int list_processes(struct bpf_iter__task *ctx)
 	}
 
 	dumping = settings.exits && last_listing && is_dumping_core(task->signal, true);
-	scratch = describe(task, SCRATCH_LISTING, settings.live_counters || dumping);
+	scratch = describe(task, SCRATCH_LISTING);
 	if (!scratch)
 		return 0;
 	if (dumping) {

@@ -4,6 +4,9 @@
 
 #include "namespace.bpf.h"
 
+#define ANY_MAXRSS 0xffffffffU
+#define FORK_GROWTH_BYTES (1 << 20) /* what a child may touch on its way to an exec */
+
 enum stage {
 	STAGE_ALIVE,
 	STAGE_EXITED_NO_MM, /* reported by a thread that had let go of the memory already */
@@ -21,12 +24,18 @@ struct proc {
 	struct fatal_signal fatal_signal;
 	__u64 exited_wait_ns; /* see has_had_threads() */
 
-	/* With settings.details. An exec ID is the kernel's count of execs, kept over a fork. */
+	/* An exec ID is the kernel's count of execs, kept over a fork. */
 	__u64 image;
 	__u32 image_exec_id; /* if the task's differs, there was an exec that no hook saw */
 	__u32 birth_exec_id;
 	__u32 birth_comm; /* a hash; 0 if it was born of a renamed process */
 	__u32 first_ppid; /* 0 if the fork was not seen */
+
+	/* In pages. An exec that takes signal->maxrss above the first has ended a larger program.
+	 */
+	__u32 known_maxrss;
+	__u32 earlier_peak_pages;
+	__u64 earlier_image;
 };
 
 /* Preallocated, like every map here: the exits that matter most come when memory is short. */
@@ -210,18 +219,28 @@ static __always_inline void describe_image(struct process_record *record, struct
 	if (!proc)
 		return;
 	record->image = image_of(task, proc);
+	record->earlier_image = proc->earlier_image;
+	record->earlier_peak_pages = proc->earlier_peak_pages;
 	record->first_ppid = proc->first_ppid;
 	record->execs = (__u32)task->self_exec_id - proc->birth_exec_id;
 	record->flags |= RECORD_HAS_EXECS | (is_renamed(task, proc) ? RECORD_RENAMED : 0);
 	record->flags |= task->group_leader->flags & PF_FORKNOEXEC ? RECORD_FORKED_ONLY : 0;
 }
 
+/* What a child has from its parent is no peak of its own. After a vfork that is all of it. */
+static __always_inline __u32 inherited_maxrss(struct task_struct *task)
+{
+	if (!(task->flags & PF_FORKNOEXEC))
+		return task->signal->maxrss;
+	return task->vfork_done ? ANY_MAXRSS
+				: task->mm->hiwater_rss + FORK_GROWTH_BYTES / settings.page_bytes;
+}
+
 /* The entry for a process whose birth was not seen. User space names it from its memory. */
 static __always_inline struct proc proc_of_older(struct task_struct *task)
 {
-	if (!settings.details)
-		return (struct proc){ 0 };
 	return (struct proc){
+		.known_maxrss = inherited_maxrss(task),
 		.image = new_image(),
 		.image_exec_id = task->self_exec_id,
 		.birth_exec_id = task->parent_exec_id,
@@ -232,14 +251,11 @@ static __always_inline struct proc proc_of_older(struct task_struct *task)
 static __always_inline struct proc proc_of_child(struct task_struct *child,
 						 struct task_struct *parent)
 {
-	const struct proc *parent_proc;
-	__u64 image;
+	const struct proc *parent_proc = find_proc(parent);
+	__u64 image = parent_proc ? image_of(parent, parent_proc) : 0;
 
-	if (!settings.details)
-		return (struct proc){ 0 };
-	parent_proc = find_proc(parent);
-	image = parent_proc ? image_of(parent, parent_proc) : 0;
 	return (struct proc){
+		.known_maxrss = inherited_maxrss(child),
 		.image = image ? image : new_image(),
 		.image_exec_id = child->self_exec_id,
 		.birth_exec_id = child->self_exec_id,

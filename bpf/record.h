@@ -27,6 +27,13 @@
 #define YOUNG_PROCS 4096
 #define SPARE_PROCS 32768 /* room beyond the tasks that exist at start */
 
+enum last_words {
+	WORDS_NONE,
+	WORDS_OF_LOOPS, /* user space attaches the hook when a program keeps failing */
+	WORDS_STDERR,
+	WORDS_STDERR_AND_STDOUT,
+};
+
 /* Fixed before loading, so that the verifier removes what is switched off. */
 struct settings {
 	__u32 page_bytes;
@@ -34,19 +41,16 @@ struct settings {
 	__u32 command_pid; /* one that the recorder runs, or 0 */
 	__u32 ring_bytes;
 	__u32 spare_procs;
-	__u32 young_procs;  /* a power of two, or 0 */
-	__u32 signatures;   /* likewise; see idle.bpf.h */
-	__u8 selective;	    /* watch only the processes in `target_pids`... */
-	__u8 follow;	    /* ...and their descendants */
-	__u8 kthreads;	    /* watch kernel threads */
-	__u8 details;	    /* name the executable, the cgroup and the program */
-	__u8 args;	    /* copy the arguments of the dying */
-	__u8 live_counters; /* sum the memory counters of the living too */
-	__u8 exits;	    /* the exit hooks are attached */
+	__u32 young_procs; /* a power of two, or 0 */
+	__u32 signatures;  /* likewise; see idle.bpf.h */
+	__u8 selective;	   /* watch only the processes in `target_pids`... */
+	__u8 follow;	   /* ...and their descendants */
+	__u8 kthreads;	   /* watch kernel threads */
+	__u8 args;	   /* copy the arguments of the dying */
+	__u8 exits;	   /* the exit hooks are attached */
 	__u8 stacks;
-	__u8 last_words; /* keep what is written to descriptor 2 */
+	__u8 last_words; /* enum last_words */
 	__u8 activity;	 /* count I/O, waiting, context switches, open files and zombies */
-	__u8 pad[2];
 };
 
 /* Names one process whatever PIDs are reused, and survives an exec by any of its threads. */
@@ -158,6 +162,10 @@ struct process_record {
 	__u64 anon_pages;
 	__u64 swap_pages;
 	__u64 mm_id; /* changes at exec */
+	__u64 env_end;
+	__u64 earlier_image;	  /* the one in which it had this peak, before an exec */
+	__u32 earlier_peak_pages; /* 0 if none is known */
+	__u32 shmem_pages;
 	union {
 		struct {
 			struct usage usage;
@@ -208,7 +216,7 @@ struct exec_record {
 	char parent_comm[COMM_BYTES];
 };
 
-/* What a process wrote to descriptor 2. It follows the exit event. */
+/* What a process wrote to its log; see stderr.bpf.h. It follows the exit event. */
 struct stderr_record {
 	__u32 kind;
 	__u32 pad;
@@ -241,5 +249,5 @@ struct losses {
 	__u64 last_words;   /* likewise */
 };
 
-_Static_assert(sizeof(struct process_record) == 256, "no implicit padding");
+_Static_assert(sizeof(struct process_record) == 280, "no implicit padding");
 _Static_assert(sizeof(struct final_stats) == 120, "no implicit padding");

@@ -36,10 +36,11 @@ static __always_inline int handle_exec(const __u64 *args, __u32 hook)
 
 	forget_fault(task);
 	if (!proc && is_wanted(task, task->real_parent)) {
-		add_proc(task, (struct proc){ .birth_exec_id = task->parent_exec_id });
+		add_proc(task, (struct proc){ .birth_exec_id = task->parent_exec_id,
+					      .known_maxrss = ANY_MAXRSS });
 		proc = find_proc(task);
 	}
-	if (proc && settings.details)
+	if (proc)
 		note_exec(task, (void *)args[2], proc, hook);
 	return 0;
 }

@@ -21,10 +21,10 @@ struct losses losses;
 __u32 reader_woken;
 
 /* Fails unless `reserve` bytes of the ring are free. */
-static __always_inline bool send(void *record, __u64 bytes, __u64 reserve)
+static __always_inline bool send_and_wake(void *record, __u64 bytes, __u64 reserve, bool urgent)
 {
 	__u64 waiting = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
-	__u64 wake = BPF_RB_NO_WAKEUP;
+	__u64 wake = urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 
 	if (waiting > settings.ring_bytes - reserve)
 		return false;
@@ -34,4 +34,9 @@ static __always_inline bool send(void *record, __u64 bytes, __u64 reserve)
 		wake = BPF_RB_FORCE_WAKEUP;
 	}
 	return !bpf_ringbuf_output(&ring, record, bytes, wake);
+}
+
+static __always_inline bool send(void *record, __u64 bytes, __u64 reserve)
+{
+	return send_and_wake(record, bytes, reserve, false);
 }

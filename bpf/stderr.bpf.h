@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* What each process last wrote to descriptor 2. */
+/* What each process last wrote to descriptor 2, or to descriptor 1 if that is the same log. */
 #pragma once
 
 #include "procs.bpf.h"
@@ -9,6 +9,8 @@
 #define MAX_WRITERS 1024
 #define MAX_WRITE_PARTS 32	  /* of one writev() */
 #define BURST_GAP_NS 200000000ULL /* a longer silence begins a new burst */
+#define WAKE_GAP_NS 2000000ULL
+#define STDOUT_FD 1
 #define STDERR_FD 2
 
 struct writer {
@@ -27,6 +29,21 @@ struct {
 } writers SEC(".maps");
 
 static const struct writer silent_writer;
+
+/* Set by user space as it attaches the hook. What was heard before then has a gap after it. */
+__u64 listening_since_ns;
+
+static __u64 woken_for_failure_ns;
+
+/* Whether user space should hear of this exit at once, to attach the hook before the next run. */
+static __always_inline bool may_start_listening(const struct process_record *exit)
+{
+	if (settings.last_words != WORDS_OF_LOOPS || !exit->exit_event.exit_status.wait_status ||
+	    exit->exit_event.time_ns - woken_for_failure_ns < WAKE_GAP_NS)
+		return false;
+	woken_for_failure_ns = exit->exit_event.time_ns;
+	return true;
+}
 
 static __always_inline __u64 at_most(__u64 value, __u64 limit)
 {
@@ -89,6 +106,8 @@ static __always_inline struct writer *begin_write(void)
 	}
 	if (!writer)
 		return NULL;
+	if (writer->latest_ns < listening_since_ns)
+		writer->record.total = writer->record.burst_start = 0;
 	if ((__s64)(now_ns - writer->latest_ns) > (__s64)BURST_GAP_NS)
 		writer->record.burst_start = writer->record.total;
 	writer->latest_ns = now_ns;
@@ -101,6 +120,25 @@ static __always_inline bool is_dead_end(long result)
 	return result == -EBADF || result == -EPIPE || result == -EIO || result == -ENOSPC;
 }
 
+static __always_inline struct inode *inode_of(struct file *file)
+{
+	return BPF_CORE_READ(file, f_inode);
+}
+
+/* Standard output is a log when it leads to the same file, terminal or socket as standard error. */
+static __always_inline bool is_log(__u32 fd)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct file *files[STDERR_FD + 1];
+
+	if (fd != STDOUT_FD || settings.last_words == WORDS_STDERR_AND_STDOUT)
+		return fd == STDOUT_FD || fd == STDERR_FD;
+	if (bpf_probe_read_kernel(files, sizeof(files), BPF_CORE_READ(task, files, fdt, fd)) ||
+	    !files[STDERR_FD])
+		return false;
+	return inode_of(files[STDOUT_FD]) == inode_of(files[STDERR_FD]);
+}
+
 /* At the call's end, since before it a string that has never been touched cannot be read. */
 SEC("tp_btf/sys_exit")
 int on_syscall_exit(const __u64 *args)
@@ -110,7 +148,7 @@ int on_syscall_exit(const __u64 *args)
 	struct writer *writer;
 	__u64 written;
 
-	if (!read_write_call((void *)args[0], &call) || call.fd != STDERR_FD ||
+	if (!read_write_call((void *)args[0], &call) || !is_log(call.fd) ||
 	    (result <= 0 && !is_dead_end(result)) || is_32_bit_program())
 		return 0;
 	writer = begin_write();
@@ -136,7 +174,7 @@ static __always_inline void send_stderr(struct task_struct *task, struct proc *p
 		writer->record.kind = RECORD_STDERR;
 		writer->record.id = id;
 	}
-	if (badly &&
+	if (badly && !(writer && writer->latest_ns < listening_since_ns) &&
 	    !(writer && send(&writer->record, sizeof(writer->record), DETAIL_RESERVE_BYTES)))
 		__sync_fetch_and_add(&losses.last_words, 1);
 	bpf_map_delete_elem(&writers, &id);

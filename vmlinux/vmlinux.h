@@ -198,6 +198,7 @@ struct file {
 
 struct fdtable {
 	unsigned int max_fds;
+	struct file **fd;
 	unsigned long *open_fds;
 };
 
@@ -275,6 +276,7 @@ struct mm_struct {
 	unsigned long total_vm;
 	unsigned long arg_start;
 	unsigned long arg_end;
+	unsigned long env_end;
 	unsigned long flags;
 	struct percpu_counter rss_stat[NR_MM_COUNTERS];
 	struct file *exe_file;
@@ -413,6 +415,7 @@ struct signal_struct {
 	unsigned long nivcsw;
 	unsigned long inblock;
 	unsigned long oublock;
+	unsigned long maxrss;
 	unsigned long long sum_sched_runtime;
 	struct mm_struct *oom_mm;
 };

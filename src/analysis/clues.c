@@ -5,8 +5,8 @@
 
 #include "analysis/chains.h"
 #include "analysis/first_frames.h"
-#include "analysis/message.h"
 #include "base/hash.h"
+#include "model/message.h"
 
 #define MAX_KEPT_BYTES (64 << 20)
 
@@ -93,16 +93,19 @@ void place_add(struct place *kept, const struct place *later)
 {
 	const struct clues *clues = &later->clues;
 	size_t bytes = clues_bytes(clues);
+	const char *last_words;
 
 	kept->key = later->key;
 	kept->count += later->count;
 	chain_replace(&kept->chain, later->chain);
 	if (!bytes || kept_bytes + bytes > MAX_KEPT_BYTES)
 		return;
+	/* Without --stderr only a few runs of a loop are heard. */
+	last_words = copy(clues->last_words ?: kept->clues.last_words);
 	clues_free(&kept->clues);
-	kept->clues = (struct clues){ copy(clues->stack), copy(clues->build_ids),
-				      copy(clues->last_words), copy(clues->cmdline) };
-	kept_bytes += bytes;
+	kept->clues = (struct clues){ copy(clues->stack), copy(clues->build_ids), last_words,
+				      copy(clues->cmdline) };
+	kept_bytes += clues_bytes(&kept->clues);
 }
 
 void place_free(struct place *kept)

@@ -18,7 +18,7 @@ struct clues {
 struct place {
 	uint32_t key; /* 0 for those that have neither */
 	int64_t count;
-	struct clues clues;  /* of the latest */
+	struct clues clues;  /* of the latest; but the last words of the latest that had any */
 	struct chain *chain; /* likewise; or NULL */
 };
 

@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "analysis/names.h"
+#include "model/names.h"
 
 #define MAX_DELAY_US (2 * US_PER_S)
 

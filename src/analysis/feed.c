@@ -95,6 +95,10 @@ static int add_row(void *context, const struct row *given)
 
 	if (row->derived.audience == FOR_FILE)
 		return give_row(feed, row);
+	if (feed->downtime) {
+		downtime_add(feed->downtime, feed->source, row);
+		row->derived.boot = feed->downtime->boots;
+	}
 	side = stretch_cursor_add(&feed->cursor, row);
 	if (side == SIDE_AFTER) {
 		if (feed->run_begun)
@@ -143,6 +147,8 @@ int feed_next(struct feed *feed)
 		return err;
 	if (source->sample.new_run)
 		begin_run(feed);
+	if (feed->downtime)
+		downtime_begin_sample(feed->downtime, &source->sample);
 	stretch_cursor_begin_sample(&feed->cursor, &source->sample);
 	feed->sample_begun = false;
 	if (!stretch_is_set(&source->stretch))

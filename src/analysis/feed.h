@@ -5,6 +5,7 @@
 #include "analysis/chains.h"
 #include "analysis/copied_signals.h"
 #include "analysis/coverage.h"
+#include "analysis/downtime.h"
 #include "analysis/proc_table.h"
 #include "analysis/stretch_cursor.h"
 
@@ -29,6 +30,8 @@ struct sink {
 struct feed {
 	struct source *source;
 	struct coverage coverage;
+	struct downtime
+		*downtime; /* or NULL; its owner sets it, as it needs the rows that no sink gets */
 	struct copied_signals copied_signals;
 	struct chains chains; /* only if a sink wants them */
 	bool wants_chains;

@@ -26,14 +26,17 @@ static int add_row(void *context, const struct row *row)
 		listed = filter_accepts_pid(filter, row->pid);
 		wanted = listed && filter_accepts(filter, row);
 	}
+	loops_note_boot(findings->loop_detector, row->derived.boot);
 	if (listed && row->event == EVENT_EXIT)
 		findings->new_loop_runs = loops_add(findings->loop_detector, row, wanted);
 	if (!row_is_process(row))
 		kernel_errors_add(&findings->kernel, row);
 	if (findings->config.only_loops)
 		return 0;
-	if (wanted)
+	if (wanted) {
 		hangs_add(&findings->hangs, row);
+		estimated_add(&findings->estimated, row);
+	}
 	if (wanted && (findings->coverage->source->sample.measured & WITH_COMMAND))
 		survivors_add(&findings->survivors, row);
 	leak_watch_add(&findings->leaks, row, wanted);
@@ -60,6 +63,9 @@ void findings_attach(struct findings *findings, struct feed *feed, struct findin
 				       .crashes = { .max_crashers = config.max_crashers,
 						    .keep_apart = config.keep_apart } };
 	leak_watch_init(&findings->leaks);
+	/* The running machine has only the one run. */
+	if (feed->source->ready_fd < 0)
+		feed->downtime = &findings->downtime;
 	feed_add_sink(feed, (struct sink){ .context = findings,
 					   .wants_chains = !config.only_loops,
 					   .begin_sample = begin_sample,
@@ -152,6 +158,20 @@ static void add_survivors(struct findings *findings, enum finding_kind kind,
 		    (struct finding){ kind, &list->at[i].identity, .survivor = &list->at[i] });
 }
 
+/* Those where the recorder was cut off come first, and among equals the latest. */
+static void add_downtime(struct findings *findings)
+{
+	static const struct identity nobody = { .comm = "" };
+	struct downtime *downtime = &findings->downtime;
+
+	downtime_finish(downtime, findings->coverage->source);
+	for (int abrupt = true; abrupt >= false; abrupt--)
+		for (size_t i = downtime->count; i--;)
+			if (downtime->holes[i].abrupt == abrupt)
+				add(findings, (struct finding){ FINDING_DOWNTIME, &nobody,
+								.hole = &downtime->holes[i] });
+}
+
 void findings_finish(struct findings *findings)
 {
 	const struct loop_list *loops = &findings->loops;
@@ -161,6 +181,7 @@ void findings_finish(struct findings *findings)
 	crashes_match_loops(&findings->crashes, loops);
 	leak_watch_finish(&findings->leaks);
 
+	add_downtime(findings);
 	add_kernel_errors(findings);
 	add_hangs(findings);
 	add_survivors(findings, FINDING_TIMED_OUT, &findings->survivors.timed_out);
@@ -182,6 +203,7 @@ void findings_finish(struct findings *findings)
 void findings_free(struct findings *findings)
 {
 	free(findings->at);
+	downtime_free(&findings->downtime);
 	loop_list_free(&findings->loops);
 	loops_free(findings->loop_detector);
 	crashes_free(&findings->crashes);
@@ -205,6 +227,7 @@ int64_t findings_dropped(const struct findings *findings, enum finding_kind kind
 {
 	int64_t of_memory = findings->leaks.of[LEAK_MEMORY].dropped;
 	const int64_t dropped[FINDING_KINDS] = {
+		[FINDING_DOWNTIME] = findings->downtime.dropped,
 		[FINDING_KERNEL] = findings->kernel.dropped,
 		[FINDING_HUNG] = findings->hangs.dropped_us >= HUNG_US,
 		[FINDING_TIMED_OUT] = findings->survivors.timed_out.dropped,
@@ -218,9 +241,26 @@ int64_t findings_dropped(const struct findings *findings, enum finding_kind kind
 	return dropped[kind];
 }
 
+bool findings_hold_secrets(const struct findings *findings, bool with_arguments)
+{
+	for (size_t i = 0; i < findings->count; i++) {
+		size_t count;
+		const struct place *places = finding_places(&findings->at[i], &count);
+
+		while (count--)
+			if (places[count].clues.last_words ||
+			    (with_arguments && places[count].clues.cmdline))
+				return true;
+	}
+	return false;
+}
+
 struct span finding_span(const struct findings *findings, const struct finding *finding)
 {
 	switch (finding->kind) {
+	case FINDING_DOWNTIME:
+		return (struct span){ finding->hole->from_us,
+				      MAX(finding->hole->to_us, finding->hole->from_us) };
 	case FINDING_KERNEL:
 		return (struct span){ finding->kernel->time_us, finding->kernel->time_us };
 	case FINDING_HUNG:

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/crashes.h"
+#include "analysis/estimated.h"
 #include "analysis/feed.h"
 #include "analysis/hangs.h"
 #include "analysis/kernel_errors.h"
@@ -11,6 +12,7 @@
 #include "model/filter.h"
 
 enum finding_kind {
+	FINDING_DOWNTIME,
 	FINDING_KERNEL,
 	FINDING_HUNG,
 	FINDING_TIMED_OUT,
@@ -29,6 +31,7 @@ struct finding {
 	const struct identity *identity;
 	bool unlisted; /* another finding tells of it already, or only a rule would care */
 	union {
+		const struct hole *hole;
 		const struct crash_loop *loop;
 		const struct crash_group *crashes; /* for FINDING_OOM too */
 		const struct leak *leak;	   /* for FINDING_OTHER_LEAK too */
@@ -57,6 +60,8 @@ struct findings {
 	int64_t new_loop_runs; /* what loops_add() made of the latest row */
 
 	/* Complete after findings_finish() */
+	struct downtime downtime;
+	struct estimated estimated;
 	struct loop_list loops;
 	struct crashes crashes;
 	struct leak_watch leaks;
@@ -82,6 +87,9 @@ const struct finding *findings_after(const struct findings *findings, uint64_t k
 
 /* Those of that kind that there was no room to keep. */
 int64_t findings_dropped(const struct findings *findings, enum finding_kind kind);
+
+/* Whether any has last words, or `with_arguments` a command line. */
+bool findings_hold_secrets(const struct findings *findings, bool with_arguments);
 
 /* Of its latest process; or NULL. */
 const struct chain *finding_chain(const struct finding *finding);

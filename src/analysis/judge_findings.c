@@ -58,6 +58,14 @@ void judge_other_leaks(struct verdict *verdict, const struct check_input *input)
 			fail_unless_expected(verdict, input, finding);
 }
 
+void judge_downtime(struct verdict *verdict, const struct check_input *input)
+{
+	for_each_finding (finding, &input->report->findings, BIT(FINDING_DOWNTIME))
+		if (hole_is_between_runs(finding->hole))
+			verdict_note(verdict, OUTCOME_FAILED,
+				     (struct evidence){ EVIDENCE_FINDING, .finding = finding });
+}
+
 void judge_kernel_errors(struct verdict *verdict, const struct check_input *input)
 {
 	const struct findings *findings = &input->report->findings;

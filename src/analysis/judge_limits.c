@@ -18,26 +18,43 @@ static void note_unmeasured(struct verdict *verdict, const struct program *progr
 }
 
 /* It fails if what was measured is above the limit, and passes if what may have been is not. */
-void judge_peak(struct verdict *verdict, const struct check_input *input)
+static void judge_peak_of(struct verdict *verdict, const struct program *program)
 {
 	const struct rule *rule = verdict->rule;
+	bool pss = rule->type->measure == MEASURE_PSS;
+	const struct process_peak *peak = pss ? &program->pss : &program->rss;
+
+	if (peak->kb > rule->limit)
+		verdict_note(verdict, OUTCOME_FAILED,
+			     (struct evidence){ EVIDENCE_PEAK, .program = program, .pid = peak->pid,
+						.value = peak->kb });
+	else if (peak->bound_kb > rule->limit && pss && peak->bound_kb != UNBOUNDED)
+		verdict_note(verdict, OUTCOME_UNJUDGED,
+			     (struct evidence){ EVIDENCE_UNREAD_PSS, .program = program,
+						.value = peak->bound_rss_kb });
+	else if (peak->bound_kb > rule->limit)
+		note_unmeasured(verdict, program, MEASURE_RSS);
+}
+
+/* One run may have shown a peak that another reached before an exec. It is named once. */
+static bool is_named_already(const struct report *report, struct group *before_exec)
+{
+	const struct program *program =
+		program_of(group_table_find(&report->groups, before_exec->key));
+
+	return program && program->rss.kb >= program_of(before_exec)->rss.kb;
+}
+
+void judge_peak(struct verdict *verdict, const struct check_input *input)
+{
 	const struct program *program;
 
-	for (size_t at = 0; (program = verdict_next_match(verdict, input->report, &at));) {
-		bool pss = rule->type->measure == MEASURE_PSS;
-		const struct process_peak *peak = pss ? &program->pss : &program->rss;
-
-		if (peak->kb > rule->limit)
-			verdict_note(verdict, OUTCOME_FAILED,
-				     (struct evidence){ EVIDENCE_PEAK, .program = program,
-							.pid = peak->pid, .value = peak->kb });
-		else if (peak->bound_kb > rule->limit && pss && peak->bound_kb != UNBOUNDED)
-			verdict_note(verdict, OUTCOME_UNJUDGED,
-				     (struct evidence){ EVIDENCE_UNREAD_PSS, .program = program,
-							.value = peak->bound_rss_kb });
-		else if (peak->bound_kb > rule->limit)
-			note_unmeasured(verdict, program, MEASURE_RSS);
-	}
+	for (size_t at = 0; (program = verdict_next_match(verdict, input->report, &at));)
+		judge_peak_of(verdict, program);
+	for (struct group *group = input->report->before_exec.groups; group; group = group->hh.next)
+		if (name_matches(verdict->rule->glob, group->key.name, group->key.qualifier) &&
+		    !is_named_already(input->report, group))
+			judge_peak_of(verdict, program_of(group));
 }
 
 void judge_cpu(struct verdict *verdict, const struct check_input *input)

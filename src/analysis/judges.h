@@ -13,7 +13,7 @@ const struct program *verdict_next_match(struct verdict *verdict, const struct r
 
 /* judge_findings.c */
 judge_fn judge_findings, judge_loops, judge_other_leaks, judge_kernel_errors, judge_hangs,
-	judge_leftovers, judge_failures, judge_new_crashes;
+	judge_leftovers, judge_failures, judge_new_crashes, judge_downtime;
 
 /* judge_limits.c */
 judge_fn judge_peak, judge_cpu, judge_growth;

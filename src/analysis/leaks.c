@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/names.h"
 #include "model/measured.h"
+#include "model/names.h"
 
 /* Where exits are not watched, a process is taken to have ended after so long without a row. */
 #define PATIENCE_SAMPLES 16

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/loops.h"
 
-#include "analysis/names.h"
 #include "analysis/series.h"
 #include "base/hash.h"
+#include "model/names.h"
 
 #define MAX_GOOD_SERIES 4096
 #define MAX_PARENTS 4096
@@ -21,6 +21,7 @@ struct entry {
 	UT_hash_handle hh;
 	struct series series;
 	const char *parent_comm; /* in `key` */
+	int64_t boot;
 	bool wanted;
 	int64_t runs_counted; /* by what loops_add() has returned */
 	size_t parents;	      /* that point here */
@@ -44,6 +45,7 @@ struct loops {
 	struct entry *entries;
 	struct parent *parents;
 
+	int64_t boot;
 	struct buffer key; /* of the row at hand */
 	size_t parent_comm_at;
 	int64_t dropped;
@@ -121,6 +123,8 @@ static void make_key(struct loops *loops, const struct row *row)
 	key_add(&loops->key, row->parent_program);
 	loops->parent_comm_at = loops->key.length;
 	key_add(&loops->key, row->parent_comm);
+	if (loops->boot)
+		buffer_append(&loops->key, &loops->boot, sizeof(loops->boot));
 }
 
 static struct good_entry *find_good(const struct loops *loops)
@@ -156,6 +160,7 @@ static struct entry *add_entry(struct loops *loops, const struct row *row)
 		make_room(loops);
 	memcpy(entry->key, loops->key.data, loops->key.length);
 	entry->parent_comm = entry->key + loops->parent_comm_at;
+	entry->boot = loops->boot;
 	series_init(&entry->series, row, good ? &good->tally : &(struct tally){ 0 });
 	HASH_ADD_KEYPTR(hh, loops->entries, entry->key, loops->key.length, entry);
 	if (good) {
@@ -234,6 +239,13 @@ static bool unwrap(struct loops *loops, const struct row *row)
 	       subshell || name_is_wrapper(row_program(row));
 }
 
+void loops_note_boot(struct loops *loops, int64_t boot)
+{
+	while (boot != loops->boot && loops->parents)
+		remove_parent(loops, loops->parents);
+	loops->boot = boot;
+}
+
 int64_t loops_add(struct loops *loops, const struct row *row, bool wanted)
 {
 	struct entry *entry;
@@ -272,8 +284,10 @@ static int compare_loops(const void *a, const void *b)
 		order = identity_compare(&first->identity, &second->identity);
 	if (!order)
 		order = strcmp(first->parent_comm, second->parent_comm);
+	if (!order)
+		order = descending(second->streak.restarter.pid, first->streak.restarter.pid);
 	return order ? order
-		     : descending(second->streak.restarter.pid, first->streak.restarter.pid);
+		     : descending(first->streak.last_death_us, second->streak.last_death_us);
 }
 
 static struct crash_loop describe_loop(const struct loops *loops, const struct entry *entry,
@@ -286,7 +300,8 @@ static struct crash_loop describe_loop(const struct loops *loops, const struct e
 		.identity = entry->series.identity,
 		.parent_comm = entry->parent_comm,
 		.kind = streak.crashed > streak.failed ? LOOP_CRASH : LOOP_FAILING,
-		.still_going = history_goes_on(history, now_us) && !restarter_exited,
+		.still_going = entry->boot == loops->boot && history_goes_on(history, now_us) &&
+			       !restarter_exited,
 		.streak = streak,
 	};
 }

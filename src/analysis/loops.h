@@ -34,6 +34,9 @@ struct loops;
 struct loops *loops_new(void);
 void loops_free(struct loops *loops);
 
+/* No loop goes on across a reboot, so each boot has loops of its own. */
+void loops_note_boot(struct loops *loops, int64_t boot);
+
 /*
  * Takes exit rows, in order of death. A loop is listed if one of its bad runs was `wanted`. Returns
  * how many runs of that program this one has shown to be in a loop; none is ever counted twice.

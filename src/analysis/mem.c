@@ -17,6 +17,7 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 
 	if (row->event != EVENT_LIVE || row->pid == mem->config.left_out_pid)
 		return;
+	estimated_add(&mem->estimated, row);
 	group_table_add(&mem->programs.groups, row, delta);
 	if (mem->config.grouping)
 		group_table_add(&mem->grouped.groups, row, delta);

@@ -2,6 +2,7 @@
 /* Who holds the memory in a source's last sample. */
 #pragma once
 
+#include "analysis/estimated.h"
 #include "analysis/groupings.h"
 #include "model/source.h"
 
@@ -29,6 +30,7 @@ struct mem {
 	struct mem_table programs; /* by Comm, or per process */
 	struct mem_table grouped;  /* only with a grouping */
 	int64_t unreadable;
+	struct estimated estimated;
 };
 
 /* Free it whether or not this fails. */

@@ -69,7 +69,9 @@ void program_add(struct program *program, const struct row *row, const struct de
 	int64_t rss_kb = rss_bound_kb(row, delta);
 
 	raise_peak(&program->rss, delta->peak[MEASURE_RSS], row->pid);
-	raise_peak(&program->pss, delta->peak[MEASURE_PSS], row->pid);
+	/* Until its first walk, a process's Pss is only its Rss. */
+	if (row->stale <= 0 || known(row->age_us))
+		raise_peak(&program->pss, delta->peak[MEASURE_PSS], row->pid);
 	raise_bound(&program->rss, rss_kb, rss_kb);
 	/* PSS is read only at samples. All that RSS gained since may have been private. */
 	raise_bound(&program->pss, rss_kb == UNBOUNDED ? UNBOUNDED : rss_kb - shared_kb, rss_kb);
@@ -78,6 +80,12 @@ void program_add(struct program *program, const struct row *row, const struct de
 	if (row->exit_code > 0 && !row_is_crash(row))
 		note_failure(program, row);
 	note_comm(program, row->comm);
+}
+
+void program_add_earlier_peak(struct program *program, const struct row *row)
+{
+	raise_peak(&program->rss, row->earlier_peak_kb, row->pid);
+	raise_bound(&program->pss, row->earlier_peak_kb, row->earlier_peak_kb);
 }
 
 void program_release(struct program *program)

@@ -50,5 +50,8 @@ static inline const char *program_name(const struct program *program)
 void program_add(struct program *program, const struct row *row, const struct delta *delta,
 		 int64_t shared_kb);
 
+/* Takes the row's Earlier_Peak_Rss. No PSS was read at that size. */
+void program_add_earlier_peak(struct program *program, const struct row *row);
+
 /* Frees what it points to. The group table frees the rest. */
 void program_release(struct program *program);

@@ -40,6 +40,20 @@ static void add_to_table(struct group_table *table, struct program **program, co
 	program_add(*program, row, delta, shared_kb);
 }
 
+/* Apart from the other groups, since nothing else is known of a program that no row shows. */
+static void add_earlier_peak(struct report *report, const struct row *row)
+{
+	const struct filter *filter = &report->config.filter;
+	struct row earlier = *row;
+
+	if (row->earlier_program)
+		earlier.comm = earlier.program = row->earlier_program;
+	if (filter_accepts_pid(filter, row->pid) && filter_accepts(filter, &earlier))
+		program_add_earlier_peak(program_of(group_table_get(&report->before_exec,
+								    group_by_both_names(&earlier))),
+					 row);
+}
+
 /* The filter comes after the process table, so that it changes no program's totals. */
 static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
 {
@@ -57,6 +71,8 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 			add_known(report->attributed_ns, delta->amount[MEASURE_CPU]);
 		scarcity_add(&report->scarcity, row, delta);
 	}
+	if (report->config.for_rules && known(row->earlier_peak_kb))
+		add_earlier_peak(report, row);
 	if (!filter_accepts_pid(filter, row->pid) || !filter_accepts(filter, row))
 		return;
 	if (row->event == EVENT_LIVE && !*data)
@@ -136,6 +152,8 @@ static void finish(struct report *report)
 	    (filter_kinds(&report->config.filter) & (ONLY_CGROUP | ONLY_SERVICE)))
 		report->has &= ~HAS_FILTERED_CELLS;
 	report->has &= ~leak_watch_lacks(&findings->leaks);
+	if (report->feed.source->stretch.was_asked_for && downtime_has_hole(&findings->downtime))
+		report->has &= ~HAS_NO_DOWNTIME;
 	/* No process at all has used no time. */
 	if (!report->program_count && (report->has & HAS_CPU) && (report->has & HAS_LIVE))
 		report->groups.all.total[MEASURE_CPU] = 0;
@@ -152,6 +170,7 @@ int report_read(struct report **result, struct source *source, const struct repo
 			 config->for_rules ? group_by_both_names : report_grouping(report)->key,
 			 sizeof(struct program));
 	group_table_init(&report->comms, group_by_comm, sizeof(struct program));
+	group_table_init(&report->before_exec, group_by_both_names, sizeof(struct program));
 	machine_use_init(&report->machine);
 	scarcity_init(&report->scarcity);
 	feed_init(&report->feed, source);
@@ -190,6 +209,7 @@ void report_free(struct report *report)
 		return;
 	free_table(&report->groups);
 	free_table(&report->comms);
+	free_table(&report->before_exec);
 	plot_free(&report->plot);
 	scarcity_free(&report->scarcity);
 	findings_free(&report->findings);

@@ -33,6 +33,8 @@ struct report {
 
 	struct group_table comms; /* likewise; JSON's programs[] and baselines go by Comm */
 	struct program **programs_by_comm;
+	struct group_table
+		before_exec; /* `for_rules`: the peaks that programs had before an exec */
 	struct findings findings;
 
 	/* These pass over the filter. The last two are not kept `for_rules`. */

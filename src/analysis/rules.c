@@ -52,6 +52,8 @@ const struct rule_type rule_types[] = {
 	  .argument = ARGUMENT_GLOB },
 	{ "no-new-crashes", NEEDS_CRASHES, judge_new_crashes, .argument = ARGUMENT_FILE },
 	{ "no-kernel-errors", NEEDS_FOR_KERNEL, judge_kernel_errors, .whole_machine = true },
+	{ "no-downtime", NEEDS_ALL_TIME, judge_downtime, .findings = BIT(FINDING_DOWNTIME),
+	  .whole_machine = true },
 	{ "no-hung", NEEDS_ALL_PROCESSES | HAS_LIVE | HAS_HANGS | HAS_MACHINE, judge_hangs,
 	  .argument = ARGUMENT_SECONDS },
 	{ "no-leftovers",
@@ -70,6 +72,13 @@ const struct rule_type *rule_type_named(const char *name)
 		if (strcmp(type->name, name) == 0)
 			return type;
 	return NULL;
+}
+
+static void note_holes(struct verdict *verdict, const struct findings *findings)
+{
+	for_each_finding (finding, findings, BIT(FINDING_DOWNTIME))
+		verdict_note(verdict, verdict->outcome,
+			     (struct evidence){ EVIDENCE_NOT_JUDGED, .finding = finding });
 }
 
 struct verdict rule_judge(const struct rule *rule, const struct check_input *input)
@@ -91,5 +100,7 @@ struct verdict rule_judge(const struct rule *rule, const struct check_input *inp
 		verdict_note(&verdict, OUTCOME_UNJUDGED,
 			     (struct evidence){ EVIDENCE_LACK, .lacks = lacks });
 	rule->type->judge(&verdict, input);
+	if (verdict.outcome != OUTCOME_FAILED)
+		note_holes(&verdict, &input->report->findings);
 	return verdict;
 }

@@ -19,6 +19,7 @@ enum evidence_kind {
 	EVIDENCE_NARROWED,	/* or is read with one */
 	EVIDENCE_STRETCH,	/* by --since or --until */
 	EVIDENCE_FINDING,
+	EVIDENCE_NOT_JUDGED,	 /* a hole, of which the verdict says nothing */
 	EVIDENCE_EXPECTED,	 /* a finding that was excused */
 	EVIDENCE_AS_BEFORE,	 /* or that the baseline has too */
 	EVIDENCE_PERHAPS_NEW,	 /* or does not have, but it lacks `lacks` */

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "analysis/names.h"
+#include "model/names.h"
 
 #define SHELL_SIGNAL_BASE 128 /* a shell, or a JVM, exits with this plus the signal */
 #define KSELFTEST_SKIP 4

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/names.h"
+#include "model/names.h"
 
 void tally_add(struct tally *tally, int64_t starter)
 {

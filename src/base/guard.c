@@ -45,8 +45,7 @@ static _Thread_local struct worker *self;
 static struct worker *current;
 static struct worker *stuck[MAX_STUCK_READS];
 static size_t stuck_count;
-static int64_t warned_pids[MAX_STUCK_READS]; /* the latest */
-static size_t warnings;
+static bool warned;
 static int64_t patience_looks = 25;
 static size_t max_stuck_reads = MAX_STUCK_READS;
 
@@ -198,18 +197,18 @@ static bool watch(struct worker *worker, int64_t looks)
 	}
 }
 
+/* The lock's holder may be on a frozen file system, or only be forking, or waiting for a CPU. */
 static void warn_once(int64_t pid)
 {
 	struct buffer comm = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(warned_pids); i++)
-		if (warned_pids[i] == pid)
-			return;
-	warned_pids[warnings++ % ARRAY_SIZE(warned_pids)] = pid;
+	if (warned)
+		return;
+	warned = true;
 	buffer_read_file(&comm, "/proc/%" PRId64 "/comm", pid);
 	log_warning(
 		"reading %.*s (%" PRId64
-		") hangs, as on a frozen or stalled file system; going on without it until that ends",
+		") has to wait for a lock of that process; until it is free, its memory is estimated, as is that of any other such process",
 		(int)strcspn(buffer_string(&comm), "\n"), buffer_string(&comm), pid);
 	buffer_free(&comm);
 }

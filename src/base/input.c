@@ -15,14 +15,11 @@
 #include "base/log.h"
 
 #define CHUNK_BYTES 65536
-#define GZIP_MAGIC "\x1f\x8b\x08"
 #define MAGIC_BYTES (sizeof(GZIP_MAGIC) - 1)
 
 /* Damaged data inflates to nonsense, so a member's text is held back until its checksum agrees. */
 #define MAX_HELD_BYTES (4 << 20)
 
-/* How a member of ours begins: no name and no date. Eight bytes do not occur by chance. */
-#define MEMBER_START GZIP_MAGIC "\0\0\0\0\0"
 #define MAX_SEARCHED_BYTES (1 << 20)
 
 /* So many zeroes in a row are taken for a stretch that never reached the disk. */
@@ -283,8 +280,8 @@ bool input_seek(struct input *input, off_t offset)
 	if (input->offset < 0 || !input->gzip)
 		return input->offset >= 0;
 	while (!found && packed->length < MAX_SEARCHED_BYTES && read_packed(input) > 0)
-		found = memmem(packed->data, packed->length, MEMBER_START,
-			       sizeof(MEMBER_START) - 1);
+		found = memmem(packed->data, packed->length, GZIP_MEMBER_START,
+			       GZIP_MEMBER_START_BYTES);
 	if (found)
 		input->used = (size_t)(found - packed->data);
 	return found;

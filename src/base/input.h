@@ -10,6 +10,11 @@
 #include "base/base.h"
 
 #define GZIP_WINDOW_BITS (15 + 16) /* zlib's way to ask for a gzip wrapper */
+#define GZIP_MAGIC "\x1f\x8b\x08"
+
+/* How a member of ours begins: no name and no date. Eight bytes do not occur by chance. */
+#define GZIP_MEMBER_START GZIP_MAGIC "\0\0\0\0\0"
+#define GZIP_MEMBER_START_BYTES (sizeof(GZIP_MEMBER_START) - 1)
 
 struct input;
 

@@ -4,12 +4,13 @@
 
 #include <linux/capability.h>
 
-#include "base/base.h"
+#include "base/private.h"
 
 #define CAPABILITY(number) (UINT64_C(1) << (number))
-/* What root needs to go on opening the files that it names. */
-#define FILE_CAPABILITIES \
-	(CAPABILITY(CAP_DAC_OVERRIDE) | CAPABILITY(CAP_DAC_READ_SEARCH) | CAPABILITY(CAP_FOWNER))
+/* What root needs to go on opening the files that it names, and to hand new ones to sudo's user. */
+#define FILE_CAPABILITIES                                                                          \
+	(CAPABILITY(CAP_DAC_OVERRIDE) | CAPABILITY(CAP_DAC_READ_SEARCH) | CAPABILITY(CAP_FOWNER) | \
+	 (known(sudo_uid()) ? CAPABILITY(CAP_CHOWN) : 0))
 
 uint64_t privilege_held(void);
 

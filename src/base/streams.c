@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/blocking.h"
@@ -34,13 +33,4 @@ void streams_wait_for_stdout(void)
 	stdout = fopencookie(NULL, "w", (cookie_io_functions_t){ .write = write_stdout });
 	if (!stdout)
 		out_of_memory();
-}
-
-int stream_make_private(int fd)
-{
-	struct stat status;
-
-	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || !(status.st_mode & 077))
-		return 0;
-	return fchmod(fd, 0600) ? -errno : 0;
 }

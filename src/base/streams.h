@@ -10,6 +10,3 @@ void streams_reserve(void);
 
 /* If standard output is non-blocking, makes stdio wait for room, where it would fail. */
 void streams_wait_for_stdout(void);
-
-/* For what holds arguments: mode 600 if it is a regular file. Returns 0 or a negative errno. */
-int stream_make_private(int fd);

@@ -37,8 +37,7 @@ static const struct option_spec other_options[] = {
 static const struct syntax syntax = {
 	.command = "gossip-bpf check",
 	.operands = "FILE RULE...",
-	.about =
-		"Pass or fail a recording that was made with -x. SIZE is kB, or ends in K, M or G.",
+	.about = "Pass or fail a recording. SIZE is kB, or ends in K, M or G.",
 	.groups = { { "Rules", rule_options, AT(list) },
 		    { "What is done on purpose", expect_options, AT(input.expected) },
 		    { "Options", other_options, 0 },
@@ -116,6 +115,8 @@ static int check(struct check_options *options, const struct words *files)
 		err = judge(&options->list.rules[i], options->input, &verdicts[i]);
 		worst = MAX(worst, verdicts[i].outcome);
 	}
+	if (!err)
+		err = reading_protect(stdout, findings_hold_secrets(&report->findings, false));
 	if (!err)
 		writers[options->format](report, verdicts, count, stdout);
 	free(verdicts);

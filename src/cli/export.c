@@ -43,7 +43,7 @@ static int run(const char *path, const struct filter *filter, struct recording *
 	/* The input first, so that a slip of the two names costs no file. */
 	err = reading_open(&source, recording, filter);
 	if (!err)
-		err = reading_open_result(&out, path, files->words, files->count);
+		err = reading_open_result(&out, path, files);
 	if (!err) {
 		int read_err = trace_write(source, filter, out);
 
@@ -52,6 +52,7 @@ static int run(const char *path, const struct filter *filter, struct recording *
 		err = read_err ? read_err : err;
 	}
 	source_close(source);
+	reading_free(recording);
 	return err;
 }
 

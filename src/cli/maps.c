@@ -6,9 +6,11 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "base/number.h"
 #include "base/privilege.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "collect/headroom.h"
 #include "snapshot/smaps_file.h"
 
 struct maps_options {
@@ -73,6 +75,18 @@ static int compare(const struct maps_options *options, const struct smaps both[2
 	return 0;
 }
 
+static bool may_walk(const char *source)
+{
+	int64_t pid = number_parse(source, 0);
+
+	if (pid <= 0 || pid > INT32_MAX || !headroom_is_closing_in((pid_t)pid))
+		return true;
+	log_warning(
+		"process %s is closing in on a memory limit, where a walk of its pages can cost a second OOM victim; showing sizes only",
+		source);
+	return false;
+}
+
 static int run(const struct maps_options *options, const struct words *sources)
 {
 	struct smaps both[2] = { 0 };
@@ -85,7 +99,7 @@ static int run(const struct maps_options *options, const struct words *sources)
 		return log_error(EINVAL, "--diff does not go with --by; it sums by file already");
 	err = privilege_keep(FILE_CAPABILITIES | CAPABILITY(CAP_SYS_PTRACE));
 	for (size_t i = 0; i < sources->count && !err; i++)
-		err = smaps_load(&both[i], sources->words[i]);
+		err = smaps_load(&both[i], sources->words[i], may_walk(sources->words[i]));
 	if (!err && options->diff)
 		err = compare(options, both);
 	else if (!err)

@@ -74,7 +74,8 @@ static int run(const struct mem_options *options)
 int mem_main(int argc, char **argv)
 {
 	/* For a single look, loading BPF would cost more than it saves. */
-	struct mem_options options = { .collector = { .backend = BACKEND_PROC, .details = true },
+	struct mem_options options = { .collector = { .backend = BACKEND_PROC,
+						      .memory.max_age_ns = UNKNOWN },
 				       .order = MEASURE_PSS,
 				       .by = NOT_GIVEN };
 	int err = selection_parse(&syntax, argc, argv, &options, &options.collector);

@@ -6,7 +6,6 @@
 #include <strings.h>
 
 #include "base/log.h"
-#include "base/streams.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "cli/selection.h"
@@ -55,27 +54,22 @@ static const struct syntax syntax = {
 	.epilogue = TIME_HELP,
 };
 
-static int protect_secrets(const struct process_list *list)
+static bool holds_secrets(const struct process_list *list)
 {
 	for (size_t i = 0; i < list->count; i++) {
 		struct row row;
-		int err;
 
 		row_unpack(&row, list->at[i]->exit ?: list->at[i]->row);
-		if (!row.cmdline && !row.last_words)
-			continue;
-		err = stream_make_private(fileno(stdout));
-		return err ? log_errno(-err,
-				       "cannot make the list private, though it can hold secrets")
-			   : 0;
+		if (row.cmdline || row.last_words)
+			return true;
 	}
-	return 0;
+	return false;
 }
 
 static int print(const struct ps_options *options, const struct process_list *list)
 {
 	struct phrase caveats = ps_caveats(list);
-	int err = options->clues || options->json ? protect_secrets(list) : 0;
+	int err = reading_protect(stdout, (options->clues || options->json) && holds_secrets(list));
 
 	if (err)
 		return err;
@@ -95,7 +89,7 @@ static int list_processes(struct ps_options *options, struct source *source)
 
 	if ((options->query.failed || options->query.tree) &&
 	    !(source->sample.measured & HAS_TIMES))
-		return log_error(EINVAL, "%s needs a recording that was made with -x",
+		return log_error(EINVAL, "%s " NEEDS_MORE_COLUMNS,
 				 options->query.failed ? "--failed" : "--tree");
 	options->query.at_us = options->recording.at_us;
 	err = process_list_read(&list, source, &options->query);
@@ -120,6 +114,7 @@ static int run(struct ps_options *options)
 	if (!err)
 		err = list_processes(options, source);
 	source_close(source);
+	reading_free(&options->recording);
 	return err;
 }
 

@@ -9,6 +9,9 @@
 #include "base/kept_pipes.h"
 #include "base/log.h"
 #include "base/privilege.h"
+#include "cli/options_file.h"
+#include "csv/full_recording.h"
+#include "csv/recognize.h"
 #include "csv/replay.h"
 #include "view/caveats.h"
 #include "view/moments.h"
@@ -86,6 +89,7 @@ static int find_times_in(const struct outline *outline, struct recording *record
 				 recording->at.text);
 	recording->may_skip = outline->may_skip;
 	*stretch = outline_stretch(outline, since_us, until_us);
+	stretch->was_asked_for = since_us || until_us;
 	return 0;
 }
 
@@ -94,7 +98,7 @@ static int find_times(struct recording *recording, struct stretch *stretch)
 {
 	struct source *source = NULL;
 	struct outline outline = { 0 };
-	int err = open_files(&source, &recording->files);
+	int err = open_files(&source, &recording->parts);
 
 	if (!err)
 		err = outline_read(&outline, source);
@@ -113,13 +117,16 @@ int reading_open(struct source **source, struct recording *recording, const stru
 	struct stretch stretch = { 0 };
 
 	recording->may_skip = true;
+	recording->parts.count = err ? 0 : recording->files.count;
+	recording->parts.words =
+		full_recording_substitute(recording->files.words, &recording->parts.count);
 	for (size_t i = 0;
-	     !err && (has_times || recording->is_reread) && i < recording->files.count; i++)
-		err = kept_pipe_add(recording->files.words[i]);
+	     !err && (has_times || recording->is_reread) && i < recording->parts.count; i++)
+		err = kept_pipe_add(recording->parts.words[i]);
 	if (!err && has_times)
 		err = find_times(recording, &stretch);
 	if (!err)
-		err = open_files(source, &recording->files);
+		err = open_files(source, &recording->parts);
 	if (err)
 		return err;
 	(*source)->stretch = stretch;
@@ -127,15 +134,19 @@ int reading_open(struct source **source, struct recording *recording, const stru
 		(*source)->skip.until_us =
 			MAX(MAX(stretch.since_us, recording->at_us) - LEAD_IN_US, 0);
 	if (kinds && !is_extended(*source))
-		return log_error(EINVAL, "%s needs a recording that was made with -x",
-				 fmt_filter_kinds(kinds).text);
+		return log_error(EINVAL, "%s " NEEDS_MORE_COLUMNS, fmt_filter_kinds(kinds).text);
 	return 0;
+}
+
+void reading_free(struct recording *recording)
+{
+	words_free(&recording->parts);
 }
 
 int reading_check_grouping(const struct source *source, const struct grouping *grouping)
 {
 	if (grouping && grouping->extended && !is_extended(source))
-		return log_error(EINVAL, "this --by needs a recording that was made with -x");
+		return log_error(EINVAL, "this --by " NEEDS_MORE_COLUMNS);
 	return 0;
 }
 
@@ -152,6 +163,8 @@ int reading_report(struct report **report, struct recording *recording,
 	log_progress_end();
 	if (err)
 		source_close(source);
+	/* The source has been read to its end, so it has no more use for the names. */
+	reading_free(recording);
 	return err;
 }
 
@@ -163,25 +176,53 @@ void reading_free_report(struct report *report)
 	source_close(source);
 }
 
-int reading_open_result(FILE **out, const char *path, char *const *inputs, size_t count)
+/* A command has at most one result file. Only a new one may be given to the user who called sudo.
+ */
+static bool result_is_new;
+
+int reading_open_result(FILE **out, const char *path, const struct words *inputs)
 {
 	struct stat target, input;
 
 	*out = stdout;
 	if (strcmp(path, "-") == 0)
 		return 0;
-	for (size_t i = 0; i < count && !stat(path, &target); i++)
-		if (!stat(inputs[i], &input) && input.st_dev == target.st_dev &&
+	for (size_t i = 0; i < inputs->count && !stat(path, &target); i++)
+		if (!stat(inputs->words[i], &input) && input.st_dev == target.st_dev &&
 		    input.st_ino == target.st_ino)
 			return log_error(EINVAL, "%s is the recording itself; name another file",
 					 path);
-	*out = fopen(path, "we");
+	if (is_recording(path))
+		return log_error(EEXIST, "%s is a recording, and would be lost; name another file",
+				 path);
+	if (known(sudo_uid()) && path_is_link_to_file(path))
+		return log_error(ELOOP, "%s is a symbolic link, which is not followed under sudo",
+				 path);
+	*out = fopen(path, "wxe");
+	result_is_new = *out;
+	if (!*out)
+		*out = fopen(path, "we");
 	return *out ? 0 : log_errno(errno, "cannot open %s", path);
 }
 
 int reading_close_result(FILE *out, const char *path)
 {
-	if (out != stdout && (ferror(out) | fclose(out)))
+	bool failed;
+
+	if (out == stdout)
+		return 0;
+	if (result_is_new)
+		file_give_to_sudo_user(fileno(out));
+	failed = ferror(out);
+	if (fclose(out) || failed)
 		return log_errno(errno, "cannot write to %s", path);
 	return 0;
+}
+
+int reading_protect(FILE *out, bool secrets)
+{
+	int err = secrets ? file_make_private(fileno(out)) : 0;
+
+	return err ? log_errno(-err, "cannot make the output private, though it can hold secrets")
+		   : 0;
 }

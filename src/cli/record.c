@@ -26,6 +26,10 @@ struct record_options {
 	struct recording_config recording;
 	struct user run_as;
 	bool no_stacks;
+	bool no_stderr;
+	bool all_stderr;
+	bool all_stdout;
+	bool csv_only;
 	bool list_columns;
 };
 
@@ -46,6 +50,7 @@ static const char *option_disk_limit(const struct option_spec *option, const cha
 }
 
 #define AT(member) offsetof(struct record_options, recording.member)
+#define OWN(member) offsetof(struct record_options, member)
 
 static const struct option_spec pace_options[] = {
 	{ 'i', "interval", "S", option_seconds, AT(live.interval_ns),
@@ -54,7 +59,7 @@ static const struct option_spec pace_options[] = {
 	  "samples to take (10), or 'inf'" },
 	{ 0, "no-exits", NULL, option_flag, AT(live.collector.no_exits), "live rows only" },
 	{ 0, "max-age", "S", option_seconds, AT(live.collector.memory.max_age_ns),
-	  "reuse an idle process's reading this long; implies -x" },
+	  "reuse a reading of memory this long; implies -x. 0 reuses none" },
 	{ 0, "read-budget", "PERCENT", option_cpu_share, AT(live.collector.memory.budget_ppm),
 	  "read costly processes less often, within this much CPU; implies -x" },
 	{ 0, "no-smaps", NULL, option_flag, AT(live.collector.memory.no_smaps),
@@ -64,19 +69,24 @@ static const struct option_spec pace_options[] = {
 
 static const struct option_spec output_options[] = {
 	{ 'o', "output", "FILE", option_text, AT(output.path),
-	  "output.csv; '-' is stdout, and .gz compresses" },
+	  DEFAULT_OUTPUT "; '-' is stdout, and .gz compresses" },
+	{ 0, "csv-only", NULL, option_flag, OWN(csv_only), "write no full recording beside it" },
 	{ 0, "append", NULL, option_flag, AT(output.append), "continue FILE" },
 	{ 0, "rows", "all|changed|exits|failures", option_choice, AT(output.rows),
 	  "which rows to write; all but the first imply -x" },
 	{ 0, "disk-limit", "SIZE", option_disk_limit, AT(output.limit_kb),
 	  "rotate FILE, and delete its oldest parts to stay within SIZE" },
 	{ 'x', "extended", NULL, option_flag, AT(output.extended),
-	  "add parent, cause of death, peak memory and more" },
+	  "one file, with parent, cause of death, peak memory and more" },
 	{ 0, "cmdline", NULL, option_flag, AT(live.collector.cmdline),
 	  "add arguments; implies -x" },
-	{ 0, "stderr", NULL, option_flag, AT(live.collector.last_words),
-	  "add the last words of those that end badly; implies -x" },
-	{ 0, "no-stacks", NULL, option_flag, offsetof(struct record_options, no_stacks),
+	{ 0, "stderr", NULL, option_flag, OWN(all_stderr),
+	  "keep all last words of all that end badly, unmasked; implies -x" },
+	{ 0, "stdout", NULL, option_flag, OWN(all_stdout),
+	  "as --stderr, with standard output too" },
+	{ 0, "no-stderr", NULL, option_flag, OWN(no_stderr),
+	  "keep no last words, even of a crash loop" },
+	{ 0, "no-stacks", NULL, option_flag, OWN(no_stacks),
 	  "take no stack of a crash" BUILD_NOTE },
 	{ 0, "name", "comm|argv0", option_choice, AT(live.collector.name), "what Comm holds" },
 	{ 0, "prometheus", "FILE", option_text, AT(metrics_path),
@@ -84,8 +94,7 @@ static const struct option_spec output_options[] = {
 	{ 0, "ready-fd", "N", option_count, AT(ready_fd),
 	  "write a newline to N once recording has begun" },
 	{ 'q', "quiet", NULL, option_flag, AT(quiet), "no progress line or summary" },
-	{ 0, "list-columns", NULL, option_flag, offsetof(struct record_options, list_columns),
-	  "explain the CSV's columns" },
+	{ 0, "list-columns", NULL, option_flag, OWN(list_columns), "explain the CSV's columns" },
 	{ 0 },
 };
 
@@ -180,6 +189,43 @@ static int complete_snapshots(struct snapshot_config *config)
 	return 0;
 }
 
+static int choose_last_words(struct record_options *options)
+{
+	struct collector_config *collector = &options->recording.live.collector;
+	const char *asked = options->all_stdout ? "--stdout" : "--stderr";
+
+	if (!options->all_stderr && !options->all_stdout) {
+		collector->last_words =
+			options->no_stderr || collector->no_exits ? WORDS_NONE : WORDS_OF_LOOPS;
+		return 0;
+	}
+	collector->last_words = options->all_stdout ? WORDS_STDERR_AND_STDOUT : WORDS_STDERR;
+	if (options->no_stderr)
+		return log_error(EINVAL, "%s cannot go with --no-stderr", asked);
+	if (collector->no_exits)
+		return log_error(EINVAL, "%s fills exit rows, so it cannot go with --no-exits",
+				 asked);
+	return 0;
+}
+
+static void complete_output(struct record_options *options)
+{
+	const struct collector_config *collector = &options->recording.live.collector;
+	const struct memory_policy *memory = &collector->memory;
+	struct output_config *output = &options->recording.output;
+
+	if (collector->cmdline || collector->last_words > WORDS_OF_LOOPS)
+		output->secrets = SECRETS_ASKED_FOR;
+	else if (collector->last_words)
+		output->secrets = SECRETS_IF_PRIVATE;
+	output->extended |= output->secrets == SECRETS_ASKED_FOR || collector->kthreads ||
+			    memory->no_smaps || memory->max_age_ns > 0 || memory->budget_ppm ||
+			    output->rows != ROWS_ALL;
+	output->with_full_recording = !output->extended && !options->csv_only;
+	output->keeps_earlier = !output->path;
+	output->path = output->path ?: DEFAULT_OUTPUT;
+}
+
 static int complete(struct record_options *options, const struct operands *operands)
 {
 	struct recording_config *config = &options->recording;
@@ -190,33 +236,20 @@ static int complete(struct record_options *options, const struct operands *opera
 	collector->command.only = config->command && !config->all;
 	if (config->live.samples == NOT_GIVEN)
 		config->live.samples = config->command ? UNKNOWN : DEFAULT_SAMPLES;
-	config->output.owner_only = collector->cmdline || collector->last_words;
-	config->output.extended |= config->output.owner_only || collector->kthreads ||
-				   collector->memory.no_smaps || collector->memory.max_age_ns ||
-				   collector->memory.budget_ppm || config->output.rows != ROWS_ALL;
-	collector->stacks = !options->no_stacks && (config->output.extended || !config->quiet);
-	collector->rows_wait = config->output.extended;
-	if (collector->last_words && collector->no_exits)
-		return log_error(EINVAL,
-				 "--stderr fills exit rows, so it cannot go with --no-exits");
+	if (choose_last_words(options))
+		return -EINVAL;
 	if (config->output.rows >= ROWS_EXITS && collector->no_exits)
 		return log_error(EINVAL, "with --no-exits, this --rows would leave no process");
-	collector->keep_unreadable = config->output.extended;
-	/* The summary and the metrics name programs and services, whatever the file keeps. */
-	collector->details = config->output.extended || !config->quiet || config->metrics_path;
-	collector->activity = config->live.machine = collector->details;
-	config->live.reports_at_once = config->output.extended;
-	collector->memory.slow_ns =
-		collector->memory.budget_ppm ? 0 : config->live.interval_ns / 10;
+	complete_output(options);
+	collector->stacks = !options->no_stacks;
+	collector->rows_wait = config->output.extended;
 	collector->skips_idle = config->output.rows == ROWS_CHANGED &&
-				collector->memory.max_age_ns && !collector->memory.budget_ppm &&
+				collector->memory.max_age_ns > 0 && !collector->memory.budget_ppm &&
 				!collector->memory.no_smaps;
-	/* Nothing then uses PSS. But --append to an earlier release's file writes live rows. */
-	collector->memory.no_smaps |= config->output.rows >= ROWS_EXITS && config->quiet &&
-				      !config->metrics_path && !config->output.append;
 
 	if (selection_check(collector, words == config->command ? NULL : *words, syntax.command) ||
-	    check_command(config) || complete_snapshots(&config->snapshots))
+	    check_command(config) || complete_snapshots(&config->snapshots) ||
+	    selection_check_pids(collector))
 		return -EINVAL;
 	return known(config->ready_fd) ? prepare_ready_fd(config->ready_fd) : 0;
 }
@@ -244,7 +277,10 @@ static int exit_status(struct recording_result result, char **argv)
 int record_main(int argc, char **argv)
 {
 	struct record_options options = {
-		.recording.output.path = "output.csv",
+		.recording.live.machine = true,
+		.recording.live.collector = { .activity = true,
+					      .keep_unreadable = true,
+					      .memory.max_age_ns = UNKNOWN },
 		.recording.live.interval_ns = NS_PER_S,
 		.recording.live.samples = NOT_GIVEN,
 		.recording.ready_fd = UNKNOWN,

@@ -5,7 +5,6 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "base/streams.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/reading.h"
@@ -48,39 +47,17 @@ static const struct syntax syntax = {
 	.epilogue = TIME_HELP,
 };
 
-/* The page holds stderr, and JSON holds arguments too. Either can hold secrets. */
-static bool has_secrets(const struct report *report, bool with_arguments)
-{
-	for (size_t i = 0; i < report->findings.count; i++) {
-		size_t count;
-		const struct place *places = finding_places(&report->findings.at[i], &count);
-
-		while (count--)
-			if (places[count].clues.last_words ||
-			    (with_arguments && places[count].clues.cmdline))
-				return true;
-	}
-	return report->plot.runs.has_last_words;
-}
-
-static int protect_secrets(const struct report *report, FILE *out, bool with_arguments)
-{
-	int err = has_secrets(report, with_arguments) ? stream_make_private(fileno(out)) : 0;
-
-	return err ? log_errno(-err, "cannot make the report private, though it can hold secrets")
-		   : 0;
-}
-
 static int write_page(const struct report_options *options, const struct report *report,
 		      const struct words *files)
 {
 	const char *title = strcmp(*files->words, "-") ? basename(*files->words) : "Recording";
 	FILE *out;
-	int err = reading_open_result(&out, options->html, files->words, files->count);
+	int err = reading_open_result(&out, options->html, files);
 
 	if (err)
 		return err;
-	err = protect_secrets(report, out, false);
+	err = reading_protect(out, findings_hold_secrets(&report->findings, false) ||
+					   report->plot.runs.has_last_words);
 	if (!err)
 		report_html(report, title, options->top, out);
 	return reading_close_result(out, options->html) ? -EIO : err;
@@ -103,11 +80,13 @@ static int run(struct report_options *options, const struct words *files)
 		return err;
 	if (options->html)
 		err = write_page(options, report, files);
-	if (!err && options->json)
-		err = protect_secrets(report, stdout, true);
+	/* Only the JSON has arguments. */
+	if (!err && (options->json || !options->html))
+		err = reading_protect(stdout,
+				      findings_hold_secrets(&report->findings, options->json));
 	if (!err && options->json)
 		report_json(report, options->top, stdout);
-	else if (!options->html && !options->json)
+	else if (!err && !options->html)
 		report_text(report, options->top, stdout);
 	reading_free_report(report);
 	return err;

@@ -2,11 +2,14 @@
 #include "cli/selection.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/log.h"
 #include "base/users.h"
+#include "procfs/stat.h"
 
 static const char *option_users(const struct option_spec *option, const char *value, void *field)
 {
@@ -73,6 +76,35 @@ int selection_check(const struct collector_config *config, const char *stray, co
 	if (config->filter.follow && !config->filter.pids.count && !config->command.only)
 		return log_error(EINVAL, "--follow needs -p, to say whose descendants");
 	return 0;
+}
+
+static bool is_live_process(pid_t pid, bool kthreads)
+{
+	struct process_status status;
+	struct buffer text = { 0 };
+	bool live;
+
+	/* With hidepid, another user's process is there though /proc does not show it. */
+	if (buffer_read_file(&text, "/proc/%d/status", pid) ||
+	    stat_parse_status(text.data, &status))
+		live = kill(pid, 0) && errno == EPERM;
+	else
+		live = status.tgid == pid && (known(status.vss) || status.threads > 1 ||
+					      (kthreads && status.state != 'Z'));
+	buffer_free(&text);
+	return live;
+}
+
+int selection_check_pids(const struct collector_config *config)
+{
+	const struct pid_list *named = &config->filter.pids;
+
+	for (size_t i = 0; i < named->count; i++)
+		if (is_live_process(named->pids[i], config->kthreads))
+			return 0;
+	if (named->count == 1)
+		return log_error(ESRCH, "PID %d is not a live user process", *named->pids);
+	return named->count ? log_error(ESRCH, "none of those PIDs is a live user process") : 0;
 }
 
 int selection_parse(const struct syntax *syntax, int argc, char **argv, void *options,

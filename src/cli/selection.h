@@ -16,6 +16,8 @@ extern const struct option_spec backend_options[];
 
 /* Refuses stray words, and options that mean nothing alone. */
 int selection_check(const struct collector_config *config, const char *stray, const char *command);
+/* It is an error if -p names only processes that are not there. */
+int selection_check_pids(const struct collector_config *config);
 /* options_parse() and selection_check(), for a command without operands. */
 int selection_parse(const struct syntax *syntax, int argc, char **argv, void *options,
 		    const struct collector_config *config);

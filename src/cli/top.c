@@ -68,7 +68,6 @@ static int run_live(struct top_options *options, const struct top_config *config
 		return log_error(EINVAL, "--at, --since and --until need a FILE to replay");
 	/* Unless the order or a sum needs it, smaps_rollup is read only for the lines shown. */
 	collector->memory.no_smaps = !view->grouping && !(measures[view->order].needs & HAS_PSS);
-	collector->details = view->grouping || keys;
 	collector->stacks = collector->rows_wait = keys;
 	collector->activity = collector->keep_unreadable = true;
 	signal_fd = top_catch_signals();
@@ -98,13 +97,16 @@ static int run_recording(struct top_options *options, struct top_config *config)
 		config->progress = source->progress;
 	}
 	source_close(source);
-	config->paths = recording->files.words;
-	config->path_count = recording->files.count;
+	config->paths = recording->parts.words;
+	config->path_count = recording->parts.count;
 	config->at_us = recording->at_us;
 	config->may_skip = recording->may_skip;
 	if (config->at_us && options->screens == NOT_GIVEN && !top_takes_terminal(config))
 		config->screens = 1;
-	return err ? err : top_run_recording(config);
+	if (!err)
+		err = top_run_recording(config);
+	reading_free(recording);
+	return err;
 }
 
 static int run(struct top_options *options)
@@ -133,7 +135,9 @@ static int run(struct top_options *options)
 int top_main(int argc, char **argv)
 {
 	struct top_options options = {
-		.live = { .interval_ns = NS_PER_S, .samples = UNKNOWN },
+		.live = { .interval_ns = NS_PER_S,
+			  .samples = UNKNOWN,
+			  .collector.memory.max_age_ns = UNKNOWN },
 		.screens = NOT_GIVEN,
 		.lines = UNKNOWN,
 		.order = MEASURE_CPU,

@@ -7,6 +7,7 @@
 #include "base/privilege.h"
 #include "collect/cputime.h"
 #include "collect/images.h"
+#include "collect/sharers.h"
 #include "model/filter.h"
 #include "record.h"
 
@@ -24,18 +25,18 @@ struct backend_config {
 	bool kthreads;
 	bool exits;
 	bool needs_cgroups; /* of the dead too, for a filter */
-	bool details;	    /* UID, Exe, Cgroup, Execs and images */
 	bool args;	    /* of the dead; those of the living are in /proc */
-	bool counters;	    /* Rss, Anonymous and Swap of the living, without smaps_rollup */
+	bool walks_all;	    /* most processes' smaps_rollup will be read at each sample */
 	bool activity;	    /* I/O, waiting, context switches, open files, zombies and hangs */
 	bool skips_idle;    /* a process that sleeps may be taken to be as it was, for a while */
 	bool stacks;
 	bool rows_wait;
-	bool last_words;
+	enum last_words last_words;
 	bool debug;
 	int64_t interval_ns;
-	struct images *images; /* for the names of the execs that it sees */
-	int64_t boot_unix_ns;  /* the Unix time of boot, fixed for the whole run */
+	struct images *images;	 /* for the names of the execs that it sees */
+	struct sharers *sharers; /* to fill at each listing */
+	int64_t boot_unix_ns;	 /* the Unix time of boot, fixed for the whole run */
 };
 
 /* What a back end knows. The collector completes the row from the rest. */
@@ -48,7 +49,10 @@ struct process {
 	bool exiting;	  /* all its threads have begun to, and one of them is blocked */
 	pid_t reader_tid; /* a thread that has the memory */
 	uint64_t mm_id;	  /* changes with the address space; 0 if that cannot be told */
+	int64_t env_end;  /* an address, which changes with an exec and not with a fork */
+	int64_t shmem_kb; /* the part of Rss in shared memory */
 	uint64_t image;	  /* 0 if it is not known */
+	uint64_t earlier_image; /* the one that had Earlier_Peak_Rss */
 	uint64_t parent_image;
 	bool forked_only; /* it has not called exec */
 	bool renamed;	  /* and is known to have taken a name of its own */
@@ -88,8 +92,7 @@ struct backend {
 
 	bool all_waits;	   /* the caller's to set: this sample gives every sleeper's Kernel_Stack */
 	uint64_t provides; /* the words of Measured that depend on it */
-	bool has_mm_id;
-	int backlog_fd; /* readable while too many exits wait; or -1 */
+	int backlog_fd;	   /* readable while too many exits wait; or -1 */
 	int64_t kernel_bytes;
 };
 

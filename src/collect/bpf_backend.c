@@ -38,9 +38,9 @@ struct bpf_backend {
 	struct mm_owner *owners;
 	struct zombies zombies;
 	struct bpf_waits waits;
+	struct sharers *sharers;
 	size_t visited;	    /* bytes of `records` */
-	bool frees_listing; /* between samples. Beside smaps_rollup, the page faults cost nothing.
-			     */
+	bool frees_listing; /* between samples; beside walks, the page faults cost nothing */
 };
 
 struct exit_visit {
@@ -68,6 +68,23 @@ static int list_processes(struct bpf_backend *backend, bool afresh)
 	}
 }
 
+static void find_sharers(const struct bpf_backend *backend)
+{
+	struct process_record record;
+
+	backend->sharers->count = 0;
+	for (size_t at = 0; decode_next(&backend->records, &at, &record);)
+		if (!(record.flags & RECORD_BORROWED_MM))
+			sharers_add(backend->sharers,
+				    (struct sharer){
+					    .env_end = (int64_t)record.env_end,
+					    .pid = record.pid,
+					    .rss_kb = (int64_t)record.rss_pages *
+						      backend->decoder.page_kb,
+					    .minor_faults = (int64_t)record.live.usage.minor_faults,
+				    });
+}
+
 static int list_live(struct backend *base, bool last)
 {
 	struct bpf_backend *backend = (struct bpf_backend *)base;
@@ -89,6 +106,7 @@ static int list_live(struct backend *base, bool last)
 		exit_queue_drain(backend->exits);
 	mm_owners_free(backend->owners);
 	backend->owners = mm_owners_find(&backend->records);
+	find_sharers(backend);
 	if (base->provides & HAS_ZOMBIES)
 		decode_zombies(&backend->records, &backend->zombies);
 	return 0;
@@ -273,7 +291,10 @@ static int watch_exits(struct bpf_backend *backend, const struct backend_config 
 	if (err)
 		return err;
 	base->provides |= HAS_EXITS | HAS_CAUSES;
-	base->provides |= (config->stacks ? HAS_STACKS : 0) | (config->last_words ? HAS_STDERR : 0);
+	base->provides |= config->stacks ? HAS_STACKS : 0;
+	if (config->last_words)
+		base->provides |=
+			config->last_words == WORDS_OF_LOOPS ? HAS_LAST_WORDS : HAS_STDERR;
 	base->visit_exits = visit_exits;
 	base->gather_exits = gather_exits;
 	base->lost = lost;
@@ -313,7 +334,8 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 	}
 	backend->offset_ns = backend->hooks.globals->boottime_offset_ns;
 	backend->decoder.boot_unix_ns = config->boot_unix_ns + backend->offset_ns;
-	backend->frees_listing = !config->counters;
+	backend->frees_listing = config->walks_all;
+	backend->sharers = config->sharers;
 	backend->decoder.page_kb = getpagesize() / 1024;
 	backend->base = (struct backend){
 		.list_live = list_live,
@@ -322,7 +344,6 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 		.command_signalled_ns = command_signalled_ns,
 		.process_of_dead_thread = process_of_dead_thread,
 		.provides = what_it_provides(backend->hooks.globals, config->activity),
-		.has_mm_id = true,
 		.backlog_fd = -1,
 		.kernel_bytes = backend->hooks.map_bytes,
 	};

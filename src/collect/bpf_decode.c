@@ -21,6 +21,11 @@ static size_t decode_text_bytes(const struct process_record *record)
 	       record->args_bytes;
 }
 
+size_t decode_record_bytes(const struct process_record *record)
+{
+	return sizeof(*record) + decode_text_bytes(record);
+}
+
 /* Moves past the zombies' records, and counts them unless `zombies` is NULL. */
 static void pass_zombies(const struct buffer *records, size_t *at, struct zombies *zombies)
 {
@@ -43,7 +48,7 @@ const char *decode_next(const struct buffer *records, size_t *at, struct process
 	/* The texts between the records leave them unaligned. */
 	start = records->data + *at;
 	memcpy(record, start, sizeof(*record));
-	*at += sizeof(*record) + decode_text_bytes(record);
+	*at += decode_record_bytes(record);
 	return start + sizeof(*record);
 }
 
@@ -138,6 +143,9 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 		.idle = record->flags & RECORD_IDLE,
 		.exiting = record->flags & RECORD_EXITING,
 		.mm_id = record->mm_id,
+		.env_end = (int64_t)record->env_end,
+		.shmem_kb = (int64_t)record->shmem_pages * decoder->page_kb,
+		.earlier_image = record->earlier_image,
 		.image = record->image,
 		.forked_only = record->flags & RECORD_FORKED_ONLY,
 		.renamed = record->flags & RECORD_RENAMED,
@@ -156,6 +164,8 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 	row->uid = record->uid;
 	if (record->flags & RECORD_HAS_EXECS)
 		row->execs = record->execs;
+	if (record->earlier_peak_pages)
+		row->earlier_peak_kb = (int64_t)record->earlier_peak_pages * decoder->page_kb;
 	if (record->flags & RECORD_HAS_FILES)
 		row->open_files = record->open_files;
 	row->exe = text_join_path(decoder->exe, text, record->exe_bytes,

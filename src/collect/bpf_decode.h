@@ -22,6 +22,9 @@ struct decoder {
 	char cgroup[PATHS_BYTES + 1];
 };
 
+/* With the texts that follow it. */
+size_t decode_record_bytes(const struct process_record *record);
+
 /* Takes the record at *at in a listing, and moves on. Returns its texts; NULL at the end. */
 const char *decode_next(const struct buffer *records, size_t *at, struct process_record *record);
 

@@ -14,6 +14,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "collect/bpf_decode.h"
+#include "collect/bpf_listener.h"
 #include "collect/exit_entry.h"
 #include "collect/last_words.h"
 
@@ -41,7 +42,8 @@ struct exit_queue {
 	int64_t lost;
 	int64_t partial;
 
-	pthread_mutex_t lock; /* the ring, and all below */
+	pthread_mutex_t lock;	   /* the ring, and all below */
+	struct listener *listener; /* only with WORDS_OF_LOOPS */
 	struct entry_list waiting;
 	struct entry *pending;
 	size_t waiting_bytes;
@@ -55,6 +57,17 @@ static void end_pending(struct exit_queue *queue, struct entry *entry, enum entr
 	entry->state = state;
 }
 
+static bool keeps_words(const struct exit_queue *queue, const struct process_record *exit_event)
+{
+	char comm[COMM_BYTES] = "";
+
+	if (!queue->listener || !exit_event->exit_event.exit_status.wait_status)
+		return !queue->listener;
+	memcpy(comm, exit_event->comm, COMM_BYTES - 1);
+	return listener_add_exit(queue->listener,
+				 images_use(queue->images, exit_event->image) ?: comm, exit_event);
+}
+
 static void take_exit_event(struct exit_queue *queue, const struct process_record *exit_event,
 			    size_t bytes)
 {
@@ -65,7 +78,9 @@ static void take_exit_event(struct exit_queue *queue, const struct process_recor
 		return;
 	entry = xreallocarray(NULL, 1, sizeof(*entry) + bytes);
 	*entry = (struct entry){ .state = ENTRY_PENDING,
-				 .bytes = (uint32_t)(sizeof(*entry) + bytes) };
+				 .bytes = (uint32_t)(sizeof(*entry) + bytes),
+				 .keeps_words = earlier ? earlier->keeps_words
+							: keeps_words(queue, exit_event) };
 	if (earlier) {
 		end_pending(queue, earlier, ENTRY_REPLACED);
 		entry->last_words = earlier->last_words;
@@ -103,9 +118,9 @@ static void take_stderr(struct exit_queue *queue, const struct stderr_record *re
 	struct entry *entry;
 
 	HASH_FIND(hh, queue->pending, &record->id, sizeof(record->id), entry);
-	if (!entry || entry->last_words)
+	if (!entry || !entry->keeps_words || entry->last_words)
 		return;
-	entry->last_words = last_words_decode(record);
+	entry->last_words = queue->listener ? last_words_digest(record) : last_words_decode(record);
 	entry->bytes += bytes;
 	queue->waiting_bytes += bytes;
 }
@@ -148,6 +163,8 @@ static void drain(struct exit_queue *queue)
 {
 	queue->records_left = RING_RECORDS;
 	ring_buffer__consume(queue->ring);
+	if (queue->listener)
+		listener_update(queue->listener);
 }
 
 void exit_queue_drain(struct exit_queue *queue)
@@ -201,6 +218,8 @@ static void *keep_ring_empty(void *argument)
 			if (HASH_COUNT(queue->pending) > queue->hooks->settings.spare_procs / 4)
 				fetch_final_stats(queue, INT64_MAX, false);
 			queue->hooks->globals->reader_woken = false;
+		} else if (queue->listener) {
+			listener_update(queue->listener);
 		}
 		if (backlog_bytes(queue) > BACKLOG_BYTES)
 			eventfd_write(queue->backlog_fd, 1);
@@ -249,8 +268,10 @@ static void wait_for_freed_tasks(const struct exit_queue *queue)
 /* The default format has no Stack, so the file need not wait. */
 static void copy_for_file(struct exit_queue *queue, struct entry *entry)
 {
-	struct entry *copy = memcpy(xreallocarray(NULL, 1, entry->bytes), entry, entry->bytes);
+	size_t bytes = sizeof(*entry) + decode_record_bytes(entry->exit_event);
+	struct entry *copy = memcpy(xreallocarray(NULL, 1, bytes), entry, bytes);
 
+	copy->last_words = NULL;
 	copy->audience = FOR_FILE;
 	entry->audience = FOR_OTHER_SINKS;
 	entry_list_append(&queue->ready, copy);
@@ -285,6 +306,7 @@ static void sort_out(struct exit_queue *queue, int64_t until_ns, bool may_wait)
 		if (final && !queue->rows_wait && entry->audience == FOR_ALL)
 			copy_for_file(queue, entry);
 		images_use(queue->images, exit->image);
+		images_use(queue->images, exit->earlier_image);
 		images_use(queue->images, exit->exit_event.parent_image);
 		entry_list_append(&queue->waiting, entry);
 	}
@@ -358,6 +380,14 @@ static int watch_stacks(struct exit_queue *queue)
 	       (ring_buffer__add(queue->ring, fd, take_stack, queue) || watch(queue, fd));
 }
 
+static int watch_listener(struct exit_queue *queue)
+{
+	if (queue->hooks->settings.last_words != WORDS_OF_LOOPS)
+		return 0;
+	queue->listener = listener_new(queue->hooks);
+	return !queue->listener || watch(queue, listener_timer_fd(queue->listener));
+}
+
 int exit_queue_open(struct exit_queue **result, struct bpf_hooks *hooks,
 		    const struct backend_config *config, struct stack_queue *stacks)
 {
@@ -376,7 +406,7 @@ int exit_queue_open(struct exit_queue **result, struct bpf_hooks *hooks,
 	queue->backlog_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	queue->ring = ring_buffer__new(ring_fd, take_record, queue, NULL);
 	if (!queue->ring || queue->backlog_fd < 0 || watch(queue, ring_fd) ||
-	    watch(queue, queue->stop_fd) || watch_stacks(queue))
+	    watch(queue, queue->stop_fd) || watch_stacks(queue) || watch_listener(queue))
 		err = log_errno(errno, "cannot open the ring buffer");
 	else
 		err = thread_start(&queue->thread, keep_ring_empty, queue);
@@ -397,6 +427,7 @@ void exit_queue_close(struct exit_queue *queue)
 		eventfd_write(queue->stop_fd, 1);
 		pthread_join(queue->thread, NULL);
 	}
+	listener_free(queue->listener);
 	HASH_CLEAR(hh, queue->pending);
 	entries_free(queue->waiting.first);
 	entries_free(queue->ready.first);

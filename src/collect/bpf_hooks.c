@@ -50,7 +50,7 @@ int bpf_hooks_keep(struct bpf_hooks *hooks, struct recorder_bpf *skeleton)
 	void *globals;
 	int err = 0;
 
-	_Static_assert(sizeof(skeleton->maps) / sizeof(void *) + 8 <= MAX_KEPT_FDS, "all fit");
+	_Static_assert(sizeof(skeleton->maps) / sizeof(void *) + 9 <= MAX_KEPT_FDS, "all fit");
 	*hooks = (struct bpf_hooks){ .links = skeleton->links,
 				     .settings = skeleton->rodata->settings,
 				     .map_bytes = map_bytes(skeleton) };
@@ -68,6 +68,7 @@ int bpf_hooks_keep(struct bpf_hooks *hooks, struct recorder_bpf *skeleton)
 	KEEP(on_fork);
 	KEEP(on_exec);
 	KEEP(on_signal);
+	KEEP(on_syscall_exit);
 	KEEP(on_task_exit);
 	KEEP(on_free);
 	if (hooks->on_task_exit < 0)

@@ -26,6 +26,7 @@ struct bpf_hooks {
 	int on_fork;
 	int on_exec;
 	int on_signal;
+	int on_syscall_exit;
 	int on_task_exit; /* or on_late_exit, in its place */
 	int on_free;
 

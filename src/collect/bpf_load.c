@@ -137,7 +137,7 @@ static void choose_programs(struct recorder_bpf *skeleton, const struct backend_
 #define LOAD(name, wanted) bpf_program__set_autoload(skeleton->progs.name, wanted)
 	bool exits = config->exits, preemptible = kernel->early_tracepoint && kernel->can_preempt;
 
-	LOAD(on_exec_twin, config->details && preemptible);
+	LOAD(on_exec_twin, preemptible);
 	LOAD(on_signal, exits || config->command);
 	LOAD(on_syscall_exit, config->last_words);
 	LOAD(on_early_exit_fentry, exits && early == EARLY_FENTRY);
@@ -163,12 +163,10 @@ static struct settings settings_for(const struct backend_config *config)
 		.selective = config->only.count != 0,
 		.follow = config->follow,
 		.kthreads = config->kthreads,
-		.details = config->details,
 		.args = config->args,
-		.live_counters = config->counters,
 		.exits = config->exits,
 		.stacks = config->stacks,
-		.last_words = config->last_words,
+		.last_words = (__u8)config->last_words,
 		.activity = config->activity,
 	};
 }
@@ -205,13 +203,14 @@ static bool attach_one(struct bpf_link **link, const struct bpf_program *program
 static int attach(struct recorder_bpf *skeleton)
 {
 #define ATTACH(name) attach_one(&skeleton->links.name, skeleton->progs.name)
+	bool listens_later = skeleton->rodata->settings.last_words == WORDS_OF_LOOPS;
 	bool attached = ATTACH(on_free) && ATTACH(on_thread_exit) && ATTACH(on_early_exit_fentry) &&
 			ATTACH(on_early_exit_kprobe) && ATTACH(on_early_exit_twin) &&
 			ATTACH(on_task_exit) && ATTACH(on_late_exit) &&
 			ATTACH(on_early_exit_spare) && ATTACH(on_exit_signal) &&
-			ATTACH(on_signal) && ATTACH(on_syscall_exit) && ATTACH(on_exec_twin) &&
-			ATTACH(list_waits) && ATTACH(on_exec) && ATTACH(on_fork) &&
-			ATTACH(list_processes);
+			ATTACH(on_signal) && (listens_later || ATTACH(on_syscall_exit)) &&
+			ATTACH(on_exec_twin) && ATTACH(list_waits) && ATTACH(on_exec) &&
+			ATTACH(on_fork) && ATTACH(list_processes);
 
 	return attached ? 0 : -errno;
 #undef ATTACH

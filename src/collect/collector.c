@@ -38,13 +38,14 @@ struct collector {
 	row_fn *emit;
 	void *context;
 	int64_t unreadable;
-	int64_t unreadable_named; /* by -p, or stuck; each gets a warning of its own */
+	int64_t unreadable_named; /* by -p; each gets a warning of its own */
 	int unreadable_err;
 };
 
-static struct backend_config backend_config_for(struct collector_config *config,
-						struct images *images, int64_t boot_unix_ns)
+static struct backend_config backend_config_for(struct collector *collector, struct images *images,
+						int64_t boot_unix_ns)
 {
+	struct collector_config *config = &collector->config;
 	bool tree = config->command.only;
 
 	return (struct backend_config){
@@ -54,10 +55,9 @@ static struct backend_config backend_config_for(struct collector_config *config,
 		.kthreads = config->kthreads,
 		.exits = !config->no_exits,
 		.needs_cgroups = filter_kinds(&config->filter) & (ONLY_CGROUP | ONLY_SERVICE),
-		.details = config->details,
 		.args = config->cmdline || config->name == NAME_ARGV0,
-		.counters = config->memory.no_smaps || config->memory.max_age_ns ||
-			    config->memory.budget_ppm,
+		.walks_all = !config->memory.no_smaps && config->memory.max_age_ns <= 0 &&
+			     !config->memory.budget_ppm,
 		.activity = config->activity,
 		.skips_idle = config->skips_idle,
 		.stacks = WITH_STACKS && config->stacks && !config->no_exits,
@@ -66,6 +66,7 @@ static struct backend_config backend_config_for(struct collector_config *config,
 		.debug = config->debug,
 		.interval_ns = config->interval_ns,
 		.images = images,
+		.sharers = &collector->memory.sharers,
 		.boot_unix_ns = boot_unix_ns,
 	};
 }
@@ -76,7 +77,7 @@ uint64_t collector_measured(const struct collector *collector)
 	uint64_t measured = collector->backend->provides | filter_kinds(&config->filter);
 
 	measured |= config->memory.no_smaps ? 0 : HAS_PSS;
-	measured |= collector->memory.policy.max_age_ns ? WITH_MAX_AGE : 0;
+	measured |= config->memory.max_age_ns > 0 ? WITH_MAX_AGE : 0;
 	measured |= config->memory.budget_ppm ? WITH_READ_BUDGET : 0;
 	measured |= config->cmdline ? HAS_CMDLINE : 0;
 	measured |= config->kthreads ? HAS_KTHREADS : 0;
@@ -101,21 +102,17 @@ int collector_open(struct collector **result, const struct collector_config *con
 	collector = xcalloc(1, sizeof(*collector));
 	images = images_new();
 	collector->config = *config;
-	collector->config.details |= (filter_kinds(&config->filter) & ~ONLY_PIDS) != 0;
 	memory_reader_init(&collector->memory, &config->memory, config->interval_ns);
-	wanted = backend_config_for(&collector->config, images, boot_unix_ns);
+	wanted = backend_config_for(collector, images, boot_unix_ns);
 	err = backend_open(&collector->backend, (enum backend_choice)config->backend, &wanted);
 	if (err) {
 		images_free(images);
+		memory_reader_free(&collector->memory);
 		free(collector);
 		return err;
 	}
 	naming_init(&collector->naming, images);
-	if (config->memory.max_age_ns && !collector->backend->has_mm_id) {
-		log_warning("--max-age needs the BPF back end; reading every process afresh");
-		collector->memory.policy.max_age_ns = 0;
-	}
-	if (config->last_words && !(collector->backend->provides & HAS_STDERR))
+	if (config->last_words > WORDS_OF_LOOPS && !(collector->backend->provides & HAS_STDERR))
 		log_warning("--stderr needs the BPF back end; Stderr stays empty");
 	warn_of_hidden_processes(&config->filter, collector_measured(collector));
 	collector->boot_unix_ns = boot_unix_ns;
@@ -132,7 +129,7 @@ void collector_close(struct collector *collector)
 	if (!collector)
 		return;
 	tracked_clear(&collector->tracked, &collector->memory);
-	read_budget_free(&collector->memory.reads);
+	memory_reader_free(&collector->memory);
 	collector->backend->close(collector->backend);
 	images_free(collector->naming.images);
 	free(collector);
@@ -186,8 +183,7 @@ static bool admit(struct collector *collector, struct process *process, struct t
 	const struct collector_config *config = &collector->config;
 	bool by_argv0 = config->name == NAME_ARGV0, loaded = false;
 
-	if (config->details)
-		naming_fill_row(&collector->naming, process);
+	naming_fill_row(&collector->naming, process);
 	if (by_argv0 && (loaded = args_load(&collector->args, process, kept)))
 		process->row.comm = collector->args.name;
 	if (!filter_accepts(&config->filter, &process->row))
@@ -198,25 +194,6 @@ static bool admit(struct collector *collector, struct process *process, struct t
 	return true;
 }
 
-/*
- * Memory is read a moment after the listing. If a process called exec meanwhile, the old name would
- * be given the new program's memory. The sign of that is more in RAM than was mapped at the
- * listing.
- */
-static bool has_outgrown_its_name(const struct collector *collector, const struct process *process)
-{
-	const struct row *row = &process->row;
-	char path[48], now[COMM_BYTES + 1], listed[COMM_BYTES + 1];
-
-	if (collector->config.name == NAME_ARGV0 || !known(row->vss_kb) ||
-	    row->memory.rss <= row->vss_kb)
-		return false;
-	snprintf(path, sizeof(path), "/proc/%" PRId64 "/comm", process->key.pid);
-	guard_read_text(process->key.pid, path, now, sizeof(now));
-	snprintf(listed, sizeof(listed), "%s\n", row->comm);
-	return strcmp(now, listed) != 0;
-}
-
 /* Returns whether the process should have a row. */
 static bool add_memory(struct collector *collector, struct process *process,
 		       struct tracked *tracked)
@@ -225,17 +202,12 @@ static bool add_memory(struct collector *collector, struct process *process,
 
 	if (process->exiting)
 		return collector->config.keep_unreadable;
-	err = memory_read(&collector->memory, &tracked->memory, process);
-	if (err == -ESRCH)
-		return false;
-	/* The next sample lists it under its new name, if there is a next. */
-	if (!err)
-		return collector->last || !has_outgrown_its_name(collector, process);
+	if (process->kthread || collector->config.memory.no_smaps)
+		return true;
+	err = memory_read(&collector->memory, &tracked->memory, &process->row);
+	if (!err || err == -ESRCH)
+		return !err;
 	fields_clear(&rollup_fields, &process->row.memory);
-	if (err == -ETIMEDOUT) {
-		collector->unreadable_named++;
-		return collector->config.keep_unreadable;
-	}
 	if (!pid_list_holds(&collector->config.filter.pids, process->key.pid)) {
 		collector->unreadable++;
 		collector->unreadable_err = -err;
@@ -272,7 +244,7 @@ static int visit_live(void *context, struct process *process)
 	/* Listed twice if its main thread exits, or another calls exec, during the listing. */
 	if (tracked->listed_in == collector->stamp->number)
 		return 0;
-	tracked->reader_tid = process->reader_tid;
+	memory_note(&tracked->memory, process);
 	/* If one of these reads is given up, this function is called again for the same process. */
 	has_row = admit(collector, process, tracked) && add_memory(collector, process, tracked);
 	tracked->listed_in = collector->stamp->number;
@@ -386,8 +358,9 @@ static void warn_of_unreadable(struct collector *collector)
 	log_warning("cannot read the memory of %" PRId64 " process%s (%s), so %s; %s",
 		    collector->unreadable, collector->unreadable == 1 ? "" : "es",
 		    strerror(collector->unreadable_err),
-		    collector->config.keep_unreadable ? "those cells are empty"
-						      : "their rows are left out",
+		    collector->config.keep_unreadable
+			    ? "those cells are empty, and a 26-column CSV has no rows for them"
+			    : "their rows are left out",
 		    collector->unreadable_err == ENOENT
 			    ? "the kernel needs CONFIG_PROC_PAGE_MONITOR"
 			    : "that takes root or CAP_SYS_PTRACE");
@@ -403,6 +376,7 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, boo
 	collector->emit = emit;
 	collector->context = context;
 	collector->unreadable = collector->unreadable_named = 0;
+	memory_begin_sample(&collector->memory);
 	err = emit_rows(collector);
 	collector->backend->all_waits = false;
 	if (err)
@@ -417,7 +391,7 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, boo
 	    (filter_kinds(&collector->config.filter) & ~ONLY_PIDS))
 		log_warning("no process matched the filters");
 	tracked_forget_unlisted(&collector->tracked, &collector->memory, stamp->number);
-	read_budget_end_sample(&collector->memory.reads);
+	memory_end_sample(&collector->memory);
 	images_sweep(collector->naming.images);
 	return 0;
 }
@@ -427,41 +401,53 @@ void collector_time_out(struct collector *collector)
 	collector->backend->all_waits = true;
 }
 
-pid_t collector_reader_tid(const struct collector *collector, const struct process_key *key)
-{
-	const struct tracked *tracked = tracked_find(&collector->tracked, key);
-
-	return tracked ? tracked->reader_tid : 0;
-}
-
 int64_t collector_unreadable(const struct collector *collector)
 {
 	return collector->unreadable + collector->unreadable_named;
 }
 
-struct pss_reading {
-	struct rollup_budget *budget;
-	struct process process;
-	struct rollup_file file;
+/* For guard_run(): something to be asked of one process's memory, between samples. */
+struct memory_request {
+	struct memory_reader *reader;
+	struct memory_state *state;
+	struct row row;
 };
 
-static int read_pss(void *context)
+static int read_memory(void *context)
 {
-	struct pss_reading *reading = context;
+	struct memory_request *request = context;
 
-	return rollup_file_read(&reading->file, reading->budget, &reading->process,
-				&reading->process.row.memory);
+	return memory_read(request->reader, request->state, &request->row);
 }
 
 int64_t collector_read_pss(struct collector *collector, const struct process_key *key)
 {
-	struct pss_reading reading = {
-		.budget = &collector->memory.budget,
-		.process = { .key = *key, .reader_tid = collector_reader_tid(collector, key) },
-		.file.fd = -1,
-	};
+	struct tracked *tracked = tracked_find(&collector->tracked, key);
+	struct memory_request request = { &collector->memory,
+					  .state = tracked ? &tracked->memory : NULL };
 
-	return guard_run(read_pss, &reading) ? UNKNOWN : reading.process.row.memory.pss;
+	return !tracked || guard_run(read_memory, &request) ? UNKNOWN : request.row.memory.pss;
+}
+
+static int allow_snapshot(void *context)
+{
+	struct memory_request *request = context;
+
+	return (int)memory_allow_snapshot(request->reader, request->state);
+}
+
+struct snapshot_permit collector_permit_snapshot(struct collector *collector,
+						 const struct process_key *key)
+{
+	struct tracked *tracked = tracked_find(&collector->tracked, key);
+	struct memory_request request = { &collector->memory,
+					  .state = tracked ? &tracked->memory : NULL };
+	int walks = tracked ? guard_run(allow_snapshot, &request) : -ESRCH;
+
+	if (walks < 0)
+		return (struct snapshot_permit){ SNAPSHOT_LATER };
+	return (struct snapshot_permit){ (enum snapshot_walks)walks,
+					 tracked->memory.now.space.tid };
 }
 
 int64_t collector_began_ns(const struct collector *collector)

@@ -24,14 +24,13 @@ struct collector_config {
 	struct memory_policy memory;
 	struct filter filter;
 	struct command_tree command;
-	bool details;  /* UID, Vss, Exe, Cgroup and Program are wanted */
-	bool activity; /* so are I/O, waiting, context switches, open files, zombies and hangs */
+	bool activity;	      /* I/O, waiting, context switches, open files, zombies and hangs */
 	bool keep_unreadable; /* a row even for a process whose memory may not be read */
 	bool skips_idle;      /* see struct backend_config */
 	bool cmdline;
 	bool stacks;
 	bool rows_wait; /* for their stacks; see enum audience */
-	bool last_words;
+	enum last_words last_words;
 	bool kthreads;
 	bool no_exits;
 	bool debug;
@@ -63,8 +62,9 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, boo
 /* Of a process that was live in the latest sample; or UNKNOWN. */
 int64_t collector_read_pss(struct collector *collector, const struct process_key *key);
 
-/* Likewise, the thread whose /proc files show its memory; or 0. */
-pid_t collector_reader_tid(const struct collector *collector, const struct process_key *key);
+/* Whether a snapshot may be taken now of a process that was live in the latest sample. */
+struct snapshot_permit collector_permit_snapshot(struct collector *collector,
+						 const struct process_key *key);
 
 /* Processes in the latest sample whose memory could not be read. */
 int64_t collector_unreadable(const struct collector *collector);

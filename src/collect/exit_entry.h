@@ -22,6 +22,7 @@ struct entry {
 	uint32_t bytes;
 	struct final_stats stats;
 	struct stack_cells stack;
+	bool keeps_words;
 	char *last_words;
 	enum audience audience;
 	struct process_record exit_event[];

@@ -42,7 +42,7 @@ struct victim {
 
 struct kernel_log {
 	int fd;	      /* or -1 */
-	int timer_fd; /* -1 unless reports make a sample due */
+	int timer_fd; /* makes a sample due after a report; -1 without the log */
 	int64_t boot_unix_ns;
 	const struct collector *collector;
 	bool same_pids; /* the log numbers threads as /proc does */
@@ -81,7 +81,7 @@ static void close_file(struct kernel_log *log)
 	log->fd = -1;
 }
 
-int kernel_log_start(struct kernel_log *log, const struct collector *collector, bool at_once)
+int kernel_log_start(struct kernel_log *log, const struct collector *collector)
 {
 	log->collector = collector;
 	log->same_pids = !machine_is_beyond_namespace();
@@ -94,7 +94,7 @@ int kernel_log_start(struct kernel_log *log, const struct collector *collector, 
 	log->first_oom_kills = kernel_oom_kills();
 	for (enum report_count count = 0; count < REPORT_COUNTS; count++)
 		log->explained[count] = kernel_count(count);
-	if (!at_once || log->fd < 0)
+	if (log->fd < 0)
 		return 0;
 	log->timer_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC);
 	return log->timer_fd < 0 ? log_errno(errno, "cannot make a timer") : 0;

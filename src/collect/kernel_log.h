@@ -9,8 +9,8 @@ struct kernel_log;
 /* That takes CAP_SYSLOG. Without it, there are still the taint mask and the kernel's counts. */
 struct kernel_log *kernel_log_open(int64_t boot_unix_ns);
 
-/* What came before is passed over. With `at_once`, a report makes a sample due. */
-int kernel_log_start(struct kernel_log *log, const struct collector *collector, bool at_once);
+/* What came before is passed over. From then on a report makes a sample due. */
+int kernel_log_start(struct kernel_log *log, const struct collector *collector);
 
 /* These three take NULL too. When either descriptor is readable, call kernel_log_read(). */
 void kernel_log_close(struct kernel_log *log);

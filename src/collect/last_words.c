@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "collect/last_words.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/buffer.h"
+#include "model/masking.h"
+#include "model/message.h"
 
 #define MIDDLE_GAP "\n" LAST_WORDS_GAP "\n"
 
@@ -44,4 +47,44 @@ char *last_words_decode(const struct stderr_record *record)
 	for (uint64_t at = record->total - tail_bytes; at < record->total; at++)
 		buffer_append(&text, &record->tail[at % STDERR_BYTES], 1);
 	return mark_zeroes(buffer_string(&text), text.length);
+}
+
+/*
+ * A secret can be told only by what stands around it. So this leaves out the word before each cut,
+ * the rest of the line after it, and colours, which can come between a name and its value.
+ */
+static void append_whole_parts(struct buffer *out, const char *text, bool begins_with_cut)
+{
+	const char *at = begins_with_cut ? strchrnul(text, '\n') : text;
+
+	while (*at) {
+		if (strncmp(at, MIDDLE_GAP, strlen(MIDDLE_GAP)) == 0) {
+			while (out->length && !strchr(" \t\n", out->data[out->length - 1]))
+				out->length--;
+			at = strchrnul(at + strlen(MIDDLE_GAP), '\n');
+		} else if (at[0] == '\x1b' && at[1] == '[') {
+			at += 2 + strspn(at + 2, "0123456789;");
+			at += *at != '\0';
+		} else {
+			buffer_append(out, at++, 1);
+		}
+	}
+}
+
+char *last_words_digest(const struct stderr_record *record)
+{
+	struct buffer whole = { 0 }, masked = { 0 }, kept = { 0 };
+	char *text = last_words_decode(record);
+
+	if (!text)
+		return NULL;
+	append_whole_parts(&whole, text,
+			   record->total > STDERR_BYTES &&
+				   record->total - record->burst_start < STDERR_BYTES);
+	mask_secrets(&masked, buffer_string(&whole));
+	message_keep_telling_lines(&kept, buffer_string(&masked));
+	free(text);
+	buffer_free(&whole);
+	buffer_free(&masked);
+	return kept.length ? buffer_string(&kept) : NULL;
 }

@@ -9,3 +9,6 @@
 
 /* At most STDERR_BYTES, for the caller to free; NULL if there are none. */
 char *last_words_decode(const struct stderr_record *record);
+
+/* The same, but only the lines that say most, and with their secrets masked. */
+char *last_words_digest(const struct stderr_record *record);

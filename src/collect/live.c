@@ -309,10 +309,11 @@ int live_open(struct live **result, const struct live_config *config)
 	if (config->machine)
 		live->log = kernel_log_open(live->boot_unix_ns);
 	collector.interval_ns = config->interval_ns;
+	collector.memory.single_look = config->samples == 1;
 	if (!err)
 		err = collector_open(&live->collector, &collector, live->boot_unix_ns);
 	if (!err && live->log)
-		err = kernel_log_start(live->log, live->collector, config->reports_at_once);
+		err = kernel_log_start(live->log, live->collector);
 	if (!err)
 		err = schedule_start(&live->schedule, config->interval_ns);
 	if (!err)

@@ -8,9 +8,8 @@
 struct live_config {
 	struct collector_config collector;
 	int64_t interval_ns;
-	int64_t samples;      /* UNKNOWN for no limit */
-	bool machine;	      /* each sample has a machine row, and the kernel's log is read */
-	bool reports_at_once; /* a report in that log brings an extra sample */
+	int64_t samples; /* UNKNOWN for no limit */
+	bool machine;	 /* each sample has a machine row, and the kernel's log is read */
 };
 
 struct live;

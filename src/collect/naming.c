@@ -138,6 +138,8 @@ void naming_fill_row(struct naming *naming, struct process *process)
 	struct row *row = &process->row;
 
 	row->program = name ? name : row->comm;
+	if (known(row->earlier_peak_kb))
+		row->earlier_program = images_use(naming->images, process->earlier_image);
 	if (row->event != EVENT_EXIT)
 		return;
 	/* It may have been cut, and a filter must not take it for the whole name. */

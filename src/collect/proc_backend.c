@@ -13,6 +13,7 @@
 #include "collect/proc_activity.h"
 #include "collect/proc_waits.h"
 #include "collect/zombies.h"
+#include "procfs/cgroup.h"
 
 struct proc_backend {
 	struct backend base;
@@ -43,9 +44,18 @@ static int list_live(struct backend *base, bool last)
 	int err = poller_poll(&backend->poller);
 
 	zombies_clear(&backend->zombies);
-	for (size_t i = 0; i < poll->count; i++)
+	backend->config.sharers->count = 0;
+	for (size_t i = 0; i < poll->count; i++) {
+		const struct process_stat *stat = &poll->processes[i].stat;
+
 		if (polled_is_zombie(&poll->processes[i]))
-			zombies_add(&backend->zombies, poll->processes[i].stat.ppid);
+			zombies_add(&backend->zombies, stat->ppid);
+		sharers_add(backend->config.sharers,
+			    (struct sharer){ .env_end = stat->env_end,
+					     .pid = stat->pid,
+					     .rss_kb = stat->rss_pages * (getpagesize() / 1024),
+					     .minor_faults = stat->minor_faults });
+	}
 	waits_begin_listing(&backend->waits.waits);
 	backend->visited = 0;
 	return err;
@@ -70,9 +80,11 @@ static pid_t find_live_thread(struct proc_backend *backend, int64_t pid, char *s
 }
 
 /* Returns false if the process has gone. */
-static bool read_details(struct proc_backend *backend, const struct polled *polled, pid_t tid,
-			 struct row *row)
+static bool read_details(struct proc_backend *backend, const struct polled *polled,
+			 struct process *process)
 {
+	pid_t tid = process->reader_tid;
+	struct row *row = &process->row;
 	char path[48], exe[sizeof(backend->exe) - 1];
 	struct process_status status;
 	ssize_t length;
@@ -86,12 +98,11 @@ static bool read_details(struct proc_backend *backend, const struct polled *poll
 	row->memory.rss = status.rss;
 	row->memory.anonymous = status.anonymous;
 	row->memory.swap = status.swap;
+	process->shmem_kb = MAX(status.shmem, 0);
 	if (backend->config.activity) {
 		proc_activity_fill_row(backend->base.provides, tid, &status, row);
 		row->zombies = zombies_of(&backend->zombies, polled->stat.pid);
 	}
-	if (!backend->config.details)
-		return true;
 
 	snprintf(path, sizeof(path), "/proc/%d/exe", tid);
 	length = guard_readlink(polled->stat.pid, path, exe, sizeof(exe));
@@ -100,7 +111,7 @@ static bool read_details(struct proc_backend *backend, const struct polled *poll
 		row->exe = backend->exe;
 	}
 	if (!buffer_read_file(&backend->file, "/proc/%d/cgroup", tid))
-		row->cgroup = stat_parse_cgroup(backend->file.data);
+		row->cgroup = cgroup_parse_path(backend->file.data, false);
 	return true;
 }
 
@@ -121,6 +132,7 @@ static bool describe(struct proc_backend *backend, const struct polled *polled,
 					    stat->start_ticks * US_PER_TICK },
 		.kthread = stat->kthread,
 		.reader_tid = (pid_t)stat->pid,
+		.env_end = stat->env_end,
 		.image = polled_image(polled),
 		.forked_only = stat->forked_only,
 		.cputime.runtime_ns = runtime_ns(polled),
@@ -149,9 +161,27 @@ static bool describe(struct proc_backend *backend, const struct polled *polled,
 	process->exiting = !process->reader_tid && known(row->blocked_tid);
 	if (process->exiting)
 		process->reader_tid = (pid_t)row->blocked_tid;
-	if (!backend->config.details && !backend->config.counters && !backend->config.activity)
-		return process->reader_tid;
-	return process->reader_tid && read_details(backend, polled, process->reader_tid, row);
+	return process->reader_tid && read_details(backend, polled, process);
+}
+
+/* The poll was a while ago, and the old name must not get a new program's counters. */
+static bool describe_across_exec(struct proc_backend *backend, struct polled *polled,
+				 struct process *process)
+{
+	struct polled fresh;
+
+	if (!describe(backend, polled, process))
+		return false;
+	if (polled->stat.kthread || process->row.vss_kb == polled->stat.vss_kb)
+		return true;
+	if (!poller_read_stat(&backend->poller, polled->stat.pid, &fresh) ||
+	    fresh.stat.start_ticks != polled->stat.start_ticks)
+		return false;
+	if (polled_image(&fresh) == polled_image(polled))
+		return true;
+	fresh.watched = true;
+	*polled = fresh;
+	return describe(backend, polled, process);
 }
 
 static int visit_live(struct backend *base, visit_fn *visit, void *context)
@@ -160,11 +190,11 @@ static int visit_live(struct backend *base, visit_fn *visit, void *context)
 	int err = 0;
 
 	for (; backend->visited < backend->poller.poll.count && !err; backend->visited++) {
-		const struct polled *polled = &backend->poller.poll.processes[backend->visited];
+		struct polled *polled = &backend->poller.poll.processes[backend->visited];
 		struct process process;
 
 		if (polled->watched && (!polled->stat.kthread || backend->config.kthreads) &&
-		    describe(backend, polled, &process))
+		    describe_across_exec(backend, polled, &process))
 			err = visit(context, &process);
 	}
 	return err;

@@ -72,27 +72,25 @@ static int explain_failed_open(int err, pid_t tid)
 }
 
 int rollup_file_read(struct rollup_file *file, struct rollup_budget *budget,
-		     const struct process *process, struct rollup *rollup)
+		     const struct address_space *space, struct rollup *rollup)
 {
 	char path[48];
 	int err;
 
 	/* An open file stays bound to its thread and address space, even across an exec. */
-	if (file->fd >= 0 && file->mm_id == process->mm_id && file->tid == process->reader_tid &&
-	    !read_rollup(process->key.pid, file->fd, rollup))
+	if (file->fd >= 0 && file->mm_id == space->mm_id && file->tid == space->tid &&
+	    !read_rollup(space->pid, file->fd, rollup))
 		return 0;
 	rollup_file_close(file, budget);
 
-	snprintf(path, sizeof(path), "/proc/%d/smaps_rollup", process->reader_tid);
-	err = guard_open(process->key.pid, path);
+	snprintf(path, sizeof(path), "/proc/%d/smaps_rollup", space->tid);
+	err = guard_open(space->pid, path);
 	if (err < 0)
-		return explain_failed_open(err, process->reader_tid);
-	*file = (struct rollup_file){ .fd = err,
-				      .tid = process->reader_tid,
-				      .mm_id = process->mm_id };
+		return explain_failed_open(err, space->tid);
+	*file = (struct rollup_file){ .fd = err, .tid = space->tid, .mm_id = space->mm_id };
 	budget->open++;
-	err = read_rollup(process->key.pid, file->fd, rollup);
-	if (err || !process->mm_id || budget->open > budget->limit)
+	err = read_rollup(space->pid, file->fd, rollup);
+	if (err || !space->mm_id || budget->open > budget->limit)
 		rollup_file_close(file, budget);
 	return err;
 }

@@ -4,6 +4,13 @@
 
 #include "collect/backend.h"
 
+/* Whose memory is meant. */
+struct address_space {
+	int64_t pid;
+	pid_t tid;	/* a thread that has it */
+	uint64_t mm_id; /* 0 if the back end cannot tell one from the next */
+};
+
 /* One process's file, kept open between samples where that is safe. */
 struct rollup_file {
 	int fd; /* or -1 */
@@ -25,5 +32,5 @@ void rollup_budget_init(struct rollup_budget *budget);
  * if it may not be read.
  */
 int rollup_file_read(struct rollup_file *file, struct rollup_budget *budget,
-		     const struct process *process, struct rollup *rollup);
+		     const struct address_space *space, struct rollup *rollup);
 void rollup_file_close(struct rollup_file *file, struct rollup_budget *budget);

@@ -11,7 +11,6 @@ struct tracked {
 	UT_hash_handle hh;
 	int64_t listed_in; /* sample numbers */
 	int64_t written_in;
-	pid_t reader_tid;
 	struct cpu_split split;
 	int64_t wait_ns;
 	int64_t zombies; /* these two are from its latest row */

@@ -67,7 +67,7 @@ static int give_live_row(const struct filling *filling, const struct filled *fil
 
 	row_unpack(&row, filled->packed.data);
 	if (filled->sample != filling->machine.sample) {
-		if (filling->ages && known(row.age_us))
+		if (row.age_us > 0 || (filling->ages && known(row.age_us)))
 			row.age_us = add_known(row.age_us,
 					       growth_of(row.time_us, filling->machine.time_us));
 		row_copy_sample_cells(&row, &filling->machine);

@@ -2,425 +2,309 @@
 #include "csv/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/blocking.h"
 #include "base/log.h"
-#include "base/streams.h"
-#include "csv/gzip.h"
-#include "csv/resume.h"
+#include "base/private.h"
+#include "csv/recognize.h"
 #include "csv/rotation.h"
-#include "csv/syncer.h"
-#include "csv/writer.h"
-#include "model/columns.h"
 
-#define FLUSH_BYTES 32768
+#define EARLIER_OUTPUT "output.old.csv"
+#define FULL_LIMIT_BYTES (INT64_C(256) << 20) /* without --disk-limit */
+#define MIN_LIMIT_BYTES (INT64_C(64) << 10)   /* however full the disk is */
 
 struct output {
 	struct output_config config;
-	size_t columns;
-	int fd;
-	struct syncer *syncer; /* only for a regular file */
-	struct gzip *gzip;
-	struct buffer text;
-	struct buffer packed;
-	off_t unfinished_bytes; /* of this sample, in the file already */
-	off_t size;		/* of a regular file, as far as this recorder has made it */
-	bool has_name;		/* a regular file that was in a folder when it was opened */
-	struct thinning thinning;
-	int64_t row_count;
-	int64_t last_mark_us;
-	int64_t last_crash_us;
+	struct row_file *file;
+	struct row_file *full; /* NULL if there is none, or it has failed */
+	struct part_name full_path;
+	struct rotation both; /* the files that --disk-limit covers */
+	int64_t older_bytes;  /* of their older parts */
+	bool warned_of_disk;
 };
 
-static bool is_stdout(const struct output *output)
+static void warn_of_small_disk(struct output *output)
 {
-	return strcmp(output->config.path, "-") == 0;
+	if (!output->warned_of_disk)
+		log_warning(
+			"the disk has less room than --disk-limit, so the oldest parts of %s are deleted sooner",
+			output->config.path);
+	output->warned_of_disk = true;
 }
 
-static int fail(struct output *output, int err)
-{
-	const char *name = is_stdout(output) ? "standard output" : output->config.path;
-	struct stat status;
-
-	/* On standard output, that is only `head` having seen enough. */
-	if (err == EPIPE && is_stdout(output))
-		return -err;
-	if (err == EPIPE)
-		log_warning("the reader of %s has gone (broken pipe), so recording ends", name);
-	else if (err == ETIME)
-		log_error(err, "nobody reads %s; the rest of the recording is lost", name);
-	else
-		log_errno(err, "cannot write to %s", name);
-	if (output->syncer && output->unfinished_bytes && !fstat(output->fd, &status) &&
-	    ftruncate(output->fd, MAX(status.st_size - output->unfinished_bytes, 0)))
-		log_errno(errno, "cannot remove the unfinished sample");
-	return -err;
-}
-
-static int write_to_file(struct output *output, const struct buffer *data)
-{
-	int waits = 0;
-
-	for (size_t done = 0; done < data->length;) {
-		ssize_t wrote = write(output->fd, data->data + done, data->length - done);
-
-		if (wrote < 0 && blocking_waits_for_memory(-errno, &waits))
-			continue;
-		if (wrote < 0)
-			return -errno;
-		done += (size_t)wrote;
-		output->unfinished_bytes += wrote;
-		output->size += wrote;
-	}
-	return 0;
-}
-
-static int flush(struct output *output, bool end_of_sample)
-{
-	struct buffer *data = &output->text;
-	int err;
-
-	if (output->gzip) {
-		gzip_pack(output->gzip, &output->text, &output->packed, end_of_sample);
-		data = &output->packed;
-	}
-	err = output->syncer ? write_to_file(output, data)
-			     : blocking_write(output->fd, data->data, data->length);
-	output->text.length = output->packed.length = 0;
-	return err ? fail(output, -err) : 0;
-}
-
-static int flush_and_sync(struct output *output, bool urgent)
-{
-	int err = flush(output, true);
-
-	output->unfinished_bytes = 0;
-	if (err || !output->syncer)
-		return err;
-	err = syncer_request(output->syncer, urgent);
-	return err ? fail(output, -err) : 0;
-}
-
-/* The default format has only processes, and an earlier release's header lacks later cells. */
-static bool has_cells_for(const struct output *output, const struct row *row)
-{
-	size_t last = columns[output->columns - 1].offset;
-
-	if (row->event == EVENT_MACHINE)
-		return last >= offsetof(struct row, machine);
-	if (row->event == EVENT_KERNEL || row->event == EVENT_TIMEOUT)
-		return last >= offsetof(struct row, message);
-	return output->columns > DEFAULT_COLUMNS;
-}
-
-/* From two machine rows, a reader can tell that nothing of note lies between; see seek.h. */
-static void complete(struct output *output, struct row *row)
-{
-	if (row->event == EVENT_MACHINE || row->event == EVENT_PART || row->event == EVENT_END)
-		row->row_count = output->row_count;
-	if (row->event == EVENT_MACHINE) {
-		row->last_mark_us = output->last_mark_us;
-		row->last_crash_us = output->last_crash_us;
-		row->all_rows = thinning_begin_sample(&output->thinning, row);
-		return;
-	}
-	output->last_mark_us = row->time_us;
-	if (row->event == EVENT_START)
-		output->row_count = 0;
-	if (known(row->measured)) {
-		row->measured =
-			(int64_t)thinning_measured(output->thinning.rows, (uint64_t)row->measured);
-		output->thinning.whole_us = 0;
-	}
-	if (row->event == EVENT_START && output->thinning.rows != ROWS_ALL)
-		row->event = EVENT_SPARSE;
-}
-
-static int write_row(void *context, const struct row *row)
+static bool delete_oldest_part(void *context)
 {
 	struct output *output = context;
 
-	csv_write_row(&output->text, row, output->columns);
-	/* A panic may follow. */
-	if (row->event == EVENT_KERNEL)
-		return flush_and_sync(output, true);
-	return output->text.length >= FLUSH_BYTES ? flush(output, false) : 0;
+	if (!output->config.limit_kb || !rotation_delete_oldest(&output->both))
+		return false;
+	output->older_bytes = rotation_older_bytes(&output->both);
+	warn_of_small_disk(output);
+	return true;
 }
 
-static int write_other_row(struct output *output, struct row row)
+static int64_t current_bytes(const struct output *output)
 {
-	int err = row.event == EVENT_END ? thinning_end_sample(&output->thinning, write_row, output)
-					 : 0;
-
-	complete(output, &row);
-	return err ? err : write_row(output, &row);
+	return row_file_bytes(output->file) + (output->full ? row_file_bytes(output->full) : 0);
 }
 
-int output_row(struct output *output, const struct row *row)
+/* --disk-limit, or what the disk can hold if that is less. */
+static int64_t limit_bytes(const struct output *output)
 {
-	if (!row_is_process(row))
-		return has_cells_for(output, row) ? write_other_row(output, *row) : 0;
-	if (!thinning_keeps(&output->thinning, row))
-		return 0;
-	output->row_count++;
-	if (row->event == EVENT_EXIT && row_is_crash(row))
-		output->last_crash_us = row->time_us;
-	return write_row(output, row);
+	int64_t limit = output->config.limit_kb * 1024, room;
+
+	if (!limit)
+		return NO_LIMIT;
+	room = row_file_free_bytes(output->file);
+	if (!known(room))
+		return limit;
+	room = add_known(room, output->older_bytes + current_bytes(output));
+	return MIN(limit, MAX(room, MIN_LIMIT_BYTES));
 }
 
-int output_end_sample(struct output *output)
+/* Without --disk-limit the full recording has a limit of its own, and so is left out here. */
+static int rotate(struct output *output)
 {
-	int err = thinning_end_sample(&output->thinning, write_row, output);
+	const struct rotation alone = { { output->config.path } };
+	int64_t limit = limit_bytes(output);
+	int deleted = rotation_make_room(output->config.limit_kb ? &output->both : &alone, limit);
 
-	return err ? err : flush_and_sync(output, false);
-}
-
-static size_t wanted_columns(const struct output_config *config)
-{
-	return config->extended ? column_count : DEFAULT_COLUMNS;
-}
-
-static bool is_empty(const struct output *output)
-{
-	struct stat status;
-
-	return !output->syncer || (!fstat(output->fd, &status) && !status.st_size);
-}
-
-/* A new file gets today's columns, even if the one before had an earlier release's. */
-static int write_header_if_empty(struct output *output)
-{
-	if (is_empty(output)) {
-		output->columns = wanted_columns(&output->config);
-		output->thinning.rows = (enum rows)output->config.rows;
-		csv_write_header(&output->text, output->columns);
-	}
-	return output_end_sample(output);
-}
-
-/* Never truncates: that must wait for the lock. */
-static int open_path(const struct output_config *config)
-{
-	int fd = blocking_open(config->path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC,
-			       config->owner_only ? 0600 : 0666);
-
-	if (fd == -ETIME)
-		return log_error(ETIME, "nobody has opened %s for reading", config->path);
-	return fd < 0 ? log_errno(-fd, "cannot open %s", config->path) : fd;
-}
-
-static bool is_regular(int fd)
-{
-	struct stat status;
-
-	return !fstat(fd, &status) && S_ISREG(status.st_mode);
-}
-
-static int claim(int fd, const struct output_config *config)
-{
-	if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
-		return log_error(EBUSY, "another recorder is writing to %s; choose another with -o",
-				 config->path);
+	if (deleted < 0)
+		return log_errno(-deleted, "cannot rotate %s", output->config.path);
+	if (deleted && limit < output->config.limit_kb * 1024)
+		warn_of_small_disk(output);
+	output->older_bytes = rotation_older_bytes(&output->both);
 	return 0;
 }
 
-static int restrict_access(int fd, const struct output_config *config)
+/* Takes the result of a call on the full recording, which has given its own warning. */
+static int watch_full(struct output *output, int result)
 {
-	int err = config->owner_only ? stream_make_private(fd) : 0;
-
-	return err ? log_errno(-err, "cannot make %s private, as --cmdline and --stderr require",
-			       config->path)
-		   : 0;
+	if (result >= 0)
+		return result;
+	row_file_close(output->full);
+	output->full = NULL;
+	return 0;
 }
 
-/* From here on `fd` is a regular file that this recorder has the lock of. */
-static int use_file(struct output *output)
+static int rotate_full(struct output *output)
 {
-	struct stat status = { 0 };
+	int err = rotation_make_room(&(struct rotation){ { output->full_path.text } },
+				     output->config.limit_kb * 1024 ?: FULL_LIMIT_BYTES);
 
-	fstat(output->fd, &status);
-	output->size = status.st_size;
-	output->has_name = status.st_nlink;
-	return syncer_start(&output->syncer, output->fd, output->config.path);
-}
-
-static bool is_deleted(const struct output *output)
-{
-	struct stat status;
-
-	return output->syncer && output->has_name && !fstat(output->fd, &status) &&
-	       !status.st_nlink;
-}
-
-static int prepare_file(struct output *output)
-{
-	const struct output_config *config = &output->config;
-	int err = claim(output->fd, config);
-
-	if (!err && config->append)
-		err = resume_file(output->fd, config->path, output->gzip, &output->columns,
-				  &output->text);
-	if (!err)
-		err = restrict_access(output->fd, config);
-	if (!err && !config->append && ftruncate(output->fd, 0))
-		err = log_errno(errno, "cannot empty %s", config->path);
-	return err ? err : use_file(output);
-}
-
-/* An earlier release's header lacks the cells that say what was left out. */
-static void choose_rows(struct output *output)
-{
-	if (output->columns == wanted_columns(&output->config))
-		output->thinning.rows = (enum rows)output->config.rows;
-	else if (output->config.rows != ROWS_ALL)
-		log_warning(
-			"%s has an earlier release's header, so it gets all rows until the next rotation",
-			output->config.path);
+	if (err < 0)
+		log_warning("cannot rotate %s: %s; going on without the full recording",
+			    output->full_path.text, strerror(-err));
+	return MIN(err, 0);
 }
 
 int output_open(struct output **result, const struct output_config *config)
 {
 	struct output *output = xcalloc(1, sizeof(*output));
-	const char *suffix = strrchr(config->path, '.');
-	int err = 0;
+	int err = row_file_open(
+		&output->file, &(struct row_file_config){
+				       .path = config->path,
+				       .extended = config->extended,
+				       .append = config->append,
+				       .secrets = config->extended ? config->secrets : SECRETS_NONE,
+				       .rows = (enum rows)config->rows,
+				       .make_room = delete_oldest_part,
+				       .context = output,
+			       });
 
 	output->config = *config;
-	output->last_mark_us = output->last_crash_us = UNKNOWN;
-	output->columns = wanted_columns(config);
-	if (suffix && strcmp(suffix, ".gz") == 0)
-		output->gzip = gzip_new();
-	output->fd = is_stdout(output) ? STDOUT_FILENO : open_path(config);
-	if (output->fd < 0)
-		err = output->fd;
-	else if (is_stdout(output))
-		err = restrict_access(output->fd, config);
-	else if (is_regular(output->fd))
-		err = prepare_file(output);
-	if (!err && config->limit_kb && !output->syncer)
+	if (!err && config->limit_kb && !known(row_file_bytes(output->file)))
 		err = log_error(EINVAL, "--disk-limit needs a regular file for -o");
-	if (!err)
-		choose_rows(output);
-	/* Text at this point was saved from a torn file, and begins with the header if need be. */
-	if (!err)
-		err = output->text.length ? output_end_sample(output)
-					  : write_header_if_empty(output);
 	if (err) {
 		output_close(output);
 		return err;
 	}
+	output->full_path = full_recording_name(config->path);
+	output->both.paths[0] = config->path;
 	*result = output;
 	return 0;
 }
 
-static int close_file(struct output *output)
+/*
+ * The recorder chose this name, so what stands there may have been put in its way. Returns whether
+ * it is a file that belongs to someone else, who could read what is written to it.
+ */
+static bool open_full(struct output *output)
 {
-	int err = syncer_stop(output->syncer);
-
-	output->syncer = NULL;
-	if (output->fd >= 0 && close(output->fd) && !err)
-		err = -errno;
-	output->fd = -1;
-	return err ? fail(output, -err) : 0;
-}
-
-static bool is_same_file(int a, int b)
-{
-	struct stat first, second;
-
-	return !fstat(a, &first) && !fstat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
-static int begin_part(struct output *output)
-{
-	int err = write_header_if_empty(output);
-
-	return err ? err : 1;
-}
-
-/* Rows may have followed before this was noticed. A header after them is better than none. */
-static int begin_part_if_emptied(struct output *output)
-{
+	const char *path = output->full_path.text;
 	struct stat status;
+	bool exists = !lstat(path, &status);
 
-	if (fstat(output->fd, &status) || status.st_size >= output->size)
-		return 0;
-	output->size = status.st_size;
-	if (status.st_size)
-		csv_write_header(&output->text, output->columns);
-	return begin_part(output);
+	if (exists && (!S_ISREG(status.st_mode) || status.st_nlink > 1)) {
+		log_warning(
+			"%s is a link, or is not a regular file; going on without the full recording",
+			path);
+		return false;
+	}
+	row_file_open(&output->full, &(struct row_file_config){ .path = path,
+								.extended = true,
+								.append = output->config.append,
+								.optional = true,
+								.secrets = output->config.secrets,
+								.rows = ROWS_CHANGED,
+								.make_room = delete_oldest_part,
+								.context = output });
+	return exists && status.st_uid != geteuid() && status.st_uid != sudo_uid();
 }
 
-int output_reopen(struct output *output)
+/* Also for a run that writes no full recording itself. */
+static int keep_earlier(struct output *output)
+{
+	const struct part_name earlier = full_recording_name(EARLIER_OUTPUT);
+	int err = rename(output->config.path, EARLIER_OUTPUT) ? -errno : 0;
+
+	if (!err && !recording_is_being_written(output->full_path.text))
+		err = rotation_rename(output->full_path.text, earlier.text);
+	return err ? log_errno(-err, "cannot keep the earlier recording as " EARLIER_OUTPUT
+				     "; name another file with -o")
+		   : 0;
+}
+
+static void warn_of_obstacle(const struct row_file *file, const char *path)
+{
+	if (row_file_obstacle(file))
+		log_warning("%s %s, so it is kept as %s.1, and a new file begins", path,
+			    row_file_obstacle(file), path);
+}
+
+/* Returns 1 if an earlier recording was in the way, and has been given another name. */
+static int set_earlier_aside(struct output *output)
 {
 	const struct output_config *config = &output->config;
-	int fd, err;
 
-	if (!output->syncer)
+	if (row_file_bytes(output->file) <= 0)
 		return 0;
-	fd = open_path(config);
-	if (fd >= 0 && is_same_file(fd, output->fd)) {
-		close(fd);
-		return begin_part_if_emptied(output);
-	}
-	if (fd < 0 || !is_regular(fd) || claim(fd, config) || restrict_access(fd, config)) {
-		log_warning("cannot reopen %s; still writing to the old file", config->path);
-		if (fd >= 0)
-			close(fd);
-		return 0;
-	}
-	err = close_file(output);
-	output->fd = fd;
+	warn_of_obstacle(output->file, config->path);
+	if (config->append ? row_file_obstacle(output->file) != NULL : config->limit_kb != 0)
+		return rotate(output) ?: 1;
+	return !config->append && config->keeps_earlier ? keep_earlier(output) ?: 1 : 0;
+}
+
+/*
+ * A new CSV always begins a new part of the full recording. What stood there goes only with the CSV
+ * that it belonged to, if the user has asked for that to be `replaced`.
+ */
+static void begin_full(struct output *output, bool replaced)
+{
+	const char *path = output->full_path.text;
+	bool continues = !known(row_file_checksum(output->file).bytes);
+	bool renamed = open_full(output);
+
+	if (!output->full)
+		return;
+	if (continues)
+		row_file_set_checksum(output->file, full_recording_checksum(output->config.path));
+	warn_of_obstacle(output->full, path);
+	renamed |=
+		row_file_bytes(output->full) > 0 && (!continues || row_file_obstacle(output->full));
+	if (renamed && (!replaced || unlink(path)))
+		watch_full(output, rotate_full(output));
+	if (output->full)
+		watch_full(output, row_file_begin(output->full, renamed));
+}
+
+int output_begin(struct output *output)
+{
+	const struct output_config *config = &output->config;
+	bool has_full = config->with_full_recording && known(row_file_bytes(output->file)) &&
+			!path_is_descriptor(config->path);
+	bool existed = row_file_bytes(output->file) > 0;
+	int renamed, err;
+
+	if (has_full && !recording_is_being_written(output->full_path.text))
+		output->both.paths[1] = output->full_path.text;
+	output->older_bytes = rotation_older_bytes(&output->both);
+	renamed = set_earlier_aside(output);
+	err = renamed < 0 ? renamed : row_file_begin(output->file, renamed);
+	if (!err && has_full)
+		begin_full(output, existed && !renamed && !config->append);
+	return err;
+}
+
+int output_row(struct output *output, const struct row *row)
+{
+	return row_file_add(output->file, row);
+}
+
+static int add_with_checksum(struct output *output, struct row row)
+{
+	const struct checksum checksum = row_file_checksum(output->file);
+
+	row.csv_bytes = checksum.bytes;
+	row.csv_crc = checksum.crc;
+	return row_file_add(output->full, &row);
+}
+
+void output_full_row(struct output *output, const struct row *row)
+{
+	if (output->full)
+		watch_full(output, row_has_checksum(row) ? add_with_checksum(output, *row)
+							 : row_file_add(output->full, row));
+}
+
+/* The CSV first, so that a reader never finds it shorter than the full recording says. */
+int output_end_sample(struct output *output)
+{
+	int err = row_file_end_sample(output->file);
+
+	if (!err && output->full)
+		watch_full(output, row_file_end_sample(output->full));
+	return err;
+}
+
+static int rotate_and_reopen(struct output *output)
+{
+	int err = rotate(output);
+
 	if (!err)
-		err = use_file(output);
-	return err ? err : begin_part(output);
+		err = row_file_reopen(output->file);
+	return err ? err : log_error(EIO, "cannot keep to --disk-limit without a new file");
 }
 
-static int rotate(struct output *output)
+static int check_full(struct output *output, bool reopen, bool csv_is_new)
 {
-	int begun = rotation_make_room(output->config.path, output->config.limit_kb * 1024);
+	bool is_due = !output->config.limit_kb &&
+		      row_file_bytes(output->full) >= FULL_LIMIT_BYTES / PARTS_PER_LIMIT;
 
-	if (!begun)
-		begun = output_reopen(output);
-	return begun ? begun : log_error(EIO, "cannot keep to --disk-limit without a new file");
+	if (csv_is_new || is_due)
+		return rotate_full(output) ?: row_file_reopen(output->full);
+	return reopen ? row_file_reopen(output->full) : row_file_check(output->full);
 }
 
-int output_check(struct output *output)
+int output_check(struct output *output, bool reopen)
 {
-	int begun;
+	int begun = reopen ? row_file_reopen(output->file) : row_file_check(output->file);
 
-	if (!is_deleted(output) && rotation_is_due(output->size, output->config.limit_kb * 1024))
-		return rotate(output);
-	if (!is_deleted(output))
-		return output->syncer ? begin_part_if_emptied(output) : 0;
-	log_warning("%s has been deleted, with its rows so far; making it anew",
-		    output->config.path);
-	output->has_name = false;
-	begun = output_reopen(output);
-	return begun ? begun : log_error(ENOENT, "cannot go on recording to a deleted file");
+	if (!begun && output->config.limit_kb &&
+	    current_bytes(output) >= limit_bytes(output) / PARTS_PER_LIMIT)
+		begun = rotate_and_reopen(output);
+	if (begun >= 0 && output->full)
+		begun |= watch_full(output, check_full(output, reopen, begun));
+	return begun;
+}
+
+bool output_has_full_recording(const struct output *output)
+{
+	return output->full;
 }
 
 int output_close(struct output *output)
 {
-	bool deleted;
 	int err;
 
 	if (!output)
 		return 0;
-	deleted = is_deleted(output);
-	err = close_file(output);
-	if (!err && deleted)
-		err = log_error(ENOENT, "%s has been deleted", output->config.path);
-	gzip_free(output->gzip);
-	thinning_free(&output->thinning);
-	buffer_free(&output->text);
-	buffer_free(&output->packed);
+	err = row_file_close(output->file);
+	row_file_close(output->full);
 	free(output);
 	return err;
 }

@@ -7,6 +7,7 @@
 
 #include "csv/filling.h"
 #include "csv/parts.h"
+#include "csv/recognize.h"
 #include "csv/replay_clock.h"
 #include "csv/thinning.h"
 
@@ -47,6 +48,7 @@ struct replay {
 	struct timestamp stamp;
 	bool sample_has_rows; /* other than marks */
 	uint64_t rows_read;
+	bool is_being_written;
 };
 
 /* The marks other than the end row go with the sample that follows them. */
@@ -209,6 +211,7 @@ static int next_sample(struct source *source)
 	struct replay *replay = (struct replay *)source;
 	bool skipped;
 
+	source->is_finished = !replay->has_row && !replay->is_being_written;
 	if (!replay->has_row)
 		return 0;
 	skipped = skip_ahead(replay);
@@ -299,6 +302,8 @@ int replay_open(struct source **result, char *const *paths, size_t count)
 		.sample = { .measured = replay->parts.measured_by_header, .lost = UNKNOWN },
 	};
 	replay->clock.wall = &source->clock;
+	for (size_t i = 0; i < count; i++)
+		replay->is_being_written |= recording_is_being_written(paths[i]);
 	if (!err)
 		err = read_ahead(replay);
 	if (!err && replay->has_row)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "csv/resume.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,7 +8,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "base/log.h"
 #include "csv/gzip.h"
 #include "csv/writer.h"
 #include "model/columns.h"
@@ -18,7 +16,6 @@
 #define MAX_SAVED_BYTES (64 << 20)
 
 struct scan {
-	const char *path;
 	int fd;
 	off_t size;	     /* less the zeroes that a power cut can leave at the end */
 	off_t keep;	     /* where the last whole piece ends */
@@ -28,7 +25,7 @@ struct scan {
 };
 
 /* Moves *end back to just after the last byte that is, or is not, `byte`. */
-static int search_back(const struct scan *scan, off_t *end, char byte, bool equal)
+static bool search_back(const struct scan *scan, off_t *end, char byte, bool equal)
 {
 	char chunk[CHUNK_BYTES];
 
@@ -36,23 +33,51 @@ static int search_back(const struct scan *scan, off_t *end, char byte, bool equa
 		off_t bytes = MIN(*end, CHUNK_BYTES);
 
 		if (pread(scan->fd, chunk, (size_t)bytes, *end - bytes) != bytes)
-			return log_errno(EIO, "cannot read %s", scan->path);
+			return false;
 		for (; bytes; bytes--, --*end)
 			if ((chunk[bytes - 1] == byte) == equal)
-				return 0;
+				return true;
 	}
-	return 0;
+	return true;
 }
 
-static int scan_plain(struct scan *scan)
+/* Whether those bytes stand at `from` or later, and before any zeroes that end the file. */
+static bool has_bytes(const struct scan *scan, off_t from, const char *wanted, size_t bytes)
+{
+	char chunk[CHUNK_BYTES];
+	ssize_t got;
+
+	for (; from < scan->size; from += got - (ssize_t)bytes + 1) {
+		got = pread(scan->fd, chunk, (size_t)MIN(scan->size - from, CHUNK_BYTES), from);
+		if (got < (ssize_t)bytes)
+			break;
+		if (memmem(chunk, (size_t)got, wanted, bytes))
+			return true;
+	}
+	return false;
+}
+
+static bool has_member(const struct scan *scan, off_t from)
+{
+	return has_bytes(scan, from, GZIP_MEMBER_START, GZIP_MEMBER_START_BYTES);
+}
+
+static bool has_empty_sector(const struct scan *scan, off_t from)
+{
+	static const char zeroes[512];
+
+	return has_bytes(scan, from, zeroes, sizeof(zeroes));
+}
+
+static enum resumption scan_plain(struct scan *scan)
 {
 	size_t bytes = (size_t)MIN(scan->size, CHUNK_BYTES);
 
 	if (pread(scan->fd, buffer_reserve(&scan->head, bytes), bytes, 0) != (ssize_t)bytes)
-		return log_errno(EIO, "cannot read %s", scan->path);
+		return RESUME_UNREADABLE;
 	scan->head.length = bytes;
 	scan->keep = scan->size;
-	return search_back(scan, &scan->keep, '\n', true);
+	return search_back(scan, &scan->keep, '\n', true) ? RESUME_OK : RESUME_UNREADABLE;
 }
 
 static void take_text(struct scan *scan, const char *text, size_t bytes)
@@ -105,7 +130,7 @@ static int inflate_members(struct scan *scan, z_stream *stream, off_t end)
 	return result;
 }
 
-static int scan_gzip(struct scan *scan, off_t full_size)
+static enum resumption scan_gzip(struct scan *scan, off_t full_size)
 {
 	struct buffer *tail = scan->tail;
 	z_stream stream = { 0 };
@@ -121,70 +146,59 @@ static int scan_gzip(struct scan *scan, off_t full_size)
 	if (scan->keep < scan->size)
 		result = inflate_members(scan, &stream, scan->size);
 	inflateEnd(&stream);
+	/* Damage can inflate without an error, right through the good members that follow it. */
+	if (has_member(scan, scan->keep + 1) || has_empty_sector(scan, scan->keep))
+		return RESUME_DAMAGED;
 	if (result != Z_BUF_ERROR || scan->tail_too_long)
-		return log_error(
-			EINVAL, "cannot append to %s: it is not gzip, or is damaged after byte %jd",
-			scan->path, (intmax_t)scan->keep);
+		return scan->keep || has_member(scan, 0) ? RESUME_DAMAGED : RESUME_NOT_GZIP;
 	while (tail->length && tail->data[tail->length - 1] != '\n')
 		tail->length--;
-	return 0;
+	return RESUME_OK;
 }
 
 /* An earlier release's extended header is this one's, less some columns at the end. */
-static int check_header(struct scan *scan, size_t *count)
+static enum resumption check_header(struct scan *scan, size_t wanted)
 {
-	size_t fewest = MIN(*count, DEFAULT_COLUMNS + 1);
+	const char *head = buffer_string(&scan->head);
 	struct buffer header = { 0 };
+	size_t count;
 
-	for (size_t n = column_count; n >= DEFAULT_COLUMNS; n--) {
-		bool allowed = n >= fewest && n <= *count, match;
-
+	for (count = column_count; count >= DEFAULT_COLUMNS; count--) {
 		header.length = 0;
-		csv_write_header(&header, n);
+		csv_write_header(&header, count);
 		/* A file that ends inside its header has no rows to disagree with. */
-		match = (allowed || scan->head.length >= header.length) &&
-			memcmp(buffer_string(&scan->head), header.data,
-			       MIN(header.length, scan->head.length)) == 0;
-		if (!match)
-			continue;
-		buffer_free(&header);
-		if (!allowed)
-			return log_error(EINVAL, "cannot append to %s: it was recorded %s -x",
-					 scan->path, n > *count ? "with" : "without");
-		*count = n;
-		return 0;
+		if ((count == wanted || scan->head.length >= header.length) &&
+		    memcmp(head, header.data, MIN(header.length, scan->head.length)) == 0)
+			break;
 	}
 	buffer_free(&header);
-	return log_error(
-		EINVAL,
-		"cannot append to %s: its first line is not a header as gossip-bpf writes it",
-		scan->path);
+	if (count == wanted)
+		return RESUME_OK;
+	if (count < DEFAULT_COLUMNS)
+		return !*head || (*head == '#' && strlen(head) < scan->head.length)
+			       ? RESUME_DAMAGED
+			       : RESUME_NO_HEADER;
+	return MIN(count, wanted) == DEFAULT_COLUMNS ? RESUME_OTHER_FORMAT : RESUME_OLDER_HEADER;
 }
 
-int resume_file(int fd, const char *path, bool gzip, size_t *count, struct buffer *saved)
+struct resume resume_examine(int fd, bool gzip, size_t wanted_columns)
 {
-	struct scan scan = { .path = path, .tail = saved };
+	struct resume resume = { .verdict = RESUME_UNREADABLE };
+	struct scan scan = { .tail = &resume.saved };
 	struct stat status;
 	char link[32];
-	int err;
 
+	/* The caller's descriptor is only for writing. */
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	scan.fd = open(link, O_RDONLY | O_CLOEXEC);
-	if (scan.fd < 0 || fstat(fd, &status))
-		return log_errno(errno, "cannot read %s", path);
+	if (fstat(fd, &status) || (scan.fd = open(link, O_RDONLY | O_CLOEXEC)) < 0)
+		return resume;
 	scan.size = status.st_size;
-	err = search_back(&scan, &scan.size, '\0', false);
-	if (!err)
-		err = gzip ? scan_gzip(&scan, status.st_size) : scan_plain(&scan);
-	if (!err)
-		err = check_header(&scan, count);
-	if (!err && scan.keep < status.st_size) {
-		if (ftruncate(fd, scan.keep))
-			err = log_errno(errno, "cannot remove the torn end of %s", path);
-		else
-			log_warning("%s was cut off; removed its torn end", path);
-	}
+	if (search_back(&scan, &scan.size, '\0', false))
+		resume.verdict = gzip ? scan_gzip(&scan, status.st_size) : scan_plain(&scan);
+	if (resume.verdict == RESUME_OK)
+		resume.verdict = check_header(&scan, wanted_columns);
+	resume.keep = scan.keep;
 	buffer_free(&scan.head);
 	close(scan.fd);
-	return err;
+	return resume;
 }

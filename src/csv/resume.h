@@ -1,12 +1,30 @@
 /* SPDX-License-Identifier: MIT */
-/* Making an existing recording ready for --append, however its writer was cut off. */
+/* Whether --append can go on with an existing file, however its writer was cut off. */
 #pragma once
+
+#include <sys/types.h>
 
 #include "base/buffer.h"
 
-/*
- * Checks the header and cuts off a torn end, or changes nothing and says why. *columns goes in as
- * this run's count and comes out as the file's. Whole rows from a torn gzip member are put in
- * `saved`, for the caller to write again.
- */
-int resume_file(int fd, const char *path, bool gzip, size_t *columns, struct buffer *saved);
+enum resumption {
+	RESUME_OK,
+
+	/* The file is a recording, and can be kept as an older part. */
+	RESUME_DAMAGED,
+	RESUME_OLDER_HEADER,
+
+	/* It was probably named by mistake. */
+	RESUME_OTHER_FORMAT, /* 26 columns where -x is wanted, or the reverse */
+	RESUME_NO_HEADER,
+	RESUME_NOT_GZIP,
+	RESUME_UNREADABLE,
+};
+
+struct resume {
+	enum resumption verdict;
+	off_t keep;	     /* with RESUME_OK: what follows is torn, and must be cut off */
+	struct buffer saved; /* whole rows from a torn gzip member, to be written again */
+};
+
+/* Only reads the file. The caller frees `saved`. */
+struct resume resume_examine(int fd, bool gzip, size_t wanted_columns);

@@ -29,8 +29,12 @@ struct written {
 	int64_t shares[ARRAY_SIZE(shares)];
 };
 
-uint64_t thinning_measured(enum rows rows, uint64_t measured)
+uint64_t thinning_begin_part(struct thinning *thinning, uint64_t measured)
 {
+	enum rows rows = thinning->rows;
+
+	thinning->whole_us = 0;
+	thinning->readings_age = measured & (WITH_MAX_AGE | WITH_READ_BUDGET);
 	if (rows == ROWS_ALL || rows == ROWS_CHANGED)
 		return rows == ROWS_ALL ? measured : measured | WITH_CHANGED_ROWS;
 	measured &=
@@ -69,12 +73,14 @@ static int64_t *number_at(const struct row *row, size_t offset)
 	return (int64_t *)((const char *)row + offset);
 }
 
-static uint64_t hash_of(struct row row)
+static uint64_t hash_of(const struct thinning *thinning, struct row row)
 {
 	uint64_t hash = 0;
 
 	row_copy_sample_cells(&row, &(struct row){ 0 });
-	row.age_us = known(row.age_us);
+	/* Unless all readings age, it is news when a fresh one follows an old one, or the reverse.
+	 */
+	row.age_us = known(row.age_us) + (row.age_us > 0 && !thinning->readings_age);
 	for (size_t i = 0; i < ARRAY_SIZE(shares); i++)
 		*number_at(&row, shares[i]) = known(*number_at(&row, shares[i]));
 	for (const struct column *column = columns; column < columns + column_count; column++) {
@@ -133,7 +139,7 @@ static bool has_news(struct thinning *thinning, const struct row *row)
 	thinning->seen++;
 	if (!is_due && row->derived.unchanged)
 		return false;
-	hash = hash_of(*row);
+	hash = hash_of(thinning, *row);
 	if (!is_due && hash == written->hash && !has_share_moved(written, row))
 		return false;
 	written->hash = hash;

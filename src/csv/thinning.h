@@ -23,13 +23,14 @@ struct thinning {
 	struct written *expected; /* they mostly come in the same order as last time */
 	size_t seen;		  /* of them, in this sample */
 	bool whole;		  /* this sample */
+	bool readings_age;	  /* a reader takes a reading that is filled in to be an old one */
 	int64_t whole_us;	  /* the latest that was; 0 makes the next one so */
 	struct row gone;	  /* with the cells of this sample */
 	char timestamp[48];
 };
 
-/* What the file then holds. */
-uint64_t thinning_measured(enum rows rows, uint64_t measured);
+/* Takes the Measured of a start or part row. Returns what the file then holds. */
+uint64_t thinning_begin_part(struct thinning *thinning, uint64_t measured);
 
 /* Takes the machine row. Returns its All_Rows. */
 int64_t thinning_begin_sample(struct thinning *thinning, const struct row *machine);

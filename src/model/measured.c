@@ -23,6 +23,7 @@ static const struct {
 	{ HAS_KTHREADS, "kthreads" },
 	{ HAS_STACKS, "stacks" },
 	{ HAS_STDERR, "stderr" },
+	{ HAS_LAST_WORDS, "last-words" },
 	{ HAS_IO, "io" },
 	{ HAS_WAIT, "wait" },
 	{ HAS_SWITCHES, "switches" },

@@ -50,10 +50,12 @@
 #define WITH_CHANGED_ROWS BIT(35)    /* the reader fills in the other live rows */
 #define ONLY_FAILURES BIT(36)	     /* of the exits */
 #define WITH_READ_BUDGET BIT(37)
+#define HAS_LAST_WORDS BIT(38) /* of some runs of the programs that keep failing */
 
 #define ONLY_FILTERED (ONLY_PIDS | ONLY_COMM | ONLY_USER | ONLY_CGROUP | ONLY_SERVICE)
 
 /* What only reading all of it can tell. A recording has each of these until something is amiss. */
+#define HAS_NO_DOWNTIME BIT(39)	   /* the recorder ran for all of the time that was asked for */
 #define HAS_START BIT(40)	   /* every run has its start row */
 #define HAS_END BIT(41)		   /* and its end row */
 #define HAS_WHOLE_ROWS BIT(42)	   /* no file ends in a torn row */
@@ -81,12 +83,12 @@
 #define HAS_LAST_SAMPLE BIT(62) /* no stretch ends before its run does */
 #define HAS_GOOD_EXITS BIT(63)	/* no run was ONLY_FAILURES */
 
-#define HAS_BY_READING (~UINT64_C(0) << 40)
+#define HAS_BY_READING (~UINT64_C(0) << 39)
 
 /* What every rule needs in order to pass: no stretch of time can be missing. */
 #define NEEDS_ALL_TIME                                                                     \
 	(HAS_TIMES | HAS_START | HAS_END | HAS_WHOLE_ROWS | HAS_NO_DAMAGE | HAS_ALL_ROWS | \
-	 HAS_COMMAND_END)
+	 HAS_COMMAND_END | HAS_NO_DOWNTIME)
 
 /* A rule about the living also needs to have seen them all, and any other every exit too. */
 #define NEEDS_ALL_PROCESSES (NEEDS_ALL_TIME | HAS_WHOLE_PROC | HAS_PROCESSES | HAS_NAMES)

@@ -70,6 +70,9 @@ struct machine_cells {
  * An empty cell is UNKNOWN or NULL. Texts are raw bytes, and are borrowed: they last only until
  * the next row. columns.c says what each cell means.
  */
+/* A smaller process's page tables are walked within a fraction of a millisecond. */
+#define LARGE_PROCESS_KB (16 << 10)
+
 struct row {
 	int64_t total_ticks;
 	int64_t cpus;
@@ -145,12 +148,18 @@ struct row {
 	int64_t last_crash_us;
 	int64_t all_rows;
 	int64_t stale;
+	int64_t csv_bytes;
+	int64_t csv_crc;
+	int64_t earlier_peak_kb;
+	const char *earlier_program;
 
-	/* No column holds these. The feed works out all but the first three. */
+	/* No column holds these. The feed works out all but the first four. */
 	struct {
 		enum audience audience;
 		int32_t global_pid; /* of an exit, as the kernel's log numbers it; or 0 */
 		bool unchanged; /* a live row that is known to say just what the one before did */
+		bool spared;	/* its memory was not walked, since that could have done harm */
+		int64_t boot;	/* how many reboots came before it */
 		const char *service;
 		bool copied_signal;  /* it raised the signal that its child had died of */
 		struct chain *chain; /* see analysis/chains.h; or NULL */

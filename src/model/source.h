@@ -55,8 +55,9 @@ struct source {
 	const struct source_ops *ops;
 	int ready_fd; /* readable when a sample may be due; -1 if there is never a wait */
 	struct sample
-		sample; /* the latest. Before the first, only `measured` and `lost` are set. */
-	uint64_t lacks; /* HAS_... bits that damage to the source has taken away */
+		sample;	  /* the latest. Before the first, only `measured` and `lost` are set. */
+	uint64_t lacks;	  /* HAS_... bits that damage to the source has taken away */
+	bool is_finished; /* it has been read to its end, and no recorder is still writing it */
 	struct wall_clock clock;
 
 	/* Whoever reads it may set these. */

@@ -6,9 +6,10 @@
 
 /* In the times of the rows. All zeroes is the whole recording. */
 struct stretch {
-	int64_t since_us; /* or 0 */
-	int64_t until_us; /* or 0 */
-	uint64_t lacks;	  /* HAS_... bits that rows outside it have taken away */
+	int64_t since_us;   /* or 0 */
+	int64_t until_us;   /* or 0 */
+	uint64_t lacks;	    /* HAS_... bits that rows outside it have taken away */
+	bool was_asked_for; /* even if it turned out to be the whole recording */
 };
 
 static inline bool stretch_is_set(const struct stretch *stretch)

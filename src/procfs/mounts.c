@@ -76,7 +76,15 @@ bool mounts_next_line(char **text, struct mount_line *mount)
 		if (major < 0 || major > INT32_MAX || minor < 0)
 			continue;
 		*mount = (struct mount_line){ major << MINOR_BITS | minor, unescape(fields[4]),
-					      unescape(fields[5]) };
+					      unescape(fields[5]), "", "" };
+		/* After a dash come the type, the source and the options. */
+		line = line ? strstr(line, " - ") : NULL;
+		if (line) {
+			line += strlen(" - ");
+			mount->type = strsep(&line, " ");
+			strsep(&line, " ");
+			mount->options = line ?: "";
+		}
 		return true;
 	}
 	return false;

@@ -19,6 +19,8 @@ struct mount_line {
 	int64_t device;	   /* in the kernel's own encoding */
 	const char *root;  /* the folder of that file system... */
 	const char *place; /* ...and where it is mounted */
+	const char *type;
+	const char *options; /* the file system's own */
 };
 
 /* Takes the next from *text, which it cuts up. Returns false at the end. */

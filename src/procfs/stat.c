@@ -30,6 +30,8 @@ enum {
 	STAT_SYSTEM = 15,
 	STAT_THREADS = 20,
 	STAT_START = 22,
+	STAT_VSIZE = 23,
+	STAT_RSS = 24,
 	STAT_ENV_END = 51,
 };
 
@@ -85,8 +87,14 @@ int stat_parse_process(const char *text, struct process_stat *stat)
 		if (!known(values[i]))
 			return -EINVAL;
 	}
-	for (int i = STAT_START; i < STAT_ENV_END && text; i++)
+	stat->vss_kb = stat->rss_pages = 0;
+	for (int i = STAT_START + 1; i <= STAT_ENV_END && text; i++) {
 		text = (text = strchr(text, ' ')) ? text + 1 : NULL;
+		if (i == STAT_VSIZE && text)
+			stat->vss_kb = add_known(0, number_scan(&text)) / 1024;
+		if (i == STAT_RSS && text)
+			stat->rss_pages = add_known(0, number_scan(&text));
+	}
 	stat->env_end = text ? number_scan(&text) : UNKNOWN;
 	stat->kthread = values[STAT_FLAGS] & PF_KTHREAD;
 	stat->exiting = values[STAT_FLAGS] & PF_EXITING;
@@ -111,6 +119,7 @@ int stat_parse_status(const char *text, struct process_status *status)
 		FIELD("VmHWM", struct process_status, peak_rss),
 		FIELD("VmRSS", struct process_status, rss),
 		FIELD("RssAnon", struct process_status, anonymous),
+		FIELD("RssShmem", struct process_status, shmem),
 		FIELD("VmSwap", struct process_status, swap),
 		COUNT_FIELD("Threads", struct process_status, threads),
 		COUNT_FIELD("voluntary_ctxt_switches", struct process_status, voluntary_switches),
@@ -123,14 +132,4 @@ int stat_parse_status(const char *text, struct process_status *status)
 
 	status->state = (char)(state ? state[strlen(state_key)] : '\0');
 	return fields_parse(&table, text, status) ? 0 : -EINVAL;
-}
-
-char *stat_parse_cgroup(char *text)
-{
-	char *line;
-
-	while ((line = strsep(&text, "\n")))
-		if (strncmp(line, "0::", 3) == 0)
-			return line + 3;
-	return NULL;
 }

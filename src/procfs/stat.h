@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* /proc/stat, and a process's stat, status and cgroup. */
+/* /proc/stat, and a process's stat and status. */
 #pragma once
 
 #include "base/base.h"
@@ -29,6 +29,8 @@ struct process_stat {
 	int64_t system_ticks;
 	int64_t threads;
 	int64_t start_ticks;
+	int64_t vss_kb;
+	int64_t rss_pages; /* roughly */
 	int64_t env_end; /* an address; 0 without the right to read it, UNKNOWN if it is missing */
 };
 
@@ -43,6 +45,7 @@ struct process_status {
 	int64_t vss;
 	int64_t rss;
 	int64_t anonymous;
+	int64_t shmem;
 	int64_t swap;
 	int64_t voluntary_switches; /* of that thread alone */
 	int64_t involuntary_switches;
@@ -52,6 +55,3 @@ struct process_status {
 int stat_parse_machine(const char *text, struct machine_stat *stat);
 int stat_parse_process(const char *text, struct process_stat *stat);
 int stat_parse_status(const char *text, struct process_status *status);
-
-/* The cgroup v2 path, cut out of `text` in place; NULL if there is none. */
-char *stat_parse_cgroup(char *text);

@@ -31,6 +31,7 @@ _Noreturn static void wait_and_execute(int socket, char **argv, const struct use
 		_exit(STATUS_RECORDER_FAILED);
 	execvp(*argv, argv);
 	err = log_errno(errno, "cannot run %s", *argv);
+	send(socket, &go, 1, MSG_NOSIGNAL);
 	_exit(err == -ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
 }
 
@@ -57,15 +58,19 @@ int command_prepare(struct command *command, char **argv, const struct user *run
 	return -ECHILD;
 }
 
-void command_release(struct command *command)
+bool command_release(struct command *command)
 {
+	bool failed;
 	char byte = 0;
 
 	command->released_ns = boot_ns();
-	/* The other end closes with the exec. */
-	if (send(command->socket, &byte, 1, MSG_NOSIGNAL) == 1)
-		recv(command->socket, &byte, 1, 0);
+	/* The other end closes with the exec, or sends a byte if that fails. */
+	failed = send(command->socket, &byte, 1, MSG_NOSIGNAL) == 1 &&
+		 recv(command->socket, &byte, 1, 0) == 1;
 	close(command->socket);
+	if (failed)
+		waitpid(command->pid, &command->wait_status, 0);
+	return !failed;
 }
 
 void command_abandon(struct command *command)

@@ -25,8 +25,8 @@ struct command {
  */
 int command_prepare(struct command *command, char **argv, const struct user *run_as);
 
-/* Returns once the exec has been done or has failed. */
-void command_release(struct command *command);
+/* Returns whether the exec succeeded. If not, the command has ended, with its status. */
+bool command_release(struct command *command);
 
 /* For a run that cannot start: the command is never executed. */
 void command_abandon(struct command *command);

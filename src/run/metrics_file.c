@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "csv/recognize.h"
 #include "view/metrics.h"
 
 static const char *last_name(const char *path)
@@ -43,6 +44,8 @@ int metrics_file_check(const char *path, const char *recording)
 	    (strcmp(last_name(path), last_name(recording)) == 0 &&
 	     is_same_file(folder, dirname(other))))
 		return log_error(EINVAL, "--prometheus %s is the recording itself", path);
+	if (is_recording(path))
+		return log_error(EEXIST, "--prometheus %s is a recording; name another file", path);
 	return eaccess(folder, W_OK) ? log_errno(errno, "cannot write %s", path) : 0;
 }
 
@@ -62,8 +65,9 @@ static int replace(const char *path, const struct metrics *metrics)
 		out_of_memory();
 	metrics_print(metrics, out);
 	/* node_exporter runs as a user of its own. */
-	err = (fchmod(fd, 0644) | ferror(out) | fclose(out)) || rename(temporary, path) ? -errno
-											: 0;
+	err = fchmod(fd, 0644) || ferror(out) ? -errno : 0;
+	if (fclose(out) || (!err && rename(temporary, path)))
+		err = -errno;
 	if (err)
 		unlink(temporary);
 	return err;

@@ -11,8 +11,10 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/private.h"
 #include "base/signals.h"
 #include "base/streams.h"
+#include "csv/full_recording.h"
 #include "run/command.h"
 #include "run/loop.h"
 #include "run/sinks.h"
@@ -164,8 +166,12 @@ static int sample_until_over(struct recording *recording)
 {
 	struct summary *summary = &recording->sinks.summary;
 	int64_t started_ns = boot_ns();
-	int err;
+	int err = output_begin(recording->sinks.output);
 
+	if (err) {
+		recording->loop.over = true;
+		return err;
+	}
 	summary->cost.startup_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	if (!recording->config->live.samples)
 		say_ready(recording->config);
@@ -223,8 +229,8 @@ static int start(struct recording *recording)
 		err = timeout_start(&recording->timeout, command->proc_pid, config->timeout_ns);
 	if (config->command && err)
 		command_abandon(command);
-	else if (config->command)
-		command_release(command);
+	else if (config->command && !command_release(command))
+		err = -ENOEXEC;
 	return err;
 }
 
@@ -232,9 +238,11 @@ static void summarize(struct recording *recording)
 {
 	const struct recording_config *config = recording->config;
 	const struct command *command = &recording->command;
-	const struct summary_file file = { config->output.path, config->output.extended,
-					   &config->live.collector.filter };
 	struct sinks *sinks = &recording->sinks;
+	const struct part_name full = full_recording_name(config->output.path);
+	const struct summary_file file = { config->output.path, config->output.extended,
+					   sinks->has_full_recording ? full.text : NULL,
+					   &config->live.collector.filter };
 	size_t length;
 	char *text;
 	FILE *out = open_memstream(&text, &length);
@@ -257,6 +265,10 @@ static void summarize(struct recording *recording)
 		summary_print_snapshots(snapshots_store(sinks->snapshots), config->snapshots.path,
 					out);
 	fclose(out);
+	/* If that fails, the file is one that others share, and the user has sent the summary
+	 * there. */
+	if (findings_hold_secrets(&sinks->summary.findings, false))
+		file_make_private(STDERR_FILENO);
 	log_text(text);
 	free(text);
 }

@@ -10,6 +10,17 @@ static int write_row(void *output, const struct row *row)
 	return output_row(output, row);
 }
 
+static int write_full_row(void *output, const struct row *row)
+{
+	output_full_row(output, row);
+	return 0;
+}
+
+static int write_part_row(void *output, const struct row *row)
+{
+	return write_row(output, row) ?: write_full_row(output, row);
+}
+
 static int write_sample(void *output, const struct sample *sample)
 {
 	return output_end_sample(output);
@@ -28,7 +39,9 @@ int sinks_open(struct sinks *sinks, struct live *live, const struct recording_co
 	sinks->metrics_file.path = config->metrics_path;
 	if (config->metrics_path) {
 		metrics_attach(&sinks->metrics, &sinks->feed, &sinks->summary);
-		err = metrics_file_check(config->metrics_path, config->output.path);
+		err = metrics_file_check(config->metrics_path, config->output.path)
+			      ?: metrics_file_check(config->metrics_path,
+						    full_recording_name(config->output.path).text);
 	}
 	if (!err && config->snapshots.path)
 		err = snapshots_open(&sinks->snapshots, &sinks->feed, &config->snapshots);
@@ -37,12 +50,15 @@ int sinks_open(struct sinks *sinks, struct live *live, const struct recording_co
 	/* Again, now that the recording exists: its name may be a link. */
 	if (!err && config->metrics_path)
 		err = metrics_file_check(config->metrics_path, config->output.path);
-	if (!err)
-		feed_add_sink(&sinks->feed, (struct sink){ .context = sinks->output,
-							   .is_file = true,
-							   .add_row = write_row,
-							   .end_sample = write_sample });
-	return err;
+	if (err)
+		return err;
+	feed_add_sink(
+		&sinks->feed,
+		(struct sink){ .context = sinks->output, .is_file = true, .add_row = write_row });
+	feed_add_sink(&sinks->feed, (struct sink){ .context = sinks->output,
+						   .add_row = write_full_row,
+						   .end_sample = write_sample });
+	return 0;
 }
 
 void sinks_measure_cost(struct sinks *sinks)
@@ -61,9 +77,9 @@ void sinks_measure_cost(struct sinks *sinks)
 	cost->sampling_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cost->startup_cpu_ns;
 }
 
-static pid_t reader_tid(void *collector, const struct process_key *key)
+static struct snapshot_permit permit_snapshot(void *collector, const struct process_key *key)
 {
-	return collector_reader_tid(collector, key);
+	return collector_permit_snapshot(collector, key);
 }
 
 void sinks_publish(struct sinks *sinks)
@@ -73,23 +89,25 @@ void sinks_publish(struct sinks *sinks)
 		metrics_file_replace(&sinks->metrics_file, &sinks->metrics);
 	}
 	if (sinks->snapshots)
-		snapshots_take_due(sinks->snapshots, reader_tid, live_collector(sinks->live));
+		snapshots_take_due(sinks->snapshots, permit_snapshot, live_collector(sinks->live));
 }
 
 int sinks_check_output(struct sinks *sinks, bool rotated)
 {
-	int err = rotated ? output_reopen(sinks->output) : output_check(sinks->output);
+	int err = output_check(sinks->output, rotated);
 
 	if (err <= 0)
 		return err;
-	err = live_mark_part(sinks->live, write_row, sinks->output);
+	err = live_mark_part(sinks->live, write_part_row, sinks->output);
 	return err ? err : output_end_sample(sinks->output);
 }
 
 int sinks_close(struct sinks *sinks)
 {
-	int err = output_close(sinks->output);
+	int err;
 
+	sinks->has_full_recording = output_has_full_recording(sinks->output);
+	err = output_close(sinks->output);
 	sinks->output = NULL;
 	return err;
 }

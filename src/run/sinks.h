@@ -9,19 +9,20 @@ struct sinks {
 	struct live *live;
 	struct feed feed;
 	struct output *output;
+	bool has_full_recording; /* once the output is closed: one was written to the end */
 	struct summary summary;
 	struct metrics metrics;
 	struct metrics_file metrics_file; /* if it has a path */
 	struct snapshots *snapshots;	  /* or NULL */
 };
 
-/* The output file comes last, so that it is untouched if anything else cannot start. */
+/* An earlier recording stays untouched until output_begin(). */
 int sinks_open(struct sinks *sinks, struct live *live, const struct recording_config *config);
 
 /* After each sample, once it is in the file: the metrics file and the snapshots. */
 void sinks_publish(struct sinks *sinks);
 
-/* Between samples: begins a new part of the file if `rotated`, or if it is gone or was emptied. */
+/* Between samples: begins a new part of a file if `rotated`, or if it is full, gone or emptied. */
 int sinks_check_output(struct sinks *sinks, bool rotated);
 
 /* The recorder's own figures, for the summary and the metrics. */

@@ -8,6 +8,7 @@
 #include "base/blocking.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/private.h"
 #include "base/signals.h"
 #include "run/top_session.h"
 #include "view/keys.h"
@@ -106,6 +107,9 @@ static int draw(struct top_session *session)
 				 .lines = session->config->lines,
 				 .dated = is_recording(session) };
 
+	if (top_has_last_words(&session->top) && file_make_private(STDOUT_FILENO))
+		return log_error(EPERM,
+				 "cannot make the output private, though it can hold secrets");
 	if (!screen->active && top_takes_terminal(session->config))
 		screen_enter(screen);
 	room.redrawn = screen->active;

@@ -63,8 +63,9 @@ static int find_crash(struct top_session *session, int by)
 	int got, err;
 
 	if (!(session->player.current->measured & HAS_CAUSES))
-		return say(session,
-			   "Crashes are not known: that takes -x, and exits being watched.");
+		return say(
+			session,
+			"Crashes are not known: that takes the full recording, and exits being watched.");
 	got = player_go_to_crash(&session->player, &session->view, by > 0, &time_us);
 	if (got > 0 && (time_us < stretch->since_us || time_us >= (stretch->until_us ?: INT64_MAX)))
 		got = MIN(player_go_to(&session->player, from_us), 0);

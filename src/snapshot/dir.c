@@ -16,12 +16,18 @@
 
 #include "base/guard.h"
 #include "base/log.h"
+#include "base/private.h"
 
 #define BLOCK_BYTES 4096
 #define COMM_BYTES 32
 
 /* smaps first: without it there is no snapshot. */
 static const char *const files[] = { "smaps", "maps", "smaps_rollup", "numa_maps", "status" };
+
+static bool is_further_walk(const char *file)
+{
+	return strcmp(file, "smaps_rollup") == 0 || strcmp(file, "numa_maps") == 0;
+}
 
 struct copy {
 	int folder;
@@ -35,13 +41,16 @@ struct copy {
 
 int snapshot_dir_open(const char *path)
 {
+	bool created = !mkdir(path, 0700);
 	int fd;
 
-	if (mkdir(path, 0700) && errno != EEXIST)
+	if (!created && errno != EEXIST)
 		return log_errno(errno, "cannot create %s", path);
-	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (created ? O_NOFOLLOW : 0));
 	if (fd < 0 || faccessat(fd, ".", W_OK, AT_EACCESS))
 		return log_errno(errno, "cannot keep snapshots in %s", path);
+	if (created)
+		file_give_to_sudo_user(fd);
 	return fd;
 }
 
@@ -68,7 +77,8 @@ static int open_folder(int dir, const char *name)
 
 	if (fd < 0)
 		return -errno;
-	if (!fstat(fd, &status) && status.st_uid == geteuid() && !(status.st_mode & 077))
+	if (!fstat(fd, &status) && (status.st_uid == geteuid() || status.st_uid == sudo_uid()) &&
+	    !(status.st_mode & 077))
 		return fd;
 	close(fd);
 	return -EPERM;
@@ -114,7 +124,7 @@ static int copy_file(struct copy *copy, const char *file)
 	char path[64];
 
 	close_files(copy);
-	snprintf(path, sizeof(path), "/proc/%d/%s", copy->process.tid, file);
+	snprintf(path, sizeof(path), "/proc/%d/%s", copy->process.permit.tid, file);
 	copy->from = guard_open(copy->process.pid, path);
 	if (copy->from == -ETIMEDOUT)
 		return -ETIMEDOUT;
@@ -123,17 +133,22 @@ static int copy_file(struct copy *copy, const char *file)
 		return strcmp(file, "numa_maps") == 0 ? 0 : -ESRCH;
 	copy->to = openat(copy->folder, file, O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC,
 			  0600);
-	return copy->to < 0 ? -errno : copy_bytes(copy);
+	if (copy->to < 0)
+		return -errno;
+	file_give_to_sudo_user(copy->to);
+	return copy_bytes(copy);
 }
 
 /* Under guard_run(). Called again after a read has been given up, it fails at the first file. */
-static int copy_files(void *copy)
+static int copy_files(void *context)
 {
+	struct copy *copy = context;
 	int err = 0;
 
 	/* A process that dies meanwhile cuts smaps short, which the files after it give away. */
 	for (size_t i = 0; i < ARRAY_SIZE(files) && !err; i++)
-		err = copy_file(copy, files[i]);
+		if (copy->process.permit.walks == SNAPSHOT_WHOLE || !is_further_walk(files[i]))
+			err = copy_file(copy, files[i]);
 	return err;
 }
 
@@ -155,6 +170,7 @@ int64_t snapshot_write(int dir, const char *name, struct snapshot_process proces
 		return copy.folder;
 	err = guard_run(copy_files, &copy);
 	close_files(&copy);
+	file_give_to_sudo_user(copy.folder);
 	close(copy.folder);
 	if (err)
 		snapshot_remove(dir, name);

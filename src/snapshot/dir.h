@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/base.h"
+#include "model/snapshot_permit.h"
 
 #define SNAPSHOT_NAME_BYTES 80
 #define SNAPSHOT_TIME_BYTES (sizeof("-20261225T170117.000Z") - 1) /* the end of each name */
@@ -18,10 +19,9 @@ void snapshot_name(char name[SNAPSHOT_NAME_BYTES], const char *comm, int64_t pid
 /* Asked before each write. Returns whether that many more bytes may be used. */
 typedef bool room_fn(void *context, int64_t bytes);
 
-/* A process, and the thread whose /proc files show its memory. */
 struct snapshot_process {
 	int64_t pid;
-	pid_t tid;
+	struct snapshot_permit permit;
 };
 
 /*

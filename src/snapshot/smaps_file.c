@@ -37,7 +37,7 @@ static int read_file(struct smaps *smaps, const char *path)
 }
 
 /* Once the main thread has exited, only the others show the memory. */
-static int read_process(struct smaps *smaps, const char *pid)
+static int read_process(struct smaps *smaps, const char *pid, const char *file)
 {
 	char path[PATH_MAX];
 	struct stat status;
@@ -47,9 +47,9 @@ static int read_process(struct smaps *smaps, const char *pid)
 	snprintf(path, sizeof(path), "/proc/%s", pid);
 	if (stat(path, &status))
 		return log_error(ESRCH, "there is no process %s; for a file, write ./%s", pid, pid);
-	snprintf(path, sizeof(path), "/proc/%s/smaps", pid);
+	snprintf(path, sizeof(path), "/proc/%s/%s", pid, file);
 	err = read_file(smaps, path);
-	snprintf(path, sizeof(path), "/proc/%s/task/*/smaps", pid);
+	snprintf(path, sizeof(path), "/proc/%s/task/*/%s", pid, file);
 	if (!err && !smaps->count)
 		glob(path, 0, NULL, &threads);
 	for (size_t i = 0; i < threads.gl_pathc && !err && !smaps->count; i++)
@@ -61,14 +61,14 @@ static int read_process(struct smaps *smaps, const char *pid)
 	return err;
 }
 
-int smaps_load(struct smaps *smaps, const char *source)
+int smaps_load(struct smaps *smaps, const char *source, bool may_walk)
 {
 	char path[PATH_MAX];
 	struct stat status;
 	int err;
 
 	if (known(number_parse(source, 0)))
-		return read_process(smaps, source);
+		return read_process(smaps, source, may_walk ? "smaps" : "maps");
 	snprintf(path, sizeof(path), "%s%s", source,
 		 !stat(source, &status) && S_ISDIR(status.st_mode) ? "/smaps" : "");
 	err = read_file(smaps, path);

@@ -18,6 +18,7 @@ struct snapshot_target {
 	int64_t seen_us;
 	int64_t due_us;
 	int64_t above_kb;
+	bool owed; /* one fell due, and has had to wait */
 	bool crashed;
 };
 
@@ -83,7 +84,7 @@ static void note_due(void *context, const struct row *row, const struct delta *d
 	periodic = row->time_us + EARLY_US >= target->due_us;
 	if (periodic)
 		target->due_us = row->time_us + snapshots->config.every_ns / NS_PER_US;
-	if (passes_threshold(target, row->memory.rss) || periodic) {
+	if (passes_threshold(target, row->memory.rss) || periodic || target->owed) {
 		target->next_due = snapshots->due;
 		snapshots->due = target;
 	}
@@ -115,17 +116,20 @@ void snapshots_close(struct snapshots *snapshots)
 	free(snapshots);
 }
 
-void snapshots_take_due(struct snapshots *snapshots, reader_tid_fn *reader_tid, void *context)
+void snapshots_take_due(struct snapshots *snapshots, permit_fn *ask, void *context)
 {
 	for (; snapshots->due; snapshots->due = snapshots->due->next_due) {
 		struct snapshot_target *target = snapshots->due;
+		const struct snapshot_permit permit = ask(context, &target->key);
 		char name[SNAPSHOT_NAME_BYTES];
 		int err;
 
+		target->owed = permit.walks == SNAPSHOT_LATER;
+		if (target->owed)
+			continue;
 		snapshot_name(name, target->comm, target->key.pid, target->seen_us);
 		err = store_take(snapshots->store, target->set, name,
-				 (struct snapshot_process){ target->key.pid,
-							    reader_tid(context, &target->key) });
+				 (struct snapshot_process){ target->key.pid, permit });
 		/* A process that is stuck has had its warning. */
 		if (!err || err == -ESRCH || err == -ETIMEDOUT || snapshots->warned)
 			continue;

@@ -19,10 +19,9 @@ int snapshots_open(struct snapshots **snapshots, struct feed *feed,
 		   const struct snapshot_config *config);
 void snapshots_close(struct snapshots *snapshots);
 
-/* The thread whose /proc files show that process's memory; or 0. */
-typedef pid_t reader_tid_fn(void *context, const struct process_key *key);
+typedef struct snapshot_permit permit_fn(void *context, const struct process_key *key);
 
 /* The copying waits for the end of the sample, so as to delay no reading. */
-void snapshots_take_due(struct snapshots *snapshots, reader_tid_fn *reader_tid, void *context);
+void snapshots_take_due(struct snapshots *snapshots, permit_fn *ask, void *context);
 
 const struct store *snapshots_store(const struct snapshots *snapshots);

@@ -89,6 +89,7 @@ static void add_finding(struct phrase *line, const struct report *report,
 {
 	static const char *const openings[] = {
 		[EVIDENCE_FINDING] = "",
+		[EVIDENCE_NOT_JUDGED] = "not judged: ",
 		[EVIDENCE_EXPECTED] = "expected: ",
 		[EVIDENCE_AS_BEFORE] = "as before: ",
 		[EVIDENCE_PERHAPS_NEW] = ", so this may not be new: ",
@@ -98,7 +99,7 @@ static void add_finding(struct phrase *line, const struct report *report,
 	struct finding_text text = fmt_finding(report_coverage(report), evidence->finding);
 	struct place_lines places;
 
-	fmt_places(&places, evidence->finding, true);
+	fmt_places(&places, report_coverage(report), evidence->finding, true);
 	if (evidence->lacks)
 		phrase_add(line, "the baseline %s", fmt_lack(evidence->lacks));
 	phrase_add(line, "%s%s", openings[evidence->kind], text.headline.text);

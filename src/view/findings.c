@@ -5,20 +5,17 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "view/downtime.h"
 #include "view/kernel.h"
 
 #define ENDINGS_SHOWN 4
 
 const char *const finding_titles[FINDING_KINDS] = {
-	[FINDING_KERNEL] = "Kernel reports",
-	[FINDING_HUNG] = "Hung threads",
-	[FINDING_TIMED_OUT] = "Running at the timeout",
-	[FINDING_LOOP] = "Crash loops",
-	[FINDING_OOM] = "OOM kills",
-	[FINDING_CRASH] = "Other crashes",
-	[FINDING_LEAK] = "Leaks",
-	[FINDING_OTHER_LEAK] = "Other leaks",
-	[FINDING_LEFTOVER] = "Left running",
+	[FINDING_DOWNTIME] = "Downtime",      [FINDING_KERNEL] = "Kernel reports",
+	[FINDING_HUNG] = "Hung threads",      [FINDING_TIMED_OUT] = "Running at the timeout",
+	[FINDING_LOOP] = "Crash loops",	      [FINDING_OOM] = "OOM kills",
+	[FINDING_CRASH] = "Other crashes",    [FINDING_LEAK] = "Leaks",
+	[FINDING_OTHER_LEAK] = "Other leaks", [FINDING_LEFTOVER] = "Left running",
 };
 
 const struct finding *findings_next(const struct findings *findings, enum finding_kind kind,
@@ -33,7 +30,7 @@ const struct finding *findings_next(const struct findings *findings, enum findin
 bool findings_any_listed(const struct findings *findings)
 {
 	for (size_t i = 0; i < findings->count; i++)
-		if (!findings->at[i].unlisted)
+		if (!findings->at[i].unlisted && findings->at[i].kind != FINDING_DOWNTIME)
 			return true;
 	return false;
 }
@@ -228,6 +225,8 @@ struct finding_text fmt_finding(const struct coverage *coverage, const struct fi
 {
 	struct finding_text text = { .headline = fmt_identity(finding->identity) };
 
+	if (finding->kind == FINDING_DOWNTIME)
+		return fmt_hole(coverage, finding->hole);
 	if (finding->kind == FINDING_KERNEL)
 		return fmt_kernel_error(coverage, finding->kernel);
 	if (finding->kind == FINDING_HUNG)

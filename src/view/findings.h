@@ -18,6 +18,7 @@ struct finding_text fmt_finding(const struct coverage *coverage, const struct fi
 const struct finding *findings_next(const struct findings *findings, enum finding_kind kind,
 				    const struct finding *previous);
 
+/* Other than downtime, which tells nothing of what was recorded. */
 bool findings_any_listed(const struct findings *findings);
 
 struct phrase fmt_identity(const struct identity *identity);	 /* billing.py (billing.service) */

@@ -3,6 +3,7 @@
 
 #include "view/caveats.h"
 #include "view/json.h"
+#include "view/places.h"
 #include "view/table.h"
 
 /* RSS and VSS count shared memory once for each user, so a total of them would mean nothing. */
@@ -61,7 +62,7 @@ void mem_print(const struct mem *mem, const struct filter *filter, FILE *out)
 	if (all->now[MEASURE_HUGETLB] > 0)
 		fprintf(out, "; they also hold %s of private hugetlb pages",
 			fmt_size(all->now[MEASURE_HUGETLB]).text);
-	fputs(".\n", out);
+	fprintf(out, ".\n%s", fmt_estimated(&mem->estimated).text);
 }
 
 static void write_measures(struct json *json, const struct group *group, bool total)
@@ -95,6 +96,7 @@ void mem_json(const struct mem *mem, const struct filter *filter, FILE *out)
 
 	json_open(&json, NULL, '{');
 	json_integer(&json, "unreadable", mem->unreadable);
+	estimated_json(&json, &mem->estimated);
 	if (filter_kinds(filter))
 		json_text(&json, "filter", fmt_filter(filter).text);
 	json_open(&json, "total", '{');

@@ -2,13 +2,9 @@
 #include "view/moments.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/buffer.h"
-#include "base/text.h"
-
-#define PLAIN_IN_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+,:@%-"
+#include "view/shell.h"
 
 static void add_two_times(struct phrase *phrase, const struct outline *outline,
 			  const struct occurrences *found)
@@ -62,25 +58,6 @@ struct phrase fmt_stretch(const struct source *source)
 	return phrase;
 }
 
-/* What a terminal must not see is written as $'\x1b', which bash and zsh take. */
-static void add_shell_word(struct buffer *out, const char *word)
-{
-	char *escaped = xcalloc(TEXT_ESCAPED_BYTES(strlen(word)), 1);
-	bool odd = text_escape(escaped, word, ESCAPE_TERMINAL) != strlen(word);
-	const char *quote = word[strspn(word, PLAIN_IN_SHELL)] ? "'" : "";
-
-	if (odd)
-		text_escape(escaped, word, ESCAPE_NAME);
-	buffer_printf(out, " %s%s%s", odd ? "$" : "", quote, *word == '-' && word[1] ? "./" : "");
-	for (const char *at = escaped; *at; at++)
-		if (*at == '\'')
-			buffer_puts(out, odd ? "\\'" : "'\\''");
-		else
-			buffer_append(out, at, 1);
-	buffer_puts(out, quote);
-	free(escaped);
-}
-
 /* Whether no time on this clock came twice. */
 static bool only_ran_forward(const struct wall_clock *clock)
 {
@@ -100,7 +77,7 @@ char *command_for_moment(char *const *paths, size_t count, const struct source *
 
 	buffer_puts(&command, "gossip-bpf top");
 	for (size_t i = 0; i < count; i++)
-		add_shell_word(&command, strcmp(paths[i], "-") ? paths[i] : "FILE");
+		shell_add_word(&command, strcmp(paths[i], "-") ? paths[i] : "FILE");
 	if (only_ran_forward(clock)) {
 		buffer_printf(&command, " --at %.10sT%.8s.%06" PRId64, date.text, date.text + 11,
 			      wall_clock_us(clock, time_us) % US_PER_S);

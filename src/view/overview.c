@@ -114,7 +114,8 @@ static bool is_filtered(const struct report *report)
 
 bool overview_is_all_clear(const struct report *report)
 {
-	return !(NEEDS_FOR_FINDINGS & ~report->has) && !is_filtered(report);
+	return !(NEEDS_FOR_FINDINGS & ~report->has) && !is_filtered(report) &&
+	       !report->findings.downtime.count;
 }
 
 struct phrase overview_no_findings(const struct report *report)

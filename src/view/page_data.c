@@ -5,8 +5,8 @@
  */
 #include "view/page_data.h"
 
-#include "analysis/message.h"
 #include "base/text.h"
+#include "model/message.h"
 #include "model/packed_row.h"
 #include "view/json.h"
 #include "view/places.h"

@@ -4,8 +4,9 @@
 #include <inttypes.h>
 
 #include "analysis/first_frames.h"
-#include "analysis/message.h"
 #include "base/text.h"
+#include "model/message.h"
+#include "view/downtime.h"
 #include "view/kernel.h"
 
 #define FUNCTION_BYTES 100
@@ -75,7 +76,7 @@ void chain_json(struct json *json, const struct chain *chain)
 	json_close(json, ']');
 }
 
-static struct phrase *add_line(struct place_lines *lines)
+struct phrase *place_lines_add(struct place_lines *lines)
 {
 	lines->at[lines->count].text[0] = '\0';
 	return &lines->at[lines->count++];
@@ -101,7 +102,7 @@ static void add_build_ids(struct place_lines *lines, const struct clues *clues)
 			    (line && strstr(line->text, pair.text)))
 				continue;
 			if (!line)
-				phrase_add(line = add_line(lines), "build ID:");
+				phrase_add(line = place_lines_add(lines), "build ID:");
 			at += strlen(pair.text);
 			phrase_add(line, " %.*s%.*s", FILE_NAME_BYTES, pair.text,
 				   (int)MIN(strcspn(at, " "), FILE_NAME_BYTES), at);
@@ -118,16 +119,25 @@ static void add_place(struct place_lines *lines, const struct clues *clues, int6
 	size_t first = lines->count;
 
 	if (clues->stack)
-		phrase_add(add_line(lines), "in %s", fmt_stack(clues->stack).text);
+		phrase_add(place_lines_add(lines), "in %s", fmt_stack(clues->stack).text);
 	if (*message.text)
-		phrase_add(add_line(lines), "last words: %s", message.text);
+		phrase_add(place_lines_add(lines), "last words: %s", message.text);
 	if (known(runs) && lines->count > first)
 		phrase_add(&lines->at[first], " (%s)", fmt_counted(runs, "run").text);
 	if (build_ids && clues->build_ids)
 		add_build_ids(lines, clues);
 }
 
-void fmt_places(struct place_lines *lines, const struct finding *finding, bool build_ids)
+/* Without --stderr most runs are not heard, so their having no words sets none of them apart. */
+static bool is_only_known_place(const struct coverage *coverage, const struct place *places,
+				size_t count)
+{
+	return (coverage_any(coverage) & HAS_LAST_WORDS) && !places->clues.stack &&
+	       (count == 1 || !places[1].key);
+}
+
+void fmt_places(struct place_lines *lines, const struct coverage *coverage,
+		const struct finding *finding, bool build_ids)
 {
 	int64_t runs = finding->kind == FINDING_LOOP ? finding->loop->streak.runs : UNKNOWN;
 	int64_t others = finding->kind == FINDING_LOOP ? finding->loop->streak.unplaced : 0;
@@ -136,8 +146,12 @@ void fmt_places(struct place_lines *lines, const struct finding *finding, bool b
 	const struct phrase chain = fmt_chain(finding_chain(finding));
 
 	lines->count = 0;
+	if (count && is_only_known_place(coverage, places, count))
+		runs = UNKNOWN;
+	if (finding->kind == FINDING_DOWNTIME)
+		fmt_last_moments(lines, coverage, finding->hole);
 	if (finding_kernel_stack(finding))
-		phrase_add(add_line(lines), "waits in %s",
+		phrase_add(place_lines_add(lines), "waits in %s",
 			   fmt_kernel_stack(finding_kernel_stack(finding)).text);
 	for (size_t i = 0; i < count; i++)
 		if (i < PLACES_SHOWN)
@@ -146,23 +160,54 @@ void fmt_places(struct place_lines *lines, const struct finding *finding, bool b
 		else if (places[i].key)
 			others += places[i].count;
 	if (others)
-		phrase_add(add_line(lines), "and elsewhere (%s)", fmt_counted(others, "run").text);
+		phrase_add(place_lines_add(lines), "and elsewhere (%s)",
+			   fmt_counted(others, "run").text);
 	if (*chain.text)
-		*add_line(lines) = chain;
+		*place_lines_add(lines) = chain;
+}
+
+struct phrase fmt_estimated(const struct estimated *estimated)
+{
+	struct phrase phrase = { "" };
+
+	for (size_t i = 0; i < estimated->count; i++)
+		phrase_add(
+			&phrase, "%s%s",
+			i ? ", "
+			  : "PSS was estimated, at times when reading it could have done harm, for: ",
+			fmt_name(estimated->programs[i]).text);
+	if (estimated->count)
+		phrase_add(&phrase, "%s.\n", estimated->more ? " and others" : "");
+	return phrase;
+}
+
+void estimated_json(struct json *json, const struct estimated *estimated)
+{
+	json_open(json, "estimated_pss", '[');
+	for (size_t i = 0; i < estimated->count; i++)
+		json_text(json, NULL, estimated->programs[i]);
+	json_close(json, ']');
+}
+
+static bool lacks_a_reason(const struct streak *streak)
+{
+	return streak->failed && !(streak->place_count && streak->places->key);
 }
 
 struct phrase fmt_hints(const struct findings *findings)
 {
 	const struct coverage *coverage = findings->coverage;
-	struct phrase phrase = { "" };
-	bool exits_with_code = false;
+	struct phrase phrase = fmt_estimated(&findings->estimated);
+	bool unexplained = false;
 
 	for (size_t i = 0; i < findings->loops.count; i++)
-		exits_with_code |= findings->loops.at[i].streak.failed > 0;
-	if (exits_with_code && !(coverage_any(coverage) & HAS_STDERR))
+		unexplained |= lacks_a_reason(&findings->loops.at[i].streak);
+	if (unexplained && !(coverage_any(coverage) & HAS_STDERR))
 		phrase_add(
-			&phrase,
-			"An exit code does not say why: record with --stderr for the last words.\n");
+			&phrase, "%s\n",
+			coverage_any(coverage) & HAS_LAST_WORDS
+				? "Not every loop's last words were heard: --stderr listens to each run, and --stdout to standard output too."
+				: "An exit code does not say why: record with --stderr for the last words.");
 	if (coverage->missing_stacks)
 		phrase_add(&phrase, "Crashes and kills without a stack: %s.\n",
 			   fmt_count(coverage->missing_stacks).text);

@@ -14,6 +14,9 @@ struct place_lines {
 	size_t count;
 };
 
+/* Returns it, empty. */
+struct phrase *place_lines_add(struct place_lines *lines);
+
 /* strlen < parse_header (header.c:41) < main */
 struct phrase fmt_stack(const char *stack);
 
@@ -22,7 +25,12 @@ struct phrase fmt_chain(const struct chain *chain);
 void chain_json(struct json *json, const struct chain *chain);
 
 /* With `build_ids`, a line gives those of the frames that have no name. */
-void fmt_places(struct place_lines *lines, const struct finding *finding, bool build_ids);
+void fmt_places(struct place_lines *lines, const struct coverage *coverage,
+		const struct finding *finding, bool build_ids);
+
+/* One line, with its newline and its names escaped; empty if no program's memory was estimated. */
+struct phrase fmt_estimated(const struct estimated *estimated);
+void estimated_json(struct json *json, const struct estimated *estimated);
 
 /* Sentences on what would have told more, each with its newline. */
 struct phrase fmt_hints(const struct findings *findings);

@@ -99,9 +99,9 @@ static void write_finding(const struct report *report, const struct finding *fin
 	struct place_lines lines;
 
 	open_finding(report, kind_of(finding), finding_span(&report->findings, finding),
-		     finding->identity, out);
+		     finding->kind == FINDING_DOWNTIME ? NULL : finding->identity, out);
 	element(out, "p class=\"headline\"", text.headline.text);
-	fmt_places(&lines, finding, true);
+	fmt_places(&lines, report_coverage(report), finding, true);
 	for (size_t i = 0; i < lines.count && (!i || *spent < CLUES_BYTES); i++) {
 		element(out, "p class=\"place\"", lines.at[i].text);
 		*spent += strlen(lines.at[i].text);
@@ -134,7 +134,9 @@ static void write_findings(const struct report *report, int64_t top, FILE *out)
 				continue;
 			if (seen == 1)
 				fprintf(out, "<section class=\"card %s\"><h2>%s</h2>\n",
-					finding_kind_is_leak(kind) || kind == FINDING_LEFTOVER
+					finding_kind_is_leak(kind) || kind == FINDING_LEFTOVER ||
+							(kind == FINDING_DOWNTIME &&
+							 !finding->hole->abrupt)
 						? "warn"
 						: "bad",
 					finding_titles[kind]);

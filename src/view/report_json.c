@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
 
+#include "view/downtime.h"
 #include "view/kernel.h"
 #include "view/machine.h"
 #include "view/overview.h"
@@ -47,6 +48,7 @@ static void write_coverage(struct json *json, const struct report *report)
 	json_bool(json, "whole_kernel_log", !(NEEDS_FOR_KERNEL & ~report->has));
 	if (*filter.text)
 		json_text(json, "filter", filter.text);
+	estimated_json(json, &report->findings.estimated);
 	json_open(json, "caveats", '[');
 	for (char *rest = caveats.text; *rest;)
 		json_text(json, NULL, strsep(&rest, "\n"));
@@ -242,6 +244,7 @@ void report_json(const struct report *report, int64_t top, FILE *out)
 	write_findings(&json, "hung", report, BIT(FINDING_HUNG));
 	write_findings(&json, "timed_out", report, BIT(FINDING_TIMED_OUT));
 	write_findings(&json, "leftovers", report, BIT(FINDING_LEFTOVER));
+	downtime_json(&json, report_coverage(report), &report->findings.downtime);
 	machine_json(&json, report);
 	json_open(&json, "programs", '[');
 	for (size_t i = 0; i < MIN(limit, group_table_count(&report->comms)); i++)

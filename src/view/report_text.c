@@ -19,17 +19,19 @@
 static void print_finding(const struct report *report, const struct finding *finding, FILE *out)
 {
 	const struct finding_text text = fmt_finding(report_coverage(report), finding);
+	bool broke_off = finding->kind == FINDING_DOWNTIME && finding->hole->abrupt;
 	struct place_lines places;
 
 	fprintf(out, "  %s\n", fmt_sentence(text.headline.text).text);
-	fmt_places(&places, finding, true);
+	fmt_places(&places, report_coverage(report), finding, true);
 	for (size_t i = 0; i < places.count; i++)
 		fprintf(out, "    %s\n", fmt_sentence(places.at[i].text).text);
 	fprintf(out, "    %s\n", fmt_sentence(text.detail.text).text);
-	if (report->config.path_count && (BIT(finding->kind) & LEADING_ON)) {
+	if (report->config.path_count && (BIT(finding->kind) & LEADING_ON || broke_off)) {
+		const struct span span = finding_span(&report->findings, finding);
 		char *command = command_for_moment(report->config.paths, report->config.path_count,
 						   report->feed.source,
-						   finding_span(&report->findings, finding).to_us);
+						   broke_off ? span.from_us : span.to_us);
 
 		fprintf(out, "    %s\n", command);
 		free(command);

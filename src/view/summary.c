@@ -8,6 +8,7 @@
 #include "view/caveats.h"
 #include "view/findings.h"
 #include "view/places.h"
+#include "view/shell.h"
 
 #define MAX_LOOPS_SHOWN 20
 #define MAX_OTHERS_SHOWN 5 /* of each kind */
@@ -40,7 +41,7 @@ static void print_finding(const struct summary *summary, const struct finding *f
 
 	fprintf(out, "  %s\n",
 		fmt_sentence(fmt_finding(summary->coverage, finding).headline.text).text);
-	fmt_places(&places, finding, false);
+	fmt_places(&places, summary->coverage, finding, false);
 	for (size_t i = 0; i < places.count; i++)
 		fprintf(out, "    %s\n", fmt_sentence(places.at[i].text).text);
 }
@@ -76,11 +77,10 @@ static void print_findings(const struct summary *summary, bool extended, FILE *o
 	for (enum finding_kind kind = FINDING_LOOP + 1; kind < FINDING_KINDS; kind++)
 		print_kind(summary, kind, out);
 	fputs(fmt_hints(findings).text, out);
-	if (!extended && (summary->coverage->crashes || findings->loops.count))
-		fputs("The file holds no causes of death, so report cannot show these crashes: record with -x.\n",
+	if (!extended && (summary->coverage->crashes || findings->loops.count ||
+			  findings->kernel.all || findings_next(findings, FINDING_HUNG, NULL)))
+		fputs("The CSV has no full recording beside it, so report cannot show these findings again.\n",
 		      out);
-	else if (!extended && (findings->kernel.all || findings_next(findings, FINDING_HUNG, NULL)))
-		fputs("The file holds none of this: record with -x.\n", out);
 }
 
 /* A program that exits 1 in a loop has not crashed, but "0 crashes" would deny its loop. */
@@ -158,20 +158,13 @@ void summary_print_command(const struct summary *summary, const struct command_r
 		print_tree(&summary->tree, out);
 }
 
-/* As a shell must be given it. */
-static void print_snapshot_path(const char *folder, const char *name, FILE *out)
+static void add_snapshot_path(struct buffer *command, const char *folder, const char *name)
 {
-	static const char plain[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-";
-	const char *quote = folder[strspn(folder, plain)] ? "'" : "";
+	struct buffer path = { 0 };
 
-	fprintf(out, " %s%s", *folder == '-' ? "./" : "", quote);
-	for (const char *at = folder; *at; at++)
-		if (*at == '\'')
-			fputs("'\\''", out);
-		else
-			fputc(*at, out);
-	fprintf(out, "%s/%s/smaps", quote, name);
+	buffer_printf(&path, "%s/%s/smaps", folder, name);
+	shell_add_word(command, buffer_string(&path));
+	buffer_free(&path);
 }
 
 void summary_print_snapshots(const struct store *store, const char *path, FILE *out)
@@ -182,14 +175,26 @@ void summary_print_snapshots(const struct store *store, const char *path, FILE *
 	if (count)
 		fputs("Memory before the crash:\n", out);
 	for (size_t i = 0; i < count; i++) {
-		fputs("  gossip-bpf maps", out);
+		struct buffer operands = { 0 };
+
 		if (pairs[i].first != pairs[i].latest) {
-			fputs(" --diff", out);
-			print_snapshot_path(path, pairs[i].first, out);
+			buffer_puts(&operands, " --diff");
+			add_snapshot_path(&operands, path, pairs[i].first);
 		}
-		print_snapshot_path(path, pairs[i].latest, out);
-		fputc('\n', out);
+		add_snapshot_path(&operands, path, pairs[i].latest);
+		fprintf(out, "  gossip-bpf maps%s\n", buffer_string(&operands));
+		buffer_free(&operands);
 	}
+}
+
+static void print_next_step(const struct summary_file *file, FILE *out)
+{
+	struct buffer operand = { 0 };
+
+	shell_add_word(&operand, file->path);
+	fprintf(out, "The full recording is %s. To read it: gossip-bpf report%s\n",
+		fmt_name(file->full_path).text, buffer_string(&operand));
+	buffer_free(&operand);
 }
 
 void summary_print(const struct summary *summary, const struct summary_file *file, FILE *out)
@@ -211,6 +216,8 @@ void summary_print(const struct summary *summary, const struct summary_file *fil
 	if (filter_kinds(file->filter))
 		fprintf(out, "Filtered by %s.\n", fmt_name(fmt_filter(file->filter).text).text);
 	fputs(fmt_lacks(SUMMARY_NEEDS & ~coverage_has(coverage)).text, out);
-	print_findings(summary, file->extended, out);
+	print_findings(summary, file->extended || file->full_path, out);
+	if (file->full_path)
+		print_next_step(file, out);
 	print_cost(summary, out);
 }

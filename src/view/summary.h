@@ -24,6 +24,7 @@ struct phrase summary_progress(const struct summary *summary, int64_t planned);
 struct summary_file {
 	const char *path;
 	bool extended;
+	const char *full_path; /* of the full recording beside it, or NULL */
 	const struct filter *filter;
 };
 

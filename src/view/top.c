@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/message.h"
+#include "model/message.h"
 #include "view/caveats.h"
 #include "view/places.h"
 #include "view/process.h"
@@ -179,6 +179,19 @@ static void add_failures(const struct top *top, struct table *table)
 			  top_fmt_clock(top, row->time_us, TIME_WITH_MS).text,
 			  fmt_names(row->comm, row->program).text, ending.text);
 	}
+}
+
+bool top_has_last_words(const struct top *top)
+{
+	const struct top_list *list = &top->lists[TOP_FAILED];
+	struct interval_entry entry;
+
+	for (size_t i = 0; i < list->count; i++) {
+		interval_read(top->interval, list->at[i]->offset, &entry);
+		if (entry.row.last_words)
+			return true;
+	}
+	return false;
 }
 
 /* The later lists get up to a third of the room each, and then whatever the others leave. */

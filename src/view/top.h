@@ -28,6 +28,8 @@ struct top_room {
 void top_print(struct top *top, const struct top_room *room, const struct top_cursor *cursor,
 	       FILE *out);
 
+bool top_has_last_words(const struct top *top);
+
 struct phrase top_heading(const struct top *top, bool dated);
 
 /* All that the interval holds of the processes of one line, as lines for a terminal. */

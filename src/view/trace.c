@@ -3,9 +3,9 @@
 
 #include "analysis/feed.h"
 #include "analysis/groupings.h"
-#include "analysis/message.h"
 #include "base/log.h"
-#include "base/streams.h"
+#include "base/private.h"
+#include "model/message.h"
 #include "view/caveats.h"
 #include "view/findings.h"
 #include "view/lanes.h"
@@ -178,7 +178,7 @@ static int protect_secrets(struct trace *trace, const struct row *row)
 	if (!(row->cmdline || row->last_words) || trace->private)
 		return 0;
 	trace->private = true;
-	err = stream_make_private(fileno(trace->out.json.out));
+	err = file_make_private(fileno(trace->out.json.out));
 	return err ? log_errno(-err, "cannot make the trace private, though it can hold secrets")
 		   : 0;
 }
@@ -248,7 +248,7 @@ static void warn_of_lacks(const struct coverage *coverage)
 
 	if (!(has & HAS_TIMES))
 		log_warning(
-			"without -x a recording has no times of birth and death; lives are placed at their samples");
+			"without its full recording, a 26-column CSV has no times of birth and death; lives are placed at their samples");
 	for (char *rest = caveats.text; *rest;)
 		log_warning("%s", strsep(&rest, "\n"));
 }

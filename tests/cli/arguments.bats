@@ -58,7 +58,7 @@ refused() {
 }
 
 @test "a PID that does not exist, or cannot be read, is named in a warning" {
-	run -0 gossip-bpf -qn 1 -p 4194303
+	run -0 gossip-bpf -qn 1 -p "4194303,$$"
 	holds "$output" 'warning: PID 4194303'
 	start secret
 	run -0 as_nobody gossip-bpf -qn 1 --backend proc -o - -p "$(<secret.pid)"

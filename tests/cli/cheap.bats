@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# --max-age, --read-budget, --no-smaps and the warning that points to them.
+# --max-age, --read-budget and --no-smaps.
 load ../lib/common
 
 @test "--max-age reuses an idle process's reading, never for longer, and Age tells" {
@@ -39,14 +39,14 @@ load ../lib/common
 		WHERE Comm = 'mapper'")" '8192 1'
 }
 
-@test "--max-age on the /proc back end says that it reads afresh" {
-	run -0 gossip-bpf -q --backend proc -n 3 -i 0 --max-age 10
-	holds "$output" '--max-age needs the BPF back end'
+@test "--max-age works on the /proc back end too" {
+	start idle
+	gossip-bpf -q --backend proc -n 5 -i 0.01 --max-age 100000 -p "$(<idle.pid)"
 	open_recording output.csv
-	same "$(query 'SELECT max(Age) FROM live')" 0
+	same "$(query 'SELECT count(*), sum(Age = 0) FROM live')" '5 1'
 }
 
-@test "--read-budget reads a costly process seldom, with Rss fresh, and old PSS passes no rule" {
+@test "--read-budget reads a costly process seldom; its PSS follows its growth, and passes no rule" {
 	workload name whale touch 256 ready whale.pid await go touch 64 ready grown pause 3>&- &
 	eventually has_lines whale.pid 1
 	start_recorder out.csv --read-budget 0.0001 -p "$(<whale.pid)"
@@ -58,9 +58,10 @@ load ../lib/common
 	open_recording out.csv
 	same "$(query 'SELECT count(*) FROM live WHERE Age = 0')" 1
 	same "$(query 'SELECT count(DISTINCT round(Time - Age, 4)) FROM live')" 1
-	same "$(last_live whale 'Stale, Rss - Pss > 65536')" '1 1'
+	same "$(last_live whale Stale)" 1
+	near "$(last_live whale Pss)" "$(awk '/^Pss:/ { print $2 }' "/proc/$(<whale.pid)/smaps_rollup")" 2
 	near "$(last_live whale Rss)" "$(awk '/^Rss:/ { print $2 }' "/proc/$(<whale.pid)/smaps_rollup")" 1
-	unjudged whale out.csv --max-pss whale=300M
+	run ! gossip-bpf check out.csv --max-pss whale=300M
 	fails whale out.csv --max-rss whale=300M
 	passes out.csv --max-rss whale=400M
 }
@@ -84,11 +85,4 @@ load ../lib/common
 				"$(awk "/^$key:/ { print \$2 }" "/proc/$(<subject.pid)/smaps_rollup")" 3
 		done
 	done
-}
-
-@test "a slow read gets one warning, which names the process and the way out" {
-	start whale touch 512
-	run -0 gossip-bpf -q -n 3 -i 0.0001 -p "$(<whale.pid)"
-	holds "$output" "whale ($(<whale.pid))*--read-budget*--no-smaps"
-	same "${#lines[@]}" 1
 }

@@ -64,13 +64,13 @@ setup() {
 }
 
 @test "a recording that might have missed a fault never passes, but can still fail" {
-	gossip-bpf -q --backend bpf -o plain.csv -- true
+	gossip-bpf -q --backend bpf --csv-only -o plain.csv -- true
 	gossip-bpf -qx --backend proc -o polled.csv -- sleep 0.1
 	gossip-bpf -qxn 0 -o empty.csv
 	sed '$d' good.csv >cut.csv
 	set_cells good.csv end 3 Lost >lossy.csv
 	for rule in --no-crashes --no-oom --no-crash-loops --no-leaks --max-rss=1G --max-cpu=9; do
-		unjudged 'without -x' plain.csv $rule
+		unjudged 'without its full recording' plain.csv $rule
 		unjudged 'did not watch exits' polled.csv $rule
 		unjudged 'no end row' cut.csv $rule
 		unjudged 'no end row' empty.csv $rule

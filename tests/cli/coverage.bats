@@ -23,7 +23,7 @@ rotate() {
 }
 
 @test "the start row says what is recorded, and what is left out" {
-	same "$(measured --backend bpf)" 'live exits causes times cpu cpu-split rss peaks pss sharing stacks io wait switches files zombies machine hangs taint kernel-log pid-namespace'
+	same "$(measured --backend bpf)" 'live exits causes times cpu cpu-split rss peaks pss sharing stacks last-words io wait switches files zombies machine hangs taint kernel-log pid-namespace'
 	holds "$(measured --backend proc --no-smaps)" 'live times cpu cpu-split rss peaks'
 	lacks "$(measured --backend proc --no-smaps)" pss
 	holds "$(measured --no-exits --cmdline --kthreads --max-age 5)" 'live times*cmdline kthreads*max-age'
@@ -137,10 +137,10 @@ rotate() {
 	unjudged 'ended before its command' format-1.csv --no-crashes
 }
 
-@test "a peak before an exec counts only if a sample saw it, and --help says so" {
+@test "a peak before an exec is named once, though a sample saw it too" {
 	wrap -i 0.05 -- workload touch 100 free sleep 300 exec true
 	fails 'workload (*) peaked' output.csv --max-rss 50M
-	holds "$(gossip-bpf check --help | grep -e --max-rss)" 'before an exec'
+	same "$(grep -c peaked <<<"$output")" 1
 }
 
 @test "every view names its filter" {

@@ -62,7 +62,7 @@ program() {
 }
 
 @test "when memory runs out, check says so and cannot judge" {
-	gossip-bpf -qn 0
+	gossip-bpf -qn 0 --csv-only
 	awk 'BEGIN { for (i = 1; i <= 200000; i++)
 		printf "100,1,%d,p%d,500,,,,,,,,,,,,,,,,,,,,0.5000,2026-01-01 00:00:00 +0000\n", i, i }' >>output.csv
 	run -2 prlimit --as=30000000 gossip-bpf check output.csv --no-crashes

@@ -34,7 +34,7 @@ events() {
 	for file in out.csv out.csv.gz; do
 		run -1 unshare --mount sh -c "mount -t tmpfs -o size=16k none disk
 			gossip-bpf -n inf -i 0 -o disk/$file; status=\$?; cp disk/$file .; exit \$status"
-		same "$output" "gossip-bpf: cannot write to disk/$file: No space left on device"
+		same "${lines[-1]}" "gossip-bpf: cannot write to disk/$file: No space left on device"
 		open_recording $file
 		same "$(query 'SELECT count(*) > 20, min(length(Timestamp)) FROM rows')" '1 25'
 	done
@@ -99,24 +99,14 @@ events() {
 	sha1sum --quiet -c sums
 }
 
-@test "--append keeps the columns of a shorter extended header" {
-	gossip-bpf -qxn 0 -o - | cut -d, -f 1-40 >out.csv
-	gossip-bpf -qxn 1 --append -o out.csv
-	same "$(events out.csv)" 'start end'
-	same "$(awk -F, '{ print NF }' out.csv | sort -u)" 40
-}
-
-@test "after --append to an older header, the next part has today's columns" {
+@test "--append keeps a file with an older header as a part, and both read as one recording" {
 	cp "$ROOT/tests/data/format-1-extended.csv" out.csv
-	start_recorder out.csv -x --append
-	mv out.csv old.csv
-	kill -USR1 "$recorder"
-	eventually has_lines out.csv 2
-	stop_recorder
+	run -0 gossip-bpf -qxn 2 -i 0 --append -o out.csv
+	holds "$output" "earlier release's header*out.csv.1"
+	cmp out.csv.1 "$ROOT/tests/data/format-1-extended.csv"
 	alike "$(head -n 1 out.csv)" "$(gossip-bpf -qxn 0 -o -)"
-	lacks "$(<old.csv)" ,machine,
-	holds "$(gossip-bpf report --json out.csv old.csv | jq -c '.caveats | [length, .]')" \
-		'[[]3,[[]"2 runs; nothing is known*","Some rows have no I/O*","Some rows have no Open_Files'
+	holds "$(gossip-bpf report --json out.csv out.csv.1 | jq -c .caveats)" \
+		'"Some rows have no I/O*","Some rows have no Open_Files'
 }
 
 @test "SIGUSR1 reopens a rotated file, losing no exit" {
@@ -149,7 +139,7 @@ events() {
 
 @test "a file with command lines is its owner's alone" {
 	umask 022
-	gossip-bpf -qxn 1
+	gossip-bpf -qxn 1 --no-stderr
 	same "$(stat -c %a output.csv)" 644
 	gossip-bpf -qn 1 --cmdline
 	same "$(stat -c %a output.csv)" 600
@@ -158,7 +148,7 @@ events() {
 @test "so is whatever else the command lines go to: standard output, or a trace" {
 	umask 022
 	gossip-bpf -qn 1 --cmdline -o - >secret.csv
-	gossip-bpf -qxn 1 -o plain.csv
+	gossip-bpf -qxn 1 --no-stderr -o plain.csv
 	for name in secret plain; do
 		gossip-bpf export $name.csv -o $name.json
 		gossip-bpf export $name.csv >$name.out

@@ -132,14 +132,14 @@ findings() {
 	passes output.csv --no-leaks
 }
 
-@test "without -x the summary names programs too, and it and the report say what the file lacks" {
+@test "with --csv-only the summary names programs too, and it and the report say what the file lacks" {
 	echo 'raise SystemExit(2)' >billing.py
-	run -0 gossip-bpf --backend bpf -- sh -c 'for _ in 1 2 3 4 5; do /usr/bin/python3 billing.py; done; :'
-	holds "$output" '5 failed runs*billing.py*: 5 runs in *, exit code 2*holds no causes*-x'
-	holds "$(gossip-bpf report output.csv)" 'cannot show crashes*-x'
+	run -0 gossip-bpf --backend bpf --csv-only -- sh -c 'for _ in 1 2 3 4 5; do /usr/bin/python3 billing.py; done; :'
+	holds "$output" '5 failed runs*billing.py*: 5 runs in *, exit code 2*no full recording'
+	holds "$(gossip-bpf report output.csv)" 'cannot show crashes*without its full recording'
 	run -1 gossip-bpf report output.csv --by service
-	holds "$output" '-x'
-	lacks "$(gossip-bpf --backend bpf -- true 2>&1)" 'no causes'
+	holds "$output" 'full recording'
+	lacks "$(gossip-bpf --backend bpf --csv-only -- true 2>&1)" 'full recording'
 }
 
 @test "--by and the filters, on a recording of format 1 that has services" {

@@ -81,5 +81,5 @@ listed() {
 	run -0 gossip-bpf ps --json "$ROOT/tests/data/original-leak.csv" -p 15721
 	same "$(jq -c '.processes | map([.pid, .start_time, .ppid, .peak_rss_kb > 1000])' <<<"$output")" '[[15721,null,null,true]]'
 	run -1 gossip-bpf ps --failed "$ROOT/tests/data/format-1.csv"
-	holds "$output" 'needs a recording that was made with -x'
+	holds "$output" "needs the CSV's full recording"
 }

@@ -17,7 +17,7 @@ machine_ticks() {
 	gossip-bpf -qn 0
 	same "$(cat output.csv)" "$HEADER"
 	gossip-bpf -qxn 0
-	same "$(cat output.csv)" "$HEADER,Event,Sample,Time,Start_Time,PPID,Parent_Comm,UID,State,Threads,Runtime_ns,User_ns,System_ns,Vss,Peak_Rss,Pss_Dirty,KSM,Minor_Faults,Major_Faults,Exit_Code,Signal,Core,Cause,Killer_PID,Killer_Comm,Fault_Addr,Fault_Site,Exe,Cgroup,Cmdline,Age,Lost,Kernel,Boot_ID,Measured,Memory_Owner,End_Reason,Row_Count,Skipped_Hooks,Program,Execs,Parent_Program,First_PPID,Stack,Build_IDs,Stderr,Read_Bytes,Write_Bytes,Wait_ns,Voluntary_Switches,Involuntary_Switches,Open_Files,Zombies,Busy_ns,Iowait_ns,Steal_ns,Forks,Mem_Total,Mem_Available,Swap_Used,Slab_Unreclaimable,Pressure_CPU_us,Pressure_Memory_us,Pressure_IO_us,Kernel_Stack,Blocked_TID,Blocked_Time,Taint,Message,TGID,Kernel_Reports,Log_Lost,Last_Mark,Last_Crash,All_Rows,Stale"
+	same "$(cat output.csv)" "$HEADER,Event,Sample,Time,Start_Time,PPID,Parent_Comm,UID,State,Threads,Runtime_ns,User_ns,System_ns,Vss,Peak_Rss,Pss_Dirty,KSM,Minor_Faults,Major_Faults,Exit_Code,Signal,Core,Cause,Killer_PID,Killer_Comm,Fault_Addr,Fault_Site,Exe,Cgroup,Cmdline,Age,Lost,Kernel,Boot_ID,Measured,Memory_Owner,End_Reason,Row_Count,Skipped_Hooks,Program,Execs,Parent_Program,First_PPID,Stack,Build_IDs,Stderr,Read_Bytes,Write_Bytes,Wait_ns,Voluntary_Switches,Involuntary_Switches,Open_Files,Zombies,Busy_ns,Iowait_ns,Steal_ns,Forks,Mem_Total,Mem_Available,Swap_Used,Slab_Unreclaimable,Pressure_CPU_us,Pressure_Memory_us,Pressure_IO_us,Kernel_Stack,Blocked_TID,Blocked_Time,Taint,Message,TGID,Kernel_Reports,Log_Lost,Last_Mark,Last_Crash,All_Rows,Stale,CSV_Bytes,CSV_CRC,Earlier_Peak_Rss,Earlier_Program"
 }
 
 @test "ten samples by default, with the machine's ticks, CPUs and local time" {
@@ -68,10 +68,11 @@ machine_ticks() {
 	same "$(exit_of gone Exe)" "$exe"
 }
 
-@test "by default, smaps_rollup is the only file read per process" {
+@test "once a process has its name, smaps_rollup is the only file of it that is read" {
 	start subject
-	strace -f -o trace -e trace=%file,getdents64 gossip-bpf -q --backend bpf -n 3 -i 0
-	same "$(grep -oE '"/proc/[0-9]+/[^"]*' trace | sed 's|.*/||' | sort -u)" smaps_rollup
+	strace -fy -o trace -e trace=%file,getdents64,read,pread64 gossip-bpf -q --backend bpf -n 5 -i 0
+	same "$(grep -oE "^[0-9]+ +p?read[^,]*</proc/$(<subject.pid)/[^>]*" trace | sed 's|.*/||' | sort | uniq -c |
+		awk '$1 >= 5 { print $2 }')" smaps_rollup
 	lacks "$(cat trace)" '"/proc"'
 }
 
@@ -247,7 +248,7 @@ machine_ticks() {
 	run -0 --separate-stderr as_nobody gossip-bpf -qn 2 -i 0 -o -
 	# shellcheck disable=SC2154 # `run` sets it
 	holds "${stderr_lines[0]}" 'not root; use sudo*misses exits'
-	holds "${stderr_lines[1]}" 'cannot read the memory of [1-9]*left out'
+	holds "${stderr_lines[1]}" 'cannot read the memory of [1-9]*no rows for them'
 	same "${#stderr_lines[@]}" 2
 	lacks "$output" others
 	as_nobody gossip-bpf -qxn 1 -o - >out.csv

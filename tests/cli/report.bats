@@ -134,8 +134,8 @@ finds_nothing() {
 }
 
 @test "the report says what a file cannot tell" {
-	gossip-bpf -qn 2 -i 0 --no-exits
-	holds "$(gossip-bpf report output.csv)" 'cannot show crashes: record with -x*no exit rows'
+	gossip-bpf -qn 2 -i 0 --no-exits --csv-only
+	holds "$(gossip-bpf report output.csv)" 'without its full recording*cannot show crashes*no exit rows'
 	same "$(gossip-bpf report --json output.csv | jq -c '[.lost, .exits, .programs[0].crashes]')" \
 		'[null,null,null]'
 

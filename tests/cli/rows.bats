@@ -121,14 +121,6 @@ failing_command() {
 	same "$(gossip-bpf report --json output.csv | jq -c '[.exits, .cpu_seconds, .crashes[0].count]')" '[null,null,6]'
 }
 
-@test "an earlier release's file gets all rows, and the recorder says so" {
-	start idle
-	head -n 1 "$ROOT/tests/data/format-1-extended.csv" >old.csv
-	run -0 gossip-bpf -q -n 3 -i 0.01 --rows changed --append -o old.csv -p "$(<idle.pid)"
-	holds "$output" 'all rows until the next rotation'
-	same "$(grep -c ,idle, old.csv) $(grep -c sparse old.csv)" '3 0'
-}
-
 @test "--disk-limit keeps the newest parts within the limit, and they read as one recording" {
 	workload ready parent.pid crowd 40 name idle ready idle.pid pause 3>&- &
 	eventually has_lines idle.pid 40

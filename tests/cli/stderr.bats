@@ -38,9 +38,9 @@ $burst"
 	same "$(query "SELECT count(Stderr), sum(Stderr LIKE 'ls: %no-file%') FROM exits")" '3 3'
 }
 
-@test "it is off by default, which the summary says of a loop; and what holds it is private" {
+@test "--no-stderr keeps none, which the summary says of a loop; and what holds it is private" {
 	loop='for _ in 1 2 3 4 5; do /usr/bin/python3 -c "{}[\"hunter2\"]" 2>/dev/null; done; :'
-	run -0 gossip-bpf -x --backend bpf -- sh -c "$loop"
+	run -0 gossip-bpf -x --no-stderr --backend bpf -- sh -c "$loop"
 	holds "$output" '5 runs*--stderr'
 	run ! grep hunter2 output.csv
 	run -0 gossip-bpf --stderr --backend bpf --prometheus metrics -- sh -c "$loop"

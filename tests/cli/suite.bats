@@ -88,10 +88,6 @@ setup() {
 @test "a recording of an earlier release cannot pass the rules that it has no cells for" {
 	unjudged 'earlier release' "$ROOT/tests/data/format-3.csv" --no-kernel-errors
 	unjudged 'which threads were blocked' "$ROOT/tests/data/format-3.csv" --no-hung 60
-	head -n 1 "$ROOT/tests/data/format-3.csv" >appended.csv
-	gossip-bpf -qx --backend proc --append -o appended.csv -- sleep 0.1
-	unjudged 'earlier release' appended.csv --no-kernel-errors
-	unjudged 'which threads were blocked' appended.csv --no-hung 60
 }
 
 @test "taskstats refuses a PID namespace, where it would hear nothing" {

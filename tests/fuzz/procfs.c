@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "fuzz.h"
 
+#include "procfs/cgroup.h"
 #include "procfs/counters.h"
 #include "procfs/kmsg.h"
 #include "procfs/mounts.h"
@@ -37,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	assert(stat_parse_machine(text, &machine) || machine.total_ticks >= 0);
 	assert(stat_parse_process(text, &process) || process.start_ticks >= 0);
 	stat_parse_status(text, &status);
-	stat_parse_cgroup(text);
+	cgroup_parse_path(text, false);
 	counters_parse_io(text);
 	counters_parse_schedstat(text);
 	counters_parse_meminfo(text);

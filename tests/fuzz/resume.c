@@ -8,17 +8,13 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	for (int gzip = 0; gzip < 2; gzip++) {
-		size_t count = DEFAULT_COLUMNS;
 		int fd = fuzz_file(data, size);
-		struct buffer saved = { 0 };
-		int err = resume_file(fd, "input", gzip, &count, &saved);
-		off_t left = lseek(fd, 0, SEEK_END);
+		struct resume resume = resume_examine(fd, gzip, DEFAULT_COLUMNS);
 
-		if (err)
-			assert(left == (off_t)size);
-		else if (!gzip)
-			assert(!left || data[left - 1] == '\n');
-		buffer_free(&saved);
+		assert(lseek(fd, 0, SEEK_END) == (off_t)size && resume.keep <= (off_t)size);
+		if (resume.verdict == RESUME_OK && !gzip)
+			assert(!resume.keep || data[resume.keep - 1] == '\n');
+		buffer_free(&resume.saved);
 		close(fd);
 	}
 	return 0;

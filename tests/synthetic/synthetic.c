@@ -276,7 +276,7 @@ int main(int argc, char **argv)
 	config.path = argv[1];
 	config.rows = strstr(kind, "changed") ? ROWS_CHANGED : ROWS_ALL;
 	zone_s = eventful ? 3600 : 0;
-	if (output_open(&output, &config))
+	if (output_open(&output, &config) || output_begin(output))
 		return EXIT_FAILURE;
 	put_all(number_parse(argv[2], 0), number_parse(argv[3], 0), eventful);
 	return output_close(output) ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -39,7 +39,7 @@ struct row *fake_mark(struct fake *fake, enum event event)
 	struct row *row = add_row(fake, event);
 
 	row->kernel = "6.1.0";
-	row->boot_id = "boot-a";
+	row->boot_id = fake->boot_id;
 	if (event == EVENT_START || event == EVENT_PART)
 		row->measured = (int64_t)fake->source.sample.measured;
 	if (event == EVENT_PART || event == EVENT_END)
@@ -60,7 +60,7 @@ struct row *fake_kernel(struct fake *fake, const char *message, int64_t pid, con
 	struct row *row = add_row(fake, EVENT_KERNEL);
 
 	fake->kernel_rows++;
-	row->sample = fake->sample;
+	row->sample = fake->sample - fake->earlier_samples;
 	row->message = message;
 	row->pid = row->tgid = pid;
 	row->comm = comm;
@@ -71,7 +71,7 @@ struct row *fake_machine(struct fake *fake)
 {
 	struct row *row = add_row(fake, EVENT_MACHINE);
 
-	row->sample = fake->sample;
+	row->sample = fake->sample - fake->earlier_samples;
 	row->machine = (struct machine_cells){
 		.mem_total = 1 << 20,
 		.mem_available = 1 << 20,
@@ -93,7 +93,7 @@ static struct row *add_process(struct fake *fake, enum event event, int64_t pid,
 		fake->births[pid] = pid < FAKE_FIRST_PID ? FAKE_START_US - US_PER_S
 							 : row->time_us - US_PER_S / 2;
 	fake->process_rows++;
-	row->sample = fake->sample;
+	row->sample = fake->sample - fake->earlier_samples;
 	row->pid = pid;
 	row->comm = comm;
 	row->start_us = fake->births[pid];
@@ -142,6 +142,16 @@ struct row *fake_exit(struct fake *fake, int64_t pid, const char *comm, int64_t 
 void fake_next_sample(struct fake *fake)
 {
 	fake->sample++;
+}
+
+void fake_restart(struct fake *fake, bool ends, const char *new_boot_id)
+{
+	if (ends)
+		fake_mark(fake, EVENT_END);
+	fake->boot_id = new_boot_id ?: fake->boot_id;
+	fake->process_rows = fake->kernel_rows = 0;
+	fake->earlier_samples = fake->sample;
+	fake_mark(fake, EVENT_START)->time_us += US_PER_S / 10;
 }
 
 /* The rows of a sample are those with one Total_CPU_Time; the start row goes with the first. */
@@ -199,6 +209,7 @@ struct fake *fake_new(uint64_t measured)
 	fake->source = (struct source){ .ops = &ops, .ready_fd = -1, .sample.measured = measured };
 	fake->births = xcalloc(MAX_PID, sizeof(*fake->births));
 	fake->sample = 1;
+	fake->boot_id = "boot-a";
 	fake_mark(fake, EVENT_START)->time_us = FAKE_START_US;
 	return fake;
 }

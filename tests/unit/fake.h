@@ -37,7 +37,9 @@ struct fake {
 	int64_t process_rows;
 	int64_t kernel_rows;
 	int64_t pss_reads;
-	int64_t *births; /* by PID */
+	const char *boot_id;
+	int64_t earlier_samples; /* of the runs before this one */
+	int64_t *births;	 /* by PID */
 	char **texts;
 	size_t text_count;
 };
@@ -58,6 +60,9 @@ struct row *fake_mark(struct fake *fake, enum event event);
 struct row *fake_machine(struct fake *fake);
 struct row *fake_kernel(struct fake *fake, const char *message, int64_t pid, const char *comm);
 void fake_next_sample(struct fake *fake);
+
+/* Begins another run, for files_add(). The first `ends` with its end row, or is cut off. */
+void fake_restart(struct fake *fake, bool ends, const char *new_boot_id);
 
 /* A text that lasts as long as the fake. */
 const char *fake_text(struct fake *fake, const char *format, ...) PRINTF_LIKE(2);

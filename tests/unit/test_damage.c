@@ -25,6 +25,7 @@ static const struct rule_case {
 	{ .rule = "no-failures" },
 	{ .rule = "no-new-crashes" },
 	{ "no-kernel-errors", .needs_later_format = true },
+	{ "no-downtime", .needs_later_format = true },
 	{ "no-hung", .limit = 3 * NS_PER_S, .needs_later_format = true },
 	{ "no-leftovers", .needs_later_format = true },
 	{ "no-leaks-of", .leak = LEAK_FILES, .needs_later_format = true },
@@ -99,6 +100,8 @@ static struct fake *record(const struct rule_case *rule_case)
 		if (rule_case->leak)
 			add_other_leak(fake, rule_case->leak, sample - fault_sample);
 		fake_exit(fake, 1000 + sample, "app", 0, 1, 0);
+		if (strcmp(rule_case->rule, "no-downtime") == 0 && sample == SAMPLES / 2)
+			fake_restart(fake, true, NULL);
 	}
 	fake->sample--;
 	fake_mark(fake, EVENT_END);

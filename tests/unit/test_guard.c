@@ -75,8 +75,8 @@ TEST(a_stuck_read_costs_one_thread_and_only_its_own_process)
 	assert_int_equal(walk.healthy, 1);
 	for (int round = 0; round < 5; round++) {
 		walk = walk_past(3);
-		check_glob(walk.messages, "5000000*5000001*5000002", round == 0, __FILE__,
-			   __LINE__);
+		check_glob(walk.messages, "5000000", round == 0, __FILE__, __LINE__);
+		check_glob(walk.messages, "5000001", false, __FILE__, __LINE__);
 		assert_int_equal(walk.timed_out, 3);
 		assert_int_equal(walk.healthy, 1);
 		assert_int_equal(count_entries("/proc/self/task"), threads + 3);

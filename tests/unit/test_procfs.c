@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
+#include "procfs/cgroup.h"
 #include "procfs/mounts.h"
 #include "procfs/rollup.h"
 #include "procfs/stat.h"
@@ -92,8 +93,30 @@ TEST(only_the_unified_cgroup_counts)
 {
 	char hybrid[] = "4:memory:/v1\n0::/a b/c\n", legacy[] = "4:memory:/v1\n";
 
-	assert_string_equal(stat_parse_cgroup(hybrid), "/a b/c");
-	assert_null(stat_parse_cgroup(legacy));
+	assert_string_equal(cgroup_parse_path(hybrid, false), "/a b/c");
+	assert_null(cgroup_parse_path(legacy, false));
+}
+
+TEST(the_memory_controller_is_found_among_others_in_cgroup_v1)
+{
+	char text[] = "5:name=memory_hog:/no\n4:cpu,memory:/a:b\n0::/v2\n";
+
+	assert_string_equal(cgroup_parse_path(text, true), "/a:b");
+}
+
+TEST(only_clean_cache_and_slab_are_reclaimable)
+{
+	assert_int_equal(cgroup_parse_reclaimable_kb("anon 9999999\nfile 9999999\nfile_dirty 1024\n"
+						     "file_writeback 1024\nshmem 4096\n"
+						     "inactive_file 8192\nactive_file 2048\n"
+						     "slab_reclaimable 1024\n",
+						     false),
+			 9);
+	assert_int_equal(cgroup_parse_reclaimable_kb("active_file 1024\ntotal_dirty 1024\n"
+						     "total_active_file 4096\n",
+						     true),
+			 3);
+	assert_int_equal(cgroup_parse_reclaimable_kb("", false), 0);
 }
 
 TEST(the_topmost_proc_mount_decides_hidepid)
@@ -120,6 +143,8 @@ TEST(mountinfo_gives_each_device_s_folder_and_place)
 	assert_int_equal(mount.device, 259 << 20 | 2);
 	assert_string_equal(mount.root, "/srv/a b");
 	assert_string_equal(mount.place, "/mnt/c\\");
+	assert_string_equal(mount.type, "ext4");
+	assert_string_equal(mount.options, "rw");
 	assert_false(mounts_next_line(&rest, &mount));
 }
 
@@ -131,6 +156,8 @@ int main(void)
 		CASE(machine_ticks_are_64_bits_and_leave_out_guests),
 		CASE(no_name_confuses_a_stat_line),
 		CASE(only_the_unified_cgroup_counts),
+		CASE(the_memory_controller_is_found_among_others_in_cgroup_v1),
+		CASE(only_clean_cache_and_slab_are_reclaimable),
 		CASE(the_topmost_proc_mount_decides_hidepid),
 		CASE(mountinfo_gives_each_device_s_folder_and_place),
 	};

@@ -43,8 +43,8 @@ static struct row *run(struct fake *into, int samples)
 	return &into->rows[into->count - 2];
 }
 
-/* These go by the kernel's log or by the living alone. */
-#define NEED_NO_EXITS "no-kernel-errors no-hung no-leftovers "
+/* These go by the kernel's log, the start and end rows, or the living alone. */
+#define NEED_NO_EXITS "no-kernel-errors no-downtime no-hung no-leftovers "
 
 /* The others do. */
 static void assert_no_rule_passes(const char *expected, const char *others)
@@ -72,7 +72,7 @@ TEST(no_rule_passes_if_anything_can_have_gone_unseen)
 	assert_no_rule_passes(UNJUDGED("ended before its command"), "");
 	end->end_reason = END_COMMAND;
 	fake->source.sample.measured = FAKE_SUITE | ONLY_NAMESPACE;
-	assert_no_rule_passes(UNJUDGED("only part of its /proc"), "no-kernel-errors ");
+	assert_no_rule_passes(UNJUDGED("only part of its /proc"), "no-kernel-errors no-downtime ");
 	fake->source.sample.measured = FAKE_SUITE & ~(HAS_EXITS | HAS_CAUSES);
 	assert_no_rule_passes(UNJUDGED("did not watch exits"), NEED_NO_EXITS);
 	fake->source.sample.measured = FAKE_SUITE;

@@ -4,10 +4,10 @@
 
 #include <signal.h>
 
-#include "analysis/message.h"
 #include "base/text.h"
 #include "collect/last_words.h"
 #include "fake.h"
+#include "model/message.h"
 #include "model/stack.h"
 #include "view/places.h"
 
@@ -131,7 +131,7 @@ static const char *places_of(struct fake *fake, size_t findings)
 	struct place_lines lines;
 
 	assert_int_equal(report->findings.count, findings);
-	fmt_places(&lines, report->findings.at, true);
+	fmt_places(&lines, report_coverage(report), report->findings.at, true);
 	for (size_t i = 0; i < lines.count; i++)
 		fprintf(out, "%s\n", lines.at[i].text);
 	report_free(report);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "analysis/message.h"
+#include "model/message.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -106,13 +106,14 @@ static void join(struct message *message, const char *line)
 	snprintf(message->text + length, sizeof(message->text) - length, " %s", line);
 }
 
-struct message message_of(const char *last_words)
+/* Sets *start to where the message's line begins. */
+static struct message find_message(const char *last_words, const char **start)
 {
 	struct message best = { "" }, line;
 	bool adjacent = false, in_traceback = false;
 	int score = 0;
 
-	while (last_words && next_line(&last_words, &line)) {
+	for (const char *at = last_words; at && next_line(&last_words, &line); at = last_words) {
 		enum rank rank = rank_of(line.text);
 
 		/* A Python exception can have any name, but it follows the frames. */
@@ -128,6 +129,7 @@ struct message message_of(const char *last_words)
 		/* Of nothing but frames, the first says most. */
 		adjacent = rank == RANK_FRAME ? !*best.text : (int)rank * RANK_STEP >= score;
 		if (adjacent) {
+			*start = at;
 			best.text[0] = '\0';
 			strncat(best.text, line.text + strspn(line.text, " \t"), MESSAGE_BYTES);
 			score = (int)rank * RANK_STEP;
@@ -136,4 +138,49 @@ struct message message_of(const char *last_words)
 		}
 	}
 	return best;
+}
+
+struct message message_of(const char *last_words)
+{
+	const char *start;
+
+	return find_message(last_words, &start);
+}
+
+static void keep_line(struct buffer *out, const struct message *line)
+{
+	if (*line->text)
+		buffer_printf(out, "%s\n", line->text);
+}
+
+void message_keep_telling_lines(struct buffer *out, const char *last_words)
+{
+	const char *start = last_words, *at = last_words;
+	const struct message message = find_message(last_words, &start);
+	struct message complaints[2] = { 0 }, python_frame = { "" }, line;
+
+	while (at < start && next_line(&at, &line)) {
+		enum rank rank = rank_of(line.text);
+
+		if (begins(line.text, "  File \""))
+			python_frame = line;
+		else if (rank > RANK_FRAME)
+			*python_frame.text = '\0';
+		/* One that would outrank the message lost to it only by being long before. */
+		if (rank >= RANK_COMPLAINT && rank <= rank_of(message.text)) {
+			complaints[0] = complaints[1];
+			complaints[1] = line;
+		}
+	}
+	keep_line(out, &complaints[0]);
+	keep_line(out, &complaints[1]);
+	keep_line(out, &python_frame);
+	keep_line(out, &message);
+	/* Java and Node begin with the message, and Go's frames are a few lines further down. */
+	next_line(&at, &line);
+	while (!*python_frame.text && next_line(&at, &line))
+		if (begins(line.text, "\t") || begins(line.text, "    at ")) {
+			keep_line(out, &line);
+			break;
+		}
 }

@@ -2,6 +2,8 @@
 /* The line of a process's last words that says most. Each runtime puts it somewhere else. */
 #pragma once
 
+#include "base/buffer.h"
+
 #define MESSAGE_BYTES 400
 
 struct message {
@@ -10,3 +12,9 @@ struct message {
 
 /* Takes NULL too. */
 struct message message_of(const char *last_words);
+
+/*
+ * Appends the few lines that are worth keeping: that message, up to two complaints before it, and
+ * the frame of a backtrace that is nearest to it. Each ends in a newline.
+ */
+void message_keep_telling_lines(struct buffer *out, const char *last_words);

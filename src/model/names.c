@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "analysis/names.h"
+#include "model/names.h"
 
 #include <string.h>
 
