@@ -8,7 +8,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 .PHONY: test test-unit test-cli test-slow test-integration test-corpus test-vm test-programs
-.PHONY: test-kernels bench fuzz lint format
+.PHONY: test-oom test-kernels bench fuzz lint format
 
 test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload $(BUILD)/crasher $(BUILD)/synthetic
 
@@ -59,6 +59,11 @@ test-corpus: test-programs
 test-vm: GOAL := test-programs
 test-vm: $(if $(KERNEL),static-$(or $(ARCH),x86_64),static-x86_64 static-aarch64) test-programs
 	$(Q)BUILD=$(BUILD) tests/vm/run $(GUESTS)
+
+# Hundreds of OOM kills, which is too slow for .ci/run.
+test-oom: GOAL := test-programs
+test-oom: static-x86_64 test-programs
+	$(Q)BUILD=$(BUILD) SCENARIOS=vm/bystanders BOOT_SECONDS=3000 tests/vm/run 6.1-x86_64
 
 # Two kernels that are built from source, which is too slow for .ci/run.
 test-kernels: GOAL := test-programs

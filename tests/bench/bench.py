@@ -6,6 +6,7 @@ import tempfile
 
 import accuracy
 import crashes
+import harm
 import leaving_on
 import mappings
 import reading
@@ -18,6 +19,7 @@ import soak
 PARTS = {
     "sampling": sampling.run,
     "slowdown": slowdown.run,
+    "harm": harm.run,
     "leaving-on": leaving_on.run,
     "accuracy": accuracy.run,
     "crashes": crashes.run,

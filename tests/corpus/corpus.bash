@@ -32,17 +32,20 @@ make_guest() {
 	(cd initramfs && find . | cpio --quiet -o -H newc) >initramfs.cpio
 }
 
-# boot_guest KERNEL-OPTIONS [QEMU-OPTION...]: unpacks the tar that it leaves on its first disk.
-boot_guest() {
+run_qemu() {
 	rm -f results.img
 	truncate -s 64M results.img
-	boot_again_after_int3 console.log \
-		timeout 600 qemu-system-x86_64 -machine q35 -cpu qemu64 -accel "${ACCEL:-tcg}" -smp 2 -m 1024 \
-		-nic none -display none -monitor none -serial file:console.log -no-reboot \
+	timeout "${BOOT_SECONDS:-600}" qemu-system-x86_64 -machine q35 -cpu qemu64 -accel "${ACCEL:-tcg}" \
+		-smp 2 -m 1024 -nic none -display none -monitor none -serial file:console.log -no-reboot \
 		-drive file=results.img,format=raw,if=virtio \
 		-drive "file=root.img,format=raw,if=virtio,snapshot=on${DISK_OPTIONS:-}" \
 		-kernel "$GUEST_KERNEL/image" -initrd initramfs.cpio \
 		-append "console=ttyS0 panic=-1 quiet $1" "${@:2}" </dev/null 3>&-
+}
+
+# boot_guest KERNEL-OPTIONS [QEMU-OPTION...]: unpacks the tar that it leaves on its first disk.
+boot_guest() {
+	boot_with_retry console.log run_qemu "$@"
 	tar -xf results.img
 }
 

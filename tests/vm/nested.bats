@@ -6,6 +6,11 @@ setup() {
 	cd "${RESULTS:?run this through make test-vm}/nested" || return
 }
 
+@test "a storm of forks brings one warning of a lock at most, and none of a file system" {
+	between "$(grep -c 'warning: reading' machine.csv.log)" 0 1
+	lacks "$(<machine.csv.log)" 'file system'
+}
+
 @test "10,000 exits from nested forks on one CPU have rows and killers, wrapped or not" {
 	for file in wrapped.csv machine.csv; do
 		open_recording $file

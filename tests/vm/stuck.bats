@@ -11,9 +11,9 @@ setup() {
 	cd "$RESULTS/stuck" || return
 }
 
-@test "a stuck process has empty cells, and the others have their rows" {
-	between "$(query "SELECT count(*) FROM live WHERE Comm = 'frozen' AND Pss IS NULL")" 6 1000
-	same "$(last_live frozen 'Pss, Rss, Threads')" '- - 2'
+@test "a stuck process has estimates, and the others have their rows" {
+	between "$(query "SELECT count(*) FROM live WHERE Comm = 'frozen' AND Age IS NOT 0")" 6 1000
+	same "$(last_live frozen 'Pss BETWEEN 4096 AND 8192, Age IS NOT 0, Threads')" '1 1 2'
 	same "$(query "SELECT count(Pss) FROM live WHERE Comm = 'bystander'")" \
 		"$(query 'SELECT max(Sample) FROM rows')"
 	same "$(exit_of meanwhile Signal)" SIGALRM
@@ -24,12 +24,11 @@ setup() {
 	holds "$(query "SELECT Kernel_Stack FROM live WHERE Comm = 'frozen' AND Blocked_Time > 2")" page_mkwrite
 }
 
-@test "one warning names each stuck process, and it is read again once it is free" {
-	for name in frozen thawed; do
-		same "$(grep -c "warning: reading $name ($(cat $name.pid)) hangs" stuck.csv.log)" 1
-	done
-	same "$(query "SELECT max(Pss IS NULL) FROM live WHERE Comm = 'thawed'")" 1
-	between "$(last_live thawed Pss)" 4096 8192
+@test "one warning names the first stuck process, and it is read again once it is free" {
+	holds "$(grep 'warning: reading' stuck.csv.log)" "thawed ($(cat thawed.pid)) has to wait"
+	same "$(grep -c 'warning: reading' stuck.csv.log)" 1
+	same "$(query "SELECT max(Age IS NOT 0) FROM live WHERE Comm = 'thawed'")" 1
+	same "$(last_live thawed 'Pss BETWEEN 4096 AND 8192, Stale')" '1 -'
 }
 
 @test "threads and descriptors do not pile up behind a stuck read" {
@@ -46,8 +45,8 @@ setup() {
 	same "$(query "SELECT End_Reason, Lost FROM rows WHERE Event = 'end'")" 'interrupt 0'
 }
 
-@test "in the default format a stuck process has no row" {
-	same "$(grep -c ',bystander,' plain.csv) $(grep -c ',frozen,' plain.csv)" '3 0'
+@test "in the default format a stuck process has its rows too" {
+	same "$(grep -c ',bystander,' plain.csv) $(grep -c ',frozen,' plain.csv)" '3 3'
 	holds "$(cat plain.log)" 'reading frozen'
 }
 

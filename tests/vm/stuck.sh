@@ -10,10 +10,6 @@ is_stuck() {
 	! timeout -s KILL 2 cat "/proc/$(cat "$1.pid")/smaps_rollup" >/dev/null
 }
 
-has_warned_of() {
-	grep -q "reading $1 " "$recording.log"
-}
-
 is_dumping() {
 	grep -q '^CoreDumping:.1' "/proc/$(cat "$1.pid")/status"
 }
@@ -46,7 +42,8 @@ start bystander
 INTERVAL=0.5 start_recorder stuck.csv --cmdline
 
 stall thawed
-eventually has_warned_of thawed
+eventually grep -q 'reading thawed ' stuck.csv.log
+await_sample
 fsfreeze --unfreeze /data
 await_sample
 
@@ -54,7 +51,6 @@ start_dump cut-short
 workload name assassin kill 9 "$(cat cut-short.pid)"
 
 stall frozen
-eventually has_warned_of frozen
 await_sample
 count_threads_and_files >early.counts
 workload name meanwhile alarm || true
