@@ -34,12 +34,12 @@ _gossip_bpf() {
 	check:*)
 		words="--no-crashes --no-oom --no-crash-loops --no-leaks --no-leaks-of --max-rss --max-pss
 			--max-cpu --baseline --no-failures --no-new-crashes --no-kernel-errors --no-hung --no-leftovers
-			--tolerance --expect-crash --expect-leak --expect-kernel --rules --format $filters $stretch"
+			--no-downtime --tolerance --expect-crash --expect-leak --expect-kernel --rules --format $filters $stretch"
 		;;
 	*)
 		words="--interval --num-samples --no-exits --max-age --read-budget --no-smaps $selection --all --run-as --timeout
 			--output --append --rows --disk-limit --extended --cmdline --stderr --no-stacks --name --prometheus --ready-fd --quiet
-			--list-columns --snapshot --snapshot-every --snapshot-above --snapshot-limit $source"
+			--csv-only --stdout --no-stderr --list-columns --snapshot --snapshot-every --snapshot-above --snapshot-limit $source"
 		;;
 	esac
 	if [[ $words == --* && $word == -* ]]; then

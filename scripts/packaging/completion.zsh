@@ -40,6 +40,7 @@ check)
 		'*--max-pss[limit on peak PSS]:size' '*--max-cpu[limit on CPU time]:seconds' \
 		'*--no-failures[none of these failed]:glob' '--no-new-crashes[no crash that it lacks]:recording:_files' \
 		'--no-kernel-errors[no oops or warning]' '--no-hung[no thread hung this long]:seconds' \
+		'--no-downtime[no hole in the recording]' \
 		'--no-leftovers[nothing outlived the command]' '*--rules[options from a file]:file:_files' \
 		'*--expect-leak[excuse leaks]:glob' '*--expect-kernel[excuse kernel reports]:glob' \
 		'--baseline[nothing grew]:recording:_files' '--tolerance[growth allowed]:percent' \
@@ -72,7 +73,8 @@ maps)
 		'--timeout[end the command after]:seconds' \
 		{-o,--output}'[where to write]:file:_files' '--append[continue the file]' \
 		{-x,--extended}'[extended columns]' '--cmdline[record arguments]' \
-		'--stderr[record last words]' '--no-stacks[take no stacks]' \
+		'--stderr[record all last words]' '--stdout[from standard output too]' \
+		'--no-stderr[record no last words]' '--no-stacks[take no stacks]' '--csv-only[no full recording]' \
 		'--name[what Comm holds]:source:(comm argv0)' '--prometheus[metrics file]:file:_files' \
 		'--ready-fd[descriptor to notify]:descriptor' {-q,--quiet}'[no progress or summary]' \
 		'--list-columns[explain the columns]' '--snapshot[keep memory files]:folder:_files -/' \
