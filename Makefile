@@ -20,12 +20,12 @@ BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Ivmlinux \
 	-Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror)
 LIBS := $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(if $(MINIMAL),,libdw) libbpf zlib) -lm
 LINK_FLAGS := -pthread $(if $(STATIC),-static)
-SOURCES := $(wildcard src/*.c src/*/*.c)
+SOURCES := $(wildcard src/*.c src/*/*.c src/*/*/*.c src/*/*/*/*.c)
 
-# Only src/unwind uses libdw and libiberty.
+# Only the stack helper uses libdw and libiberty.
 ifdef MINIMAL
 C_FLAGS += -DMINIMAL
-SOURCES := $(filter-out src/unwind/%,$(SOURCES))
+SOURCES := $(filter-out src/stacks/helper/%,$(SOURCES))
 else
 LIBS += -liberty $(if $(STATIC),-Xlinker --wrap=dlopen)
 endif
@@ -40,6 +40,7 @@ say = $(if $(V),,@printf '  %-7s %s\n' $(1) $@)
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 SKELETON := $(BUILD)/generated/recorder.skel.h
+PAGE := src/commands/report/html
 
 .PHONY: all clean static-x86_64 static-aarch64 FORCE
 .DELETE_ON_ERROR:
@@ -70,8 +71,8 @@ $(SKELETON): $(BUILD)/bpf/recorder.bpf.o
 # The objects of these sources, in each of the builds that the tests add.
 objects_of = $(foreach kind,/ /sanitized/ /fuzzed/,$(1:%.c=$(BUILD)$(kind)%.o))
 
-$(call objects_of,$(filter src/collect/bpf_%,$(SOURCES))): $(SKELETON)
-$(call objects_of,src/view/report_html.c): $(wildcard src/view/page*.css src/view/page*.js)
+$(call objects_of,$(filter src/collect/bpf/%,$(SOURCES))): $(SKELETON)
+$(call objects_of,$(PAGE)/html.c): $(wildcard $(PAGE)/*.css $(PAGE)/*.js)
 
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	$(call say,CC)
@@ -92,4 +93,4 @@ clean:
 
 include scripts/packaging/packaging.mk
 include tests/tests.mk
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
+-include $(shell find $(addprefix $(BUILD)/,bpf src tests scripts sanitized fuzzed) -name '*.d' 2>/dev/null)

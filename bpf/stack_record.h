@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* A dying thread's stack, as the BPF programs send it and as the helper process is given it. */
+/* A thread's stack, as the BPF programs send it and as the helper process is given it. */
 #pragma once
 
 #include "record.h"
@@ -49,9 +49,25 @@ struct mapping {
 	char head[MAPPING_HEAD_BYTES];
 };
 
+enum stack_reason {
+	STACK_AT_DEATH, /* for the Stack cell of the exit row */
+};
+
+/* Whose stack it is, and why it was taken. The answer is fetched with the same request. */
+struct stack_request {
+	struct process_id process;
+	__u32 tid;    /* 0 for the thread that caused the death, whichever that was */
+	__u32 reason; /* enum stack_reason */
+};
+
+static inline struct stack_request stack_at_death(struct process_id process)
+{
+	return (struct stack_request){ .process = process, .reason = STACK_AT_DEATH };
+}
+
 /* The stack's bytes follow, and then the mappings. A page that could not be read is zeroes. */
 struct stack_record {
-	struct process_id id;
+	struct stack_request request;
 	__u32 uid;
 	__u32 euid;
 	__u64 registers[REGISTER_WORDS]; /* as struct user_regs_struct has them */

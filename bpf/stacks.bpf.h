@@ -189,7 +189,7 @@ static __always_inline int send_stack(const struct fault *fault)
 				      fault->registers);
 	else
 		read_all_user_registers(buffer->record.registers);
-	buffer->record.id = id_of(task);
+	buffer->record.request = stack_at_death(id_of(task));
 	buffer->record.uid = task->real_cred->uid.val;
 	buffer->record.euid = task->real_cred->euid.val;
 	buffer->record.mapping_count = buffer->lookups = 0;

@@ -2,18 +2,19 @@
 WORKLOAD_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/workload/*.c))
 
 # What the unit tests and the fuzzers link with.
-LIBRARY_SOURCES := $(filter-out src/main.c src/cli/%,$(SOURCES))
+LIBRARY_SOURCES := $(filter-out %/main.c %/commands.c,$(SOURCES))
 UNIT_HELPERS := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 .PHONY: test test-unit test-cli test-slow test-integration test-corpus test-vm test-programs
-.PHONY: test-oom test-kernels bench fuzz lint format
+.PHONY: test-full test-oom test-kernels store-corpus bench fuzz lint format
 
-test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload $(BUILD)/crasher $(BUILD)/synthetic
+test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload $(BUILD)/crasher $(BUILD)/synthetic \
+	$(BUILD)/generate
 
 $(BUILD)/synthetic: $(BUILD)/tests/synthetic/synthetic.o \
-		$(filter $(foreach dir,base procfs model csv,$(BUILD)/src/$(dir)/%),$(OBJECTS))
+		$(filter $(foreach dir,base input procfs model csv,$(BUILD)/src/$(dir)/%),$(OBJECTS))
 	$(call say,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LINK_FLAGS) $(LDFLAGS) $^ -lz -lm -o $@
 
@@ -50,10 +51,20 @@ test-slow: test-programs
 	$(Q)BUILD=$(BUILD) scripts/run-bats --filter-tags slow tests/cli
 
 test-integration: test-programs static-x86_64 static-aarch64
-	$(Q)BUILD=$(BUILD) tests/integration/run
+	$(Q)BUILD=$(BUILD) tests/integration/run --filter-tags '!full' tests/integration
 
 test-corpus: test-programs
 	$(Q)BUILD=$(BUILD) env -u MAKEFLAGS tests/corpus/run
+
+# After test-corpus: replaces the recordings that test-cli judges with the fresh ones.
+store-corpus:
+	$(Q)tests/corpus/store.py $(BUILD)/corpus tests/data/corpus
+
+# What .ci/run leaves out. Run it before a change to collection lands.
+test-full: test-programs
+	$(Q)BUILD=$(BUILD) tests/integration/run --filter-tags full tests/integration
+	$(Q)$(MAKE) --no-print-directory test-corpus
+	$(Q)$(MAKE) --no-print-directory test-vm
 
 # make test-vm [GUESTS='6.1-x86_64 ...'], or [KERNEL=path/to/image [ARCH=aarch64] [MODULES=DIR]]
 test-vm: GOAL := test-programs
@@ -100,21 +111,21 @@ fuzz: $(FUZZERS)
 		echo "$$fuzzer: $$(tail -n 1 $$fuzzer.log)"; \
 	done
 
-C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h src/*.c src/*/*.[ch] tests/*/*.[ch] tests/*/*/*.[ch])
+C_FILES := $(shell find bpf vmlinux src tests scripts -name '*.[ch]' | sort)
 
 format:
 	$(Q)clang-format -i $(C_FILES)
 
-# The kernel module compiles only against a guest's headers, with -Werror, in `make test-vm`.
+# The kernel module compiles only in `make test-vm`, and tests/extend only in extend.bats.
 lint: $(SKELETON)
-	$(Q)scripts/check-includes src
+	$(Q)scripts/check-tree src
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
 	$(Q)clang-tidy --quiet bpf/recorder.bpf.c -- $(BPF_FLAGS)
-	$(Q)printf '%s\0' $(filter-out bpf/% tests/vm/mishap/%,$(filter %.c,$(C_FILES))) | \
+	$(Q)printf '%s\0' $(filter-out bpf/% tests/vm/mishap/% tests/extend/%,$(filter %.c,$(C_FILES))) | \
 		xargs -0 -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(C_FLAGS)
 	$(Q)grep -rlE '^#!.*(sh|bats)$$|^# shellcheck shell' .ci scripts tests | xargs shellcheck -x
 	$(Q)flake8 --max-line-length 100 tests
-	$(Q)mypy --strict --cache-dir $(BUILD)/mypy tests/bench
+	$(Q)mypy --strict --cache-dir $(BUILD)/mypy tests/bench tests/corpus/store.py
 
 print-%:
 	@echo '$($*)'

@@ -1,10 +1,12 @@
 # shellcheck shell=bash
-# bash completion for gossip-bpf
+# bash completion for gossip-bpf. `make docs` writes the lists from the program's option tables.
 
 _gossip_bpf() {
-	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]} words i
-	local filters='--comm --service --user --cgroup' stretch='--since --until'
-	local selection="--pids --follow $filters" source='--kthreads --backend --debug'
+	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]}
+	local command=${COMP_WORDS[1]} words='' options='' i
+	# generated: bash-commands
+	local commands=' report check export ps top mem maps '
+	# end of generated
 
 	COMPREPLY=()
 	for ((i = 1; i < COMP_CWORD; i++)); do
@@ -13,41 +15,44 @@ _gossip_bpf() {
 		return
 	done
 
-	case ${COMP_WORDS[1]}:$before in
-	*:--backend) words='auto bpf taskstats proc' ;;
-	*:--rows) words='all changed exits failures' ;;
-	*:--name) words='comm argv0' ;;
-	*:--format) words='ktap junit json lava' ;;
-	maps:--by) words='mapping perms file' ;;
-	*:--by) words='program comm service user cgroup' ;;
-	top:--sort) words='cpu user system rss pss wait read write files voluntary involuntary' ;;
-	ps:--sort) words='start duration cpu wait rss read write' ;;
+	[[ $commands == *" $command "* ]] || command=
+	case $command:$before in
+	# generated: bash-options
+	:--user) words=$(compgen -u) ;;
+	:--run-as) words=$(compgen -u) ;;
+	:--rows) words='all changed exits failures' ;;
+	:--name) words='comm argv0' ;;
+	:--backend) words='auto bpf taskstats proc' ;;
+	:*) options=' --interval --num-samples --no-exits --max-age --read-budget --no-smaps --pids --follow --comm --service --user --cgroup --all --run-as --timeout --output --csv-only --append --rows --disk-limit --extended --cmdline --stderr --stdout --no-stderr --no-stacks --name --prometheus --ready-fd --quiet --list-columns --snapshot --snapshot-every --snapshot-above --snapshot-limit --kthreads --backend --debug --help --version' ;;
+	report:--by) words='program comm service user cgroup' ;;
+	report:--user) words=$(compgen -u) ;;
+	report:*) options=' --by --top --json --html --pids --comm --service --user --cgroup --since --until --help --version' ;;
 	check:--no-leaks-of) words='all files processes zombies kernel' ;;
+	check:--format) words='ktap junit json lava' ;;
+	check:--user) words=$(compgen -u) ;;
+	check:*) options=' --no-crashes --no-oom --no-crash-loops --no-leaks --no-leaks-of --no-failures --no-new-crashes --no-kernel-errors --no-downtime --no-hung --no-leftovers --max-rss --max-pss --max-cpu --baseline --expect-crash --expect-leak --expect-kernel --tolerance --rules --format --comm --service --user --cgroup --since --until --help --version' ;;
+	export:--user) words=$(compgen -u) ;;
+	export:*) options=' --output --comm --service --user --cgroup --since --until --help --version' ;;
+	ps:--sort) words='start duration cpu wait rss read write' ;;
+	ps:--user) words=$(compgen -u) ;;
+	ps:*) options=' --tree --long --sort --top --json --at --failed --pids --comm --service --user --cgroup --since --until --help --version' ;;
+	top:--sort) words='cpu user system rss pss wait read write files voluntary involuntary' ;;
+	top:--by) words='program comm service user cgroup' ;;
+	top:--user) words=$(compgen -u) ;;
+	top:--backend) words='auto bpf taskstats proc' ;;
+	top:*) options=' --interval --num-samples --top --sort --by --pids --follow --comm --service --user --cgroup --at --since --until --kthreads --backend --debug --help --version' ;;
+	mem:--by) words='program comm service user cgroup' ;;
 	mem:--sort) words='pss uss rss vss swap count name' ;;
-	*:--user | *:--run-as) words=$(compgen -u) ;;
-	report:*) words="--by --pids --top --json --html $filters $stretch" ;;
-	ps:*) words="--at --failed --tree --long --sort --top --json --pids $filters $stretch" ;;
-	export:*) words="--output $filters $stretch" ;;
-	top:*) words="--interval --num-samples --top --sort --by --at $stretch $selection $source" ;;
-	mem:*) words="--by --per-process --sort --json $selection" ;;
-	maps:*) words='--by --min --anon --diff --top --json' ;;
-	check:*)
-		words="--no-crashes --no-oom --no-crash-loops --no-leaks --no-leaks-of --max-rss --max-pss
-			--max-cpu --baseline --no-failures --no-new-crashes --no-kernel-errors --no-hung --no-leftovers
-			--no-downtime --tolerance --expect-crash --expect-leak --expect-kernel --rules --format $filters $stretch"
-		;;
-	*)
-		words="--interval --num-samples --no-exits --max-age --read-budget --no-smaps $selection --all --run-as --timeout
-			--output --append --rows --disk-limit --extended --cmdline --stderr --no-stacks --name --prometheus --ready-fd --quiet
-			--csv-only --stdout --no-stderr --list-columns --snapshot --snapshot-every --snapshot-above --snapshot-limit $source"
-		;;
+	mem:--user) words=$(compgen -u) ;;
+	mem:*) options=' --by --per-process --sort --json --pids --follow --comm --service --user --cgroup --help --version' ;;
+	maps:--by) words='mapping perms file' ;;
+	maps:*) options=' --by --min --anon --diff --top --json --help --version' ;;
+	# end of generated
 	esac
-	if [[ $words == --* && $word == -* ]]; then
-		words+=' --help --version'
+	if [[ -n $options && $word == -* ]]; then
+		words=$options
 	elif ((COMP_CWORD == 1)); then
-		words='report check export ps top mem maps'
-	elif [[ $words == --* ]]; then
-		return
+		words=$commands
 	fi
 	mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
 }

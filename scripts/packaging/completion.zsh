@@ -1,18 +1,17 @@
 #compdef gossip-bpf
+# `make docs` writes the lists from the program's option tables.
 
-local -a common=('(- *)'{-h,--help}'[print help]' '(- *)'{-v,--version}'[print the version]')
-local -a pace=({-i,--interval}'[seconds between samples]:seconds' {-n,--num-samples}'[samples to take]:count')
-local -a filters=('*--comm[only this name]:glob' '*--service[only this unit or container]:glob'
-	'*--user[only this user]:user:_users' '*--cgroup[only this cgroup]:path:_files -/ -W /sys/fs/cgroup')
-local -a stretch=('--since[only from then on]:time' '--until[only up to then]:time')
-local -a pids=('*'{-p,--pids}'[only these processes]:PID:_pids')
-local -a selection=($filters $pids {-f,--follow}'[descendants too]')
-local by='--by[what a line is]:grouping:(program comm service user cgroup)'
-local -a source=('--kthreads[kernel threads too]' '--backend[where from]:back end:(auto bpf taskstats proc)'
-	'--debug[show libbpf messages]')
-local -a commands=('report:explain a recording' 'check:pass or fail a recording'
-	'export:write a timeline' 'ps:list the processes of a recording'
-	'top:rank processes, live or replayed' 'mem:memory by program' 'maps:memory by mapping')
+local -a specs commands=(
+	# generated: zsh-commands
+	'report:explain a recording'
+	'check:pass or fail a recording, for CI'
+	'export:write a recording as a timeline for Perfetto'
+	'ps:list a recording'\''s processes, one line each'
+	'top:rank processes, short-lived ones included\: live, or replayed'
+	'mem:private, shared and proportional memory by program'
+	'maps:one process'\''s memory by mapping'
+	# end of generated
+)
 local command=$words[2] dashes=$words[(i)--]
 
 if ((dashes < CURRENT)); then
@@ -20,64 +19,194 @@ if ((dashes < CURRENT)); then
 	((CURRENT -= dashes))
 	_normal
 	return
-elif ((CURRENT == 2)) && [[ $command != -* ]]; then
+elif [[ $command == -* ]]; then
+	command=
+elif ((CURRENT == 2)); then
 	_describe command commands
 	return
-elif [[ $command != -* ]]; then
+else
 	shift words
 	((CURRENT--))
 fi
 
 case $command in
-report)
-	_arguments $common $filters $pids $stretch $by '--top[entries to list]:count' '--json[print JSON]' \
-		'--html[write a page]:file:_files' '*:recording:_files' ;;
-check)
-	_arguments $common $filters $stretch '--no-crashes[no process crashed]' '--no-oom[none was OOM-killed]' \
-		'--no-crash-loops[no crash loop]' '--no-leaks[no leak of memory]' \
-		'*--no-leaks-of[no leak of these]:kinds:_values -s , kind all files processes zombies kernel' \
-		'*--max-rss[limit on peak RSS]:size' \
-		'*--max-pss[limit on peak PSS]:size' '*--max-cpu[limit on CPU time]:seconds' \
-		'*--no-failures[none of these failed]:glob' '--no-new-crashes[no crash that it lacks]:recording:_files' \
-		'--no-kernel-errors[no oops or warning]' '--no-hung[no thread hung this long]:seconds' \
-		'--no-downtime[no hole in the recording]' \
-		'--no-leftovers[nothing outlived the command]' '*--rules[options from a file]:file:_files' \
-		'*--expect-leak[excuse leaks]:glob' '*--expect-kernel[excuse kernel reports]:glob' \
-		'--baseline[nothing grew]:recording:_files' '--tolerance[growth allowed]:percent' \
-		'*--expect-crash[excuse a program]:glob' '--format[how to print]:format:(ktap junit json lava)' \
-		'*:recording:_files' ;;
-export)
-	_arguments $common $filters $stretch {-o,--output}'[where to write]:file:_files' '*:recording:_files' ;;
-ps)
-	_arguments $common $filters $pids $stretch '--at[those alive then]:time' '--failed[those that ended badly]' \
-		'--tree[who started whom]' '--long[arguments, stack and last words]' '--top[lines to show]:count' \
-		'--sort[the order]:key:(start duration cpu wait rss read write)' '--json[print JSON]' '*:recording:_files' ;;
-top)
-	_arguments $common $pace $selection $source $stretch $by '--at[begin then]:time' '*:recording:_files' \
-		'--top[lines to show]:count' \
-		'--sort[what to rank by]:key:(cpu user system rss pss wait read write files voluntary involuntary)' ;;
-mem)
-	_arguments $common $selection $by '--per-process[a line for each process]' '--json[print JSON]' \
-		'--sort[the order]:key:(pss uss rss vss swap count name)' ;;
-maps)
-	_arguments $common '--by[what to sum by]:key:(mapping perms file)' '--min[smallest mapping]:size' \
-		'--anon[only those of no file]' '--diff[what grew]' '--top[lines to show]:count' \
-		'--json[print JSON]' '*:smaps file or PID:_files' ;;
-*)
-	_arguments -s $common $pace $selection $source '--no-exits[live rows only]' \
-		'--max-age[reuse readings this long]:seconds' '--no-smaps[RSS without PSS]' \
-		'--read-budget[CPU for reading costly processes]:percent' \
-		'--rows[which rows to write]:rows:(all changed exits failures)' \
-		'--disk-limit[rotate, and keep at most]:size' \
-		{-a,--all}'[the whole machine]' '--run-as[run the command as]:user:_users' \
-		'--timeout[end the command after]:seconds' \
-		{-o,--output}'[where to write]:file:_files' '--append[continue the file]' \
-		{-x,--extended}'[extended columns]' '--cmdline[record arguments]' \
-		'--stderr[record all last words]' '--stdout[from standard output too]' \
-		'--no-stderr[record no last words]' '--no-stacks[take no stacks]' '--csv-only[no full recording]' \
-		'--name[what Comm holds]:source:(comm argv0)' '--prometheus[metrics file]:file:_files' \
-		'--ready-fd[descriptor to notify]:descriptor' {-q,--quiet}'[no progress or summary]' \
-		'--list-columns[explain the columns]' '--snapshot[keep memory files]:folder:_files -/' \
-		'--snapshot-every[seconds between snapshots]:seconds' '--snapshot-above[RSS threshold]:size' \
-		'--snapshot-limit[disk space]:size' ;;
+# generated: zsh-options
+'')
+	specs=(
+		'*'{-i,--interval}'[seconds between samples (1); 0 is back to back]:S:'
+		'*'{-n,--num-samples}'[samples to take (10), or '\''inf'\'']:N:'
+		'*--no-exits[live rows only]'
+		'*--max-age[reuse a reading of memory this long; implies -x. 0 reuses none]:S:'
+		'*--read-budget[read costly processes less often, within this much CPU; implies -x]:PERCENT:'
+		'*--no-smaps[RSS without PSS, for huge processes; implies -x]'
+		'*'{-p,--pids}'[only these processes]:LIST:_pids'
+		'*'{-f,--follow}'[with -p\: their descendants too]'
+		'*--comm[only those with this Comm or Program]:GLOB:'
+		'*--service[only those of this unit or container]:GLOB:'
+		'*--user[only this user'\''s]:USER:_users'
+		'*--cgroup[only those in or below this cgroup]:PATH:_files -/ -W /sys/fs/cgroup'
+		'*'{-a,--all}'[record the whole machine, not only its tree]'
+		'*--run-as[run it as this user]:USER:_users'
+		'*--timeout[then sample where everyone is, and end its tree]:S:'
+		'*'{-o,--output}'[output.csv; '\''-'\'' is stdout, and .gz compresses]:FILE:_files'
+		'*--csv-only[write no full recording beside it]'
+		'*--append[continue FILE]'
+		'*--rows[which rows to write; all but the first imply -x]:value:(all changed exits failures)'
+		'*--disk-limit[rotate FILE, and delete its oldest parts to stay within SIZE]:SIZE:'
+		'*'{-x,--extended}'[one file, with parent, cause of death, peak memory and more]'
+		'*--cmdline[add arguments; implies -x]'
+		'*--stderr[keep all last words of all that end badly, unmasked; implies -x]'
+		'*--stdout[as --stderr, with standard output too]'
+		'*--no-stderr[keep no last words, even of a crash loop]'
+		'*--no-stacks[take no stack of a crash]'
+		'*--name[what Comm holds]:value:(comm argv0)'
+		'*--prometheus[also keep metrics for node_exporter]:FILE:_files'
+		'*--ready-fd[write a newline to N once recording has begun]:N:'
+		'*'{-q,--quiet}'[no progress line or summary]'
+		'*--list-columns[explain the CSV'\''s columns]'
+		'*--snapshot[keep copies of smaps and its kin]:DIR:_files -/'
+		'*--snapshot-every[seconds between them (60)]:S:'
+		'*--snapshot-above[also as RSS passes SIZE, and each further quarter]:SIZE:'
+		'*--snapshot-limit[disk space for them all (256M)]:SIZE:'
+		'*--kthreads[kernel threads too]'
+		'*--backend[auto takes the first of the others that works]:value:(auto bpf taskstats proc)'
+		'*--debug[show libbpf'\''s and the verifier'\''s messages]'
+		'*'{-h,--help}'[print this help]'
+		'*'{-v,--version}'[print the version]'
+	) ;;
+'report')
+	specs=(
+		'*--by[what a line of the table is (program)]:value:(program comm service user cgroup)'
+		'*--top[list N lines, and N findings of each kind]:N:'
+		'*--json[print JSON]'
+		'*--html[write a page with charts]:FILE:_files'
+		'*'{-p,--pids}'[only these processes]:LIST:_pids'
+		'*--comm[only those with this Comm or Program]:GLOB:'
+		'*--service[only those of this unit or container]:GLOB:'
+		'*--user[only this user'\''s]:USER:_users'
+		'*--cgroup[only those in or below this cgroup]:PATH:_files -/ -W /sys/fs/cgroup'
+		'*--since[only from then on]:TIME:'
+		'*--until[only up to then]:TIME:'
+		'*'{-h,--help}'[print this help]'
+		'*'{-v,--version}'[print the version]'
+		'*:file:_files'
+	) ;;
+'check')
+	specs=(
+		'*--no-crashes[no process crashed]'
+		'*--no-oom[none was OOM-killed]'
+		'*--no-crash-loops[report finds no crash loop]'
+		'*--no-leaks[report finds no leak of memory]'
+		'*--no-leaks-of[nor of these\: files,processes,zombies,kernel; or all]:value:(all files processes zombies kernel)'
+		'*--no-failures[none of these crashed, or exited with an error]:GLOB:'
+		'*--no-new-crashes[no crash or kernel error that OLD does not have]:OLD:_files'
+		'*--no-kernel-errors[the kernel logged no oops, WARN, stall or the like]'
+		'*--no-downtime[the recorder never stopped, and the machine never rebooted]'
+		'*--no-hung[no thread was in uninterruptible sleep that long]:SECONDS:'
+		'*--no-leftovers[no process of the wrapped command outlived it]'
+		'*--max-rss[no process peaked above SIZE]:\[GLOB=\]SIZE:'
+		'*--max-pss[likewise, in PSS]:\[GLOB=\]SIZE:'
+		'*--max-cpu[together they used no more]:\[GLOB=\]SECONDS:'
+		'*--baseline[no program'\''s CPU time or peak RSS grew]:FILE:_files'
+		'*--expect-crash[excuse a program'\''s crashes, or those by that signal]:GLOB\[\:SIG\]:'
+		'*--expect-leak[excuse a program'\''s leaks]:GLOB:'
+		'*--expect-kernel[excuse kernel reports, such as '\''WARNING in foo'\'']:GLOB:'
+		'*--tolerance[growth that --baseline allows (10)]:PERCENT:'
+		'*--rules[read more of all these options, one a line]:FILE:_files'
+		'*--format[how to print the result]:value:(ktap junit json lava)'
+		'*--comm[only those with this Comm or Program]:GLOB:'
+		'*--service[only those of this unit or container]:GLOB:'
+		'*--user[only this user'\''s]:USER:_users'
+		'*--cgroup[only those in or below this cgroup]:PATH:_files -/ -W /sys/fs/cgroup'
+		'*--since[only from then on]:TIME:'
+		'*--until[only up to then]:TIME:'
+		'*'{-h,--help}'[print this help]'
+		'*'{-v,--version}'[print the version]'
+		'*:file:_files'
+	) ;;
+'export')
+	specs=(
+		'*'{-o,--output}'[where to write it (standard output)]:FILE:_files'
+		'*--comm[only those with this Comm or Program]:GLOB:'
+		'*--service[only those of this unit or container]:GLOB:'
+		'*--user[only this user'\''s]:USER:_users'
+		'*--cgroup[only those in or below this cgroup]:PATH:_files -/ -W /sys/fs/cgroup'
+		'*--since[only from then on]:TIME:'
+		'*--until[only up to then]:TIME:'
+		'*'{-h,--help}'[print this help]'
+		'*'{-v,--version}'[print the version]'
+		'*:file:_files'
+	) ;;
+'ps')
+	specs=(
+		'*--tree[show who started whom]'
+		'*--long[add the arguments, stack and last words]'
+		'*--sort[the order of the lines (start)]:value:(start duration cpu wait rss read write)'
+		'*--top[only the first N lines (inf)]:N:'
+		'*--json[print JSON]'
+		'*--at[only those alive at that moment]:TIME:'
+		'*--failed[only those that ended badly]'
+		'*'{-p,--pids}'[only these processes]:LIST:_pids'
+		'*--comm[only those with this Comm or Program]:GLOB:'
+		'*--service[only those of this unit or container]:GLOB:'
+		'*--user[only this user'\''s]:USER:_users'
+		'*--cgroup[only those in or below this cgroup]:PATH:_files -/ -W /sys/fs/cgroup'
+		'*--since[only from then on]:TIME:'
+		'*--until[only up to then]:TIME:'
+		'*'{-h,--help}'[print this help]'
+		'*'{-v,--version}'[print the version]'
+		'*:file:_files'
+	) ;;
+'top')
+	specs=(
+		'*'{-i,--interval}'[seconds between screens (1)]:S:'
+		'*'{-n,--num-samples}'[screens to show (inf)]:N:'
+		'*--top[lines in each list (what fits, or 20)]:N:'
+		'*--sort[what to rank by (cpu)]:value:(cpu user system rss pss wait read write files voluntary involuntary)'
+		'*--by[a line for each of these]:value:(program comm service user cgroup)'
+		'*'{-p,--pids}'[only these processes]:LIST:_pids'
+		'*'{-f,--follow}'[with -p\: their descendants too]'
+		'*--comm[only those with this Comm or Program]:GLOB:'
+		'*--service[only those of this unit or container]:GLOB:'
+		'*--user[only this user'\''s]:USER:_users'
+		'*--cgroup[only those in or below this cgroup]:PATH:_files -/ -W /sys/fs/cgroup'
+		'*--at[begin at that moment]:TIME:'
+		'*--since[only from then on]:TIME:'
+		'*--until[only up to then]:TIME:'
+		'*--kthreads[kernel threads too]'
+		'*--backend[auto takes the first of the others that works]:value:(auto bpf taskstats proc)'
+		'*--debug[show libbpf'\''s and the verifier'\''s messages]'
+		'*'{-h,--help}'[print this help]'
+		'*'{-v,--version}'[print the version]'
+		'*:file:_files'
+	) ;;
+'mem')
+	specs=(
+		'*--by[a line for each of these (comm)]:value:(program comm service user cgroup)'
+		'*--per-process[a line for each process]'
+		'*--sort[the order (pss)]:value:(pss uss rss vss swap count name)'
+		'*--json[print JSON]'
+		'*'{-p,--pids}'[only these processes]:LIST:_pids'
+		'*'{-f,--follow}'[with -p\: their descendants too]'
+		'*--comm[only those with this Comm or Program]:GLOB:'
+		'*--service[only those of this unit or container]:GLOB:'
+		'*--user[only this user'\''s]:USER:_users'
+		'*--cgroup[only those in or below this cgroup]:PATH:_files -/ -W /sys/fs/cgroup'
+		'*'{-h,--help}'[print this help]'
+		'*'{-v,--version}'[print the version]'
+	) ;;
+'maps')
+	specs=(
+		'*--by[what to sum by]:value:(mapping perms file)'
+		'*--min[only mappings at least this large]:SIZE:'
+		'*--anon[only those that belong to no file]'
+		'*--diff[what grew from OLD to NEW]'
+		'*--top[lines in each list (40), or '\''inf'\'']:N:'
+		'*--json[print JSON]'
+		'*'{-h,--help}'[print this help]'
+		'*'{-v,--version}'[print the version]'
+		'*:file:_files'
+	) ;;
+# end of generated
 esac
+_arguments -s $specs

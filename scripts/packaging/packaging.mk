@@ -17,7 +17,20 @@ DATA_FILES = \
 	gossip-bpf.service:$(UNITDIR)/gossip-bpf.service \
 	logrotate:$(SYSCONFDIR)/logrotate.d/gossip-bpf
 
-.PHONY: install uninstall deb dist
+# These have parts that are made from the tables in src. `make docs` brings those up to date.
+GENERATED_DOCS := docs/reference.md \
+	$(addprefix scripts/packaging/,gossip-bpf.1 completion.bash completion.zsh)
+
+.PHONY: install uninstall deb dist docs
+
+$(BUILD)/generate: $(BUILD)/scripts/packaging/generate.o $(filter-out %/src/main.o,$(OBJECTS))
+	$(call say,LINK)
+	$(Q)$(CC) $(CFLAGS) $(LINK_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+docs: $(BUILD)/generate
+	$(Q)set -e; for file in $(GENERATED_DOCS); do \
+		$< <$$file >$(BUILD)/generated/doc; cp $(BUILD)/generated/doc $$file; \
+	done
 
 install: $(BUILD)/gossip-bpf
 	$(Q)install -D -m 755 $< "$(DESTDIR)$(BINDIR)/gossip-bpf"

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define BIT(number) (UINT64_C(1) << (number))
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 
 /* `make MINIMAL=1` leaves out libdw and libiberty. */
@@ -56,6 +57,13 @@ static inline int64_t growth_of(int64_t before, int64_t now)
 static inline int64_t floor_to(int64_t value, int64_t unit)
 {
 	return value - (value % unit + unit) % unit;
+}
+
+/* Adds one word to a hash. */
+static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ hash >> 32;
 }
 
 /* For qsort(). */

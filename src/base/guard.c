@@ -7,6 +7,7 @@
 #include <semaphore.h>
 #include <setjmp.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -34,6 +35,7 @@ struct worker {
 	int stat_fd; /* its own /proc/thread-self/stat */
 
 	_Atomic uint64_t step;
+	bool reads_stat;
 	int64_t pid; /* that is being read */
 	int own_fd;  /* that was opened for just this read; or -1 */
 	_Atomic bool returned;
@@ -62,7 +64,8 @@ void guard_set_patience(int64_t ns)
 static bool begin_read(int64_t pid, int own_fd)
 {
 	for (size_t i = 0; i < stuck_count; i++)
-		if (stuck[i]->pid == pid || stuck_count == max_stuck_reads)
+		if ((stuck[i]->pid == pid && (stuck[i]->reads_stat || !self->reads_stat)) ||
+		    stuck_count == max_stuck_reads)
 			return false;
 	self->pid = pid;
 	self->own_fd = own_fd;
@@ -111,6 +114,18 @@ ssize_t guard_read_text(int64_t pid, const char *path, char *text, size_t size)
 	ssize_t got = guard_read_file(pid, path, text, size - 1);
 
 	text[MAX(got, 0)] = '\0';
+	return got;
+}
+
+ssize_t guard_read_stat(int64_t pid, char *text, size_t size)
+{
+	char path[32];
+	ssize_t got;
+
+	snprintf(path, sizeof(path), "/proc/%" PRId64 "/stat", pid);
+	self->reads_stat = true;
+	got = guard_read_text(pid, path, text, size);
+	self->reads_stat = false;
 	return got;
 }
 

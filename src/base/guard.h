@@ -38,5 +38,7 @@ ssize_t guard_pread(int64_t pid, int fd, void *buffer, size_t bytes, off_t offse
 ssize_t guard_read_file(int64_t pid, const char *path, void *buffer, size_t bytes);
 /* The same, ended with a NUL. The text is empty if the read fails. */
 ssize_t guard_read_text(int64_t pid, const char *path, char *text, size_t size);
+/* /proc/PID/stat does not take the mmap lock, so it is read even while other files are stuck. */
+ssize_t guard_read_stat(int64_t pid, char *text, size_t size);
 ssize_t guard_read_memory(int64_t pid, pid_t tid, void *buffer, size_t bytes, uintptr_t address);
 ssize_t guard_readlink(int64_t pid, const char *path, char *buffer, size_t bytes);

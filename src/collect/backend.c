@@ -2,11 +2,14 @@
 #include "collect/backend.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/log.h"
 #include "base/number.h"
+
+#define INITIAL_PID_NAMESPACE_INODE 0xeffffffc
 
 /* The best first. The last can always be used. */
 static const struct {
@@ -71,6 +74,13 @@ pid_t backend_own_pid(void)
 
 	return readlink("/proc/self", link, sizeof(link) - 1) > 0 ? (pid_t)number_parse(link, 0)
 								  : 0;
+}
+
+bool backend_in_pid_namespace(void)
+{
+	struct stat status;
+
+	return !stat("/proc/self/ns/pid", &status) && status.st_ino != INITIAL_PID_NAMESPACE_INODE;
 }
 
 int64_t dead_threads_find(const __u64 table[DEAD_THREADS], int64_t tid)

@@ -6,8 +6,8 @@
 
 #include "base/privilege.h"
 #include "collect/cputime.h"
-#include "collect/images.h"
-#include "collect/sharers.h"
+#include "collect/memory/sharers.h"
+#include "collect/naming/images.h"
 #include "model/filter.h"
 #include "record.h"
 
@@ -30,7 +30,6 @@ struct backend_config {
 	bool activity;	    /* I/O, waiting, context switches, open files, zombies and hangs */
 	bool skips_idle;    /* a process that sleeps may be taken to be as it was, for a while */
 	bool stacks;
-	bool rows_wait;
 	enum last_words last_words;
 	bool debug;
 	int64_t interval_ns;
@@ -128,6 +127,9 @@ int backend_open(struct backend **backend, enum backend_choice choice,
 
 /* This process's number in /proc, which may be an outer namespace's. */
 pid_t backend_own_pid(void);
+
+/* Whether this process is in a PID namespace other than the machine's own. */
+bool backend_in_pid_namespace(void);
 
 /* In a table as record.h describes it. UNKNOWN if that thread is not there. */
 int64_t dead_threads_find(const __u64 table[DEAD_THREADS], int64_t tid);

@@ -7,17 +7,119 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/clock.h"
 #include "base/guard.h"
+#include "base/hash.h"
 #include "base/log.h"
-#include "collect/args.h"
-#include "collect/held_rows.h"
-#include "collect/naming.h"
-#include "collect/tracked.h"
-#include "collect/warnings.h"
+#include "base/privilege.h"
+#include "collect/memory/memory.h"
+#include "collect/naming/args.h"
+#include "collect/naming/naming.h"
+#include "model/filter.h"
+#include "model/packed_row.h"
+#include "procfs/mounts.h"
 
 #define STUCK_IN_EXIT_US US_PER_S     /* any exit may wait for a moment */
 #define OPEN_FILE_OVERHEAD_BYTES 1400 /* struct file, seq_file, dentry and inode */
+
+/* What the collector remembers of each live process, from one sample to the next. */
+struct tracked {
+	struct process_key key;
+	UT_hash_handle hh;
+	int64_t listed_in; /* sample numbers */
+	int64_t written_in;
+	struct cpu_split split;
+	int64_t wait_ns;
+	int64_t zombies; /* these two are from its latest row */
+	int64_t memory_owner;
+	struct memory_state memory;
+	struct kept_args *args; /* only if they are wanted */
+};
+
+/* All zeroes is empty. */
+struct tracked_table {
+	struct tracked *all;	  /* linked by hh.next */
+	struct tracked *expected; /* processes mostly come in the same order as last time */
+};
+
+/* NULL if it is not there. */
+static struct tracked *tracked_find(const struct tracked_table *table,
+				    const struct process_key *key)
+{
+	struct tracked *tracked;
+
+	HASH_FIND(hh, table->all, key, sizeof(*key), tracked);
+	return tracked;
+}
+
+/* Adds it if need be. */
+static struct tracked *tracked_get(struct tracked_table *table, const struct process_key *key)
+{
+	struct tracked *tracked = table->expected;
+
+	if (!tracked || memcmp(&tracked->key, key, sizeof(*key)) != 0)
+		tracked = tracked_find(table, key);
+	if (!tracked) {
+		tracked = xcalloc(1, sizeof(*tracked));
+		tracked->key = *key;
+		memory_state_init(&tracked->memory);
+		HASH_ADD(hh, table->all, key, sizeof(*key), tracked);
+	}
+	table->expected = tracked->hh.next;
+	return tracked;
+}
+
+/* After each sample. */
+static void tracked_forget_unlisted(struct tracked_table *table, struct memory_reader *memory,
+				    int64_t sample)
+{
+	struct tracked *tracked, *next;
+
+	HASH_ITER (hh, table->all, tracked, next) {
+		if (tracked->listed_in == sample)
+			continue;
+		HASH_REMOVE(table->all, tracked);
+		memory_state_release(memory, &tracked->memory);
+		free(tracked->args);
+		free(tracked);
+	}
+	table->expected = table->all;
+}
+
+static void tracked_clear(struct tracked_table *table, struct memory_reader *memory)
+{
+	tracked_forget_unlisted(table, memory, UNKNOWN);
+}
+
+/* Settings of the machine that would make rows vanish in silence. */
+
+static bool sees_past_hidepid(const struct mounts *mounts)
+{
+	return (privilege_held() & CAPABILITY(CAP_SYS_PTRACE)) || getegid() == mounts->proc_gid ||
+	       group_member((gid_t)mounts->proc_gid);
+}
+
+/* `measured` is what the run will record. */
+static void warn_of_hidden_processes(const struct filter *filter, uint64_t measured)
+{
+	struct buffer text = { 0 };
+	struct mounts mounts;
+
+	buffer_read_file(&text, "/proc/self/mounts");
+	mounts = mounts_parse(buffer_string(&text));
+	buffer_free(&text);
+	if (mounts.hidepid && !sees_past_hidepid(&mounts) && !(measured & ONLY_COMMAND))
+		log_warning(
+			"/proc is mounted with hidepid, which hides other users' processes; seeing them takes root or CAP_SYS_PTRACE");
+	if ((filter->cgroups.count || filter->services.count) && mounts.cgroup_v1 &&
+	    !mounts.cgroup_v2)
+		log_warning("--%s matches paths of cgroup v2, but only cgroup v1 is mounted",
+			    filter->cgroups.count ? "cgroup" : "service");
+	if (measured & ONLY_NAMESPACE)
+		log_warning(
+			"/proc shows more than this PID namespace, and only processes in the namespace are seen; use unshare --mount-proc");
+}
 
 struct collector {
 	struct collector_config config;
@@ -61,7 +163,6 @@ static struct backend_config backend_config_for(struct collector *collector, str
 		.activity = config->activity,
 		.skips_idle = config->skips_idle,
 		.stacks = WITH_STACKS && config->stacks && !config->no_exits,
-		.rows_wait = config->rows_wait,
 		.last_words = config->last_words,
 		.debug = config->debug,
 		.interval_ns = config->interval_ns,
@@ -289,6 +390,12 @@ static int withdraw_live_row(void *context, struct process *process)
 	return VISIT_LATER;
 }
 
+static int hold_row(void *held, const struct row *row)
+{
+	row_pack(held, row);
+	return 0;
+}
+
 /*
  * No process has both kinds of row in one sample, and the exit of one that dies during the last has
  * no later sample to go to. So the live rows are held back until it is known who has died.
@@ -298,10 +405,10 @@ static int emit_last_live_rows(struct collector *collector)
 	struct backend *backend = collector->backend;
 	void *context = collector->context;
 	row_fn *emit = collector->emit;
-	struct held_rows held = { 0 };
+	struct buffer held = { 0 };
 	int err;
 
-	collector->emit = held_rows_add;
+	collector->emit = hold_row;
 	collector->context = &held;
 	err = guard_run(walk_live, collector);
 	collector->emit = emit;
@@ -309,13 +416,16 @@ static int emit_last_live_rows(struct collector *collector)
 	collector->ended_ns = boot_ns();
 	backend->gather_exits(backend, collector->ended_ns);
 	backend->visit_exits(backend, withdraw_live_row, collector);
-	for (size_t i = 0; i < held.count && !err; i++) {
-		const struct process_key key = row_key(&held.at[i]);
+	for (size_t at = 0; at < held.length && !err;) {
+		struct process_key key;
+		struct row row;
 
+		at = (size_t)(row_unpack(&row, held.data + at) - held.data);
+		key = row_key(&row);
 		if (tracked_find(&collector->tracked, &key)->written_in)
-			err = emit(context, &held.at[i]);
+			err = emit(context, &row);
 	}
-	held_rows_free(&held);
+	buffer_free(&held);
 	return err;
 }
 

@@ -2,7 +2,7 @@
 /* Turns what a back end sees into the finished rows of one sample after another. */
 #pragma once
 
-#include "collect/memory.h"
+#include "collect/memory/memory.h"
 #include "collect/schedule.h"
 
 enum name_source {
@@ -29,7 +29,6 @@ struct collector_config {
 	bool skips_idle;      /* see struct backend_config */
 	bool cmdline;
 	bool stacks;
-	bool rows_wait; /* for their stacks; see enum audience */
 	enum last_words last_words;
 	bool kthreads;
 	bool no_exits;

@@ -9,11 +9,12 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "collect/kernel_counts.h"
-#include "collect/machine.h"
+#include "base/number.h"
 #include "model/kernel_report.h"
+#include "procfs/kmsg.h"
 
 #define RECORD_BYTES 8192 /* the kernel drops a record that does not fit */
 #define MAX_RECORDS 16384 /* at one go, so that a flood cannot keep the recorder here */
@@ -26,6 +27,38 @@
 /* In a storm of reports, ten get a sample each, and then there are two samples a second. */
 #define SAMPLE_BURST 10
 #define SAMPLE_GAP_NS (500 * NS_PER_MS)
+
+/*
+ * What the kernel tells anyone of its own errors, without its log. Each is UNKNOWN if it does not.
+ */
+
+/* The number that follows `key` in the file. */
+static int64_t read_number(const char *path, const char *key)
+{
+	struct buffer file = { 0 };
+	const char *at = buffer_read_file(&file, "%s", path) ? NULL : strstr(file.data, key);
+	int64_t number = at ? number_scan(&(const char *){ at + strlen(key) }) : UNKNOWN;
+
+	buffer_free(&file);
+	return number;
+}
+
+static int64_t kernel_taint(void)
+{
+	return read_number("/proc/sys/kernel/tainted", "");
+}
+
+/* Since boot */
+static int64_t kernel_count(enum report_count count)
+{
+	return read_number(
+		count == COUNT_OOPSES ? "/sys/kernel/oops_count" : "/sys/kernel/warn_count", "");
+}
+
+static int64_t kernel_oom_kills(void)
+{
+	return read_number("/proc/vmstat", "\noom_kill ");
+}
 
 struct waiting_report {
 	struct kernel_report report;
@@ -84,7 +117,7 @@ static void close_file(struct kernel_log *log)
 int kernel_log_start(struct kernel_log *log, const struct collector *collector)
 {
 	log->collector = collector;
-	log->same_pids = !machine_is_beyond_namespace();
+	log->same_pids = !backend_in_pid_namespace();
 	log->next_sequence = UNKNOWN;
 	/* A container may have /dev/null or the console there. Only the log knows SEEK_CUR to be
 	 * wrong. */
@@ -297,8 +330,8 @@ int kernel_log_give_rows(struct kernel_log *log, const struct row *blank, bool l
 
 void kernel_log_fill_mark(const struct kernel_log *log, struct row *row)
 {
-	row->taint = row->event == EVENT_START ? log->first_taint : kernel_taint();
-	if (row->event != EVENT_PART && row->event != EVENT_END)
+	row->taint = row->kind == ROW_START ? log->first_taint : kernel_taint();
+	if (row->kind != ROW_PART && row->kind != ROW_END)
 		return;
 	row->kernel_reports = log->reports - (int64_t)log->waiting_count;
 	if (log->fd >= 0)

@@ -2,22 +2,67 @@
 #include "collect/live.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/timerfd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/base.h"
 #include "base/clock.h"
 #include "base/guard.h"
 #include "base/log.h"
-#include "collect/clock_watch.h"
 #include "collect/kernel_log.h"
-#include "collect/machine.h"
+#include "collect/resources/readers.h"
+#include "model/wall_clock.h"
 
 #define MIN_PATIENCE_NS (50 * NS_PER_MS)
 #define MAX_PATIENCE_NS (250 * NS_PER_MS)
 #define MAX_CLOCK_MARKS 8 /* between two samples; further ones replace the last */
+
+/* Learning at once when the machine's clock is set. */
+struct clock_watch {
+	int fd;		      /* readable when it may have been */
+	int64_t boot_unix_ns; /* the Unix time of boot by that clock, as of the latest step */
+};
+
+/* A timer that never runs out, but that the kernel cancels whenever the clock is set. */
+static int arm(const struct clock_watch *watch)
+{
+	const struct itimerspec never = { .it_value = to_timespec(INT64_MAX) };
+
+	return timerfd_settime(watch->fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never,
+			       NULL);
+}
+
+static int clock_watch_start(struct clock_watch *watch, int64_t boot_unix_ns)
+{
+	*watch = (struct clock_watch){ timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK),
+				       boot_unix_ns };
+	return watch->fd < 0 || arm(watch) ? log_errno(errno, "cannot create a timer") : 0;
+}
+
+static void clock_watch_stop(struct clock_watch *watch)
+{
+	if (watch->fd >= 0)
+		close(watch->fd);
+}
+
+/* Once `fd` is readable: the step in ns, or 0 as long as it is too small to matter. */
+static int64_t clock_watch_read(struct clock_watch *watch)
+{
+	int64_t step_ns;
+
+	/* This fails with ECANCELED, and arms the timer all the same. */
+	arm(watch);
+	step_ns = clock_ns(CLOCK_REALTIME) - boot_ns() - watch->boot_unix_ns;
+	if (imaxabs(step_ns) < MIN_CLOCK_STEP_US * NS_PER_US)
+		return 0;
+	watch->boot_unix_ns += step_ns;
+	return step_ns;
+}
 
 enum wake_up {
 	WAKE_TIMER,
@@ -38,9 +83,9 @@ struct live {
 	struct collector *collector;
 	struct schedule schedule;
 	struct clock_watch clock_watch;
-	struct machine_files machine; /* with HAS_MACHINE */
-	struct kernel_log *log;	      /* likewise */
-	int64_t boot_unix_ns;	      /* fixed for the run, so that its times never jump */
+	struct resource_readers *resources; /* NULL without HAS_MACHINE */
+	struct kernel_log *log;		    /* NULL without HAS_MACHINE */
+	int64_t boot_unix_ns;		    /* fixed for the run, so that its times never jump */
 	int64_t samples_left;
 	enum end_reason end_reason;
 	bool finishing;
@@ -59,7 +104,7 @@ static int64_t run_time_us(const struct live *live, int64_t since_boot_ns)
 	return (live->boot_unix_ns + since_boot_ns) / NS_PER_US;
 }
 
-static int give_mark(const struct live *live, enum event event, const struct mark *mark,
+static int give_mark(const struct live *live, enum row_kind event, const struct mark *mark,
 		     row_fn *take, void *context)
 {
 	struct buffer boot_id = { 0 };
@@ -69,14 +114,14 @@ static int give_mark(const struct live *live, enum event event, const struct mar
 
 	row_clear(&row);
 	stamp_row(&mark->stamp, &row);
-	row.event = event;
+	row.kind = event;
 	row.time_us = mark->time_us;
 	row.lost = collector_lost(live->collector);
-	if (event == EVENT_START || event == EVENT_PART)
+	if (event == ROW_START || event == ROW_PART)
 		row.measured = (int64_t)live->source.sample.measured;
-	if (event == EVENT_PART || event == EVENT_END)
+	if (event == ROW_PART || event == ROW_END)
 		row.skipped_hooks = collector_skipped_hooks(live->collector);
-	if (event == EVENT_END)
+	if (event == ROW_END)
 		row.end_reason = live->end_reason;
 	if (live->log)
 		kernel_log_fill_mark(live->log, &row);
@@ -91,31 +136,31 @@ static int give_mark(const struct live *live, enum event event, const struct mar
 	return err;
 }
 
-static struct row row_of_sample(const struct live *live, enum event event)
+static struct row row_of_sample(const struct live *live)
 {
 	struct row row;
 
 	row_clear(&row);
 	stamp_row(&live->schedule.stamp, &row);
-	row.event = event;
 	row.sample = live->schedule.stamp.number;
 	row.time_us = live->source.sample.time_us;
 	row.lost = collector_lost(live->collector);
 	return row;
 }
 
-static int give_machine_row(const struct live *live)
+static int give_resource_rows(const struct live *live)
 {
-	struct row row = row_of_sample(live, EVENT_MACHINE);
+	struct resource_sample sample = { row_of_sample(live), &live->schedule.machine, live->take,
+					  live->context };
 
-	row.machine = machine_read(&live->machine, &live->schedule.machine);
-	return live->take(live->context, &row);
+	return resource_readers_read(live->resources, &sample);
 }
 
 static int give_kernel_rows(const struct live *live, bool last)
 {
-	struct row row = row_of_sample(live, EVENT_KERNEL);
+	struct row row = row_of_sample(live);
 
+	row.kind = ROW_KERNEL;
 	return kernel_log_give_rows(live->log, &row, last, live->take, live->context);
 }
 
@@ -134,7 +179,7 @@ int live_mark_part(struct live *live, row_fn *take, void *context)
 	if (!live->schedule.stamp.number)
 		return 0;
 	err = mark_now(live, &mark);
-	return err ? err : give_mark(live, EVENT_PART, &mark, take, context);
+	return err ? err : give_mark(live, ROW_PART, &mark, take, context);
 }
 
 static int note_clock_step(struct live *live)
@@ -174,7 +219,7 @@ static int begin_sample(struct live *live, enum sample_kind kind)
 	return 1;
 }
 
-static int next_sample(struct source *source)
+static int next_sample(struct source *source, bool may_skip)
 {
 	struct live *live = (struct live *)source;
 	struct epoll_event events[WAKE_UPS];
@@ -214,20 +259,20 @@ static int read_rows(struct source *source, row_fn *take, void *context)
 	struct live *live = (struct live *)source;
 	struct mark mark = { live->schedule.stamp,
 			     run_time_us(live, collector_began_ns(live->collector)) };
-	int err = source->sample.new_run ? give_mark(live, EVENT_START, &mark, take, context) : 0;
+	int err = source->sample.new_run ? give_mark(live, ROW_START, &mark, take, context) : 0;
 
 	for (size_t i = 0; i < live->clock_mark_count && !err; i++)
-		err = give_mark(live, EVENT_CLOCK, &live->clock_marks[i], take, context);
+		err = give_mark(live, ROW_CLOCK, &live->clock_marks[i], take, context);
 	live->clock_mark_count = 0;
 	if (!err && live->timing_out)
-		err = give_mark(live, EVENT_TIMEOUT,
+		err = give_mark(live, ROW_TIMEOUT,
 				&(struct mark){ mark.stamp, source->sample.time_us }, take,
 				context);
 	live->timing_out = false;
 	live->take = take;
 	live->context = context;
-	if (!err && (source->sample.measured & HAS_MACHINE))
-		err = give_machine_row(live);
+	if (!err && live->resources)
+		err = give_resource_rows(live);
 	/* First, since a kernel that has just failed may not get through the rest. */
 	if (!err && live->log)
 		err = give_kernel_rows(live, false);
@@ -239,7 +284,7 @@ static int read_rows(struct source *source, row_fn *take, void *context)
 	source->sample.unreadable = collector_unreadable(live->collector);
 	mark.time_us = run_time_us(live, collector_ended_ns(live->collector));
 	if (!err && live->over)
-		err = give_mark(live, EVENT_END, &mark, take, context);
+		err = give_mark(live, ROW_END, &mark, take, context);
 	if (live->over)
 		schedule_wake_now(&live->schedule);
 	else if (!source->sample.extra)
@@ -260,8 +305,7 @@ static void close_live(struct source *source)
 	collector_close(live->collector);
 	schedule_stop(&live->schedule);
 	clock_watch_stop(&live->clock_watch);
-	if (source->sample.measured & HAS_MACHINE)
-		machine_close(&live->machine);
+	resource_readers_close(live->resources);
 	if (source->ready_fd >= 0)
 		close(source->ready_fd);
 	free(live);
@@ -323,9 +367,9 @@ int live_open(struct live **result, const struct live_config *config)
 		return err;
 	}
 	live->source.sample.measured = collector_measured(live->collector);
-	live->source.sample.measured |= machine_is_beyond_namespace() ? IN_PID_NAMESPACE : 0;
+	live->source.sample.measured |= backend_in_pid_namespace() ? IN_PID_NAMESPACE : 0;
 	if (config->machine) {
-		machine_open(&live->machine);
+		live->resources = resource_readers_open();
 		live->source.sample.measured |= HAS_MACHINE | kernel_log_measured(live->log);
 	}
 	live->source.sample.lost = collector_lost(live->collector);

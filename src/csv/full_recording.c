@@ -12,9 +12,9 @@
 
 #include "base/log.h"
 #include "base/number.h"
-#include "csv/reader.h"
+#include "csv/read/reader.h"
 #include "csv/recognize.h"
-#include "csv/writer.h"
+#include "csv/write/writer.h"
 #include "model/columns.h"
 #include "model/wall_clock.h"
 
@@ -115,7 +115,7 @@ static void read_notes(struct match *match, struct csv_reader *reader)
 
 	match->note_count = 0;
 	while (csv_reader_next(reader, &row) > 0) {
-		match->ended = row.event == EVENT_END;
+		match->ended = row.kind == ROW_END;
 		match->cpus = row.cpus;
 		if (!row_has_checksum(&row))
 			continue;

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "csv/rotation.h"
-#include "model/row.h"
+#include "model/row_kinds.h"
 
 struct checksum {
 	int64_t bytes;
@@ -22,8 +22,8 @@ struct checksum checksum_add(struct checksum checksum, const char *text, size_t 
 
 static inline bool row_has_checksum(const struct row *row)
 {
-	return row->event == EVENT_MACHINE || row->event == EVENT_START ||
-	       row->event == EVENT_PART || row->event == EVENT_END;
+	return row_opens_sample(row) || row->kind == ROW_START || row->kind == ROW_PART ||
+	       row->kind == ROW_END;
 }
 
 /* output.csv and output.csv.gz both give output.full.csv.gz. */

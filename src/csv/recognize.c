@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "csv/layout.h"
+#include "csv/read/layout.h"
 
 #define HEAD_BYTES 16384
 #define LOCK_TRIES 20 /* a millisecond apart, since a reader takes the lock for a moment */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The one table that the header, the writer, the reader and the documentation follow. */
+/* The table of columns, made from columns.def, which the writer and the reader follow. */
 #pragma once
 
 #include "model/row.h"
@@ -25,7 +25,7 @@ struct column {
 	const char *const *choices;
 };
 
-/* In the order of the file. Released recordings depend on it: only ever append. */
+/* In the order of the file. */
 extern const struct column columns[];
 extern const size_t column_count;
 

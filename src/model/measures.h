@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A measure is a number of a process that can be totalled. measures.def has a row for each. */
+/* A measure is a number of a process or a resource that can be totalled. See measures.def. */
 #pragma once
 
 #include "model/measured.h"
@@ -35,15 +35,17 @@ enum measure_place {
 struct measure {
 	enum measure_kind kind;
 	enum unit unit;
-	/* Offsets in struct row; the last two may be 0 for none. */
+	/* Offsets in struct row; all but the first may be 0 for none. */
 	size_t column;
-	size_t plus_column; /* is added to it */
-	size_t peak_column; /* the kernel's high-water mark, which also sees between samples */
-	uint64_t needs;	    /* HAS_... */
+	size_t plus_column;  /* is added to it */
+	size_t minus_column; /* is subtracted from it */
+	size_t peak_column;  /* the kernel's high-water mark, which also sees between samples */
+	uint64_t needs;	     /* HAS_... */
 
 	unsigned int shown; /* enum measure_place */
 	bool optional; /* tables leave it out if it was not measured, and top if there is no room */
-	bool minor;    /* report leaves it out on a narrow terminal */
+	bool is_capacity;      /* a gauge that does not move, so its total is not called a peak */
+	bool minor;	       /* report leaves it out on a narrow terminal */
 	const char *name;      /* for --sort */
 	const char *key;       /* in JSON; the total of a gauge gets "peak_" in front */
 	const char *title;     /* in tables */
@@ -52,27 +54,43 @@ struct measure {
 	const char *help;      /* of the metric */
 };
 
-enum measure_id {
-#define MEASURE(id, ...) MEASURE_##id,
+/* An enum for each list, which ends in the list's length. */
+#define BEGIN_MEASURES(ids, list) enum ids {
+#define MEASURE(id, ...) id,
+#define END_MEASURES(count) \
+	count               \
+	}                   \
+	;
 #include "model/measures.def"
-#undef MEASURE
-	MEASURE_COUNT
+
+/* A union is as large as its largest member, which gives the length of the longest list. */
+union measure_counts {
+#define BEGIN_MEASURES(ids, list)
+#define MEASURE(id, ...)
+#define END_MEASURES(count) char count##_[count];
+#include "model/measures.def"
 };
 
-/* In the header, so that the compiler can unroll the loops that every row goes through. */
-static const struct measure measures[MEASURE_COUNT] = {
+#define MAX_MEASURES sizeof(union measure_counts)
+
+/* The lists are in the header, so that the compiler can unroll the loops that every row takes. */
 #define COUNTER(member, in) \
 	.kind = MEASURE_COUNTER, .unit = UNIT_##in, .column = offsetof(struct row, member)
 #define GAUGE(member, in) \
 	.kind = MEASURE_GAUGE, .unit = UNIT_##in, .column = offsetof(struct row, member)
 #define PLUS(member) .plus_column = offsetof(struct row, member)
+#define MINUS(member) .minus_column = offsetof(struct row, member)
 #define PEAK(member) .peak_column = offsetof(struct row, member)
+#define BEGIN_MEASURES(ids, list) static const struct measure list[] = {
 #define MEASURE(id, ...) { __VA_ARGS__ },
+#define END_MEASURES(count) \
+	}                   \
+	;
 #include "model/measures.def"
-#undef MEASURE
-};
 
-#define for_each_measure(id) for (enum measure_id id = 0; (id) < MEASURE_COUNT; (id)++)
+#define for_each_machine_measure(id) \
+	for (enum machine_measure_id id = 0; (id) < MACHINE_MEASURES; (id)++)
+#define for_each_measure(id) for (enum measure_id id = 0; (id) < PROCESS_MEASURES; (id)++)
 #define UNROLLED _Pragma("GCC unroll 32")
 
 static inline int64_t row_number_at(const struct row *row, size_t offset)
@@ -81,12 +99,20 @@ static inline int64_t row_number_at(const struct row *row, size_t offset)
 }
 
 /* UNKNOWN unless all of its columns have a value. */
+static inline int64_t measure_read(const struct measure *measure, const struct row *row)
+{
+	int64_t value = row_number_at(row, measure->column);
+	int64_t more = measure->plus_column ? row_number_at(row, measure->plus_column) : 0;
+
+	if (measure->minus_column)
+		value = growth_of(row_number_at(row, measure->minus_column), value);
+	return known(value) && known(more) ? value + more : UNKNOWN;
+}
+
+/* The rest are for the measures of a process. */
 static inline int64_t measure_value(enum measure_id id, const struct row *row)
 {
-	int64_t value = row_number_at(row, measures[id].column);
-	int64_t more = measures[id].plus_column ? row_number_at(row, measures[id].plus_column) : 0;
-
-	return known(value) && known(more) ? value + more : UNKNOWN;
+	return measure_read(&measures[id], row);
 }
 
 static inline int64_t measure_peak(enum measure_id id, const struct row *row)
@@ -100,7 +126,7 @@ static inline bool measure_is_counter(enum measure_id id)
 }
 
 /* Sets one value for each measure to UNKNOWN. */
-static inline void measures_clear(int64_t values[MEASURE_COUNT])
+static inline void measures_clear(int64_t values[PROCESS_MEASURES])
 {
 	for_each_measure (id)
 		values[id] = UNKNOWN;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A TIME as a user writes it. Only a recording can say when that was: see analysis/outline.h. */
+/* A TIME as a user writes it. Only a recording can say when that was: see pipeline/outline.h. */
 #pragma once
 
 #include "base/base.h"

@@ -10,11 +10,12 @@
 #define MAX_NUMBER_BYTES 10
 
 /* In place of an index */
+#define SPARED 252
 #define COPIED_SIGNAL 253
 #define SERVICE 254
 #define END_OF_ROW 255
 
-_Static_assert(offsetof(struct row, derived) / sizeof(int64_t) < COPIED_SIGNAL,
+_Static_assert(offsetof(struct row, derived) / sizeof(int64_t) < SPARED,
 	       "a column's index fits in a byte");
 
 static void put_byte(struct buffer *out, size_t byte)
@@ -48,6 +49,8 @@ void row_pack(struct buffer *out, const struct row *row)
 			put_text(out, i, *column_text(&columns[i], row));
 		else if (known(*column_number(&columns[i], row)))
 			put_number(out, i, (uint64_t)*column_number(&columns[i], row));
+	if (row->derived.spared)
+		put_byte(out, SPARED);
 	if (row->derived.copied_signal)
 		put_byte(out, COPIED_SIGNAL);
 	put_text(out, SERVICE, row->derived.service);
@@ -77,7 +80,9 @@ const char *row_unpack(struct row *row, const char *at)
 {
 	row_clear(row);
 	for (uint8_t index; (index = (uint8_t)*at++) != END_OF_ROW;)
-		if (index == COPIED_SIGNAL)
+		if (index == SPARED)
+			row->derived.spared = true;
+		else if (index == COPIED_SIGNAL)
 			row->derived.copied_signal = true;
 		else if (index == SERVICE)
 			at = take_text(&row->derived.service, at);

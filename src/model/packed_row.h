@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "model/row.h"
 
-/* Appends it. Of what is derived, only `copied_signal` and `service` are kept. */
+/* Appends it. Of what is derived, only `spared`, `copied_signal` and `service` are kept. */
 void row_pack(struct buffer *out, const struct row *row);
 
 /* The row's texts point into `packed`. Returns where that ends. */

@@ -12,8 +12,6 @@
 #define SIGNALS 65
 #define FIRST_REALTIME 34 /* as `kill -l` counts */
 
-const char *const event_names[] = { "live",    "exit",	 "start",   "end",    "part", "clock",
-				    "machine", "kernel", "timeout", "sparse", "gone", NULL };
 const char *const end_reason_names[] = { "num-samples", "interrupt", "command", "timeout", NULL };
 const char *const cause_names[] = { "exit", "fault", "oom", "signal", "oops", NULL };
 
@@ -38,10 +36,8 @@ bool row_is_oom_kill(const struct row *row)
 	return row->cause == CAUSE_OOM;
 }
 
-bool row_is_crash(const struct row *row)
+bool row_looks_like_crash(const struct row *row)
 {
-	if (row->derived.copied_signal)
-		return false;
 	switch (row->signal) {
 	case SIGABRT:
 	case SIGSEGV:

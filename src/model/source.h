@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Where samples come from: the running machine (collect/live.h) or a file (csv/replay.h). Whoever
- * reads a source cannot tell which. Rows are handed over one by one, so that a sample of 10,000
- * processes needs no memory.
+ * Where samples come from: the running machine (collect/live.h) or a file (csv/read/replay.h).
+ * Whoever reads a source cannot tell which. Rows are handed over one by one, so that a sample of
+ * 10,000 processes needs no memory.
  */
 #pragma once
 
-#include "model/measured.h"
-#include "model/row.h"
-#include "model/stretch.h"
+#include "model/problems.h"
+#include "model/row_kinds.h"
+#include "model/time_range.h"
 #include "model/wall_clock.h"
 
 struct sample {
@@ -17,10 +17,10 @@ struct sample {
 	bool new_run;	 /* nothing known of earlier processes holds any longer */
 	bool extra;	 /* taken between two scheduled ones */
 	bool after_skip; /* the source has passed over samples, as it was allowed to */
-	const struct lead_in *lead_in; /* from the feed, if a stretch begins here; or NULL */
 
 	/* These can still change while its rows are read. */
 	uint64_t measured;	 /* what its run records */
+	uint64_t problems;	 /* that have come to light since the sample before */
 	bool after_missing_rows; /* something has been left out since the sample before */
 	int64_t lost;		 /* exits, in its run so far; UNKNOWN if they are not watched */
 	int64_t unreadable;	 /* processes whose memory may not be read */
@@ -30,7 +30,7 @@ struct source;
 
 struct source_ops {
 	/* Moves on: 1 for a sample, 0 at the end, -EAGAIN if none is due yet, or another error. */
-	int (*next)(struct source *source);
+	int (*next)(struct source *source, bool may_skip);
 	/* Gives that sample's rows: those of its processes, and those that mark a run's course. */
 	int (*read_rows)(struct source *source, row_fn *take, void *context);
 	/* The PSS of a process in that sample whose row came without it. May be NULL. */
@@ -56,12 +56,11 @@ struct source {
 	int ready_fd; /* readable when a sample may be due; -1 if there is never a wait */
 	struct sample
 		sample;	  /* the latest. Before the first, only `measured` and `lost` are set. */
-	uint64_t lacks;	  /* HAS_... bits that damage to the source has taken away */
 	bool is_finished; /* it has been read to its end, and no recorder is still writing it */
 	struct wall_clock clock;
 
-	/* Whoever reads it may set these. */
-	struct stretch stretch; /* all that a feed is to pass on */
+	/* Whoever opens it may set these. */
+	struct time_range range; /* all that a feed is to pass on */
 	struct skip skip;
 	struct progress progress;
 };

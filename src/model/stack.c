@@ -13,6 +13,10 @@
 #define FUNCTION_BYTES 400
 #define FILE_NAME_BYTES 255
 
+static const char *const runtime_tags[FRAME_KINDS] = {
+	[FRAME_PYTHON] = "(python)", [FRAME_JAVA] = "(java)"
+};
+
 /* A function's name may hold brackets, so a file's name must not. */
 static void write_name(struct buffer *out, const char *name, size_t limit, bool is_file)
 {
@@ -27,18 +31,26 @@ static void write_name(struct buffer *out, const char *name, size_t limit, bool 
 	buffer_puts(out, name[length] ? FRAME_CUT : "");
 }
 
-void frame_write(struct buffer *out, const struct frame *frame)
+static void write_address(struct buffer *out, const struct frame *frame)
 {
-	if (frame->function) {
-		write_name(out, frame->function, FUNCTION_BYTES, false);
-		buffer_puts(out, " ");
-	}
 	buffer_puts(out, "(");
 	if (frame->module) {
 		write_name(out, frame->module, FILE_NAME_BYTES, true);
 		buffer_puts(out, "+");
 	}
 	buffer_printf(out, "0x%" PRIx64 ")", frame->address);
+}
+
+void frame_write(struct buffer *out, const struct frame *frame)
+{
+	if (frame->function) {
+		write_name(out, frame->function, FUNCTION_BYTES, false);
+		buffer_puts(out, " ");
+	}
+	if (frame->kind == FRAME_NATIVE)
+		write_address(out, frame);
+	else
+		buffer_puts(out, runtime_tags[frame->kind]);
 	if (frame->source && frame->line > 0) {
 		buffer_puts(out, " ");
 		write_name(out, frame->source, FILE_NAME_BYTES, true);
@@ -57,19 +69,39 @@ static char *find_address(char *from, char **end)
 	return NULL;
 }
 
+/* Reads a runtime's tag or an address at `open`. Returns the closing bracket, or NULL for neither.
+ */
+static char *parse_brackets(struct frame *frame, char *open)
+{
+	char *address, *end;
+
+	for (enum frame_kind kind = FRAME_NATIVE + 1; kind < FRAME_KINDS; kind++) {
+		size_t length = strlen(runtime_tags[kind]);
+
+		if (strncmp(open, runtime_tags[kind], length) == 0 && strchr(" ", open[length])) {
+			frame->kind = kind;
+			return open + length - 1;
+		}
+	}
+	address = find_address(open + 1, &end);
+	if (!address)
+		return NULL;
+	frame->address = strtoull(address, NULL, 16);
+	frame->module = address[-1] == '+' ? open + 1 : NULL;
+	address[-1] = '\0';
+	return end;
+}
+
 static struct frame parse_frame(char *text)
 {
 	struct frame frame = { .function = text };
-	char *open = *text == '(' ? text : NULL, *address, *end, *colon;
+	char *open = *text == '(' ? text : NULL, *end, *colon;
 
 	for (char *at = text; (at = strstr(at, " (")); at++)
 		open = at + 1;
-	address = open ? find_address(open + 1, &end) : NULL;
-	if (!address)
+	end = open ? parse_brackets(&frame, open) : NULL;
+	if (!end)
 		return frame;
-	frame.address = strtoull(address, NULL, 16);
-	frame.module = address[-1] == '+' ? open + 1 : NULL;
-	address[-1] = '\0';
 	if (open == text)
 		frame.function = NULL;
 	else

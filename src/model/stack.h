@@ -13,6 +13,14 @@
 #define STACK_CELL_BYTES 8192
 #define BUILD_IDS_CELL_BYTES 4096
 
+/* A runtime's frame has no address, and is written as `load (python) billing.py:12`. */
+enum frame_kind {
+	FRAME_NATIVE,
+	FRAME_PYTHON,
+	FRAME_JAVA,
+	FRAME_KINDS,
+};
+
 /* What is not known is NULL, or 0. */
 struct frame {
 	const char *function;
@@ -20,6 +28,7 @@ struct frame {
 	uint64_t address;
 	const char *source;
 	int64_t line;
+	enum frame_kind kind;
 };
 
 struct stack {

@@ -1,29 +1,35 @@
 #!/usr/bin/env bats
 # The documentation against the program.
+# shellcheck disable=SC2016,SC2154 # scripts in quotes; `run` sets $output
 load ../lib/common
 
-@test "the column table in the docs is the program's" {
-	gossip-bpf --list-columns >columns
-	same "$(wc -l <columns)" "$(gossip-bpf -qxn 0 -o - | tr , '\n' | wc -l)"
-	# shellcheck disable=SC2016 # Markdown's backquotes
-	same "$(sed -n '/^## Columns/,/^## What a run/s/^| `\(.*\)` |\(.*\)|\(.*\) |$/\1\2\3/p' \
-		"$ROOT/docs/format.md" | tr -s ' ')" "$(tr -s ' ' <columns)"
-}
-
-@test "the docs explain every word of Measured" {
-	words=$(sed -n 's/^\t{ [A-Z_]*, "\(.*\)" },$/\1/p' "$ROOT/src/model/measured.c")
-	holds "$words" 'live*only-comm'
-	for word in $words; do
-		holds "$(sed -n '/^## What a run measured/,/^## Causes/p' "$ROOT/docs/format.md")" "\`$word\`"
+@test "the generated parts of the manual and the completions are up to date: make docs" {
+	for file in $(env -u MAKEFLAGS make -s -C "$ROOT" print-GENERATED_DOCS); do
+		generate <"$ROOT/$file" | diff "$ROOT/$file" -
+		sed '/generated: /,/end of generated/{//!d}' "$ROOT/$file" | generate | diff "$ROOT/$file" -
+		holds "$(<"$ROOT/$file")" 'generated: *end of generated'
 	done
 }
 
-@test "an include that goes against the flow fails the lint" {
-	cp -r "$ROOT/src" .
-	"$ROOT/scripts/check-includes" src
-	echo '#include "analysis/feed.h"' >>src/collect/live.c
-	run -1 "$ROOT/scripts/check-includes" src
-	holds "$output" 'collect/live.c*against the flow'
+@test "the manual lists every column of the header" {
+	for column in $(gossip-bpf -qxn 0 -o - | tr -d '# ' | tr , ' '); do
+		grep -q "^| \`$column\` |" "$ROOT/docs/reference.md" || same "$column" 'in the manual'
+	done
+}
+
+# breaks_tree MESSAGE SCRIPT: in a fresh copy of the source, that script makes the lint fail.
+breaks_tree() {
+	rm -rf src && cp -r "$ROOT/src" . && (cd src && sh -c "$2")
+	run -1 "$ROOT/scripts/check-tree" src
+	holds "$output" "$1"
+}
+
+@test "the lint keeps the source in shape" {
+	"$ROOT/scripts/check-tree" "$ROOT/src"
+	breaks_tree 'collect/live.c*against the flow' "echo '#include \"pipeline/feed.h\"' >>collect/live.c"
+	breaks_tree 'ps/main.c*another command' "echo '#include \"commands/top/top.h\"' >>commands/ps/main.c"
+	breaks_tree 'base has 2? modules' 'for name in a b c d e f; do touch base/$name.c; done'
+	breaks_tree 'files name ROW_MACHINE' 'echo ROW_KERNEL | tee -a text/*.c >/dev/null'
 }
 
 @test "every link in the docs leads to a file, and to a heading in it" {

@@ -126,6 +126,20 @@ refused() {
 		'[[],"oops in mishap_oops","test_oops",3]'
 }
 
+@test "format 3's sparse row is a start row, and its Measured implies the words that it left out" {
+	for file in format-3-{changed,failures}.csv; do
+		same "$(grep -c ,sparse, "$file") $(grep -c ,start, "$file")" '1 0'
+	done
+	for file in format-3-{changed,stderr}.csv; do
+		same "$(report "$file" | jq -c '[.caveats, .lost, .exits, (.crash_loops | map(.exits))]')" \
+			'[[],0,18,[6,6]]'
+	done
+	holds "$(gossip-bpf ps --at +3 format-3-changed.csv)" sleeper
+	same "$(report format-3-failures.csv | jq -c '[(.caveats | length), (.crash_loops | map(.exits))]')" '[1,[6,6]]'
+	fails SIGSEGV format-3-failures.csv --no-crashes
+	holds "$(gossip-bpf report format-3-stderr.csv)" 'cannot open ledger.db'
+}
+
 @test "the original's rows from Linux 4.19, its negative ticks, and its version 1.0.1" {
 	(head -n 1 original-leak.csv && tail -n +2 original-leak.csv |
 		cut -d, --complement -f 7-10,17,21) >older.csv

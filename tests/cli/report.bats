@@ -96,9 +96,10 @@ finds_nothing() {
 
 # bats test_tags=slow
 @test "a parallel build is flagged for nothing, and its CPU time is wait4's in both formats" {
+	make_c_project 200
 	for format in -x -q; do
-		rm -rf build
-		cpu_us=$(gossip-bpf -q $format --backend bpf -i 0.5 -- workload repeat 1 0 exec env -u MAKEFLAGS make -s -C "$ROOT" -j2 BUILD="$PWD/build" |
+		rm -f ./*.o
+		cpu_us=$(gossip-bpf -q $format --backend bpf -i 0.5 -- workload repeat 1 0 exec env -u MAKEFLAGS make -s -j2 |
 			tail -n 1)
 		finds_nothing
 		near "$(gossip-bpf report --json output.csv | jq '.cpu_seconds * 1e6 | floor')" "$cpu_us" 1

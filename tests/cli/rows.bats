@@ -10,13 +10,15 @@ setup_file() {
 	synthetic changed.csv.gz 1000 20 eventful,changed
 }
 
-# read_as KIND ARG...: a reader's output on that recording, under the same name for each. A row
+# read_as KIND STATUS ARG...: leaves a reader's output on that recording in KIND.out. A row
 # that is filled in has its sample's time, so times are compared to the millisecond. The
 # rates and lanes of a trace, which those microseconds can tip, are left out.
 read_as() {
 	ln -sf "$BATS_FILE_TMPDIR/$1" recording
-	{ gossip-bpf "${@:2}" recording 2>&1 || echo "status $?"; } |
-		sed -E 's/("ts":[0-9]*|"dur":[0-9]*|_time": [0-9]+\.[0-9]{3})[0-9]{3}/\1/g; s/"(percent|tid)":[0-9.]*//g'
+	run "-$2" gossip-bpf "${@:3}" recording
+	between "${#lines[@]}" 5 10000000
+	sed -E 's/("ts":[0-9]*|"dur":[0-9]*|_time": [0-9]+\.[0-9]{3})[0-9]{3}/\1/g; s/"(percent|tid)":[0-9.]*//g' \
+		<<<"$output" >"$1.out"
 }
 
 failing_command() {
@@ -32,7 +34,11 @@ failing_command() {
 			'report --json --since -100' 'ps --at +299' 'ps --at +302' 'ps --at -1' 'top --at +200' \
 			'check --no-leaks --max-rss *=1M --no-crash-loops' export; do
 			read -ra words <<<"$reader"
-			alike "$(read_as $kind "${words[@]}" | md5sum) $reader" "$(read_as full.csv "${words[@]}" | md5sum) $reader"
+			if [[ $reader == check* ]]; then wanted=1; else wanted=0; fi
+			read_as full.csv $wanted "${words[@]}"
+			read_as $kind $wanted "${words[@]}"
+			diff full.csv.out $kind.out | head -n 20
+			cmp full.csv.out $kind.out
 		done
 	done
 }
@@ -52,7 +58,7 @@ failing_command() {
 		stop_recorder
 		open_recording out.csv
 		same "$(query "SELECT count(*) FROM live WHERE Comm = 'idle'")" 1
-		same "$(query "SELECT group_concat(Event) FROM rows WHERE Event IN ('start', 'sparse')")" sparse
+		same "$(query "SELECT group_concat(Event) FROM rows WHERE Event IN ('start', 'sparse')")" start
 		same "$(last_live sleeper Rss)" "$(awk '/^Rss:/ { print $2 }' "/proc/$(<sleeper.pid)/smaps_rollup")"
 		holds "$(gossip-bpf ps --at -0 out.csv)" "$(<idle.pid) *idle"
 		end idle.pid sleeper.pid

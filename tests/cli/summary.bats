@@ -14,12 +14,12 @@ load ../lib/common
 
 # bats test_tags=slow
 @test "a parallel build is no crash loop" {
+	make_c_project 200
 	start_recorder out.csv
-	env -u MAKEFLAGS make -s -C "$ROOT" -j2 BUILD="$PWD/build"
+	env -u MAKEFLAGS make -s -j2
 	stop_recorder
-	build/gossip-bpf --version
 	open_recording out.csv
-	between "$(exit_of cc1 'count(*)')" "$(find "$ROOT/src" -name '*.c' | wc -l)" 1000
+	same "$(exit_of cc1 'count(*)')" 200
 	holds "$(cat out.csv.log)" 'No crash loops'
 }
 

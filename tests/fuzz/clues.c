@@ -2,19 +2,24 @@
 /* The input as a Stack cell, as a Stderr cell, and as mountinfo. */
 #include "fuzz.h"
 
-#include "model/masking.h"
+#include "collect/bpf/last_words.h"
 #include "model/message.h"
 #include "procfs/mounts.h"
-#include "view/places.h"
+#include "text/crash_sites.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *text = fuzz_text(data, size), *rest = text;
 	struct buffer masked = { 0 }, kept = { 0 };
 	struct mount_line mount;
+	struct stack stack;
 
-	clues_json(&(struct json){ .out = stdout }, &(struct clues){ text, text, text, text });
-	assert(strlen(fmt_stack(text).text) < sizeof(struct phrase));
+	crash_details_json(&(struct json){ .out = stdout },
+			   &(struct crash_details){ text, text, text, text });
+	fmt_stack(text);
+	stack_parse(&stack, text);
+	for (const struct frame *frame = stack.frames; frame < stack.frames + stack.count; frame++)
+		assert(!frame->source || frame->line > 0);
 	assert(!strchr(message_of(text).text, '\n'));
 	mask_secrets(&masked, text);
 	message_keep_telling_lines(&kept, buffer_string(&masked));

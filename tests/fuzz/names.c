@@ -2,7 +2,7 @@
 /* The input as an exec's path and arguments, and as a cgroup. */
 #include "fuzz.h"
 
-#include "collect/program_name.h"
+#include "collect/naming/program_name.h"
 #include "model/service.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (program_name_from(program, &exec))
 		assert(*program);
 	if (service_of_cgroup(service, first))
-		assert(service_matches(service, service));
+		assert(*service && !strchr(service, '/'));
 	free(first);
 	return 0;
 }

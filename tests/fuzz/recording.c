@@ -2,23 +2,25 @@
 /* The reader, and everything that is made of what it reads. */
 #include "fuzz.h"
 
-#include "csv/replay.h"
-#include "run/player.h"
-#include "view/ps.h"
-#include "view/report.h"
-#include "view/top.h"
-#include "view/trace.h"
-#include "view/verdicts.h"
+#include "commands/check/verdicts.h"
+#include "commands/export/trace.h"
+#include "commands/ps/print.h"
+#include "commands/report/print.h"
+#include "commands/top/draw.h"
+#include "commands/top/player.h"
+#include "csv/read/replay.h"
 
 static void show_and_judge(struct source *source, bool for_rules)
 {
-	const struct report_config config = { .for_rules = for_rules, .comms = true, .plot = true };
+	const struct report_config config = { .for_rules = for_rules,
+					      .also_by = BIT(BY_COMM),
+					      .plot = true };
 	struct report *report;
 
 	if (report_read(&report, source, &config))
 		return;
-	assert(!known(report->groups.all.total[MEASURE_CPU]) ||
-	       report->groups.all.total[MEASURE_CPU] >= 0);
+	assert(!known(report->totals->groups.all.total[MEASURE_CPU]) ||
+	       report->totals->groups.all.total[MEASURE_CPU] >= 0);
 	report_text(report, UNKNOWN, stdout);
 	report_json(report, UNKNOWN, stdout);
 	report_html(report, "fuzz", UNKNOWN, stdout);
@@ -80,7 +82,7 @@ static void go_to_middle(char *const *paths, size_t choice)
 		if (choice == 0)
 			replay(paths, middle_us);
 		else if (!replay_open(&source, paths, 1))
-			source->stretch = outline_stretch(&outline, middle_us, 0);
+			source->range = outline_range(&outline, middle_us, 0);
 		if (source && choice == 1)
 			show_and_judge(source, false);
 		else if (source)

@@ -2,7 +2,7 @@
 /* --append reads its file while still privileged. */
 #include "fuzz.h"
 
-#include "csv/resume.h"
+#include "csv/write/resume.h"
 #include "model/columns.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "fuzz.h"
 
-#include "view/maps.h"
+#include "commands/maps/print.h"
 
 static void show(const struct smaps *before, const struct smaps *after)
 {

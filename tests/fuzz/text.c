@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "collect/args.h"
+#include "collect/naming/args.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

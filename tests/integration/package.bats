@@ -21,6 +21,7 @@ does_the_main_job() {
 @test "every option is in the manual, the docs and both completions" {
 	# shellcheck source=scripts/packaging/completion.bash
 	source "$PACKAGING/completion.bash"
+	mandoc -Tascii "$PACKAGING/gossip-bpf.1" | sed 's/.\x08//g' >manual.txt
 	for command in '' report check export ps top mem maps; do
 		read -ra COMP_WORDS <<<"gossip-bpf $command --"
 		COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
@@ -33,7 +34,7 @@ does_the_main_job() {
 			grep -oE -- '--[a-z-]+\[' | tr -d '[' | sort)" "$(options_of "$command")"
 
 		for option in $(options_of "$command"); do
-			grep -qE "Fl ${option#-}( |$)" "$PACKAGING/gossip-bpf.1" || same "$option" 'in the manual'
+			grep -qE -- "$option( |$)" manual.txt || same "$option" 'in the manual page'
 			grep -rqE -- "${option}[\` ]" "$ROOT/docs" || same "$option" 'in the docs'
 		done
 	done
@@ -131,6 +132,7 @@ does_the_main_job() {
 	does_the_main_job ./*-"$(uname -m)"/gossip-bpf
 }
 
+# bats test_tags=full
 @test "a clone, built with the README's command, does the main job" {
 	git -c safe.directory='*' clone -q "file://$ROOT" clone
 	(cd clone && env -u MAKEFLAGS -u BUILD sh -c "$(grep -m 1 '^scripts/setup && make' README.md) -n 1")

@@ -134,6 +134,15 @@ as_nobody() {
 		/proc/self/fd/8 "${@:2}" 8<"$BUILD/$1"
 }
 
+# make_c_project COUNT: leaves in this folder a Makefile that compiles so many small files.
+make_c_project() {
+	for number in $(seq "$1"); do
+		printf '#include <stdio.h>\nint say%s(void) { return puts("hello"); }\n' "$number" >"say$number.c"
+	done
+	# shellcheck disable=SC2016 # make's own
+	printf 'CFLAGS = -O2\nall.a: $(patsubst %%.c,%%.o,$(wildcard *.c))\n\t$(AR) rc $@ $^\n' >Makefile
+}
+
 # Enters the results of a scenario in tests/kernel: a guest's if RESULTS is set, or else fresh ones.
 play_scenario() {
 	export SCENE=${RESULTS:-$BATS_FILE_TMPDIR}/$1

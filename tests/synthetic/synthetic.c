@@ -17,7 +17,7 @@
 #include <time.h>
 
 #include "base/number.h"
-#include "csv/output.h"
+#include "csv/write/output.h"
 #include "model/measured.h"
 #include "model/wall_clock.h"
 
@@ -51,7 +51,7 @@ static int64_t below(int64_t limit)
 	return (int64_t)(state >> 33) % limit;
 }
 
-static struct row row_of(enum event event)
+static struct row row_of(enum row_kind event)
 {
 	static char stamp[32];
 	static time_t stamped;
@@ -65,7 +65,7 @@ static struct row row_of(enum event event)
 		stamped = local;
 	}
 	row_clear(&row);
-	row.event = event;
+	row.kind = event;
 	row.timestamp = stamp;
 	row.total_ticks = (second + 1000) * 100 * CPUS;
 	row.cpus = CPUS;
@@ -82,17 +82,17 @@ static void put(const struct row *row)
 		exit(EXIT_FAILURE);
 }
 
-static void put_mark(enum event event)
+static void put_mark(enum row_kind event)
 {
 	struct row row = row_of(event);
 
-	row.time_us += event == EVENT_END ? 50000 : -50000;
+	row.time_us += event == ROW_END ? 50000 : -50000;
 	row.kernel = "6.12.0";
 	row.boot_id = "00000000-0000-4000-8000-000000000001";
 	row.taint = 0;
-	if (event == EVENT_START)
+	if (event == ROW_START)
 		row.measured = (int64_t)(MEASURED | (stacks ? HAS_STACKS : 0));
-	if (event == EVENT_END) {
+	if (event == ROW_END) {
 		row.end_reason = END_INTERRUPT;
 		row.kernel_reports = kernel_reports;
 		row.skipped_hooks = row.log_lost = 0;
@@ -100,8 +100,8 @@ static void put_mark(enum event event)
 	put(&row);
 }
 
-static struct row process_row(enum event event, int64_t pid, const char *name, int64_t runtime_ns,
-			      int64_t kb)
+static struct row process_row(enum row_kind event, int64_t pid, const char *name,
+			      int64_t runtime_ns, int64_t kb)
 {
 	struct row row = row_of(event);
 
@@ -138,7 +138,7 @@ static void put_live(struct process *process, int64_t index)
 	busy_ns += used_ns;
 	process->runtime_ns += used_ns;
 	process->write_bytes += used_ns ? below(16) * 4096 : 0;
-	row = process_row(EVENT_LIVE, FIRST_PID + index, process->name, process->runtime_ns, kb);
+	row = process_row(ROW_LIVE, FIRST_PID + index, process->name, process->runtime_ns, kb);
 	row.time_us += 20 * index + below(20);
 	row.start_us = (START_S - 900 + run_step_s) * US_PER_S + index * 1000;
 	row.cgroup = process->cgroup;
@@ -164,7 +164,7 @@ static void put_exit(const char *name, const char *cgroup, int64_t ago_ms, int64
 {
 	int64_t life_us = 20000 + below(80000);
 	struct row row =
-		process_row(EVENT_EXIT, next_pid++, name, life_us * 900, 1000 + below(40000));
+		process_row(ROW_EXIT, next_pid++, name, life_us * 900, 1000 + below(40000));
 
 	busy_ns += row.runtime_ns;
 	row.time_us -= ago_ms * 1000;
@@ -183,15 +183,16 @@ static void put_exit(const char *name, const char *cgroup, int64_t ago_ms, int64
 
 static void put_machine(void)
 {
-	struct row row = row_of(EVENT_MACHINE);
+	struct row row = row_of(ROW_MACHINE);
 
-	row.machine =
-		(struct machine_cells){ .busy_ns = busy_ns,
-					.forks = next_pid,
-					.mem_total = 64 << 20,
-					.mem_available = (30 << 20) - second / 2 - below(9000),
-					.slab_unreclaimable = 200000,
-					.pressure_cpu_us = busy_ns / 100000 };
+	row.busy_ns = busy_ns;
+	row.forks = next_pid;
+	row.mem_total = 64 << 20;
+	row.mem_available = (30 << 20) - second / 2 - below(9000);
+	row.slab_unreclaimable = 200000;
+	row.pressure_cpu_us = busy_ns / 100000;
+	row.iowait_ns = row.steal_ns = row.swap_used = 0;
+	row.pressure_memory_us = row.pressure_io_us = 0;
 	put(&row);
 }
 
@@ -212,14 +213,14 @@ static void put_events_before(int64_t seconds)
 {
 	if (second == seconds / 4) {
 		step_s = 3600;
-		put_mark(EVENT_CLOCK);
+		put_mark(ROW_CLOCK);
 	}
 	if (second == seconds / 2) {
 		run_began = second;
 		run_step_s = step_s;
 		kernel_reports = 0;
 		stacks = false;
-		put_mark(EVENT_START);
+		put_mark(ROW_START);
 	}
 	if (second == seconds * 3 / 4)
 		zone_s = 0;
@@ -227,7 +228,7 @@ static void put_events_before(int64_t seconds)
 
 static void put_warning(void)
 {
-	struct row row = row_of(EVENT_KERNEL);
+	struct row row = row_of(ROW_KERNEL);
 
 	row.time_us -= 1000;
 	row.message = "WARNING in synthetic_probe";
@@ -246,7 +247,7 @@ static void put_all(int64_t seconds, int64_t count, bool eventful)
 		snprintf(processes[i].cgroup, sizeof(processes->cgroup),
 			 "/system.slice/unit%d.service", i % 251 / 3);
 	}
-	put_mark(EVENT_START);
+	put_mark(ROW_START);
 	for (; second < seconds; second++) {
 		if (eventful)
 			put_events_before(seconds);
@@ -255,7 +256,7 @@ static void put_all(int64_t seconds, int64_t count, bool eventful)
 			put_warning();
 		put_sample(processes, count, seconds);
 		if (second == seconds - 1 || (eventful && second == seconds / 2 - 1))
-			put_mark(EVENT_END);
+			put_mark(ROW_END);
 		if (output_end_sample(output))
 			exit(EXIT_FAILURE);
 	}

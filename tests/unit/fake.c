@@ -19,14 +19,14 @@ const char *fake_text(struct fake *fake, const char *format, ...)
 	return fake->texts[fake->text_count++] = text;
 }
 
-static struct row *add_row(struct fake *fake, enum event event)
+static struct row *add_row(struct fake *fake, enum row_kind event)
 {
 	struct row *row;
 
 	fake->rows = grow_array(fake->rows, fake->count, sizeof(*row));
 	row = &fake->rows[fake->count++];
 	row_clear(row);
-	row->event = event;
+	row->kind = event;
 	row->cpus = 2;
 	row->total_ticks = 100000 + 200 * fake->sample;
 	row->time_us = FAKE_START_US + fake->sample * US_PER_S;
@@ -34,17 +34,17 @@ static struct row *add_row(struct fake *fake, enum event event)
 	return row;
 }
 
-struct row *fake_mark(struct fake *fake, enum event event)
+struct row *fake_mark(struct fake *fake, enum row_kind event)
 {
 	struct row *row = add_row(fake, event);
 
 	row->kernel = "6.1.0";
 	row->boot_id = fake->boot_id;
-	if (event == EVENT_START || event == EVENT_PART)
+	if (event == ROW_START || event == ROW_PART)
 		row->measured = (int64_t)fake->source.sample.measured;
-	if (event == EVENT_PART || event == EVENT_END)
+	if (event == ROW_PART || event == ROW_END)
 		row->row_count = fake->process_rows;
-	if (event == EVENT_END)
+	if (event == ROW_END)
 		row->end_reason = END_COMMAND;
 	if (fake->source.sample.measured & HAS_TAINT)
 		row->taint = 0;
@@ -57,7 +57,7 @@ struct row *fake_mark(struct fake *fake, enum event event)
 
 struct row *fake_kernel(struct fake *fake, const char *message, int64_t pid, const char *comm)
 {
-	struct row *row = add_row(fake, EVENT_KERNEL);
+	struct row *row = add_row(fake, ROW_KERNEL);
 
 	fake->kernel_rows++;
 	row->sample = fake->sample - fake->earlier_samples;
@@ -69,22 +69,17 @@ struct row *fake_kernel(struct fake *fake, const char *message, int64_t pid, con
 
 struct row *fake_machine(struct fake *fake)
 {
-	struct row *row = add_row(fake, EVENT_MACHINE);
+	struct row *row = add_row(fake, ROW_MACHINE);
 
 	row->sample = fake->sample - fake->earlier_samples;
-	row->machine = (struct machine_cells){
-		.mem_total = 1 << 20,
-		.mem_available = 1 << 20,
-		.slab_unreclaimable = 40000,
-		.pressure_cpu_us = UNKNOWN,
-		.pressure_memory_us = UNKNOWN,
-		.pressure_io_us = UNKNOWN,
-	};
+	row->busy_ns = row->iowait_ns = row->steal_ns = row->forks = row->swap_used = 0;
+	row->mem_total = row->mem_available = 1 << 20;
+	row->slab_unreclaimable = 40000;
 	return row;
 }
 
-static struct row *add_process(struct fake *fake, enum event event, int64_t pid, const char *comm,
-			       int64_t cpu_ms, int64_t mb)
+static struct row *add_process(struct fake *fake, enum row_kind event, int64_t pid,
+			       const char *comm, int64_t cpu_ms, int64_t mb)
 {
 	struct row *row = add_row(fake, event);
 
@@ -110,14 +105,14 @@ static struct row *add_process(struct fake *fake, enum event event, int64_t pid,
 		row->read_bytes = row->write_bytes = row->wait_ns = 0;
 		row->voluntary_switches = row->involuntary_switches = 0;
 		row->open_files = 3;
-		row->zombies = event == EVENT_LIVE ? 0 : UNKNOWN;
+		row->zombies = event == ROW_LIVE ? 0 : UNKNOWN;
 	}
 	return row;
 }
 
 struct row *fake_live(struct fake *fake, int64_t pid, const char *comm, int64_t cpu_ms, int64_t mb)
 {
-	struct row *row = add_process(fake, EVENT_LIVE, pid, comm, cpu_ms, mb);
+	struct row *row = add_process(fake, ROW_LIVE, pid, comm, cpu_ms, mb);
 	struct rollup *memory = &row->memory;
 
 	if (fake->source.sample.measured & HAS_PSS) {
@@ -131,7 +126,7 @@ struct row *fake_live(struct fake *fake, int64_t pid, const char *comm, int64_t 
 struct row *fake_exit(struct fake *fake, int64_t pid, const char *comm, int64_t cpu_ms, int64_t mb,
 		      int status)
 {
-	struct row *row = add_process(fake, EVENT_EXIT, pid, comm, cpu_ms, mb);
+	struct row *row = add_process(fake, ROW_EXIT, pid, comm, cpu_ms, mb);
 
 	row->time_us -= US_PER_S / 4;
 	row->cause = status >= 0 ? CAUSE_EXIT : status == -SIGSEGV ? CAUSE_FAULT : CAUSE_SIGNAL;
@@ -147,15 +142,15 @@ void fake_next_sample(struct fake *fake)
 void fake_restart(struct fake *fake, bool ends, const char *new_boot_id)
 {
 	if (ends)
-		fake_mark(fake, EVENT_END);
+		fake_mark(fake, ROW_END);
 	fake->boot_id = new_boot_id ?: fake->boot_id;
 	fake->process_rows = fake->kernel_rows = 0;
 	fake->earlier_samples = fake->sample;
-	fake_mark(fake, EVENT_START)->time_us += US_PER_S / 10;
+	fake_mark(fake, ROW_START)->time_us += US_PER_S / 10;
 }
 
 /* The rows of a sample are those with one Total_CPU_Time; the start row goes with the first. */
-static int next(struct source *source)
+static int next(struct source *source, bool may_skip)
 {
 	struct fake *fake = (struct fake *)source;
 	const struct row *row = &fake->rows[fake->at];
@@ -210,7 +205,7 @@ struct fake *fake_new(uint64_t measured)
 	fake->births = xcalloc(MAX_PID, sizeof(*fake->births));
 	fake->sample = 1;
 	fake->boot_id = "boot-a";
-	fake_mark(fake, EVENT_START)->time_us = FAKE_START_US;
+	fake_mark(fake, ROW_START)->time_us = FAKE_START_US;
 	return fake;
 }
 
@@ -235,7 +230,7 @@ static struct report *read_report(struct fake *fake, const struct report_config 
 
 struct report *fake_report(struct fake *fake, const struct filter *filter)
 {
-	struct report_config config = { .comms = true, .plot = true };
+	struct report_config config = { .also_by = BIT(BY_COMM), .plot = true };
 
 	if (filter)
 		config.filter = *filter;
@@ -244,12 +239,14 @@ struct report *fake_report(struct fake *fake, const struct filter *filter)
 
 struct report *fake_report_for_rules(struct fake *fake)
 {
-	return read_report(fake, &(struct report_config){ .for_rules = true, .comms = true });
+	return read_report(fake, &(struct report_config){ .by = BY_BOTH_NAMES,
+							  .for_rules = true,
+							  .also_by = BIT(BY_COMM) });
 }
 
 const struct group *group_in(const struct report *report, const char *name)
 {
-	const struct group *group = group_table_find(&report->groups, group_named(name));
+	const struct group *group = group_table_find(&report->totals->groups, group_named(name));
 
 	assert_non_null(group);
 	return group;

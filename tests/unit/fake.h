@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "analysis/report.h"
+#include "commands/report/report.h"
 
 #define FAKE_START_US (INT64_C(1767225600) * US_PER_S) /* 2026-01-01 00:00:00 UTC */
 #define FAKE_MEASURED                                                                        \
@@ -55,7 +55,7 @@ void fake_free(struct fake *fake);
 struct row *fake_live(struct fake *fake, int64_t pid, const char *comm, int64_t cpu_ms, int64_t mb);
 struct row *fake_exit(struct fake *fake, int64_t pid, const char *comm, int64_t cpu_ms, int64_t mb,
 		      int status);
-struct row *fake_mark(struct fake *fake, enum event event);
+struct row *fake_mark(struct fake *fake, enum row_kind event);
 /* Idle, with 1 GB of memory and no pressure cells. */
 struct row *fake_machine(struct fake *fake);
 struct row *fake_kernel(struct fake *fake, const char *message, int64_t pid, const char *comm);

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "capture.h"
-#include "csv/gzip.h"
-#include "csv/replay.h"
-#include "csv/writer.h"
+#include "csv/read/replay.h"
+#include "csv/write/gzip.h"
+#include "csv/write/writer.h"
 #include "model/columns.h"
 
 static const char *messages;
@@ -16,7 +16,7 @@ static const char *messages;
 static void write_timestamp(char text[32], const struct row *row, int64_t ahead_s, int64_t zone_s)
 {
 	/* The start row and the exits come before their sample's second. */
-	time_t second = (row->time_us + US_PER_S / 2) / US_PER_S + (row->event == EVENT_START);
+	time_t second = (row->time_us + US_PER_S / 2) / US_PER_S + (row->kind == ROW_START);
 	struct tm parts;
 
 	second += ahead_s + zone_s;
@@ -51,7 +51,7 @@ static bool is_written(const struct row *row, size_t count)
 {
 	if (count == DEFAULT_COLUMNS)
 		return row_is_process(row);
-	return count > FORMAT_1_COLUMNS || row->event <= EVENT_END;
+	return count > FORMAT_1_COLUMNS || row->kind <= ROW_END;
 }
 
 void files_add(struct files *files, const struct fake *fake, size_t count, bool gzip)
@@ -63,10 +63,9 @@ void files_add(struct files *files, const struct fake *fake, size_t count, bool 
 		struct row row = fake->rows[i];
 		char timestamp[32];
 
-		if (i &&
-		    (row.event == EVENT_PART || row.total_ticks != fake->rows[i - 1].total_ticks))
+		if (i && (row.kind == ROW_PART || row.total_ticks != fake->rows[i - 1].total_ticks))
 			flush(files, &text, packer);
-		if (!i || row.event == EVENT_PART) {
+		if (!i || row.kind == ROW_PART) {
 			assert_true(files->count++ < MAX_FILES);
 			csv_write_header(&text, count);
 			flush(files, &text, packer);
@@ -111,7 +110,8 @@ struct report *files_report(const struct files *files)
 	capture_messages();
 	if (!replay_open(&source, paths, files->count) &&
 	    report_read(&report, source,
-			&(struct report_config){ .for_rules = true, .comms = true }))
+			&(struct report_config){
+				.by = BY_BOTH_NAMES, .for_rules = true, .also_by = BIT(BY_COMM) }))
 		source_close(source);
 	messages = captured_messages();
 	for (size_t i = 0; i < files->count; i++)

@@ -2,8 +2,8 @@
 /* Damage never turns a failure into a pass, and costs no more rows than it touches. */
 #include <signal.h>
 
-#include "analysis/rules.h"
 #include "capture.h"
+#include "commands/check/rules.h"
 #include "files.h"
 #include "model/columns.h"
 
@@ -91,8 +91,8 @@ static struct fake *record(const struct rule_case *rule_case)
 
 	for (int64_t sample = 1; sample <= SAMPLES; sample++, fake_next_sample(fake)) {
 		if (sample > 1 && sample % (SAMPLES / PARTS) == 1)
-			fake_mark(fake, EVENT_PART);
-		fake_machine(fake)->machine.slab_unreclaimable +=
+			fake_mark(fake, ROW_PART);
+		fake_machine(fake)->slab_unreclaimable +=
 			rule_case->leak == LEAK_KERNEL ? MAX(sample - SAMPLES + 6, 0) << 11 : 0;
 		if (sample < SAMPLES)
 			fake_live(fake, 1, "init", 0, 5);
@@ -104,7 +104,7 @@ static struct fake *record(const struct rule_case *rule_case)
 			fake_restart(fake, true, NULL);
 	}
 	fake->sample--;
-	fake_mark(fake, EVENT_END);
+	fake_mark(fake, ROW_END);
 	return fake;
 }
 
@@ -235,7 +235,7 @@ static void assert_exits_read(struct files *files, int64_t least, int64_t most)
 
 	assert_non_null(report);
 	assert_in_range(report_coverage(report)->exits, least, most);
-	assert_int_equal(report->has & (HAS_END | HAS_NO_DAMAGE), HAS_END);
+	assert_int_equal(report->problems & (NO_END_ROW | DAMAGED), DAMAGED);
 	files_free_report(report);
 	files_free(files);
 }

@@ -48,7 +48,7 @@ TEST(each_hole_says_how_the_run_before_it_ended)
 		fake_restart(fake, restarts[i].ends, restarts[i].boot_id);
 	}
 	add_loop(fake, 200);
-	fake_mark(fake, EVENT_END);
+	fake_mark(fake, ROW_END);
 	report = read_back(fake);
 	downtime = &report->findings.downtime;
 	assert_int_equal(downtime->count, ARRAY_SIZE(restarts));

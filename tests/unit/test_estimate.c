@@ -2,7 +2,7 @@
 /* Memory cells between two walks. */
 #include "unit.h"
 
-#include "collect/estimate.h"
+#include "collect/memory/estimate.h"
 
 /* 1,000 kB of heap that a child shares, 400 kB of shared memory among four, and its own 100 kB. */
 static const struct rollup walk = {

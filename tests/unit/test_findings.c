@@ -4,7 +4,7 @@
 
 #include "capture.h"
 #include "fake_fixture.h"
-#include "view/findings.h"
+#include "text/findings.h"
 
 /* The headlines, one a line. */
 static const char *headlines(void)

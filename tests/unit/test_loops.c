@@ -5,13 +5,13 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "view/findings.h"
+#include "text/findings.h"
 
 #define KILLED_BY(signal) (-(signal))
 #define MONITOR_PID 50
 
 static struct loops *loops;
-static int64_t now_us, next_pid, counted_runs;
+static int64_t now_us, next_pid, counted_lives;
 
 /* A run of a second under init. `status` is an exit code or KILLED_BY(). */
 static struct row next_run(const char *program, int status)
@@ -47,7 +47,7 @@ static struct row killed_by(struct row row, const char *killer, int64_t pid)
 
 static void add(struct row row)
 {
-	counted_runs += loops_add(loops, &row, true);
+	counted_lives += loops_add(loops, &row, true);
 }
 
 static void run(const char *program, int times, int status)
@@ -65,11 +65,11 @@ static void assert_found(const char *expected)
 
 	for (size_t i = 0; i < found.count; i++) {
 		phrase_add(&all, "%s%s", i ? "\n" : "", fmt_loop(&found.at[i]).text);
-		runs += found.at[i].streak.runs;
+		runs += found.at[i].streak.lives;
 	}
 	loop_list_free(&found);
 	assert_string_equal(all.text, expected);
-	assert_int_equal(counted_runs, runs);
+	assert_int_equal(counted_lives, runs);
 }
 
 static bool is_still_going(void)
@@ -315,7 +315,7 @@ static int begin(void **state)
 	loops = loops_new();
 	now_us = 1000 * US_PER_S;
 	next_pid = 100;
-	counted_runs = 0;
+	counted_lives = 0;
 	return 0;
 }
 

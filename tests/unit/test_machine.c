@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* What machine rows tell: what was scarce, the audit of CPU time, and leaks in the kernel. */
 #include "capture.h"
+#include "commands/export/trace.h"
+#include "commands/report/print.h"
 #include "fake.h"
-#include "view/report.h"
-#include "view/trace.h"
 
 #define GB (INT64_C(1) << 20)
 
@@ -43,7 +43,7 @@ static int finish(void **state)
 static void run(int seconds, struct load load)
 {
 	for (int i = 0; i < seconds; i++, fake_next_sample(fake)) {
-		struct machine_cells *cells = &fake_machine(fake)->machine;
+		struct row *cells = fake_machine(fake);
 		struct row *cc1, *dd;
 
 		cells->busy_ns = (sum.busy += load.busy) * NS_PER_TICK;
@@ -93,7 +93,7 @@ TEST(busy_cpus_are_named_with_their_time_and_who_waited)
 		     "\"resource\":\"cpu\"*\"program\":\"cc1\"*\"seconds\":20.0");
 }
 
-TEST(a_pause_joins_two_stretches_and_a_longer_one_parts_them)
+TEST(a_pause_joins_two_periods_and_a_longer_one_parts_them)
 {
 	run(1, calm);
 	run(5, flat_out);
@@ -211,7 +211,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIXTURE_CASE(busy_cpus_are_named_with_their_time_and_who_waited),
-		FIXTURE_CASE(a_pause_joins_two_stretches_and_a_longer_one_parts_them),
+		FIXTURE_CASE(a_pause_joins_two_periods_and_a_longer_one_parts_them),
 		FIXTURE_CASE(spikes_are_no_shortage),
 		FIXTURE_CASE(each_resource_is_told_from_the_others),
 		FIXTURE_CASE(many_small_processes_hold_more_than_one_large),

@@ -2,7 +2,7 @@
 /* A program's name from its exec, and a service's from its cgroup. */
 #include "unit.h"
 
-#include "collect/program_name.h"
+#include "collect/naming/program_name.h"
 #include "model/service.h"
 
 #define ID "3f2a9c1b7e5548d0a1b2c3d4e5f60718293a4b5c6d7e8f900112233445566778"

@@ -121,7 +121,7 @@ TEST(the_seconds_round_a_crash_and_at_both_ends_of_a_loop_are_not_merged)
 
 TEST(good_runs_are_thinned_and_push_out_no_crash)
 {
-	const struct run_list *runs;
+	const struct life_list *runs;
 	struct plot plot;
 
 	for (int64_t i = 0; i < 40000; i++)
@@ -129,12 +129,12 @@ TEST(good_runs_are_thinned_and_push_out_no_crash)
 			->pid = 100 + i;
 	fake_exit(fake, 100, "rare", 1, 1, 0);
 	read_plot(&plot, PLOT_BYTES);
-	runs = member_named(&plot, "cc1")->runs;
+	runs = member_named(&plot, "cc1")->lives;
 	assert_int_equal(runs[CLASS_CRASHED].count, 10);
 	assert_int_equal(runs[CLASS_ENDED].seen, 39990);
 	assert_in_range(runs[CLASS_ENDED].count, 5000, 15000);
 	assert_int_equal(runs[CLASS_ENDED].at[runs[CLASS_ENDED].count - 1].pid, 100 + 39999);
-	assert_int_equal(member_named(&plot, "rare")->runs[CLASS_ENDED].count, 1);
+	assert_int_equal(member_named(&plot, "rare")->lives[CLASS_ENDED].count, 1);
 	plot_free(&plot);
 }
 

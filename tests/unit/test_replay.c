@@ -3,10 +3,10 @@
 #include <signal.h>
 
 #include "capture.h"
+#include "commands/report/print.h"
 #include "fake_fixture.h"
 #include "files.h"
 #include "model/columns.h"
-#include "view/report.h"
 
 #define HOUR_S INT64_C(3600)
 #define KEYS                                                                           \
@@ -69,7 +69,7 @@ static void crash_and_end(void)
 {
 	fake_live(fake, 1, "init", 500 * fake->sample, 10);
 	fake_exit(fake, 200, "app", 1, 1, KILLED_BY(SIGABRT));
-	fake_mark(fake, EVENT_END);
+	fake_mark(fake, ROW_END);
 }
 
 TEST(a_time_is_in_the_zone_of_its_moment)
@@ -109,7 +109,7 @@ TEST(a_clock_row_divides_the_exits_of_one_sample)
 {
 	size_t step = pass(2);
 
-	fake_mark(fake, EVENT_CLOCK)->time_us -= US_PER_S * 2 / 5;
+	fake_mark(fake, ROW_CLOCK)->time_us -= US_PER_S * 2 / 5;
 	fake_exit(fake, 201, "early", 1, 1, KILLED_BY(SIGABRT))->time_us -= US_PER_S / 5;
 	crash_and_end();
 	files_set_clock(fake, step, HOUR_S, 0);
@@ -151,7 +151,7 @@ TEST(parts_keep_their_order_when_the_clock_is_set_back)
 	for (int part = 0; part < 3; part++) {
 		pass(3);
 		step = part == 1 ? fake->count : step;
-		fake_mark(fake, EVENT_PART);
+		fake_mark(fake, ROW_PART);
 	}
 	crash_and_end();
 	files_set_clock(fake, step, -HOUR_S, 0);
@@ -166,13 +166,13 @@ static void reboot(int64_t clock_s)
 {
 	size_t first;
 
-	fake_mark(fake, EVENT_END);
+	fake_mark(fake, ROW_END);
 	fake->sample = 1;
 	fake->process_rows = 0;
 	first = fake->count;
-	fake_mark(fake, EVENT_START)->time_us -= US_PER_S;
+	fake_mark(fake, ROW_START)->time_us -= US_PER_S;
 	pass(2);
-	fake_mark(fake, EVENT_PART);
+	fake_mark(fake, ROW_PART);
 	crash_and_end();
 	for (struct row *row = fake->rows + first; row < fake->rows + fake->count; row++) {
 		row->time_us += clock_s * US_PER_S;
@@ -208,7 +208,7 @@ TEST(a_part_that_was_left_out_is_missed)
 {
 	for (int part = 0; part < 2; part++) {
 		pass(6);
-		fake_mark(fake, EVENT_PART);
+		fake_mark(fake, ROW_PART);
 	}
 	crash_and_end();
 	for (int index = 0; index < 2; index++) {
@@ -223,7 +223,7 @@ TEST(samples_without_rows_are_not_missing_rows)
 {
 	pass(2);
 	fake->sample += 5;
-	fake_mark(fake, EVENT_PART);
+	fake_mark(fake, ROW_PART);
 	crash_and_end();
 	assert_holds(read_fake(column_count), "8 samples*is complete");
 }
@@ -233,12 +233,12 @@ TEST(format_1_shows_a_command_that_outlived_it)
 	struct row *row = fake_live(fake, 100, "make", 0, 1);
 
 	row->parent_comm = "gossip-bpf";
-	fake_mark(fake, EVENT_END);
+	fake_mark(fake, ROW_END);
 	assert_holds(read_fake(FORMAT_1_COLUMNS), "ended before its command");
 	fake->count--;
 	fake_next_sample(fake);
 	fake_exit(fake, 100, "make", 0, 1, 0);
-	fake_mark(fake, EVENT_END);
+	fake_mark(fake, ROW_END);
 	assert_holds(read_fake(FORMAT_1_COLUMNS), "is complete");
 }
 

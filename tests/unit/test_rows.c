@@ -4,8 +4,8 @@
 
 #include <signal.h>
 
-#include "collect/bpf_sharing.h"
-#include "csv/writer.h"
+#include "collect/bpf/sharing.h"
+#include "csv/write/writer.h"
 #include "model/columns.h"
 
 static void assert_written(const struct row *row, size_t count, const char *expected)
@@ -36,9 +36,9 @@ TEST(what_was_not_measured_is_empty)
 	row.comm = "a,\"b\"";
 	row.memory.swap = 0;
 	row.process_time_us = 20633;
-	row.event = EVENT_EXIT;
+	row.kind = ROW_EXIT;
 	assert_written(&row, DEFAULT_COLUMNS, ",,,\"a,\"\"b\"\"\",,,,,,,,,,,,,,,,,,0,,,2.0633,\n");
-	row.event = EVENT_LIVE;
+	row.kind = ROW_LIVE;
 	row.comm = "@x";
 	assert_written(&row, DEFAULT_COLUMNS, ",,,\\x40x,,,,,,,,,,,,,,,,,,0,,,2,\n");
 }
@@ -50,8 +50,7 @@ TEST(all_words_of_measured_fit_and_are_read_back)
 
 	*measured_write(text, ~UINT64_C(0)) = '\0';
 	all = measured_parse(text);
-	assert_int_equal(all & (HAS_LIVE | HAS_KTHREADS | ONLY_NAMESPACE | HAS_BY_READING),
-			 HAS_LIVE | HAS_KTHREADS | ONLY_NAMESPACE);
+	assert_int_equal(all, BIT(MEASURED_BITS) - 1);
 	for (int bit = 0; bit < 64; bit++) {
 		uint64_t measured = BIT(bit) | (BIT(bit) == WITH_CHANGED_ROWS ? HAS_LIVE : 0) |
 				    (BIT(bit) == ONLY_FAILURES ? HAS_EXITS : 0);
@@ -61,7 +60,7 @@ TEST(all_words_of_measured_fit_and_are_read_back)
 	}
 	/* An earlier release would take "live" and "exits" to mean that no row is left out. */
 	*measured_write(text, HAS_LIVE | WITH_CHANGED_ROWS | HAS_EXITS | ONLY_FAILURES) = '\0';
-	assert_string_equal(text, "changed only-failures");
+	assert_string_equal(text, "live exits changed only-failures");
 	assert_int_equal(measured_parse("later  CPU exit exits"), HAS_CPU | HAS_EXITS);
 }
 

@@ -4,8 +4,8 @@
 
 #include "base/globs.h"
 #include "capture.h"
+#include "commands/check/verdicts.h"
 #include "fake.h"
-#include "view/verdicts.h"
 
 #define MB(count) ((int64_t)(count) << 10)
 #define MS(count) ((count)*NS_PER_MS)
@@ -39,7 +39,7 @@ static struct row *run(struct fake *into, int samples)
 	}
 	fake_machine(into);
 	fake_exit(into, 100, "app", 100, 20, 0);
-	fake_mark(into, EVENT_END);
+	fake_mark(into, ROW_END);
 	return &into->rows[into->count - 2];
 }
 
@@ -76,9 +76,9 @@ TEST(no_rule_passes_if_anything_can_have_gone_unseen)
 	fake->source.sample.measured = FAKE_SUITE & ~(HAS_EXITS | HAS_CAUSES);
 	assert_no_rule_passes(UNJUDGED("did not watch exits"), NEED_NO_EXITS);
 	fake->source.sample.measured = FAKE_SUITE;
-	fake->source.lacks = HAS_ALL_ROWS;
+	fake->source.range.problems = MISSING_ROWS;
 	assert_no_rule_passes(UNJUDGED("rows missing"), "");
-	fake->source.lacks = 0;
+	fake->source.range.problems = 0;
 	fake->count--;
 	assert_no_rule_passes(UNJUDGED("no end row"), "");
 	assert_holds(judge("max-rss", MB(19)), FAILS("app (100) peaked at 20,480 kB"));
@@ -131,7 +131,7 @@ TEST(a_leak_cannot_be_ruled_out_in_memory_that_was_not_read)
 		row->memory.swap = 0;
 		fake_live(fake, 8, "open", 0, 20);
 	}
-	fake_mark(fake, EVENT_END);
+	fake_mark(fake, ROW_END);
 	assert_holds(judge("no-leaks", 0), UNJUDGED("memory was not read"));
 	assert_holds(judge("max-rss", MB(21)), PASSES);
 }
@@ -165,7 +165,7 @@ TEST(memory_that_was_seen_to_be_shared_does_not_count_against_pss)
 	fake_live(fake, 100, "app", 0, 300)->memory.pss = MB(30);
 	fake_next_sample(fake);
 	fake_exit(fake, 100, "app", 0, 310, 0);
-	fake_mark(fake, EVENT_END);
+	fake_mark(fake, ROW_END);
 	assert_holds(judge("max-pss", MB(40)), PASSES);
 	assert_holds(judge("max-pss", MB(39)), UNJUDGED("reached an RSS of 310.0 MB"));
 }

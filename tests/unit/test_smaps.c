@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "unit.h"
 
-#include "snapshot/region_diff.h"
+#include "commands/maps/region_diff.h"
 
 static struct smaps parse(const char *text)
 {

@@ -5,11 +5,11 @@
 #include <signal.h>
 
 #include "base/text.h"
-#include "collect/last_words.h"
+#include "collect/bpf/last_words.h"
 #include "fake.h"
 #include "model/message.h"
 #include "model/stack.h"
-#include "view/places.h"
+#include "text/crash_sites.h"
 
 #define LIBC(function) function "(libc.so.6+0x1) | "
 #define APP(function) function " (app+0x2) app.c:7 | "
@@ -19,8 +19,12 @@ TEST(a_frame_comes_back_as_it_was_written)
 {
 	for (int round = 0; round < 3000; round++) {
 		char function[20], module[20], source[20];
-		const struct frame frame = { round % 2 ? function : NULL, module, 0x11a9,
-					     round % 3 ? source : NULL, round % 3 ? 41 : 0 };
+		const struct frame frame = { round % 2 ? function : NULL,
+					     module,
+					     0x11a9,
+					     round % 3 ? source : NULL,
+					     round % 3 ? 41 : 0,
+					     (enum frame_kind)random_below(FRAME_KINDS) };
 		struct buffer cell = { 0 }, again = { 0 };
 		struct stack stack;
 
@@ -32,7 +36,8 @@ TEST(a_frame_comes_back_as_it_was_written)
 		frame_write(&cell, &frame);
 		stack_parse(&stack, buffer_string(&cell));
 		assert_int_equal(stack.count, 1);
-		assert_int_equal(stack.frames->address, 0x11a9);
+		assert_int_equal(stack.frames->kind, frame.kind);
+		assert_int_equal(stack.frames->address, frame.kind == FRAME_NATIVE ? 0x11a9 : 0);
 		assert_int_equal(stack.frames->line, frame.line);
 		frame_write(&again, stack.frames);
 		assert_string_equal(buffer_string(&again), cell.data);
@@ -124,14 +129,14 @@ TEST(what_could_not_be_read_is_marked)
 }
 
 /* The lines below the first finding's headline. Frees the fake. */
-static const char *places_of(struct fake *fake, size_t findings)
+static const char *sites_of(struct fake *fake, size_t findings)
 {
 	struct report *report = fake_report(fake, NULL);
 	FILE *out = capture_begin();
-	struct place_lines lines;
+	struct site_lines lines;
 
 	assert_int_equal(report->findings.count, findings);
-	fmt_places(&lines, report_coverage(report), report->findings.at, true);
+	fmt_sites(&lines, report_coverage(report), report->findings.at, true);
 	for (size_t i = 0; i < lines.count; i++)
 		fprintf(out, "%s\n", lines.at[i].text);
 	report_free(report);
@@ -139,17 +144,17 @@ static const char *places_of(struct fake *fake, size_t findings)
 	return capture_end();
 }
 
-TEST(runs_without_a_stack_are_counted_in_no_place)
+TEST(lives_without_a_stack_are_counted_in_no_site)
 {
 	struct fake *fake = fake_new(FAKE_MEASURED | HAS_STACKS);
 
 	for (int64_t pid = 100; pid < 110; pid++, fake_next_sample(fake))
 		fake_exit(fake, pid, "app", 0, 1, KILLED_BY(SIGABRT))->stack =
 			pid < 107 ? APP("check") START : NULL;
-	assert_string_equal(places_of(fake, 3), "in check (app.c:7) (7 runs)\n");
+	assert_string_equal(sites_of(fake, 3), "in check (app.c:7) (7 runs)\n");
 }
 
-TEST(messages_that_differ_only_in_numbers_are_one_place)
+TEST(messages_that_differ_only_in_numbers_are_one_site)
 {
 	struct fake *fake = fake_new(FAKE_MEASURED);
 
@@ -157,18 +162,18 @@ TEST(messages_that_differ_only_in_numbers_are_one_place)
 		fake_exit(fake, pid, "app", 0, 1, 1)->last_words =
 			pid % 3 ? fake_text(fake, "[%d] no disk", (int)pid) : "no network";
 	assert_string_equal(
-		places_of(fake, 1),
+		sites_of(fake, 1),
 		"last words: [106] no disk (5 runs)\nlast words: no network (2 runs)\n");
 }
 
-TEST(places_are_limited_but_no_crash_is_lost)
+TEST(sites_are_limited_but_no_crash_is_lost)
 {
 	struct fake *fake = fake_new(FAKE_MEASURED);
 
 	for (int64_t pid = 100; pid < 150; pid++, fake_next_sample(fake))
 		fake_exit(fake, pid, "app", 0, 1, KILLED_BY(SIGSEGV))->stack =
 			fake_text(fake, "f%d (app+0x1)", (int)pid);
-	assert_holds(places_of(fake, 1 + MAX_PLACES + 1), "(1 run)\nand elsewhere (47 runs)\n");
+	assert_holds(sites_of(fake, 1 + MAX_SITES + 1), "(1 run)\nand elsewhere (47 runs)\n");
 }
 
 int main(void)
@@ -179,9 +184,9 @@ int main(void)
 		CASE(the_first_frames_leave_out_abort_and_the_start),
 		CASE(the_message_is_found_wherever_a_runtime_puts_it),
 		CASE(what_could_not_be_read_is_marked),
-		CASE(runs_without_a_stack_are_counted_in_no_place),
-		CASE(messages_that_differ_only_in_numbers_are_one_place),
-		CASE(places_are_limited_but_no_crash_is_lost),
+		CASE(lives_without_a_stack_are_counted_in_no_site),
+		CASE(messages_that_differ_only_in_numbers_are_one_site),
+		CASE(sites_are_limited_but_no_crash_is_lost),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,9 +5,9 @@
 #include <signal.h>
 
 #include "capture.h"
+#include "commands/check/verdicts.h"
+#include "commands/report/print.h"
 #include "fake.h"
-#include "view/report.h"
-#include "view/verdicts.h"
 
 #define PASSES "\nok 1"
 #define FAILS(evidence) evidence "*\nnot ok 1 *[a-z]\n"
@@ -35,7 +35,7 @@ static struct row *child_of(int64_t ppid, struct row *row)
 static struct row *end_suite(struct fake *into)
 {
 	fake_exit(into, COMMAND, "run.sh", 0, 1, 0);
-	return fake_mark(into, EVENT_END);
+	return fake_mark(into, ROW_END);
 }
 
 static const char *judge_with(const char *name, const char *glob, int64_t limit)

@@ -16,7 +16,7 @@ static int64_t cpu_ms(const char *name)
 
 static int64_t peak_mb(const char *name, enum measure_id id)
 {
-	return (name ? group_in(report, name) : &report->groups.all)->total[id] >> 10;
+	return (name ? group_in(report, name) : &report->totals->groups.all)->total[id] >> 10;
 }
 
 /* As in the default format. */
@@ -135,7 +135,7 @@ TEST(without_start_times_another_name_is_another_process)
 
 TEST(a_process_that_was_forgotten_is_said)
 {
-	for (int64_t pid = 100; pid <= 100 + MAX_IDLE_PROCS; pid++)
+	for (int64_t pid = 100; pid <= 100 + MAX_IDLE_ENTITIES; pid++)
 		fake_live(fake, pid, "many", 10, 1);
 	for (int i = 0; i < 60; i++) {
 		fake_next_sample(fake);
@@ -143,8 +143,8 @@ TEST(a_process_that_was_forgotten_is_said)
 	}
 	fake_live(fake, 100, "many", 20, 1);
 	report = fake_report(fake, NULL);
-	assert_int_equal(cpu_ms("many"), 10 * (MAX_IDLE_PROCS + 1));
-	assert_false(report->has & HAS_ALL_TOTALS);
+	assert_int_equal(cpu_ms("many"), 10 * (MAX_IDLE_ENTITIES + 1));
+	assert_true(report->problems & TOO_MANY_PROCESSES);
 }
 
 TEST(a_reused_pid_carries_nothing_over)
@@ -215,7 +215,7 @@ static void assert_same_findings(const struct report *filtered, const char *name
 		other = &filtered->findings.at[count++];
 		assert_int_equal(other->kind, finding->kind);
 		if (finding->kind == FINDING_LOOP)
-			assert_int_equal(other->loop->streak.runs, finding->loop->streak.runs);
+			assert_int_equal(other->loop->streak.lives, finding->loop->streak.lives);
 	}
 	assert_int_equal(filtered->findings.count, count);
 }
@@ -237,9 +237,9 @@ TEST(filters_commute_with_totals_and_findings)
 			const struct group *all = group_in(report, names[i]);
 			const struct group *one = group_in(filtered, names[i]);
 
-			assert_int_equal(filtered->program_count, 1);
+			assert_int_equal(filtered->totals->count, 1);
 			assert_memory_equal(one->total, all->total, sizeof(one->total));
-			assert_memory_equal(filtered->groups.all.total, all->total,
+			assert_memory_equal(filtered->totals->groups.all.total, all->total,
 					    sizeof(one->total));
 			assert_int_equal(one->processes, all->processes);
 			assert_int_equal(one->crashes, all->crashes);

@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "collect/netlink.h"
-#include "collect/relatives.h"
+#include "collect/taskstats/netlink.h"
+#include "collect/taskstats/relatives.h"
 #include "unit.h"
 
 #define PID 100

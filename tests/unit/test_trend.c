@@ -2,7 +2,7 @@
 /* The shape of a leak. */
 #include "unit.h"
 
-#include "analysis/trend.h"
+#include "findings/leaks/trend.h"
 
 typedef int64_t shape_fn(int64_t second, int64_t seconds);
 

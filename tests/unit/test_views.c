@@ -3,15 +3,14 @@
 #include <signal.h>
 
 #include "capture.h"
+#include "commands/check/verdicts.h"
+#include "commands/export/trace.h"
+#include "commands/mem/print.h"
+#include "commands/record/metrics_file.h"
+#include "commands/record/summary_text.h"
+#include "commands/report/print.h"
+#include "commands/top/draw.h"
 #include "fake_fixture.h"
-#include "view/lanes.h"
-#include "view/mem.h"
-#include "view/metrics.h"
-#include "view/report.h"
-#include "view/summary.h"
-#include "view/top.h"
-#include "view/trace.h"
-#include "view/verdicts.h"
 
 static const struct filter no_filter;
 static const char *cc1 = "cc1";
@@ -27,7 +26,7 @@ static void play_trouble(void)
 			"libfoo.so+0x10";
 	}
 	fake->sample--;
-	fake_mark(fake, EVENT_END);
+	fake_mark(fake, ROW_END);
 }
 
 enum form {
@@ -117,7 +116,7 @@ TEST(every_form_names_its_filter)
 TEST(good_news_is_green_only_if_crashes_could_be_seen)
 {
 	fake_live(fake, 7, "app", 0, 1);
-	fake_mark(fake, EVENT_END);
+	fake_mark(fake, ROW_END);
 	assert_holds(show(PAGE, NULL), "card good*No crashes*too short to show a leak");
 	fake->source.sample.measured &= ~(HAS_EXITS | HAS_CAUSES);
 	assert_lacks(show(PAGE, NULL), "card good");
@@ -210,7 +209,9 @@ static const char *show_recorder(bool with_metrics)
 		metrics_print(&metrics, out);
 	} else {
 		fprintf(out, "%s\n", summary_progress(&summary, 12).text);
-		summary_print(&summary, &(struct summary_file){ "out.csv", false, &only_cc1 }, out);
+		summary_print(&summary,
+			      &(struct summary_file){ .path = "out.csv", .filter = &only_cc1 },
+			      out);
 		summary_print_command(&summary, &result, out);
 	}
 	metrics_free(&metrics);
@@ -228,7 +229,7 @@ TEST(the_summary)
 		"Recorded 10 samples in 9.0 s to out.csv: 10 exits, 10 crashes, 0 lost.\n"
 		"Filtered by --comm cc1.\nCrash loops:\n  worker: 10 runs*\nLeaks:\n  <leaky>*\n"
 		"Left running:\n  <leaky> (8) outlived the command\n  cc1 (7) outlived the command\n"
-		"The file holds no causes*record with -x.\nCost*\n"
+		"The CSV has no full recording beside it*\nCost*\n"
 		"The command exited with 3 after 1.0 s: 4.7 s of CPU, 12 processes, "
 		"a sampled peak PSS of 90.0 MB.\n");
 	fake->rows[fake->count - 1].end_reason = END_NUM_SAMPLES;

@@ -5,9 +5,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "collect/last_words.h"
-#include "collect/listening.h"
-#include "model/masking.h"
+#include "collect/bpf/last_words.h"
+#include "collect/bpf/listener.h"
 #include "model/message.h"
 
 #define START_NS (1000 * NS_PER_S)
@@ -189,7 +188,7 @@ TEST(a_loop_that_begins_late_is_heard_at_any_pace)
 		for (int run = 0; run < 5; run++)
 			heard += dies(&machine, "app", FAILED,
 				      period_ns + (int64_t)random_below((size_t)period_ns / 100));
-		assert_in_range(heard, 2, RUNS_TO_HEAR);
+		assert_in_range(heard, 2, LIVES_TO_HEAR);
 	}
 }
 

@@ -122,7 +122,7 @@ report_of() {
 }
 
 @test "the plain summary names a report, and the default format has no row for it" {
-	holds "$(<plain.log)" 'Kernel reports:*WARNING in mishap_warn*record with -x'
+	holds "$(<plain.log)" 'Kernel reports:*WARNING in mishap_warn*gossip-bpf report plain.csv'
 	lacks "$(<plain.csv)" mishap
 }
 

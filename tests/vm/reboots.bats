@@ -13,7 +13,7 @@ reported() {
 @test "a clean reboot is told from a power cut" {
 	same "$(reported '.downtime | map([.kind, .abrupt, .to > .from])')" \
 		'[["reboot",false,true],["reboot",true,true]]'
-	fails 'rebooted after the recorder was stopped cleanly*without a clean shutdown' boots.csv.gz --no-downtime
+	fails 'without a clean shutdown*rebooted after the recorder was stopped cleanly' boots.csv.gz --no-downtime
 }
 
 @test "a machine that went down shows what ran last, and the kernel's last report" {

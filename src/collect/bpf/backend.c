@@ -1,0 +1,513 @@
+// SPDX-License-Identifier: MIT
+/* The back end that learns of processes from the kernel's own tables and hooks. */
+#include <inttypes.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/blocking.h"
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "base/privilege.h"
+#include "collect/bpf/decode.h"
+#include "collect/bpf/exit_queue.h"
+#include "collect/bpf/hooks.h"
+#include "collect/bpf/sharing.h"
+#include "collect/waits.h"
+
+#define SPARE_HEAP_BYTES (128 << 10) /* glibc's default, which loading has raised */
+
+/* By then a change that no signature shows, such as a deleted executable, has been seen. */
+#define MAX_IDLE_NS (60 * NS_PER_S)
+
+/* The sleeping threads that the list_waits program finds, for the live rows of their processes. */
+/* All zeroes is empty. */
+struct bpf_waits {
+	struct waits waits;
+	struct buffer text;
+	struct listed_wait *listed; /* by PID */
+	size_t count;
+};
+
+struct listed_wait {
+	int64_t pid;
+	struct wait wait;
+};
+
+static int64_t scan_field(const char **at)
+{
+	int64_t value = number_scan(at);
+
+	*at += strspn(*at, " \t");
+	return value;
+}
+
+/* The main thread comes first among its process's. */
+static int compare_waits(const void *a, const void *b)
+{
+	const struct listed_wait *first = a, *second = b;
+	int order = descending(second->pid, first->pid);
+
+	return order ? order
+		     : descending(first->wait.tid == first->pid, second->wait.tid == second->pid);
+}
+
+/* After the processes have been listed. With `all`, not only the threads that are blocked. */
+static int bpf_waits_list(struct bpf_waits *waits, const struct bpf_hooks *hooks, bool all)
+{
+	int err;
+
+	waits_begin_listing(&waits->waits);
+	waits->count = 0;
+	if (!all && !hooks->globals->any_blocked)
+		return 0;
+	hooks->globals->any_blocked = false;
+	hooks->globals->list_all_waits = all;
+	err = bpf_list(hooks->links.list_waits, &waits->text);
+	for (const char *at = waits->text.data; !err && *at; at = strchr(at, '\n') + 1) {
+		struct listed_wait listed;
+
+		listed.pid = scan_field(&at);
+		listed.wait.tid = scan_field(&at);
+		listed.wait.blocked = scan_field(&at);
+		listed.wait.switches = scan_field(&at);
+		listed.wait.frames = at;
+		waits->listed = grow_array(waits->listed, waits->count, sizeof(listed));
+		waits->listed[waits->count++] = listed;
+	}
+	if (waits->count)
+		qsort(waits->listed, waits->count, sizeof(*waits->listed), compare_waits);
+	return err;
+}
+
+static void bpf_waits_fill_row(struct bpf_waits *waits, int64_t pid, struct row *row)
+{
+	size_t low = 0;
+
+	for (size_t high = waits->count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (waits->listed[middle].pid < pid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < waits->count && waits->listed[low].pid == pid; low++)
+		waits_add(&waits->waits, &waits->listed[low].wait, row);
+}
+
+static void bpf_waits_free(struct bpf_waits *waits)
+{
+	waits_free(&waits->waits);
+	buffer_free(&waits->text);
+	free(waits->listed);
+}
+
+/* An idle process is listed with only a short record. This puts its last full one there. */
+/* All zeroes is empty. */
+struct idle_listing {
+	struct buffer given; /* for the kernel to fill */
+	struct buffer before;
+};
+
+/* The texts between the records leave them unaligned. */
+static __u32 kind_at(const struct buffer *records, size_t at)
+{
+	__u32 kind;
+
+	memcpy(&kind, records->data + at, sizeof(kind));
+	return kind;
+}
+
+/* Both listings are in the order of the kernel's PIDs, so the search goes on from *at. */
+static bool carry_over(const struct buffer *before, size_t *at, __u32 tgid, struct buffer *records)
+{
+	struct process_record record;
+	const char *text;
+
+	while ((text = decode_next(before, at, &record))) {
+		if (record.id.tgid != tgid)
+			continue;
+		record.flags |= RECORD_IDLE;
+		buffer_append(records, &record, sizeof(record));
+		buffer_append(records, text, (size_t)(before->data + *at - text));
+		return true;
+	}
+	return false;
+}
+
+/*
+ * Makes `records`, which holds the listing before, that of `given`. Those that it carries over get
+ * RECORD_IDLE. False if one is not there: every process must then be described again.
+ */
+static bool idle_listing_expand(struct idle_listing *listing, struct buffer *records)
+{
+	const struct buffer *given = &listing->given, before = *records;
+	struct process_record record;
+	size_t searched = 0;
+
+	*records = listing->before;
+	listing->before = before;
+	records->length = 0;
+	for (size_t at = 0, start = 0; at < given->length; start = at) {
+		__u32 kind = kind_at(given, at);
+		struct idle_record idle;
+
+		if (kind == RECORD_IDLE_PROCESS) {
+			memcpy(&idle, given->data + at, sizeof(idle));
+			at += sizeof(idle);
+			if (!carry_over(&before, &searched, idle.tgid, records))
+				return false;
+			continue;
+		}
+		if (kind == RECORD_ZOMBIE)
+			at += sizeof(struct zombie_record);
+		else
+			decode_next(given, &at, &record);
+		buffer_append(records, given->data + start, at - start);
+	}
+	return true;
+}
+
+static void idle_listing_free(struct idle_listing *listing)
+{
+	buffer_free(&listing->given);
+	buffer_free(&listing->before);
+}
+
+struct bpf_backend {
+	struct backend base;
+	struct bpf_hooks hooks;
+	struct exit_queue *exits;
+	struct stack_queue *stacks;
+	struct buffer records;
+	struct idle_listing idle;
+	int64_t described_ns; /* when no process was taken for idle */
+	struct decoder decoder;
+	int64_t offset_ns; /* the recorder's CLOCK_BOOTTIME, less the kernel's */
+
+	/* The latest listing */
+	int64_t listed_ns;
+	struct mm_owner *owners;
+	struct zombies zombies;
+	struct bpf_waits waits;
+	struct sharers *sharers;
+	size_t visited;	    /* bytes of `records` */
+	bool frees_listing; /* between samples; beside walks, the page faults cost nothing */
+};
+
+struct exit_visit {
+	struct decoder *decoder;
+	visit_fn *visit;
+	void *context;
+};
+
+static int list_processes(struct bpf_backend *backend, bool afresh)
+{
+	const struct bpf_link *iterator = backend->hooks.links.list_processes;
+	int err;
+
+	if (!backend->hooks.settings.signatures)
+		return bpf_list(iterator, &backend->records);
+	afresh |= !backend->described_ns || boot_ns() - backend->described_ns > MAX_IDLE_NS;
+	for (;; afresh = true) {
+		if (afresh) {
+			backend->described_ns = boot_ns();
+			backend->hooks.globals->signature_salt++;
+		}
+		err = bpf_list(iterator, &backend->idle.given);
+		if (err || idle_listing_expand(&backend->idle, &backend->records))
+			return err;
+	}
+}
+
+static void find_sharers(const struct bpf_backend *backend)
+{
+	struct process_record record;
+
+	backend->sharers->count = 0;
+	for (size_t at = 0; decode_next(&backend->records, &at, &record);)
+		if (!(record.flags & RECORD_BORROWED_MM))
+			sharers_add(backend->sharers,
+				    (struct sharer){
+					    .env_end = (int64_t)record.env_end,
+					    .pid = record.pid,
+					    .rss_kb = (int64_t)record.rss_pages *
+						      backend->decoder.page_kb,
+					    .minor_faults = (int64_t)record.live.usage.minor_faults,
+				    });
+}
+
+static int list_live(struct backend *base, bool last)
+{
+	struct bpf_backend *backend = (struct bpf_backend *)base;
+	int err, waits = 0;
+
+	backend->hooks.globals->last_listing = last;
+	backend->hooks.globals->timed_out |= base->all_waits;
+	do {
+		err = list_processes(backend, waits || base->all_waits);
+		if (!err && (base->provides & HAS_HANGS))
+			err = bpf_waits_list(&backend->waits, &backend->hooks, base->all_waits);
+	} while (blocking_waits_for_memory(err, &waits));
+	if (err)
+		return log_errno(-err, "cannot list the processes");
+	backend->listed_ns = boot_ns() - backend->offset_ns;
+	backend->visited = 0;
+	/* For the names of those that have called exec since the sample before. */
+	if (backend->exits)
+		exit_queue_drain(backend->exits);
+	mm_owners_free(backend->owners);
+	backend->owners = mm_owners_find(&backend->records);
+	find_sharers(backend);
+	if (base->provides & HAS_ZOMBIES)
+		decode_zombies(&backend->records, &backend->zombies);
+	return 0;
+}
+
+static int visit_live(struct backend *base, visit_fn *visit, void *context)
+{
+	struct bpf_backend *backend = (struct bpf_backend *)base;
+	struct process_record record;
+	const char *text;
+	int err = 0;
+
+	for (size_t at = backend->visited;
+	     !err && (text = decode_next(&backend->records, &at, &record)); backend->visited = at) {
+		int64_t owner = mm_owner_of(backend->owners, &record);
+		struct process process;
+
+		if (!(record.flags & (RECORD_HAS_MM | RECORD_KTHREAD | RECORD_EXITING)))
+			continue;
+		decode_live(&backend->decoder, &record, text, backend->listed_ns, &process);
+		if (known(owner))
+			process.row.memory_owner = owner;
+		if (base->provides & HAS_ZOMBIES)
+			process.row.zombies = zombies_of(&backend->zombies, record.pid);
+		bpf_waits_fill_row(&backend->waits, record.pid, &process.row);
+		err = visit(context, &process);
+	}
+	if (!err && backend->frees_listing)
+		buffer_release_pages(&backend->records);
+	return err;
+}
+
+static int visit_exit(void *context, const struct queued_exit *exit)
+{
+	const struct exit_visit *walk = context;
+	struct process process;
+
+	decode_exit(walk->decoder, exit->exit_event, (const char *)(exit->exit_event + 1),
+		    &exit->stats, &process);
+	process.row.stack = exit->stack.stack;
+	process.row.build_ids = exit->stack.build_ids;
+	process.row.last_words = exit->last_words;
+	return walk->visit(walk->context, &process);
+}
+
+static void gather_exits(struct backend *base, int64_t end_ns)
+{
+	struct bpf_backend *backend = (struct bpf_backend *)base;
+
+	exit_queue_gather(backend->exits, known(end_ns) ? end_ns - backend->offset_ns : UNKNOWN);
+}
+
+static int visit_exits(struct backend *base, visit_fn *visit, void *context)
+{
+	struct bpf_backend *backend = (struct bpf_backend *)base;
+	struct exit_visit walk = { &backend->decoder, visit, context };
+
+	return exit_queue_visit(backend->exits, visit_exit, &walk);
+}
+
+static struct losses read_losses(const struct backend *base)
+{
+	const struct bpf_backend *backend = (const struct bpf_backend *)base;
+	struct losses losses = backend->hooks.globals->losses;
+
+	losses.ring_full += (__u64)exit_queue_lost(backend->exits);
+	return losses;
+}
+
+static int64_t lost(struct backend *base)
+{
+	struct losses losses = read_losses(base);
+
+	return (int64_t)(losses.ring_full + losses.table_full + losses.hook_skipped);
+}
+
+/* The exit programs stand in for each other, and where none does, the exit is in `lost`. */
+static int64_t skipped_hooks(struct backend *base)
+{
+	const struct bpf_hooks *hooks = &((struct bpf_backend *)base)->hooks;
+
+	return bpf_skipped_runs(hooks->on_fork) + bpf_skipped_runs(hooks->on_exec) +
+	       bpf_skipped_runs(hooks->on_signal) + bpf_skipped_runs(hooks->on_free);
+}
+
+static struct stack_queue_counts stack_counts(const struct backend *base)
+{
+	struct stack_queue *stacks = ((const struct bpf_backend *)base)->stacks;
+
+	return stacks ? stack_queue_counts(stacks) : (struct stack_queue_counts){ 0 };
+}
+
+static int64_t helper_cpu_ns(struct backend *base)
+{
+	return stack_counts(base).helper_cpu_ns;
+}
+
+static void explain_losses(struct backend *base)
+{
+	int64_t helper_failures = stack_counts(base).helper_failures;
+	int64_t partial = exit_queue_partial(((struct bpf_backend *)base)->exits);
+	struct losses losses = read_losses(base);
+	int64_t skipped = skipped_hooks(base);
+
+	if (partial)
+		log_warning("exit rows whose CPU time lacks the last time slice: %" PRId64,
+			    partial);
+	if (skipped)
+		log_warning(
+			"the kernel skipped %" PRId64
+			" runs of other hooks; that can cost a killer or a time slice, but no row",
+			skipped);
+	if (losses.execs)
+		log_warning(
+			"%llu execs gave way to exits, so those processes may have Comm as their Program",
+			losses.execs);
+	if (losses.last_words)
+		log_warning("exit rows whose Stderr gave way: %llu", losses.last_words);
+	if (helper_failures)
+		log_warning(
+			"stacks on which the helper process failed or ran out of time: %" PRId64,
+			helper_failures);
+	if (losses.ring_full)
+		log_warning("%llu exits were lost while the recorder was stopped or starved of CPU",
+			    losses.ring_full);
+	if (losses.table_full)
+		log_warning(
+			"%llu exits were lost: over %u more processes existed than at the start",
+			losses.table_full,
+			((struct bpf_backend *)base)->hooks.settings.spare_procs);
+	if (losses.hook_skipped)
+		log_warning("%llu exits were lost: the kernel skipped the exit hook",
+			    losses.hook_skipped);
+}
+
+static int64_t command_signalled_ns(struct backend *base, int signal)
+{
+	const struct bpf_backend *backend = (const struct bpf_backend *)base;
+
+	__u64 ns = backend->hooks.globals->command_signalled_ns[signal % STANDARD_SIGNALS];
+
+	return ns ? (int64_t)ns + backend->offset_ns : 0;
+}
+
+static int64_t process_of_dead_thread(struct backend *base, int64_t tid)
+{
+	return dead_threads_find(((struct bpf_backend *)base)->hooks.globals->dead_threads, tid);
+}
+
+static void close_backend(struct backend *base)
+{
+	struct bpf_backend *backend = (struct bpf_backend *)base;
+
+	exit_queue_close(backend->exits);
+	stack_queue_free(backend->stacks);
+	bpf_hooks_close(&backend->hooks);
+	mm_owners_free(backend->owners);
+	zombies_clear(&backend->zombies);
+	bpf_waits_free(&backend->waits);
+	idle_listing_free(&backend->idle);
+	buffer_free(&backend->records);
+	free(backend);
+}
+
+static bool is_mapped(int program_fd, const void *address, const struct file_id *id)
+{
+	const __u64 args[] = { (uintptr_t)address, id->device, id->inode };
+
+	return bpf_call(program_fd, args, ARRAY_SIZE(args)) > 0;
+}
+
+static int watch_exits(struct bpf_backend *backend, const struct backend_config *config)
+{
+	struct backend *base = &backend->base;
+	int err;
+
+	if (config->stacks)
+		backend->stacks = stack_queue_new(
+			(struct file_check){ is_mapped, backend->hooks.is_mapped_file });
+	err = exit_queue_open(&backend->exits, &backend->hooks, config, backend->stacks);
+	if (err)
+		return err;
+	base->provides |= HAS_EXITS | HAS_CAUSES;
+	base->provides |= config->stacks ? HAS_STACKS : 0;
+	if (config->last_words)
+		base->provides |=
+			config->last_words == WORDS_OF_LOOPS ? HAS_LAST_WORDS : HAS_STDERR;
+	base->visit_exits = visit_exits;
+	base->gather_exits = gather_exits;
+	base->lost = lost;
+	base->skipped_hooks = skipped_hooks;
+	base->explain_losses = explain_losses;
+	base->helper_cpu_ns = helper_cpu_ns;
+	base->backlog_fd = exit_queue_backlog_fd(backend->exits);
+	return 0;
+}
+
+static uint64_t what_it_provides(const struct recorder_bpf__bss *globals, bool activity)
+{
+	uint64_t provides = BACKEND_BASICS | HAS_SHARING;
+
+	provides |= globals->proc_is_outer ? ONLY_NAMESPACE : 0;
+	if (!activity)
+		return provides;
+	provides |= globals->kernel_counts_io ? HAS_IO : 0;
+	provides |= globals->kernel_counts_waiting ? HAS_WAIT : 0;
+	return provides | HAS_SWITCHES | HAS_FILES | HAS_ZOMBIES | HAS_HANGS;
+}
+
+int backend_open_bpf(struct backend **result, const struct backend_config *config,
+		     struct refusal *refusal)
+{
+	struct bpf_backend *backend = xcalloc(1, sizeof(*backend));
+	int err = bpf_load(&backend->hooks, config, refusal);
+
+	/* libbpf has just freed the kernel's BTF, many times this program's own memory. */
+	mallopt(M_TRIM_THRESHOLD, SPARE_HEAP_BYTES);
+	malloc_trim(0);
+	if (!err)
+		err = privilege_keep(COLLECTOR_CAPABILITIES(config) | CAPABILITY(CAP_BPF));
+	if (err) {
+		close_backend(&backend->base);
+		return err;
+	}
+	backend->offset_ns = backend->hooks.globals->boottime_offset_ns;
+	backend->decoder.boot_unix_ns = config->boot_unix_ns + backend->offset_ns;
+	backend->frees_listing = config->walks_all;
+	backend->sharers = config->sharers;
+	backend->decoder.page_kb = getpagesize() / 1024;
+	backend->base = (struct backend){
+		.list_live = list_live,
+		.visit_live = visit_live,
+		.close = close_backend,
+		.command_signalled_ns = command_signalled_ns,
+		.process_of_dead_thread = process_of_dead_thread,
+		.provides = what_it_provides(backend->hooks.globals, config->activity),
+		.backlog_fd = -1,
+		.kernel_bytes = backend->hooks.map_bytes,
+	};
+	backend->decoder.provides = backend->base.provides;
+	err = config->exits ? watch_exits(backend, config) : 0;
+	if (err) {
+		close_backend(&backend->base);
+		return err;
+	}
+	*result = &backend->base;
+	return 0;
+}

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: MIT
+#include "collect/bpf/decode.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "base/text.h"
+
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_REPORTED 0x4f
+#define TASK_NOLOAD 0x400
+#define TASK_HELD 0x9000 /* frozen, or waiting for a PREEMPT_RT lock */
+
+_Static_assert(ARGS_BYTES == CMDLINE_BYTES, "live and exit rows cut Cmdline at the same length");
+
+static size_t decode_text_bytes(const struct process_record *record)
+{
+	return (size_t)record->exe_bytes + record->cgroup_bytes + record->site_bytes +
+	       record->args_bytes;
+}
+
+size_t decode_record_bytes(const struct process_record *record)
+{
+	return sizeof(*record) + decode_text_bytes(record);
+}
+
+/* Moves past the zombies' records, and counts them unless `zombies` is NULL. */
+static void pass_zombies(const struct buffer *records, size_t *at, struct zombies *zombies)
+{
+	for (struct zombie_record zombie; *at < records->length; *at += sizeof(zombie)) {
+		memcpy(&zombie, records->data + *at, sizeof(zombie));
+		if (zombie.kind != RECORD_ZOMBIE)
+			return;
+		if (zombies)
+			zombies_add(zombies, zombie.ppid);
+	}
+}
+
+const char *decode_next(const struct buffer *records, size_t *at, struct process_record *record)
+{
+	const char *start;
+
+	pass_zombies(records, at, NULL);
+	if (*at >= records->length)
+		return NULL;
+	/* The texts between the records leave them unaligned. */
+	start = records->data + *at;
+	memcpy(record, start, sizeof(*record));
+	*at += decode_record_bytes(record);
+	return start + sizeof(*record);
+}
+
+void decode_zombies(const struct buffer *records, struct zombies *zombies)
+{
+	struct process_record record;
+	size_t at = 0;
+
+	zombies_clear(zombies);
+	do
+		pass_zombies(records, &at, zombies);
+	while (decode_next(records, &at, &record));
+}
+
+/* A name that was copied in the middle of a rename may lack its NUL. */
+static const char *copy_comm(char out[COMM_BYTES], const char comm[COMM_BYTES])
+{
+	memcpy(out, comm, COMM_BYTES - 1);
+	out[COMM_BYTES - 1] = '\0';
+	return out;
+}
+
+bool decode_exec(const struct exec_record *record, size_t bytes, char name[PROGRAM_BYTES])
+{
+	char parent_comm[COMM_BYTES];
+	struct exec_facts exec = {
+		.args = { (const char *)(record + 1), (const char *)record + bytes },
+		.parent_comm = copy_comm(parent_comm, record->parent_comm),
+	};
+
+	exec.path = arg_list_next(&exec.args);
+	exec.exe = arg_list_next(&exec.args);
+	exec.folder = arg_list_next(&exec.args);
+	return exec.path && program_name_from(name, &exec);
+}
+
+static const char *state_letter(__u32 state)
+{
+	static const char *const letters[] = { "R", "S", "D", "T", "t", "X", "Z", "P" };
+
+	if ((state & TASK_NOLOAD) && (state & TASK_UNINTERRUPTIBLE))
+		return "I";
+	if (state & TASK_HELD)
+		return "D";
+	state &= TASK_REPORTED;
+	return letters[state ? 32 - __builtin_clz(state) : 0];
+}
+
+static void decode_memory(const struct decoder *decoder, const struct process_record *record,
+			  struct row *row)
+{
+	if (record->flags & RECORD_HAS_COUNTERS) {
+		row->memory.rss = (int64_t)record->rss_pages * decoder->page_kb;
+		row->memory.anonymous = (int64_t)record->anon_pages * decoder->page_kb;
+		row->memory.swap = (int64_t)record->swap_pages * decoder->page_kb;
+	}
+	if (!(record->flags & RECORD_HAS_MM))
+		return;
+	row->vss_kb = (int64_t)record->vss_pages * decoder->page_kb;
+	if (record->flags & RECORD_BORROWED_MM)
+		row->memory_owner = record->ppid;
+	else if (!(record->flags & RECORD_MM_REAPED))
+		row->peak_rss_kb = (int64_t)record->peak_pages * decoder->page_kb;
+}
+
+static void decode_counters(const struct decoder *decoder, const struct usage *usage,
+			    struct row *row)
+{
+	row->minor_faults = (int64_t)usage->minor_faults;
+	row->major_faults = (int64_t)usage->major_faults;
+	if (decoder->provides & HAS_IO) {
+		row->read_bytes = (int64_t)usage->read_blocks * BLOCK_BYTES;
+		row->write_bytes = (int64_t)usage->written_blocks * BLOCK_BYTES;
+	}
+	if (decoder->provides & HAS_WAIT)
+		row->wait_ns = (int64_t)usage->wait_ns;
+	if (decoder->provides & HAS_SWITCHES) {
+		row->voluntary_switches = (int64_t)usage->voluntary_switches;
+		row->involuntary_switches = (int64_t)usage->involuntary_switches;
+	}
+}
+
+static void decode_common(struct decoder *decoder, const struct process_record *record,
+			  const char *text, const struct usage *usage, struct process *process)
+{
+	struct row *row = &process->row;
+
+	*process = (struct process){
+		.key = { record->pid,
+			 (decoder->boot_unix_ns + (int64_t)record->id.start_ns) / NS_PER_US },
+		.kthread = record->flags & RECORD_KTHREAD,
+		.idle = record->flags & RECORD_IDLE,
+		.exiting = record->flags & RECORD_EXITING,
+		.mm_id = record->mm_id,
+		.env_end = (int64_t)record->env_end,
+		.shmem_kb = (int64_t)record->shmem_pages * decoder->page_kb,
+		.earlier_image = record->earlier_image,
+		.image = record->image,
+		.forked_only = record->flags & RECORD_FORKED_ONLY,
+		.renamed = record->flags & RECORD_RENAMED,
+		.cputime.runtime_ns = (int64_t)usage->runtime_ns,
+		.cputime.ticked = { (int64_t)usage->ticked_user_ns,
+				    (int64_t)usage->ticked_system_ns },
+		.cputime.shown = { (int64_t)usage->shown_user_ns, (int64_t)usage->shown_system_ns },
+	};
+	row_clear(row);
+	row->comm = copy_comm(decoder->comm, record->comm);
+	row->ppid = record->ppid;
+	if (record->ppid)
+		row->parent_comm = copy_comm(decoder->parent_comm, record->parent_comm);
+	if (record->first_ppid)
+		row->first_ppid = record->first_ppid;
+	row->uid = record->uid;
+	if (record->flags & RECORD_HAS_EXECS)
+		row->execs = record->execs;
+	if (record->earlier_peak_pages)
+		row->earlier_peak_kb = (int64_t)record->earlier_peak_pages * decoder->page_kb;
+	if (record->flags & RECORD_HAS_FILES)
+		row->open_files = record->open_files;
+	row->exe = text_join_path(decoder->exe, text, record->exe_bytes,
+				  record->flags & RECORD_EXE_DELETED ? " (deleted)" : "");
+	row->cgroup =
+		text_join_path(decoder->cgroup, text + record->exe_bytes, record->cgroup_bytes, "");
+	decode_memory(decoder, record, row);
+}
+
+void decode_live(struct decoder *decoder, const struct process_record *record, const char *text,
+		 int64_t time_ns, struct process *process)
+{
+	struct row *row = &process->row;
+
+	decode_common(decoder, record, text, &record->live.usage, process);
+	decode_counters(decoder, &record->live.usage, row);
+	process->reader_tid = (pid_t)record->live.reader_tid;
+	row->kind = ROW_LIVE;
+	row->time_us = (decoder->boot_unix_ns + time_ns) / NS_PER_US;
+	row->state = state_letter(record->live.state);
+	row->threads = record->live.threads;
+}
+
+static void decode_fatal_signal(struct decoder *decoder, const struct process_record *record,
+				const char *text, struct row *row)
+{
+	const struct fatal_signal *fatal_signal = &record->exit_event.fatal_signal;
+
+	if (fatal_signal->flags & SIGNAL_FAULT)
+		row->cause = CAUSE_FAULT;
+	if (fatal_signal->flags & SIGNAL_SENT) {
+		row->cause = CAUSE_SIGNAL;
+		if (fatal_signal->sender_pid) {
+			row->killer_pid = fatal_signal->sender_pid;
+			row->killer_comm =
+				copy_comm(decoder->killer_comm, fatal_signal->sender_comm);
+		}
+	}
+	if (fatal_signal->flags & SIGNAL_HAS_ADDR) {
+		snprintf(decoder->fault_addr, sizeof(decoder->fault_addr), "0x%llx",
+			 fatal_signal->fault_addr);
+		row->fault_addr = decoder->fault_addr;
+	}
+	if (record->site_bytes) {
+		snprintf(decoder->fault_site, sizeof(decoder->fault_site), "%.*s+0x%llx",
+			 record->site_bytes, text + record->exe_bytes + record->cgroup_bytes,
+			 record->exit_event.site_offset);
+		row->fault_site = decoder->fault_site;
+	}
+}
+
+void decode_exit(struct decoder *decoder, const struct process_record *record, const char *text,
+		 const struct final_stats *stats, struct process *process)
+{
+	const struct fatal_signal *fatal = &record->exit_event.fatal_signal;
+	bool partial = stats->kind == RECORD_NO_FINAL_STATS;
+	struct exit_status exit_status =
+		partial ? record->exit_event.exit_status : stats->exit_status;
+	int status = exit_status.wait_status;
+	struct row *row = &process->row;
+
+	decode_common(decoder, record, text, &stats->usage, process);
+	if (partial)
+		process->cputime = (struct cputime){
+			.runtime_ns = (int64_t)record->exit_event.runtime_so_far_ns, .partial = true
+		};
+	else
+		decode_counters(decoder, &stats->usage, row);
+	if (record->args_bytes) {
+		process->args = text + decode_text_bytes(record) - record->args_bytes;
+		process->args_bytes = record->args_bytes;
+	}
+	process->parent_image = record->exit_event.parent_image;
+	row->derived.global_pid = (int32_t)record->id.tgid;
+	row->kind = ROW_EXIT;
+	row->time_us = (decoder->boot_unix_ns + (int64_t)record->exit_event.time_ns) / NS_PER_US;
+	if ((fatal->flags & SIGNAL_DUMPED) && fatal->signal && !WCOREDUMP(status))
+		status = (int)fatal->signal;
+	if (WIFEXITED(status)) {
+		row->cause = CAUSE_EXIT;
+		row->exit_code = WEXITSTATUS(status);
+		if (exit_status.handler_exited) {
+			decode_fatal_signal(decoder, record, text, row);
+			row->cause = CAUSE_FAULT;
+		}
+		return;
+	}
+	row->signal = WTERMSIG(status);
+	if (!partial || !(fatal->flags & SIGNAL_DUMPED)) /* or else it is still being written */
+		row->core = WCOREDUMP(status) != 0;
+	/* The OOM killer also marks tasks that were dying anyway: a known sender overrides it. */
+	row->cause = row->signal == SIGKILL && exit_status.oom_victim ? CAUSE_OOM : CAUSE_SIGNAL;
+	if (fatal->signal == (__u32)row->signal)
+		decode_fatal_signal(decoder, record, text, row);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* From the kernel's records to a process. No libbpf here, so it is tested without root. */
+#pragma once
+
+#include "base/buffer.h"
+#include "collect/backend.h"
+#include "collect/naming/program_name.h"
+#include "collect/zombies.h"
+#include "record.h"
+
+/* Holds the texts that the last decoded process points to. */
+struct decoder {
+	int64_t boot_unix_ns;
+	int64_t page_kb;
+	uint64_t provides; /* HAS_... */
+	char comm[COMM_BYTES];
+	char parent_comm[COMM_BYTES];
+	char killer_comm[COMM_BYTES];
+	char fault_addr[24];
+	char fault_site[320];
+	char exe[PATHS_BYTES + sizeof(" (deleted)")];
+	char cgroup[PATHS_BYTES + 1];
+};
+
+/* With the texts that follow it. */
+size_t decode_record_bytes(const struct process_record *record);
+
+/* Takes the record at *at in a listing, and moves on. Returns its texts; NULL at the end. */
+const char *decode_next(const struct buffer *records, size_t *at, struct process_record *record);
+
+/* Replaces the counts with those of a listing. */
+void decode_zombies(const struct buffer *records, struct zombies *zombies);
+
+/* Returns false if the record holds no name. */
+bool decode_exec(const struct exec_record *record, size_t bytes, char name[PROGRAM_BYTES]);
+
+void decode_live(struct decoder *decoder, const struct process_record *record, const char *text,
+		 int64_t time_ns, struct process *process);
+void decode_exit(struct decoder *decoder, const struct process_record *record, const char *text,
+		 const struct final_stats *stats, struct process *process);

@@ -1,0 +1,508 @@
+// SPDX-License-Identifier: MIT
+#include "collect/bpf/exit_queue.h"
+
+#include <errno.h>
+#include <linux/membarrier.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/thread.h"
+#include "collect/bpf/decode.h"
+#include "collect/bpf/last_words.h"
+#include "collect/bpf/listener.h"
+#include "model/row.h"
+#include "stacks/queue.h"
+
+#define BACKLOG_BYTES (8 << 20)
+#define MAX_WAITING_BYTES (128 << 20) /* beyond this the ring fills, and the kernel counts */
+#define TRIM_BYTES (256 << 10)
+#define RING_RECORDS (RING_BYTES / sizeof(struct exec_record))
+#define TEARDOWN_WAIT_NS NS_PER_S /* then a process's figures are taken as they stand */
+#define RING_WAIT_NS (10 * NS_PER_S)
+#define TEARDOWN_POLL_US 1000
+
+#define MAX_HELD_PARENTS 64
+
+struct exit_list {
+	struct queued_exit *first;
+	struct queued_exit **end;
+};
+
+/* The parents of the exits that wait for a stack. */
+struct held_parents {
+	__u32 pids[MAX_HELD_PARENTS];
+	size_t count;
+};
+
+static void exit_list_init(struct exit_list *list)
+{
+	list->first = NULL;
+	list->end = &list->first;
+}
+
+static void exit_list_append(struct exit_list *list, struct queued_exit *entry)
+{
+	entry->next = NULL;
+	*list->end = entry;
+	list->end = &entry->next;
+}
+
+static struct queued_exit *exit_list_take_all(struct exit_list *list)
+{
+	struct queued_exit *first = list->first;
+
+	exit_list_init(list);
+	return first;
+}
+
+static void queued_exit_free(struct queued_exit *entry)
+{
+	free(entry->stack.stack);
+	free(entry->stack.build_ids);
+	free(entry->last_words);
+	free(entry);
+}
+
+static void queued_exits_free(struct queued_exit *entry)
+{
+	for (struct queued_exit *next; entry; entry = next) {
+		next = entry->next;
+		queued_exit_free(entry);
+	}
+}
+
+/* A loop is found by the order of deaths, so the parent and siblings of one that waits do too. */
+static bool waits_for_stack(struct stack_queue *stacks, struct held_parents *held,
+			    const struct process_record *exit)
+{
+	bool waits = held->count == MAX_HELD_PARENTS ||
+		     stack_queue_is_pending(stacks, stack_at_death(exit->id));
+
+	for (size_t i = 0; i < held->count; i++) {
+		if (held->pids[i] == exit->ppid)
+			return true;
+		waits |= held->pids[i] == exit->pid;
+	}
+	if (waits && held->count < MAX_HELD_PARENTS)
+		held->pids[held->count++] = exit->ppid;
+	return waits;
+}
+
+struct exit_queue {
+	struct bpf_hooks *hooks;
+	struct images *images;
+	struct stack_queue *stacks;
+	struct ring_buffer *ring;
+	int epoll_fd;
+	int stop_fd;
+	int backlog_fd;
+	pthread_t thread;
+	bool thread_started;
+	struct exit_list ready; /* the main thread's alone */
+	size_t ready_bytes;
+	int64_t lost;
+	int64_t partial;
+
+	pthread_mutex_t lock;	   /* the ring, and all below */
+	struct listener *listener; /* only with WORDS_OF_LOOPS */
+	struct exit_list waiting;
+	struct queued_exit *pending;
+	size_t waiting_bytes;
+	size_t records_left;
+	bool caught_up;
+};
+
+static void end_pending(struct exit_queue *queue, struct queued_exit *entry, enum exit_state state)
+{
+	HASH_DEL(queue->pending, entry);
+	entry->state = state;
+}
+
+static bool keeps_words(const struct exit_queue *queue, const struct process_record *exit_event)
+{
+	char comm[COMM_BYTES] = "";
+
+	if (!queue->listener || !exit_event->exit_event.exit_status.wait_status)
+		return !queue->listener;
+	memcpy(comm, exit_event->comm, COMM_BYTES - 1);
+	return listener_add_exit(queue->listener,
+				 images_use(queue->images, exit_event->image) ?: comm, exit_event);
+}
+
+static void take_exit_event(struct exit_queue *queue, const struct process_record *exit_event,
+			    size_t bytes)
+{
+	struct queued_exit *entry, *earlier;
+
+	HASH_FIND(hh, queue->pending, &exit_event->id, sizeof(exit_event->id), earlier);
+	if (earlier && (earlier->exit_event->flags & RECORD_HAS_MM))
+		return;
+	entry = xreallocarray(NULL, 1, sizeof(*entry) + bytes);
+	*entry = (struct queued_exit){ .state = EXIT_PENDING,
+				       .bytes = (uint32_t)(sizeof(*entry) + bytes),
+				       .keeps_words = earlier ? earlier->keeps_words
+							      : keeps_words(queue, exit_event) };
+	if (earlier) {
+		end_pending(queue, earlier, EXIT_REPLACED);
+		entry->last_words = earlier->last_words;
+		earlier->last_words = NULL;
+	}
+	memcpy(entry->exit_event, exit_event, bytes);
+	HASH_ADD_KEYPTR(hh, queue->pending, &entry->exit_event->id, sizeof(exit_event->id), entry);
+	exit_list_append(&queue->waiting, entry);
+	queue->waiting_bytes += entry->bytes;
+}
+
+static void take_final_stats(struct exit_queue *queue, const struct final_stats *stats)
+{
+	struct queued_exit *entry;
+
+	HASH_FIND(hh, queue->pending, &stats->id, sizeof(stats->id), entry);
+	queue->caught_up |= !stats->id.tgid;
+	if (!entry)
+		return;
+	entry->stats = *stats;
+	end_pending(queue, entry, EXIT_COMPLETE);
+}
+
+static void take_exec(struct exit_queue *queue, const struct exec_record *exec, size_t bytes)
+{
+	char name[PROGRAM_BYTES];
+
+	if (decode_exec(exec, bytes, name))
+		images_add(queue->images, exec->image, name);
+}
+
+static void take_stderr(struct exit_queue *queue, const struct stderr_record *record)
+{
+	uint32_t bytes = (uint32_t)MIN(record->total, STDERR_BYTES);
+	struct queued_exit *entry;
+
+	HASH_FIND(hh, queue->pending, &record->id, sizeof(record->id), entry);
+	if (!entry || !entry->keeps_words || entry->last_words)
+		return;
+	entry->last_words = queue->listener ? last_words_digest(record) : last_words_decode(record);
+	entry->bytes += bytes;
+	queue->waiting_bytes += bytes;
+}
+
+/* An error ends the drain. */
+static int count_record(struct exit_queue *queue)
+{
+	return --queue->records_left > 0 ? 0 : -EAGAIN;
+}
+
+static int take_stack(void *context, void *record, size_t bytes)
+{
+	struct exit_queue *queue = context;
+
+	stack_queue_add(queue->stacks, record);
+	return count_record(queue);
+}
+
+static int take_record(void *context, void *record, size_t bytes)
+{
+	struct exit_queue *queue = context;
+	__u32 kind = *(const __u32 *)record;
+
+	if (kind == RECORD_EXIT_EVENT)
+		take_exit_event(queue, record, bytes);
+	else if (kind == RECORD_EXEC)
+		take_exec(queue, record, bytes);
+	else if (kind == RECORD_STDERR)
+		take_stderr(queue, record);
+	else
+		take_final_stats(queue, record);
+	return count_record(queue);
+}
+
+/*
+ * Takes at least what is in the ring now, and stops even if many CPUs keep filling it. The stacks'
+ * ring comes second, so once an exit's final stats have been taken, its stack has been too.
+ */
+static void drain(struct exit_queue *queue)
+{
+	queue->records_left = RING_RECORDS;
+	ring_buffer__consume(queue->ring);
+	if (queue->listener)
+		listener_update(queue->listener);
+}
+
+void exit_queue_drain(struct exit_queue *queue)
+{
+	pthread_mutex_lock(&queue->lock);
+	drain(queue);
+	pthread_mutex_unlock(&queue->lock);
+}
+
+static size_t backlog_bytes(const struct exit_queue *queue)
+{
+	return queue->waiting_bytes + images_new_bytes(queue->images) +
+	       (queue->stacks ? stack_queue_counts(queue->stacks).named_bytes : 0);
+}
+
+static bool request_final_stats(const struct exit_queue *queue, struct process_id id, bool force)
+{
+	const __u64 args[] = { id.start_ns, id.tgid, force };
+
+	return bpf_call(queue->hooks->fetch_final_stats, args, ARRAY_SIZE(args)) > 0;
+}
+
+/* Asks for all missing final stats. Returns how many exits up to `until_ns` still lack them. */
+static size_t fetch_final_stats(struct exit_queue *queue, int64_t until_ns, bool force)
+{
+	struct queued_exit *entry;
+	size_t open = 0;
+
+	for (entry = queue->pending; entry; entry = entry->hh.next)
+		if (entry->state == EXIT_PENDING &&
+		    request_final_stats(queue, entry->exit_event->id, force))
+			entry->state = EXIT_ASKED;
+	drain(queue);
+	for (entry = queue->pending; entry; entry = entry->hh.next)
+		open += (int64_t)entry->exit_event->exit_event.time_ns <= until_ns;
+	return open;
+}
+
+static void *keep_ring_empty(void *argument)
+{
+	struct exit_queue *queue = argument;
+	struct epoll_event event = { 0 };
+
+	while (event.data.fd != queue->stop_fd) {
+		if (epoll_wait(queue->epoll_fd, &event, 1, -1) < 1)
+			continue;
+		pthread_mutex_lock(&queue->lock);
+		if (backlog_bytes(queue) < MAX_WAITING_BYTES) {
+			drain(queue);
+			/* Each of those holds an entry in the kernel's table. */
+			if (HASH_COUNT(queue->pending) > queue->hooks->settings.spare_procs / 4)
+				fetch_final_stats(queue, INT64_MAX, false);
+			queue->hooks->globals->reader_woken = false;
+		} else if (queue->listener) {
+			listener_update(queue->listener);
+		}
+		if (backlog_bytes(queue) > BACKLOG_BYTES)
+			eventfd_write(queue->backlog_fd, 1);
+		pthread_mutex_unlock(&queue->lock);
+	}
+	return NULL;
+}
+
+/*
+ * At the end of a run, waits for the final stats of every exit so far: a large process takes a
+ * while to give back its memory. The ring is read in order, so a record that a preempted task is
+ * still writing hides those behind it. To know that nothing is hidden, this also asks about PID 0,
+ * which is in no table. When that answer has come through the ring, so has everything sent before
+ * it.
+ */
+static void wait_for_final_stats(struct exit_queue *queue, int64_t end_ns)
+{
+	int64_t now_ns = boot_ns(), waited_ns = 0;
+	bool asked = false;
+	size_t open;
+
+	queue->caught_up = false;
+	for (;; waited_ns = boot_ns() - now_ns) {
+		asked = asked || request_final_stats(queue, (struct process_id){ 0 }, false);
+		open = fetch_final_stats(queue, end_ns, waited_ns > TEARDOWN_WAIT_NS);
+		if ((!open && queue->caught_up) || waited_ns > RING_WAIT_NS)
+			break;
+		usleep(TEARDOWN_POLL_US);
+	}
+	queue->lost += (int64_t)open;
+}
+
+/*
+ * An exit that every program missed is counted when its task is freed, which waits for RCU. That
+ * takes both exit programs to have been skipped, so this is seldom waited for.
+ */
+static void wait_for_freed_tasks(const struct exit_queue *queue)
+{
+	if (!bpf_skipped_runs(queue->hooks->on_task_exit))
+		return;
+	/* Each call waits for a grace period, and the frees run just after theirs. */
+	for (int i = 0; i < 2; i++)
+		syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
+}
+
+static void make_ready(struct exit_queue *queue, struct queued_exit *entry)
+{
+	if (queue->stacks && entry->state == EXIT_COMPLETE)
+		entry->stack =
+			stack_queue_take(queue->stacks, stack_at_death(entry->exit_event->id));
+	queue->waiting_bytes -= entry->bytes;
+	queue->ready_bytes += entry->bytes;
+	queue->partial +=
+		entry->state == EXIT_COMPLETE && entry->stats.kind == RECORD_NO_FINAL_STATS;
+	exit_list_append(&queue->ready, entry);
+}
+
+static void sort_out(struct exit_queue *queue, int64_t until_ns, bool may_wait)
+{
+	struct held_parents held = { .count = 0 };
+
+	for (struct queued_exit *entry = exit_list_take_all(&queue->waiting), *next; entry;
+	     entry = next) {
+		const struct process_record *exit = entry->exit_event;
+		bool final = entry->state >= EXIT_COMPLETE &&
+			     (int64_t)exit->exit_event.time_ns <= until_ns;
+
+		next = entry->next;
+		if (final && !(may_wait && waits_for_stack(queue->stacks, &held, exit))) {
+			make_ready(queue, entry);
+			continue;
+		}
+		images_use(queue->images, exit->image);
+		images_use(queue->images, exit->earlier_image);
+		images_use(queue->images, exit->exit_event.parent_image);
+		exit_list_append(&queue->waiting, entry);
+	}
+}
+
+void exit_queue_gather(struct exit_queue *queue, int64_t end_ns)
+{
+	bool last = known(end_ns);
+	eventfd_t ignored;
+
+	if (last)
+		wait_for_freed_tasks(queue);
+	pthread_mutex_lock(&queue->lock);
+	drain(queue);
+	if (last)
+		wait_for_final_stats(queue, end_ns);
+	else
+		fetch_final_stats(queue, INT64_MAX, false);
+	if (last && queue->stacks) {
+		pthread_mutex_unlock(&queue->lock);
+		stack_queue_finish(queue->stacks);
+		pthread_mutex_lock(&queue->lock);
+	}
+	sort_out(queue, last ? end_ns : INT64_MAX,
+		 !last && queue->stacks && queue->waiting_bytes < BACKLOG_BYTES);
+	if (queue->stacks)
+		stack_queue_sweep(queue->stacks);
+	queue->hooks->globals->reader_woken = false;
+	eventfd_read(queue->backlog_fd, &ignored);
+	pthread_mutex_unlock(&queue->lock);
+}
+
+int exit_queue_visit(struct exit_queue *queue, exit_fn *visit, void *context)
+{
+	int err = 0;
+
+	for (struct queued_exit *entry = exit_list_take_all(&queue->ready), *next; entry;
+	     entry = next) {
+		int result = 0;
+
+		next = entry->next;
+		if (!err && entry->state == EXIT_COMPLETE)
+			result = visit(context, entry);
+		if (result == VISIT_LATER)
+			exit_list_append(&queue->ready, entry);
+		else
+			queued_exit_free(entry);
+		err = MIN(err, result);
+	}
+	if (queue->ready_bytes > TRIM_BYTES)
+		malloc_trim(0);
+	queue->ready_bytes = 0;
+	return err;
+}
+
+static int watch(const struct exit_queue *queue, int fd)
+{
+	/* Edge-triggered: one record makes the ring readable, but is not worth a wake-up. */
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET, .data.fd = fd };
+
+	return epoll_ctl(queue->epoll_fd, EPOLL_CTL_ADD, fd, &event);
+}
+
+static int watch_stacks(struct exit_queue *queue)
+{
+	int fd = queue->hooks->stack_ring;
+
+	return queue->stacks &&
+	       (ring_buffer__add(queue->ring, fd, take_stack, queue) || watch(queue, fd));
+}
+
+static int watch_listener(struct exit_queue *queue)
+{
+	if (queue->hooks->settings.last_words != WORDS_OF_LOOPS)
+		return 0;
+	queue->listener = listener_new(queue->hooks);
+	return !queue->listener || watch(queue, listener_timer_fd(queue->listener));
+}
+
+int exit_queue_open(struct exit_queue **result, struct bpf_hooks *hooks,
+		    const struct backend_config *config, struct stack_queue *stacks)
+{
+	struct exit_queue *queue = xcalloc(1, sizeof(*queue));
+	int ring_fd = hooks->ring, err;
+
+	queue->hooks = hooks;
+	queue->images = config->images;
+	queue->stacks = stacks;
+	pthread_mutex_init(&queue->lock, NULL);
+	exit_list_init(&queue->waiting);
+	exit_list_init(&queue->ready);
+	queue->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	queue->stop_fd = eventfd(0, EFD_CLOEXEC);
+	queue->backlog_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	queue->ring = ring_buffer__new(ring_fd, take_record, queue, NULL);
+	if (!queue->ring || queue->backlog_fd < 0 || watch(queue, ring_fd) ||
+	    watch(queue, queue->stop_fd) || watch_stacks(queue) || watch_listener(queue))
+		err = log_errno(errno, "cannot open the ring buffer");
+	else
+		err = thread_start(&queue->thread, keep_ring_empty, queue);
+	if (err) {
+		exit_queue_close(queue);
+		return err;
+	}
+	queue->thread_started = true;
+	*result = queue;
+	return 0;
+}
+
+void exit_queue_close(struct exit_queue *queue)
+{
+	if (!queue)
+		return;
+	if (queue->thread_started) {
+		eventfd_write(queue->stop_fd, 1);
+		pthread_join(queue->thread, NULL);
+	}
+	listener_free(queue->listener);
+	HASH_CLEAR(hh, queue->pending);
+	queued_exits_free(queue->waiting.first);
+	queued_exits_free(queue->ready.first);
+	ring_buffer__free(queue->ring);
+	close(queue->epoll_fd);
+	close(queue->stop_fd);
+	close(queue->backlog_fd);
+	free(queue);
+}
+
+int exit_queue_backlog_fd(const struct exit_queue *queue)
+{
+	return queue->backlog_fd;
+}
+
+int64_t exit_queue_lost(const struct exit_queue *queue)
+{
+	return queue->lost;
+}
+
+int64_t exit_queue_partial(const struct exit_queue *queue)
+{
+	return queue->partial;
+}

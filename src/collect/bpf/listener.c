@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+#include "collect/bpf/listener.h"
+
+#include <bpf/bpf.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/timerfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "model/names.h"
+
+#define FREE_NS (60 * NS_PER_S)
+#define REST_PER_SECOND 11 /* seconds without the hook, which leaves a margin below a tenth */
+#define MAX_CREDIT_NS (30 * NS_PER_S)
+#define SHORTEST_NS (100 * NS_PER_MS)	 /* attaching has a cost of its own */
+#define LEAST_WAIT_NS (2 * NS_PER_S)	 /* for the next run */
+#define LISTEN_AGAIN_NS (300 * NS_PER_S) /* a long loop's cause may change */
+
+void listening_init(struct listening *listening, int64_t now_ns)
+{
+	*listening = (struct listening){ .free_until_ns = now_ns + FREE_NS, .updated_ns = now_ns };
+}
+
+/* A request to stop is no failure, nor is a closed pipe, nor grep's finding nothing. */
+static bool is_failure(const char *program, int wait_status)
+{
+	int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+
+	if (signal)
+		return signal != SIGTERM && signal != SIGINT && signal != SIGHUP &&
+		       signal != SIGPIPE;
+	return wait_status && !(WEXITSTATUS(wait_status) == 1 && name_is_query(program));
+}
+
+/* A new one takes the place of the one that failed longest ago. */
+static struct failing *get_failing(struct listening *listening, uint32_t key)
+{
+	struct failing *oldest = listening->failing;
+
+	for (struct failing *one = oldest; one < listening->failing + MAX_FAILING; one++) {
+		if (one->last_death_ns && one->key == key)
+			return one;
+		if (one->last_death_ns < oldest->last_death_ns)
+			oldest = one;
+	}
+	*oldest = (struct failing){ .key = key };
+	return oldest;
+}
+
+/* If there is not credit enough to listen all the way to its next death, listens around that. */
+static void expect_next_death(const struct listening *listening, struct failing *failing,
+			      int64_t death_ns)
+{
+	int64_t period_ns = MAX(death_ns - failing->last_death_ns, 0);
+	int64_t credit_ns = MIN(listening->credit_ns + period_ns / REST_PER_SECOND, MAX_CREDIT_NS);
+	int64_t margin_ns = MAX(listening->free_until_ns - death_ns, 0) + credit_ns / 2;
+
+	if (period_ns <= MAX(margin_ns, SHORTEST_NS)) {
+		failing->from_ns = death_ns;
+		failing->to_ns = death_ns + MAX(3 * period_ns, LEAST_WAIT_NS);
+	} else {
+		failing->from_ns = death_ns + period_ns - margin_ns;
+		failing->to_ns = death_ns + period_ns + margin_ns;
+	}
+}
+
+bool listening_add_exit(struct listening *listening, const char *program, int wait_status,
+			int64_t death_ns)
+{
+	struct failing *failing;
+	bool heard;
+
+	if (!is_failure(program, wait_status))
+		return false;
+	failing = get_failing(listening, text_hash(program) + (uint32_t)wait_status);
+	heard = failing->lives_to_hear && listening->attached_ns &&
+		listening->attached_ns < death_ns;
+	if (heard) {
+		failing->lives_to_hear--;
+		failing->heard_ns = death_ns;
+	} else if (failing->last_death_ns && !failing->lives_to_hear &&
+		   (!failing->heard_ns || death_ns - failing->heard_ns > LISTEN_AGAIN_NS)) {
+		failing->lives_to_hear = LIVES_TO_HEAR;
+	}
+	if (failing->lives_to_hear)
+		expect_next_death(listening, failing, death_ns);
+	failing->last_death_ns = death_ns;
+	return heard;
+}
+
+static void update_credit(struct listening *listening, int64_t now_ns)
+{
+	int64_t passed_ns = MAX(now_ns - MAX(listening->updated_ns, listening->free_until_ns), 0);
+
+	listening->credit_ns += listening->attached_ns ? -passed_ns : passed_ns / REST_PER_SECOND;
+	listening->credit_ns = MIN(listening->credit_ns, MAX_CREDIT_NS);
+	listening->updated_ns = now_ns;
+}
+
+/* Returns whether a death is expected now, and lowers *next_ns to when that may change. */
+static bool expects_death(const struct listening *listening, int64_t now_ns, int64_t *next_ns)
+{
+	bool expected = false;
+
+	for (size_t i = 0; i < MAX_FAILING; i++) {
+		const struct failing *one = &listening->failing[i];
+
+		if (!one->lives_to_hear || now_ns >= one->to_ns)
+			continue;
+		expected |= now_ns >= one->from_ns;
+		*next_ns = MIN(*next_ns, now_ns >= one->from_ns ? one->to_ns : one->from_ns);
+	}
+	return expected;
+}
+
+int64_t listening_update(struct listening *listening, int64_t now_ns)
+{
+	int64_t next_ns = INT64_MAX, left_ns;
+	bool wanted = expects_death(listening, now_ns, &next_ns);
+
+	update_credit(listening, now_ns);
+	left_ns = MAX(listening->free_until_ns - now_ns, 0) + listening->credit_ns;
+	if (!wanted && listening->attached_ns && now_ns < listening->attached_ns + SHORTEST_NS) {
+		wanted = true;
+		next_ns = MIN(next_ns, listening->attached_ns + SHORTEST_NS);
+	}
+	if (wanted && left_ns >= (listening->attached_ns ? 1 : SHORTEST_NS)) {
+		listening->attached_ns = listening->attached_ns ?: now_ns;
+		return MIN(next_ns, now_ns + left_ns);
+	}
+	listening->attached_ns = 0;
+	return wanted ? MIN(next_ns, now_ns + (SHORTEST_NS - left_ns + 1) * REST_PER_SECOND)
+		      : next_ns;
+}
+
+struct listener {
+	struct bpf_hooks *hooks;
+	struct listening listening;
+	int timer_fd;
+	int link_fd; /* -1 while the hook is not attached */
+	int64_t due_ns;
+};
+
+/* On the clock of the kernel's records, which a time namespace does not move. */
+static int64_t kernel_now_ns(const struct listener *listener)
+{
+	return boot_ns() - listener->hooks->globals->boottime_offset_ns;
+}
+
+struct listener *listener_new(struct bpf_hooks *hooks)
+{
+	int timer_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC);
+	struct listener *listener;
+
+	if (timer_fd < 0)
+		return NULL;
+	listener = xcalloc(1, sizeof(*listener));
+	listener->hooks = hooks;
+	listener->timer_fd = timer_fd;
+	listener->link_fd = -1;
+	listener->due_ns = INT64_MAX;
+	listening_init(&listener->listening, kernel_now_ns(listener));
+	return listener;
+}
+
+static void detach(struct listener *listener)
+{
+	if (listener->link_fd >= 0)
+		close(listener->link_fd);
+	listener->link_fd = -1;
+}
+
+void listener_free(struct listener *listener)
+{
+	if (!listener)
+		return;
+	detach(listener);
+	close(listener->timer_fd);
+	free(listener);
+}
+
+bool listener_add_exit(struct listener *listener, const char *program,
+		       const struct process_record *exit)
+{
+	listener->due_ns = 0;
+	return listening_add_exit(&listener->listening, program,
+				  exit->exit_event.exit_status.wait_status,
+				  (int64_t)exit->exit_event.time_ns);
+}
+
+/* Attaching can take several runs of a fast loop, and those were not heard. */
+static void attach(struct listener *listener)
+{
+	struct recorder_bpf__bss *globals = listener->hooks->globals;
+
+	globals->listening_since_ns = (__u64)kernel_now_ns(listener);
+	listener->link_fd = bpf_raw_tracepoint_open(NULL, listener->hooks->on_syscall_exit);
+	listener->listening.attached_ns = kernel_now_ns(listener);
+	if (listener->link_fd < 0)
+		__atomic_add_fetch(&globals->losses.last_words, 1, __ATOMIC_RELAXED);
+}
+
+void listener_update(struct listener *listener)
+{
+	int64_t now_ns = kernel_now_ns(listener);
+	bool was_attached = listener->listening.attached_ns;
+	struct itimerspec timer = { 0 };
+
+	if (now_ns < listener->due_ns)
+		return;
+	listener->due_ns = listening_update(&listener->listening, now_ns);
+	if (listener->due_ns != INT64_MAX)
+		timer.it_value = to_timespec(listener->due_ns - now_ns);
+	timerfd_settime(listener->timer_fd, 0, &timer, NULL);
+	if (!listener->listening.attached_ns)
+		detach(listener);
+	else if (!was_attached)
+		attach(listener);
+}
+
+int listener_timer_fd(const struct listener *listener)
+{
+	return listener->timer_fd;
+}

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: MIT
+#include "collect/memory/headroom.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/guard.h"
+#include "base/hash.h"
+#include "base/number.h"
+#include "procfs/cgroup.h"
+#include "procfs/counters.h"
+#include "procfs/mounts.h"
+#include "procfs/stat.h"
+
+#define FIRST_LOOK_NS NS_PER_S		/* to tell whether the use of a limit is rising */
+#define FRESH_NS (20 * NS_PER_MS)	/* so that a cgroup is not read again for each member */
+#define UNLIMITED_KB (INT64_C(1) << 50) /* cgroup v1 writes a very large number */
+
+/* A cgroup, or the machine. */
+struct limit {
+	UT_hash_handle hh;
+	bool asked; /* in this sample */
+	int64_t read_ns;
+	int64_t unused_kb; /* UNKNOWN if it has no limit */
+	int64_t room_kb;   /* with what can be reclaimed; UNKNOWN until that is needed */
+	int64_t mark_kb;   /* the room against which a fall is measured; or UNKNOWN */
+	int64_t steady_at_ns;
+	char folder[]; /* empty for the machine */
+};
+
+struct headroom {
+	bool single_look;
+	bool is_v1;
+	char *mount_root; /* of the memory controller; NULL if it is not mounted */
+	char *mount_place;
+	struct limit *limits;
+	struct buffer text;
+};
+
+/* If both versions are mounted, the memory controller is in v1 or else in v2. */
+static void find_mount(struct headroom *headroom)
+{
+	struct mount_line mount;
+	char *rest;
+
+	buffer_read_file(&headroom->text, "/proc/self/mountinfo");
+	rest = buffer_string(&headroom->text);
+	while (!headroom->is_v1 && mounts_next_line(&rest, &mount)) {
+		headroom->is_v1 =
+			strcmp(mount.type, "cgroup") == 0 && cgroup_lists_memory(mount.options);
+		if (!headroom->is_v1 &&
+		    (headroom->mount_root || strcmp(mount.type, "cgroup2") != 0))
+			continue;
+		keep_text(&headroom->mount_root, strcmp(mount.root, "/") == 0 ? "" : mount.root);
+		keep_text(&headroom->mount_place, mount.place);
+	}
+	buffer_free(&headroom->text);
+}
+
+struct headroom *headroom_new(bool single_look)
+{
+	struct headroom *headroom = xcalloc(1, sizeof(*headroom));
+
+	headroom->single_look = single_look;
+	find_mount(headroom);
+	return headroom;
+}
+
+void headroom_free(struct headroom *headroom)
+{
+	HASH_RELEASE(headroom->limits, free);
+	free(headroom->mount_root);
+	free(headroom->mount_place);
+	buffer_free(&headroom->text);
+	free(headroom);
+}
+
+void headroom_begin_sample(struct headroom *headroom)
+{
+	struct limit *limit, *next;
+
+	HASH_ITER (hh, headroom->limits, limit, next) {
+		if (limit->asked) {
+			limit->asked = false;
+			continue;
+		}
+		HASH_REMOVE(headroom->limits, limit);
+		free(limit);
+	}
+}
+
+static struct limit *get_limit(struct headroom *headroom, const char *folder)
+{
+	size_t bytes = strlen(folder) + 1;
+	struct limit *limit;
+
+	HASH_FIND(hh, headroom->limits, folder, bytes, limit);
+	if (!limit) {
+		limit = xcalloc(1, sizeof(*limit) + bytes);
+		limit->mark_kb = UNKNOWN;
+		memcpy(limit->folder, folder, bytes);
+		HASH_ADD_KEYPTR(hh, headroom->limits, limit->folder, bytes, limit);
+	}
+	limit->asked = true;
+	return limit;
+}
+
+/* Empty if it cannot be read. */
+static const char *read_file(struct headroom *headroom, const char *folder, const char *name)
+{
+	return buffer_read_file(&headroom->text, "%s/%s", folder, name) ? "" : headroom->text.data;
+}
+
+static int64_t read_kb(struct headroom *headroom, const struct limit *limit, const char *name)
+{
+	const char *text = read_file(headroom, limit->folder, name);
+	int64_t bytes = number_scan(&text);
+
+	return known(bytes) && bytes / 1024 < UNLIMITED_KB ? bytes / 1024 : UNKNOWN;
+}
+
+static int64_t read_unused_kb(struct headroom *headroom, const struct limit *limit)
+{
+	bool v1 = headroom->is_v1;
+	int64_t max_kb;
+
+	if (!*limit->folder)
+		return counters_parse_meminfo(read_file(headroom, "/proc", "meminfo")).available;
+	max_kb = read_kb(headroom, limit, v1 ? "memory.limit_in_bytes" : "memory.max");
+	if (!known(max_kb))
+		return UNKNOWN;
+	return growth_of(read_kb(headroom, limit, v1 ? "memory.usage_in_bytes" : "memory.current"),
+			 max_kb);
+}
+
+/* Clean page cache counts as room, or a cgroup that is full of it would never be walked. */
+static void read_room(struct headroom *headroom, struct limit *limit)
+{
+	limit->room_kb = limit->unused_kb;
+	if (*limit->folder)
+		limit->room_kb += cgroup_parse_reclaimable_kb(
+			read_file(headroom, limit->folder, "memory.stat"), headroom->is_v1);
+
+	if (!known(limit->mark_kb))
+		limit->steady_at_ns = limit->read_ns + FIRST_LOOK_NS;
+	else if (limit->mark_kb - limit->room_kb > MAX(LEAST_RISE_KB, limit->room_kb / 128))
+		limit->steady_at_ns = limit->read_ns + STEADY_NS;
+	else if (limit->room_kb < limit->mark_kb)
+		return;
+	limit->mark_kb = limit->room_kb;
+}
+
+static enum nearness look_at(struct headroom *headroom, struct limit *limit, int64_t needed_kb)
+{
+	if (boot_ns() - limit->read_ns > FRESH_NS) {
+		limit->read_ns = boot_ns();
+		limit->unused_kb = read_unused_kb(headroom, limit);
+		/* The last look found plenty of room, so the trend must be learnt anew. */
+		if (!known(limit->room_kb))
+			limit->mark_kb = UNKNOWN;
+		limit->room_kb = UNKNOWN;
+	}
+	if (!known(limit->unused_kb) || limit->unused_kb >= needed_kb)
+		return LIMIT_FAR;
+	if (!known(limit->room_kb))
+		read_room(headroom, limit);
+	if (limit->room_kb >= needed_kb)
+		return LIMIT_FAR;
+	return limit->read_ns < limit->steady_at_ns ? LIMIT_CLOSING_IN : LIMIT_NEAR;
+}
+
+static enum nearness nearness_to(struct headroom *headroom, const char *folder, int64_t needed_kb)
+{
+	struct limit *limit = get_limit(headroom, folder);
+	enum nearness nearness = look_at(headroom, limit, needed_kb);
+
+	if (nearness != LIMIT_CLOSING_IN || !headroom->single_look ||
+	    limit->steady_at_ns - limit->read_ns != FIRST_LOOK_NS)
+		return nearness;
+	usleep(FIRST_LOOK_NS / NS_PER_US);
+	return look_at(headroom, limit, needed_kb);
+}
+
+/* False if the process's cgroup is not below the mount. */
+static bool find_folder(const struct headroom *headroom, int64_t pid, pid_t tid,
+			char folder[PATH_MAX])
+{
+	char path[32], text[2 * PATH_MAX];
+	const char *cgroup;
+	size_t hidden;
+
+	if (!headroom->mount_root)
+		return false;
+	hidden = strlen(headroom->mount_root);
+	snprintf(path, sizeof(path), "/proc/%d/cgroup", tid);
+	guard_read_text(pid, path, text, sizeof(text));
+	cgroup = cgroup_parse_path(text, headroom->is_v1);
+	if (!cgroup || strncmp(cgroup, headroom->mount_root, hidden) != 0)
+		return false;
+	cgroup += hidden;
+	return snprintf(folder, PATH_MAX, "%s%s", headroom->mount_place,
+			strcmp(cgroup, "/") == 0 ? "" : cgroup) < PATH_MAX;
+}
+
+enum nearness headroom_of(struct headroom *headroom, int64_t pid, pid_t tid, int64_t rss_kb)
+{
+	char folder[PATH_MAX];
+	bool in_cgroup = find_folder(headroom, pid, tid, folder);
+	enum nearness worst = nearness_to(headroom, "", rss_kb / 4);
+
+	/* The limit that binds may be an ancestor's. */
+	while (in_cgroup) {
+		enum nearness nearness = nearness_to(headroom, folder, rss_kb / 4);
+		char *slash = strrchr(folder, '/');
+
+		worst = MAX(worst, nearness);
+		in_cgroup = slash && (size_t)(slash - folder) >= strlen(headroom->mount_place);
+		if (in_cgroup)
+			*slash = '\0';
+	}
+	return worst;
+}
+
+struct question {
+	struct headroom *headroom;
+	pid_t pid;
+};
+
+static int answer(void *context)
+{
+	const struct question *question = context;
+	struct process_status status;
+	char path[32], text[4096];
+
+	snprintf(path, sizeof(path), "/proc/%d/status", question->pid);
+	guard_read_text(question->pid, path, text, sizeof(text));
+	return !stat_parse_status(text, &status) && known(status.rss) &&
+	       headroom_of(question->headroom, question->pid, question->pid, status.rss) ==
+		       LIMIT_CLOSING_IN;
+}
+
+bool headroom_is_closing_in(pid_t pid)
+{
+	struct question question = { headroom_new(true), pid };
+	bool closing_in = guard_run(answer, &question) > 0;
+
+	headroom_free(question.headroom);
+	return closing_in;
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * When to walk a process's page tables, which is what reading smaps_rollup does. A walk holds the
+ * process's mmap lock, so one that is slow to walk is walked seldom, and one that is closing in on
+ * a memory limit not at all. Its cells then follow the kernel's counters. See docs/memory.md.
+ */
+#pragma once
+
+#include "base/base.h"
+#include "collect/memory/estimate.h"
+#include "collect/memory/headroom.h"
+#include "collect/memory/rollup_file.h"
+#include "model/snapshot_permit.h"
+
+/*
+ * Shares out --read-budget. Every process may have the same part of a CPU for its reads; what the
+ * cheap ones do not need goes to the others. One that needs more than its part is read less often.
+ */
+/* All zeroes but for the first two is the start. */
+struct read_budget {
+	double share; /* of one CPU; 0 for no limit */
+	int64_t interval_ns;
+	double each;	   /* the part for one process; 0 if all can be read at every sample */
+	int64_t *costs_ns; /* of the reads that this sample has wanted */
+	size_t count;
+	size_t room;
+};
+
+struct memory_policy {
+	bool no_smaps;	    /* rows get the counters alone */
+	bool single_look;   /* there is only one sample */
+	int64_t max_age_ns; /* UNKNOWN unless it was given */
+	int64_t budget_ppm; /* of one CPU; 0 for no limit */
+};
+
+struct memory_reader {
+	struct memory_policy policy;
+	struct rollup_budget budget;
+	struct read_budget reads;
+	struct headroom *headroom;
+	struct sharers sharers; /* the back end fills it at each listing */
+};
+
+/* What a listing says of a process's memory. */
+struct memory_listing {
+	struct address_space space;
+	int64_t env_end;
+	int64_t time_us;
+	int64_t runtime_ns;
+	int64_t vss_kb;
+	struct page_counts counts;
+	char comm[COMM_BYTES];
+	bool running;
+	bool borrowed; /* the address space is another process's */
+};
+
+/* What is kept for one process. Start it with memory_state_init(). */
+struct memory_state {
+	struct rollup_file file;
+	struct memory_listing now;
+	struct walk *last;   /* only if it may be used again */
+	int64_t own_mark_kb; /* against which its growth is measured */
+	int64_t grew_us;
+	int64_t snapshot_us; /* the latest one that was slow to take */
+	bool was_slow;
+};
+
+void memory_reader_init(struct memory_reader *reader, const struct memory_policy *policy,
+			int64_t interval_ns);
+void memory_reader_free(struct memory_reader *reader);
+void memory_begin_sample(struct memory_reader *reader);
+void memory_end_sample(struct memory_reader *reader);
+
+void memory_state_init(struct memory_state *state);
+void memory_state_release(struct memory_reader *reader, struct memory_state *state);
+
+/* At each listing, before the other two. */
+void memory_note(struct memory_state *state, const struct process *process);
+
+/*
+ * Under guard_run(). Fills in the row's memory, Age and Stale. Returns -ESRCH if the process has
+ * gone, and another error if it may not be read.
+ */
+int memory_read(struct memory_reader *reader, struct memory_state *state, struct row *row);
+
+/* Under guard_run(). How many walks a snapshot may make now. */
+enum snapshot_walks memory_allow_snapshot(struct memory_reader *reader, struct memory_state *state);

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: MIT
+#include "collect/naming/naming.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/guard.h"
+#include "procfs/stat.h"
+#include "record.h"
+
+#define STACK_END_BYTES 8 /* of zeroes, after the path */
+#define SHEBANG_WORDS 3	  /* the interpreter, perhaps an option, and the script */
+#define DELETED " (deleted)"
+
+void naming_init(struct naming *naming, struct images *images)
+{
+	naming->images = images;
+	/* Without the capability, each attempt could leave a complaint in the kernel's log. */
+	naming->may_read_memory =
+		(privilege_held() & CAPABILITY(CAP_SYS_PTRACE)) && backend_own_pid() == getpid();
+}
+
+static ssize_t read_proc_file(const struct process *process, const char *name, char *text,
+			      size_t size)
+{
+	char path[48];
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", process->reader_tid, name);
+	return guard_read_text(process->key.pid, path, text, size);
+}
+
+/*
+ * The kernel puts the path that exec was given at the very end of the stack, after the environment,
+ * where no title reaches. If it does not end there, the process has moved its environment.
+ */
+static bool read_exec_path(const struct process *process, int64_t env_end, char path[PATH_MAX])
+{
+	ssize_t got = guard_read_memory(process->key.pid, process->reader_tid, path, PATH_MAX,
+					(uintptr_t)env_end);
+	size_t length = strnlen(path, (size_t)MAX(got, 0));
+
+	return length && (ssize_t)length < got &&
+	       (env_end + (int64_t)length + 1 + STACK_END_BYTES) % getpagesize() == 0;
+}
+
+/* The kernel names a process after the last part of that path, cut short. */
+static bool is_named_after(const char *comm, const char *path)
+{
+	return strncmp(comm, basename(path), COMM_LENGTH) == 0;
+}
+
+/* A word with a blank in it may be a title, whose end must not be taken for a name's. */
+static const char *find_exec_path(const char *comm, struct arg_list args)
+{
+	const char *word;
+
+	for (int i = 0; i < SHEBANG_WORDS && (word = arg_list_next(&args)); i++)
+		if (is_named_after(comm, word) && !strchr(word, ' '))
+			return word;
+	return NULL;
+}
+
+static const char *copy_exe_name(char name[NAME_MAX + 1], const char *exe)
+{
+	size_t length;
+
+	if (!exe)
+		return NULL;
+	exe = basename(exe);
+	length = strlen(exe);
+	if (length > strlen(DELETED) && strcmp(exe + length - strlen(DELETED), DELETED) == 0)
+		length -= strlen(DELETED);
+	snprintf(name, NAME_MAX + 1, "%.*s", (int)length, exe);
+	return name;
+}
+
+/* The parent's, since a supervisor stays in the service's folder and the service may not. */
+static const char *read_folder(const struct row *row, char folder[PATH_MAX])
+{
+	char path[48];
+	ssize_t got;
+
+	snprintf(path, sizeof(path), "/proc/%" PRId64 "/cwd", row->ppid);
+	got = guard_readlink(row->ppid, path, folder, PATH_MAX - 1);
+	folder[MAX(got, 0)] = '\0';
+	return folder;
+}
+
+/* For a process whose exec was not seen. Returns NULL if it cannot be read just now. */
+static const char *read_name(struct naming *naming, const struct process *process)
+{
+	char args[EXEC_ARGS_BYTES], path[PATH_MAX], folder[PATH_MAX], exe[NAME_MAX + 1];
+	const struct row *row = &process->row;
+	struct exec_facts exec = { .exe = copy_exe_name(exe, row->exe),
+				   .parent_comm = row->parent_comm };
+	struct process_stat stat;
+	ssize_t got;
+
+	if (read_proc_file(process, "stat", args, sizeof(args)) < 0 ||
+	    stat_parse_process(args, &stat) ||
+	    (got = read_proc_file(process, "cmdline", args, sizeof(args))) <= 0)
+		return NULL;
+	exec.args = (struct arg_list){ args, args + got };
+	if (naming->may_read_memory && stat.env_end > 0 &&
+	    read_exec_path(process, stat.env_end, path))
+		exec.path = path;
+	else if (!(exec.path = find_exec_path(row->comm, exec.args)))
+		exec.path = exec.exe;
+	if (!exec.path)
+		return row->comm;
+	/* A name that is neither its program's nor its parent's is one that it has given itself. */
+	if (process->forked_only && !is_named_after(row->comm, exec.path) &&
+	    !(row->parent_comm && strcmp(row->comm, row->parent_comm) == 0))
+		return row->comm;
+	if (program_name_needs_folder(&exec))
+		exec.folder = read_folder(row, folder);
+	return program_name_from(naming->name, &exec) ? naming->name : row->comm;
+}
+
+static const char *find_name(struct naming *naming, const struct process *process)
+{
+	const char *name;
+
+	if (process->kthread || process->renamed)
+		return NULL;
+	name = images_use(naming->images, process->image);
+	if (name || process->row.kind == ROW_EXIT)
+		return name;
+	name = read_name(naming, process);
+	return name && process->image ? images_add(naming->images, process->image, name) : name;
+}
+
+void naming_fill_row(struct naming *naming, struct process *process)
+{
+	const char *name = find_name(naming, process);
+	struct row *row = &process->row;
+
+	row->program = name ? name : row->comm;
+	if (known(row->earlier_peak_kb))
+		row->earlier_program = images_use(naming->images, process->earlier_image);
+	if (row->kind != ROW_EXIT)
+		return;
+	/* It may have been cut, and a filter must not take it for the whole name. */
+	if (!name && process->exec_unseen && strlen(row->comm) == COMM_LENGTH)
+		row->program = NULL;
+	name = images_use(naming->images, process->parent_image);
+	row->parent_program = name ? name : row->parent_comm;
+}

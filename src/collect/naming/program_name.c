@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: MIT
+#include "collect/naming/program_name.h"
+
+#include <string.h>
+
+#include "base/globs.h"
+
+/* The lists of words are as base/globs.h takes them. Any list may be NULL. */
+struct interpreter {
+	const char *names; /* without a version at the end */
+	bool launcher;
+
+	/* Whole words. A value is the next word, unless it is joined by =. */
+	const char *flags;
+	const char *valued;
+	const char *naming; /* the value is the program */
+
+	/* Letters, which can share one dash. A value is the rest of the word, or else the next. */
+	const char *flag_letters;
+	const char *valued_letters;
+	const char *naming_letters;
+	const char *joined_letters; /* the rest of the word, and never the next */
+};
+
+static const struct interpreter interpreters[] = {
+	{ "python python3.*d python3.*m python3.*t pypy platform-python ", .flags = "-- ",
+	  .valued = "--check-hash-based-pycs ", .flag_letters = "bBdEiIOPqRsStuvx",
+	  .valued_letters = "WX", .naming_letters = "m" },
+	{ "sh ash bash dash mksh rbash yash zsh ",
+	  .flags = "-- --login --noediting --noprofile --norc --posix --restricted --verbose "
+		   "+e +f +h +m +u +v +x ",
+	  .valued = "--init-file --rcfile +o +O ", .flag_letters = "aefhiklmnpruvxBCEHP",
+	  .valued_letters = "oO" },
+	{ "perl perl5*-linux-* ", .flags = "-- ", .flag_letters = "01234567acdflnpsStTuUwWX",
+	  .valued_letters = "I", .joined_letters = ":CDFimMx" },
+	{ "ruby ",
+	  .flags = "-- -Ku --disable-* --enable-* --jit* --mjit* --rjit* --verbose --yjit* ",
+	  .valued = "--disable --enable --encoding --external-encoding --internal-encoding ",
+	  .flag_letters = "01234567acdlnpsSUvwW", .valued_letters = "CEIr",
+	  .joined_letters = ":Fix" },
+	{ "node nodejs ",
+	  .flags = "-- --abort-on-uncaught-exception --enable-source-maps --experimental-fetch "
+		   "--experimental-*-modules --experimental-*-types --experimental-sqlite "
+		   "--expose-gc --expose_gc --harmony* --inspect --inspect-brk --jitless --no-* "
+		   "--openssl-legacy-provider --optimize*for*size --pending-deprecation "
+		   "--preserve-symlinks --preserve-symlinks-main --report-on-* "
+		   "--report-uncaught-exception --throw-deprecation --trace-deprecation "
+		   "--trace-exit --trace-gc --trace-uncaught --trace-warnings --use-*-ca --watch ",
+	  .valued = "-C -r --conditions --disable-warning --dns-result-order --env-file "
+		    "--experimental-loader --experimental-specifier-resolution "
+		    "--heapsnapshot-signal --import --inspect-port --loader "
+		    "--max*size --require --stack*size --stack-trace-limit --title "
+		    "--unhandled-rejections " },
+	{ "java ",
+	  .flags = "-D* -X* -agentlib:* -agentpath:* -client -da -da:* -disableassertions* -dsa "
+		   "-ea -ea:* -enableassertions* -esa -jar -javaagent:* -server -showversion "
+		   "-splash:* -verbose -verbose:* --enable-preview --illegal-access ",
+	  .valued = "-classpath -cp -p --add-exports --add-modules --add-opens --add-reads "
+		    "--class-path --enable-native-access --limit-modules --module-path "
+		    "--patch-module --source --upgrade-module-path ",
+	  .naming = "-m --module " },
+	{ "php ", .flags = "--no-php-ini ", .valued = "--define --php-ini ", .naming = "--file ",
+	  .flag_letters = "CeHnq", .valued_letters = "cdz", .naming_letters = "f" },
+	{ "lua luajit ", .flags = "-- ", .flag_letters = "EiW", .valued_letters = "l" },
+	{ "tclsh wish ", .valued = "-encoding " },
+	{ "mono mono-sgen ", .flags = "--debug --gc --server ", .valued = "--config " },
+	{ "ld.so ld64.so ld-linux*.so ld-musl-*.so ld-2.*.so ", .launcher = true,
+	  .flags = "--inhibit-cache ",
+	  .valued = "--argv0 --audit --inhibit-rpath --library-path --preload " },
+	{ "busybox toybox ", .launcher = true },
+};
+
+enum option {
+	OPTION_UNKNOWN,
+	OPTION_COMPLETE,
+	OPTION_VALUED,
+	OPTION_NAMING,
+};
+
+const char *arg_list_next(struct arg_list *args)
+{
+	const char *word = args->at;
+	const char *nul = word < args->end ? memchr(word, 0, (size_t)(args->end - word)) : NULL;
+
+	args->at = nul ? nul + 1 : args->end;
+	return nul ? word : NULL;
+}
+
+/* A login shell has a dash in front. A name with a blank in it is a title, and no file's. */
+static const struct interpreter *find_interpreter(const char *path)
+{
+	const char *name = basename(path + (*path == '-'));
+	size_t length = strlen(name), bare = length;
+
+	while (bare && strchr("0123456789.-", name[bare - 1]))
+		bare--;
+	for (size_t i = 0; i < ARRAY_SIZE(interpreters); i++)
+		if (globs_match_part(interpreters[i].names, name, bare))
+			return strchr(name, ' ') ? NULL : &interpreters[i];
+	return NULL;
+}
+
+static bool has_letter(const char *letters, char letter)
+{
+	return letters && letter && strchr(letters, letter);
+}
+
+/* In `perl -pie CODE` the e is only the suffix for -i, but the user has meant it to bring code. */
+static bool hides_code_option(const char *letter)
+{
+	size_t length = strlen(letter);
+
+	return *letter == 'i' && !strchr(letter, '.') && has_letter("eE", letter[length - 1]);
+}
+
+/* Sets *value if the word holds the option's value too. */
+static enum option read_option(const struct interpreter *interpreter, const char *word,
+			       const char **value)
+{
+	size_t length = strcspn(word, "=");
+	const char *letter = word + 1;
+
+	*value = word[length] ? word + length + 1 : NULL;
+	if (globs_match_part(interpreter->naming, word, length))
+		return OPTION_NAMING;
+	if (globs_match_part(interpreter->valued, word, length))
+		return OPTION_VALUED;
+	if (globs_match_part(interpreter->flags, word, length))
+		return OPTION_COMPLETE;
+	/* After a blank, Perl reads further options from the same word. */
+	if (*word != '-' || !*letter || strstr(word, " -"))
+		return OPTION_UNKNOWN;
+
+	while (has_letter(interpreter->flag_letters, *letter))
+		letter++;
+	if (!*letter || has_letter(interpreter->joined_letters, *letter))
+		return hides_code_option(letter) ? OPTION_UNKNOWN : OPTION_COMPLETE;
+	*value = letter[1] ? letter + 1 : NULL;
+	if (has_letter(interpreter->naming_letters, *letter))
+		return OPTION_NAMING;
+	return has_letter(interpreter->valued_letters, *letter) ? OPTION_VALUED : OPTION_UNKNOWN;
+}
+
+/* To a shell + begins an option too, and to Java @ begins a file of them. */
+static bool is_option(const char *word)
+{
+	return has_letter("-+@", *word);
+}
+
+static const char *find_script(const struct interpreter *interpreter, struct arg_list *args)
+{
+	const char *word, *value;
+
+	while ((word = arg_list_next(args)) && is_option(word)) {
+		enum option option = read_option(interpreter, word, &value);
+
+		if (option == OPTION_UNKNOWN)
+			return NULL;
+		if (strcmp(word, "--") == 0)
+			return arg_list_next(args);
+		if (option != OPTION_COMPLETE && !value &&
+		    (!(value = arg_list_next(args)) || *value == '-'))
+			return NULL;
+		if (option == OPTION_NAMING)
+			return value;
+	}
+	return word;
+}
+
+/* Code or a command that stands where a script should, since its -c or -e was forgotten. */
+static bool looks_like_code(const char *word)
+{
+	return strpbrk(word, "=;|*{}<>\"`\n") || strpbrk(basename(word), "('") ||
+	       strstr(word, " -") ||
+	       globs_match("s/*/*/ s/*/*/g s/*/*/i s/*/*/gi s,* s#* y/*/*/ tr/*/*/ ", word);
+}
+
+/*
+ * If `name` is an interpreter's and `args` are as it was given them, returns the word that names
+ * its script, module, jar or main class, and leaves `args` at that word. Otherwise NULL.
+ *
+ * Any other argument may be a secret, so this never guesses. It gives NULL after an option that it
+ * does not know, and those that bring code of their own (-c, -e, -s) are unknown on purpose.
+ */
+static const char *interpreter_script(const char *name, struct arg_list *args)
+{
+	const struct interpreter *interpreter = find_interpreter(name);
+	const char *argv0 = interpreter ? arg_list_next(args) : NULL, *script;
+
+	/* Another first word is a rewritten title, or a script that has taken this name. */
+	if (!argv0 || find_interpreter(argv0) != interpreter)
+		return NULL;
+	script = find_script(interpreter, args);
+	if (!script || !*script || is_option(script) || looks_like_code(script))
+		return NULL;
+	args->at = script;
+	return script;
+}
+
+/* Whether that word is a program of its own, which may be an interpreter in turn. */
+static bool interpreter_is_launcher(const char *name)
+{
+	const struct interpreter *interpreter = find_interpreter(name);
+
+	return interpreter && interpreter->launcher;
+}
+
+/* Paths that lead to an open file, and say nothing of its name. */
+static bool is_descriptor(const char *path)
+{
+	const char *name = basename(path);
+
+	return globs_match("/dev/stdin /proc/*/exe ", path) ||
+	       (globs_match("/dev/fd/* /proc/*/fd/* ", path) && !name[strspn(name, "0123456789")]);
+}
+
+/* Copies the last part of `path`, and returns the end; or NULL if that cannot be a file's name. */
+static char *copy_last_part(char *name, const char *path)
+{
+	const char *end = path + strlen(path), *start;
+
+	while (end > path && end[-1] == '/')
+		end--;
+	for (start = end; start > path && start[-1] != '/';)
+		start--;
+	if (end - start > NAME_MAX || start + strspn(start, ".") >= end)
+		return NULL;
+	name = mempcpy(name, start, (size_t)(end - start));
+	*name = '\0';
+	return name;
+}
+
+/* runit, s6 and daemontools start every service as ./run, in a folder with the service's name. */
+bool program_name_needs_folder(const struct exec_facts *exec)
+{
+	return exec->parent_comm && globs_match("./run ./finish ", exec->path) &&
+	       globs_match("runsv supervise s6-supervise ", exec->parent_comm);
+}
+
+bool program_name_from(char name[PROGRAM_BYTES], const struct exec_facts *exec)
+{
+	const char *path = is_descriptor(exec->path) ? exec->exe : exec->path, *script;
+	struct arg_list args = exec->args;
+	bool runs_a_program = true;
+	char *end;
+
+	if (exec->folder && program_name_needs_folder(exec) &&
+	    (end = copy_last_part(name, exec->folder))) {
+		*end++ = '/';
+		return copy_last_part(end, exec->path);
+	}
+	if (!path || !copy_last_part(name, path))
+		return false;
+	/* busybox's shell starts an applet as /proc/self/exe, with its name as the first word. */
+	if (is_descriptor(exec->path) && interpreter_is_launcher(name) &&
+	    (script = arg_list_next(&(struct arg_list){ args.at, args.end })))
+		copy_last_part(name, script);
+	/* More than once for `ld.so /usr/bin/python3 app.py`. */
+	while (runs_a_program && (script = interpreter_script(name, &args))) {
+		runs_a_program = interpreter_is_launcher(name);
+		if (is_descriptor(script) || !copy_last_part(name, script))
+			break;
+	}
+	return true;
+}

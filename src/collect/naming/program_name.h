@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* The Program cell, from what an exec was given. */
+#pragma once
+
+#include <limits.h>
+
+#include "base/base.h"
+
+#define PROGRAM_BYTES (2 * (NAME_MAX + 1))
+
+/* NUL-terminated words, one after another. The last may have been cut. */
+struct arg_list {
+	const char *at;
+	const char *end;
+};
+
+/* NULL at the end, and for a word that was cut. */
+const char *arg_list_next(struct arg_list *args);
+
+/* The last three may be NULL. */
+struct exec_facts {
+	const char *path;
+	struct arg_list args;
+	const char *exe;    /* the file that was loaded */
+	const char *folder; /* the working directory */
+	const char *parent_comm;
+};
+
+/* Returns false if they hold no name. */
+bool program_name_from(char name[PROGRAM_BYTES], const struct exec_facts *exec);
+
+/* Whether the name will take `folder`. */
+bool program_name_needs_folder(const struct exec_facts *exec);

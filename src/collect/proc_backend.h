@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-/* The back end that polls /proc: it needs no privilege, and sees nothing between samples. */
-#pragma once
-
-#include "collect/proc_poll.h"
-
-/* Of a back end that backend_open_proc() has made. */
-const struct poller *proc_backend_poller(const struct backend *backend);

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* What a suite does on purpose, so that no rule fails on it. */
+#pragma once
+
+#include "findings/findings.h"
+
+struct expected_crash {
+	const char *glob;
+	int64_t signal; /* UNKNOWN for any ending */
+};
+
+/* All zeroes expects nothing. */
+struct expected {
+	struct expected_crash *crashes;
+	size_t crash_count;
+	struct text_list leaks;	 /* globs for programs */
+	struct text_list kernel; /* globs for a Message */
+};
+
+bool is_expected(const struct expected *expected, const struct finding *finding);
+
+/* Frees the crashes' globs too, but not the others. */
+void expected_free(struct expected *expected);

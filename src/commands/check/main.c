@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: MIT
+/* gossip-bpf check FILE RULE... */
+#include <errno.h>
+
+#include "base/log.h"
+#include "commands/check/options_file.h"
+#include "commands/check/rule_options.h"
+#include "commands/check/verdicts.h"
+#include "commands/commands.h"
+#include "commands/reading.h"
+#include "commands/report/report.h"
+#include "commands/selection.h"
+
+#define STATUS_CANNOT_JUDGE 2
+#define DEFAULT_TOLERANCE_PERMILLE 100
+
+struct check_options {
+	struct recording recording;
+	struct rule_list list;
+	struct report_config report;
+	struct check_input input;
+	int format;
+	struct text_list rule_files;
+	struct words rule_lines;
+};
+
+#define AT(member) offsetof(struct check_options, member)
+
+static const struct option_spec other_options[] = {
+	{ 0, "tolerance", "PERCENT", option_permille, AT(input.tolerance_permille),
+	  "growth that --baseline allows (10)" },
+	{ 0, "rules", "FILE", option_texts, AT(rule_files),
+	  "read more of all these options, one a line" },
+	{ 0, "format", "ktap|junit|json|lava", option_choice, AT(format),
+	  "how to print the result" },
+	{ 0 },
+};
+
+static const struct syntax syntax = {
+	.command = "gossip-bpf check",
+	.operands = "FILE RULE...",
+	.about = "Pass or fail a recording. SIZE is kB, or ends in K, M or G.",
+	.groups = { { "Rules", rule_options, AT(list) },
+		    { "What is done on purpose", expect_options, AT(input.expected) },
+		    { "Options", other_options, 0 },
+		    { "Which processes", filter_options, AT(report.filter) },
+		    { "When", range_options, AT(recording) } },
+	.epilogue = TIME_HELP
+	"\nExit status: 0 passed; 1 a rule failed; 2 an error, or it cannot judge.",
+};
+
+static int judge(const struct rule *rule, struct check_input input, struct verdict *verdict)
+{
+	char *path = (char *)rule->argument;
+	struct report *baseline = NULL;
+	int err = 0;
+
+	if (rule->type->argument == ARGUMENT_FILE)
+		err = report_open(&baseline, &(struct recording){ .files = { &path, 1 } },
+				  &input.report->config);
+	input.baseline = baseline;
+	if (!err)
+		*verdict = rule_judge(rule, &input);
+	report_close(baseline);
+	return err;
+}
+
+static int read_rule_files(struct check_options *options)
+{
+	const struct text_list *files = &options->rule_files;
+	size_t named = files->count;
+	int err = 0;
+
+	for (size_t i = 0; i < named && !err; i++) {
+		err = options_read_file(&syntax, files->texts[i], options, &options->rule_lines);
+		if (!err && files->count > named)
+			err = log_error(EINVAL,
+					"%s has --rules in it; name each file on the command line",
+					files->texts[i]);
+	}
+	return err;
+}
+
+static int check_usage(struct check_options *options, const struct words *files)
+{
+	bool baseline = false;
+
+	if (!files->count || !options->list.count)
+		return log_error(EINVAL,
+				 "check needs a FILE and a RULE; see 'gossip-bpf check --help'");
+	for (size_t i = 0; i < options->list.count; i++)
+		baseline |= options->list.rules[i].type == rule_type_named("baseline");
+	options->report.also_by = baseline ? BIT(BY_COMM) : 0;
+	if (!known(options->input.tolerance_permille))
+		options->input.tolerance_permille = DEFAULT_TOLERANCE_PERMILLE;
+	else if (!baseline)
+		return log_error(EINVAL, "--tolerance needs --baseline");
+	return 0;
+}
+
+static int check(struct check_options *options, const struct words *files)
+{
+	static verdicts_fn *const writers[] = { verdicts_ktap, verdicts_junit, verdicts_json,
+						verdicts_lava };
+	static const int statuses[] = { EXIT_SUCCESS, STATUS_CANNOT_JUDGE, EXIT_FAILURE };
+	size_t count = options->list.count;
+	struct verdict *verdicts = xcalloc(count, sizeof(*verdicts));
+	enum outcome worst = OUTCOME_PASSED;
+	struct report *report = NULL;
+	int err = check_usage(options, files);
+
+	options->recording.files = *files;
+	if (!err)
+		err = report_open(&report, &options->recording, &options->report);
+	options->input.report = report;
+	for (size_t i = 0; i < count && !err; i++) {
+		err = judge(&options->list.rules[i], options->input, &verdicts[i]);
+		worst = MAX(worst, verdicts[i].outcome);
+	}
+	if (!err)
+		err = reading_protect(stdout, findings_hold_secrets(&report->findings, false));
+	if (!err)
+		writers[options->format](report, verdicts, count, stdout);
+	free(verdicts);
+	report_close(report);
+	return err ? STATUS_CANNOT_JUDGE : statuses[worst];
+}
+
+static int check_main(int argc, char **argv)
+{
+	struct check_options options = { .report = { .by = BY_BOTH_NAMES, .for_rules = true },
+					 .input.tolerance_permille = UNKNOWN };
+	struct operands operands;
+	int err = options_parse(&syntax, argc, argv, &options, &operands);
+	int status;
+
+	if (!err)
+		err = read_rule_files(&options);
+	status = err < 0 ? STATUS_CANNOT_JUDGE : EXIT_SUCCESS;
+	if (!err)
+		status = check(&options, &operands.words);
+	free(operands.words.words);
+	rule_list_free(&options.list);
+	filter_free(&options.report.filter);
+	expected_free(&options.input.expected);
+	free(options.rule_files.texts);
+	words_free(&options.rule_lines);
+	return status;
+}
+
+const struct subcommand check_command = {
+	.name = "check",
+	.operands = "FILE RULE...",
+	.summary = "pass or fail a recording, for CI",
+	.syntax = &syntax,
+	.main = check_main,
+	.failure = STATUS_CANNOT_JUDGE,
+};

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT */
+/* The trace's counter tracks: of all programs, of the chief ones, and of the machine. */
+#pragma once
+
+#include "pipeline/coverage.h"
+#include "pipeline/group_table.h"
+#include "pipeline/resources.h"
+#include "text/json.h"
+
+/* One event of the Trace Event Format. */
+/* The format's "processes", which a viewer shows as groups of tracks. */
+enum section {
+	SECTION_COUNTERS = 1,
+	SECTION_ENDED,
+	SECTION_RUNNING,
+	SECTION_MACHINE,
+};
+
+struct trace_output {
+	struct json json;
+	const struct coverage *coverage;
+};
+
+/* Leaves the event open. Times count from the start of the recording. */
+void trace_open_event(struct trace_output *out, const char *phase, const char *name,
+		      enum section section, int64_t lane, int64_t time_us);
+
+/* Closes its "args" too. */
+void trace_close_event(struct trace_output *out);
+
+/* Lane 0 is the section itself. */
+void trace_name_track(struct trace_output *out, enum section section, int64_t lane,
+		      const char *name);
+
+#define MAX_TRACKS 32 /* of programs, for each measure */
+
+struct counter {
+	const struct group *program; /* NULL for the total */
+	int64_t shown;
+	int64_t now;
+};
+
+struct trace_counters {
+	struct trace_output *out;
+	struct counter_set {
+		struct counter at[1 + MAX_TRACKS]; /* the total is first */
+		size_t count;
+	} of[PROCESS_MEASURES];
+};
+
+void trace_counters_init(struct trace_counters *counters, struct trace_output *out);
+/* After each of its rows. */
+void trace_counters_add_resource(struct trace_output *out, struct resource *resource);
+
+/* After group_table_end_sample(). */
+void trace_counters_add_programs(struct trace_counters *counters,
+				 const struct group_table *programs);

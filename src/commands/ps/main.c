@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+/* gossip-bpf ps FILE... */
+#include "commands/ps/print.h"
+
+#include <errno.h>
+#include <strings.h>
+
+#include "base/log.h"
+#include "commands/commands.h"
+#include "commands/reading.h"
+#include "commands/selection.h"
+#include "model/packed_row.h"
+
+struct ps_options {
+	struct recording recording;
+	struct process_query query;
+	bool details;
+	bool json;
+};
+
+static const char *option_order(const struct option_spec *option, const char *value, void *field)
+{
+	*(int *)field = strcasecmp(value, "duration") == 0 ? ORDER_DURATION : ORDER_START;
+	return option_measure(option, value, field);
+}
+
+#define AT(member) offsetof(struct ps_options, member)
+
+static const struct option_spec specs[] = {
+	{ 0, "tree", NULL, option_flag, AT(query.tree), "show who started whom" },
+	{ 0, "long", NULL, option_flag, AT(details), "add the arguments, stack and last words" },
+	{ 0, "sort", "start|duration|cpu|wait|rss|read|write", option_order, AT(query.order),
+	  "the order of the lines (start)" },
+	{ 0, "top", "N", option_top, AT(query.top), "only the first N lines (inf)" },
+	{ 0, "json", NULL, option_flag, AT(json), "print JSON" },
+	{ 0 },
+};
+
+static const struct option_spec choice_specs[] = {
+	{ 0, "at", "TIME", option_moment, AT(recording.at), "only those alive at that moment" },
+	{ 0, "failed", NULL, option_flag, AT(query.failed), "only those that ended badly" },
+	{ 'p', "pids", "LIST", option_pids, AT(query.filter.pids), "only these processes" },
+	{ 0 },
+};
+
+static const struct syntax syntax = {
+	.command = "gossip-bpf ps",
+	.operands = "[OPTION...] FILE...",
+	.about = "List a recording's processes: when each ran, what it used and how it ended.",
+	.groups = { { "Options", specs, 0 },
+		    { "Which processes", choice_specs, 0 },
+		    { NULL, filter_options, AT(query.filter) },
+		    { "When", range_options, AT(recording) } },
+	.epilogue = TIME_HELP,
+};
+
+static bool holds_secrets(const struct process_list *list)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		struct row row;
+
+		row_unpack(&row, list->at[i]->exit ?: list->at[i]->row);
+		if (row.cmdline || row.last_words)
+			return true;
+	}
+	return false;
+}
+
+static int print(const struct ps_options *options, const struct process_list *list)
+{
+	struct phrase caveats = ps_caveats(list);
+	int err =
+		reading_protect(stdout, (options->details || options->json) && holds_secrets(list));
+
+	if (err)
+		return err;
+	for (char *rest = caveats.text; *rest && !options->json;)
+		log_warning("%s", strsep(&rest, "\n"));
+	if (options->json)
+		ps_json(list, stdout);
+	else
+		ps_text(list, options->details, stdout);
+	return 0;
+}
+
+static int list_processes(struct ps_options *options, struct source *source)
+{
+	struct process_list list;
+	int err;
+
+	if ((options->query.failed || options->query.tree) &&
+	    !(source->sample.measured & HAS_TIMES))
+		return log_error(EINVAL, "%s " NEEDS_MORE_COLUMNS,
+				 options->query.failed ? "--failed" : "--tree");
+	options->query.at_us = options->recording.at_us;
+	err = process_list_read(&list, source, &options->query);
+	log_progress_end();
+	if (!err)
+		err = print(options, &list);
+	process_list_free(&list);
+	return err;
+}
+
+static int run(struct ps_options *options)
+{
+	const struct recording *recording = &options->recording;
+	struct source *source = NULL;
+	int err;
+
+	if (!recording->files.count)
+		return log_error(EINVAL, "ps needs a FILE; see 'gossip-bpf ps --help'");
+	if (recording->at.kind && (recording->since.kind || recording->until.kind))
+		return log_error(EINVAL, "--at is one moment, so it takes no --since or --until");
+	err = reading_open(&source, &options->recording, &options->query.filter);
+	if (!err)
+		err = list_processes(options, source);
+	source_close(source);
+	reading_free(&options->recording);
+	return err;
+}
+
+static int ps_main(int argc, char **argv)
+{
+	struct ps_options options = { .query = { .order = ORDER_START, .top = INT64_MAX } };
+	struct operands operands;
+	int err = options_parse(&syntax, argc, argv, &options, &operands);
+
+	options.recording.files = operands.words;
+	if (!err)
+		err = run(&options);
+	free(operands.words.words);
+	filter_free(&options.query.filter);
+	return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct subcommand ps_command = {
+	.name = "ps",
+	.operands = "FILE...",
+	.summary = "list a recording's processes, one line each",
+	.syntax = &syntax,
+	.main = ps_main,
+	.failure = EXIT_FAILURE,
+};

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* `gossip-bpf ps` in its two forms. */
+#pragma once
+
+#include <stdio.h>
+
+#include "commands/ps/process_list.h"
+#include "text/fmt.h"
+
+/* With `clues`, each line is followed by the arguments, the stack and the last words. */
+void ps_text(const struct process_list *list, bool details, FILE *out);
+void ps_json(const struct process_list *list, FILE *out);
+
+/* Sentences on why processes may be missing, each with its newline. */
+struct phrase ps_caveats(const struct process_list *list);

@@ -1,0 +1,375 @@
+// SPDX-License-Identifier: MIT
+#include "commands/ps/process_list.h"
+
+#include "model/packed_row.h"
+
+/* After --at, so many rows are read for the endings: about a fifth of a second. */
+#define ROWS_FOR_ENDINGS 100000
+
+/* With --top, the list is cut whenever it has grown by so many. */
+#define SPARE_PROCESSES 4096
+
+/* Who started whom. */
+
+struct node {
+	struct listed_process *process;
+	struct node *parent;
+	struct node *first_child;
+	struct node *next_sibling;
+	bool listed;
+};
+
+static int compare_owners(const struct listed_process *a, int64_t run, int64_t pid,
+			  int64_t first_us)
+{
+	int order = descending(run, a->run);
+
+	if (!order)
+		order = descending(pid, a->key.pid);
+	return order ? order : descending(first_us, a->first_us);
+}
+
+static int compare_nodes(const void *a, const void *b)
+{
+	const struct listed_process *second = (*(struct node *const *)b)->process;
+
+	return compare_owners((*(struct node *const *)a)->process, second->run, second->key.pid,
+			      second->first_us);
+}
+
+/* The last to have had that PID when the child was born. */
+static struct node *find_parent(struct node *const *by_pid, size_t count,
+				const struct listed_process *child)
+{
+	size_t low = 0, high = count;
+	const struct listed_process *parent;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (compare_owners(by_pid[middle]->process, child->run, child->ppid,
+				   child->first_us) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low)
+		return NULL;
+	parent = by_pid[low - 1]->process;
+	if (parent->run != child->run || parent->key.pid != child->ppid ||
+	    (parent->exit && parent->last_us < child->first_us))
+		return NULL;
+	/* Of two that were born at once, only one can be the other's parent. */
+	return parent->first_us < child->first_us || parent->key.pid < child->key.pid
+		       ? by_pid[low - 1]
+		       : NULL;
+}
+
+static void link_nodes(struct node *root, struct node *nodes, size_t count)
+{
+	struct node **by_pid = xcalloc(count, sizeof(void *));
+
+	for (size_t i = 0; i < count; i++)
+		by_pid[i] = &nodes[i];
+	qsort(by_pid, count, sizeof(void *), compare_nodes);
+	for (size_t i = count; i--;) {
+		struct node *parent = find_parent(by_pid, count, nodes[i].process) ?: root;
+
+		nodes[i].parent = parent;
+		nodes[i].next_sibling = parent->first_child;
+		parent->first_child = &nodes[i];
+	}
+	free(by_pid);
+}
+
+/* Depth first, and without recursion, since a chain of processes can be of any length. */
+static struct node *next_node(struct node *node)
+{
+	if (node->first_child)
+		return node->first_child;
+	while (node && !node->next_sibling)
+		node = node->parent;
+	return node ? node->next_sibling : NULL;
+}
+
+/*
+ * Puts each process after its parent and sets its depth; siblings keep their order. Frees those
+ * that are neither chosen nor an ancestor of one that is. Returns how many are left.
+ */
+static size_t process_tree_arrange(struct listed_process **processes, size_t count)
+{
+	struct node root = { .listed = true }, *nodes = xcalloc(count, sizeof(*nodes));
+	size_t listed = 0;
+
+	for (size_t i = 0; i < count; i++)
+		nodes[i].process = processes[i];
+	link_nodes(&root, nodes, count);
+	for (size_t i = 0; i < count; i++)
+		for (struct node *up = &nodes[i]; processes[i]->chosen && !up->listed;
+		     up = up->parent)
+			up->listed = true;
+	for (struct node *node = root.first_child; node; node = next_node(node)) {
+		if (!node->listed) {
+			process_free(node->process);
+			continue;
+		}
+		node->process->depth = node->parent == &root ? 0 : node->parent->process->depth + 1;
+		processes[listed++] = node->process;
+	}
+	free(nodes);
+	return listed;
+}
+
+int64_t process_duration_us(const struct listed_process *process)
+{
+	return growth_of(process->key.start_us, process->last_us);
+}
+
+void process_free(struct listed_process *process)
+{
+	if (process->exit != process->row)
+		free(process->exit);
+	free(process->row);
+	free(process);
+}
+
+static int compare(const void *a, const void *b, void *context)
+{
+	const struct listed_process *first = *(struct listed_process *const *)a;
+	const struct listed_process *second = *(struct listed_process *const *)b;
+	int by = *(const int *)context, order = 0;
+
+	if (by == ORDER_DURATION)
+		order = descending(process_duration_us(first), process_duration_us(second));
+	else if (by != ORDER_START)
+		order = descending(first->total[by], second->total[by]);
+	if (!order)
+		order = descending(second->first_us, first->first_us);
+	return order ? order : descending(second->key.pid, first->key.pid);
+}
+
+/* A tree keeps those that are not chosen, since they may be ancestors. */
+static void sort_and_cut(struct process_list *list)
+{
+	int64_t room = list->query.top;
+	size_t kept = 0;
+
+	if (list->count)
+		qsort_r(list->at, list->count, sizeof(void *), compare, &list->query.order);
+	for (size_t i = 0; i < list->count; i++) {
+		struct listed_process *process = list->at[i];
+
+		process->chosen = process->chosen && room-- > 0;
+		if (process->chosen || list->query.tree)
+			list->at[kept++] = process;
+		else
+			process_free(process);
+	}
+	list->count = kept;
+}
+
+static bool is_chosen(const struct process_query *query, const struct listed_process *process)
+{
+	struct row row;
+
+	row_unpack(&row, process->row);
+	if (!filter_accepts_pid(&query->filter, row.pid) || !filter_accepts(&query->filter, &row))
+		return false;
+	if (query->failed && process->exit)
+		row_unpack(&row, process->exit);
+	return !query->failed || row_ended_badly(&row);
+}
+
+/* Without a later row, one that was in the last sample before the moment is taken to be alive. */
+static bool was_alive(const struct process_list *list, const struct listed_process *process)
+{
+	int64_t at_us = list->query.at_us;
+
+	return process->alive_at_range_start ||
+	       (at_us && !process->exit && list->cursor.latest_us >= at_us &&
+		process->sample == list->counted_sample);
+}
+
+static void keep_or_drop(struct process_list *list, struct listed_process *process)
+{
+	bool alive = was_alive(list, process);
+
+	process->gone = !process->exit && process->sample < list->counted_sample;
+	process->chosen = alive && is_chosen(&list->query, process);
+	if (!process->chosen && !(alive && list->query.tree)) {
+		process_free(process);
+		return;
+	}
+	list->chosen += process->chosen;
+	list->at = grow_array(list->at, list->count, sizeof(void *));
+	list->at[list->count++] = process;
+	if (!list->query.tree && (int64_t)list->count / 2 - SPARE_PROCESSES > list->query.top)
+		sort_and_cut(list);
+}
+
+static void close_process(struct process_list *list, struct listed_process *process)
+{
+	HASH_REMOVE(list->open, process);
+	keep_or_drop(list, process);
+}
+
+static void close_run(struct process_list *list)
+{
+	while (list->open)
+		close_process(list, list->open);
+	list->counted_sample = 0;
+}
+
+static void begin_sample(void *context, bool new_run)
+{
+	struct process_list *list = context;
+	const struct sample *sample = &list->feed.source->sample;
+
+	if (new_run) {
+		close_run(list);
+		list->run_is_later = sample->time_us >= (list->cursor.range.until_us ?: INT64_MAX);
+	}
+	range_cursor_begin_sample(&list->cursor, sample);
+}
+
+static int add_row(void *context, const struct row *row)
+{
+	struct process_list *list = context;
+
+	list->side = range_cursor_add(&list->cursor, row);
+	list->rows_after += list->side == SIDE_AFTER;
+	if (list->side != SIDE_AFTER && (row->kind == ROW_LIVE || row_opens_sample(row)))
+		list->counted_sample = row->sample;
+	return 0;
+}
+
+static char *pack(struct process_list *list, const struct row *row)
+{
+	list->packed.length = 0;
+	row_pack(&list->packed, row);
+	return memcpy(xcalloc(list->packed.length, 1), list->packed.data, list->packed.length);
+}
+
+static struct listed_process *process_new(struct process_list *list, const struct row *row)
+{
+	struct listed_process *process = xcalloc(1, sizeof(*process));
+
+	process->key = row_key(row);
+	process->run = list->feed.coverage.runs;
+	process->ppid = known(row->first_ppid) ? row->first_ppid : row->ppid;
+	process->first_us = known(row->start_us) ? row->start_us : row->time_us;
+	process->last_us = MIN(row->time_us, list->cursor.range.until_us ?: INT64_MAX);
+	measures_clear(process->total);
+	return process;
+}
+
+/* One that was born just before the moment has no row to go by but the next. */
+static bool counts(const struct process_list *list, const struct listed_process *process)
+{
+	return list->side == SIDE_WITHIN || (list->query.at_us && !process->counted);
+}
+
+static void update(struct process_list *list, struct listed_process *process, const struct row *row,
+		   const struct delta *delta)
+{
+	bool after = list->side == SIDE_AFTER, ended = row->kind == ROW_EXIT;
+	int64_t at_us = list->query.at_us;
+
+	if (counts(list, process)) {
+		for_each_measure (id)
+			process->total[id] =
+				measure_is_counter(id)
+					? add_known(process->total[id], delta->amount[id])
+					: MAX(process->total[id], delta->peak[id]);
+		/* Samples before the moment may have been skipped, so only this row can say. */
+		if (list->query.at_us)
+			process->total[MEASURE_RSS] = MAX(row->peak_rss_kb, row->memory.rss);
+		process->counted = true;
+	}
+	if (!process->row ||
+	    (!after && (ended || delta->changed || row->execs != process->execs))) {
+		free(process->row);
+		process->row = pack(list, row);
+	}
+	if (ended && (!after || at_us))
+		process->exit = after ? pack(list, row) : process->row;
+	if (!after || process->exit)
+		process->last_us = row->time_us;
+	/* Without Start_Time, an exit row has the time of its sample, which is after the death. */
+	if (at_us)
+		process->alive_at_range_start |=
+			after || (row->time_us == at_us && known(row->start_us));
+	else
+		process->alive_at_range_start |= list->side != SIDE_BEFORE;
+	process->execs = row->execs;
+	process->sample = row->sample;
+}
+
+static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
+{
+	struct process_list *list = context;
+	const struct process_key key = row_key(row);
+	bool ended = row->kind == ROW_EXIT, is_open;
+	struct listed_process *process;
+
+	HASH_FIND(hh, list->open, &key, sizeof(key), process);
+	/* Without Start_Time, a PID can have had another owner before, or have one already. */
+	if (process && ended && !known(key.start_us) && process->sample == row->sample) {
+		process = NULL;
+	} else if (process && delta->first && !known(key.start_us)) {
+		close_process(list, process);
+		process = NULL;
+	}
+	is_open = process;
+	if (!is_open && list->side == SIDE_AFTER &&
+	    (list->run_is_later || !known(key.start_us) ||
+	     key.start_us >= list->cursor.range.until_us))
+		return;
+	if (!is_open)
+		process = process_new(list, row);
+	update(list, process, row, delta);
+	if (ended)
+		(is_open ? close_process : keep_or_drop)(list, process);
+	else if (!is_open)
+		HASH_ADD(hh, list->open, key, sizeof(key), process);
+}
+
+static bool has_read_enough(const struct process_list *list)
+{
+	return range_cursor_is_over(&list->cursor) &&
+	       (!list->query.at_us || !list->open || list->rows_after > ROWS_FOR_ENDINGS);
+}
+
+int process_list_read(struct process_list *list, struct source *source,
+		      const struct process_query *query)
+{
+	int got = 1;
+
+	*list = (struct process_list){ .query = *query };
+	range_cursor_init(&list->cursor,
+			  query->at_us ? (struct time_range){ .until_us = query->at_us + 1 }
+				       : source->range);
+	/* The feed is to hide nothing: the rows around a stretch tell who was alive in it. */
+	source->range = (struct time_range){ 0 };
+	feed_init(&list->feed, source);
+	feed_add_sink(&list->feed, (struct sink){ .context = list,
+						  .begin_sample = begin_sample,
+						  .add_row = add_row,
+						  .add_delta = add_delta });
+	while (!has_read_enough(list) && (got = feed_next(&list->feed)) > 0)
+		;
+	feed_finish(&list->feed);
+	close_run(list);
+	sort_and_cut(list);
+	if (query->tree)
+		list->count = process_tree_arrange(list->at, list->count);
+	return MIN(got, 0);
+}
+
+void process_list_free(struct process_list *list)
+{
+	while (list->count)
+		process_free(list->at[--list->count]);
+	free(list->at);
+	buffer_free(&list->packed);
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+#include "commands/record/metrics.h"
+
+#include "pipeline/groupings.h"
+
+static struct group_key group_by_program_and_service(const struct row *row)
+{
+	struct group_key key = group_by_program(row);
+
+	key.qualifier = row->derived.service ? row->derived.service : "";
+	return key;
+}
+
+static const char *cut(char out[METRICS_NAME_BYTES], const char *text)
+{
+	if (text)
+		*(char *)mempcpy(out, text, strnlen(text, METRICS_NAME_BYTES - 1)) = '\0';
+	return text ? out : NULL;
+}
+
+/* A name keeps its place for good: a series that came back would have to start from zero. */
+static struct metrics_group *group_for(struct group_table *table, const struct row *row,
+				       bool crashing)
+{
+	size_t places = METRICS_PROGRAMS + (crashing ? METRICS_CRASHING_PROGRAMS : 0);
+	char name[METRICS_NAME_BYTES], qualifier[METRICS_NAME_BYTES];
+	struct group_key key = table->key(row);
+	struct group *group;
+
+	key.name = cut(name, key.name);
+	key.qualifier = cut(qualifier, key.qualifier);
+	group = group_table_find(table, key);
+	if (!group && group_table_count(table) >= places) {
+		key.name = METRICS_OTHER;
+		key.qualifier = key.qualifier ? METRICS_OTHER : NULL;
+	}
+	return (struct metrics_group *)(group ? group : group_table_get(table, key));
+}
+
+static void begin_sample(void *context, bool new_run)
+{
+	struct metrics *metrics = context;
+
+	for (size_t i = 0; i < METRICS_TABLES; i++)
+		group_table_begin_sample(&metrics->tables[i]);
+	resources_begin_sample(&metrics->resources, new_run);
+	metrics->blocked_us = 0;
+}
+
+static void add_resource(void *context, const struct row *row, const struct delta *delta)
+{
+	resources_add(&((struct metrics *)context)->resources, row, delta);
+}
+
+static void add_to_table(struct group_table *table, const struct row *row,
+			 const struct delta *delta, int64_t loop_lives)
+{
+	struct metrics_group *program = group_for(table, row, loop_lives || row_is_crash(row));
+
+	group_table_add_to(table, &program->group, row, delta);
+	program->loop_lives += loop_lives;
+	program->oom_kills += row_is_oom_kill(row);
+	if (row->kind == ROW_EXIT && known(row->cause))
+		program->exits_by_cause[row->cause]++;
+	else if (row->kind == ROW_EXIT)
+		program->exits_unexplained++;
+}
+
+static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
+{
+	struct metrics *metrics = context;
+	int64_t loop_lives = metrics->summary->findings.new_loop_lives;
+
+	metrics->blocked_us = MAX(metrics->blocked_us, row->blocked_us);
+	for (size_t i = 0; i < METRICS_TABLES; i++)
+		add_to_table(&metrics->tables[i], row, delta, loop_lives);
+}
+
+static int end_sample(void *context, const struct sample *sample)
+{
+	struct metrics *metrics = context;
+
+	for (size_t i = 0; i < METRICS_TABLES; i++)
+		group_table_end_sample(&metrics->tables[i]);
+	return 0;
+}
+
+void metrics_attach(struct metrics *metrics, struct feed *feed, const struct summary *summary)
+{
+	metrics->summary = summary;
+	resources_init(&metrics->resources);
+	group_table_init(&metrics->tables[METRICS_BY_COMM], group_by_comm,
+			 sizeof(struct metrics_group));
+	group_table_init(&metrics->tables[METRICS_BY_PROGRAM], group_by_program_and_service,
+			 sizeof(struct metrics_group));
+	feed_add_sink(feed, (struct sink){ .context = metrics,
+					   .begin_sample = begin_sample,
+					   .add_resource = add_resource,
+					   .add_delta = add_delta,
+					   .end_sample = end_sample });
+}
+
+void metrics_free(struct metrics *metrics)
+{
+	for (size_t i = 0; i < METRICS_TABLES; i++)
+		group_table_clear(&metrics->tables[i]);
+	resources_free(&metrics->resources);
+}

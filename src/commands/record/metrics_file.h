@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* Prometheus's text format. */
+#pragma once
+
+#include <stdio.h>
+
+#include "commands/record/metrics.h"
+
+/* The file that --prometheus keeps for node_exporter. */
+struct metrics_file {
+	const char *path;
+	bool failing;
+};
+
+/* Refuses a path that cannot be written, or whose replacement would destroy something. */
+int metrics_file_check(const char *path, const char *recording);
+
+/* No reader ever sees a part of it. The recording matters more, so a failure is only a warning. */
+void metrics_file_replace(struct metrics_file *file, const struct metrics *metrics);
+
+void metrics_print(const struct metrics *metrics, FILE *out);

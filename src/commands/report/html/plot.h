@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: MIT */
+/* What the page needs in order to show any stretch and any program: use over time, and runs. */
+#pragma once
+
+#include "commands/report/html/plot_lives.h"
+#include "commands/report/html/timeline.h"
+#include "model/filter.h"
+#include "pipeline/feed.h"
+#include "pipeline/groupings.h"
+#include "pipeline/resources.h"
+
+#define PLOT_BYTES (11 << 19) /* 5.5 MB */
+
+#define PLOT_OTHERS "(other programs)"
+#define PLOT_NAME_BYTES 100 /* the page cuts a longer name */
+
+/* A slot is at least so long, since CPU time is counted by the tick. */
+#define MIN_SLOT_US (4 * US_PER_TICK)
+
+/* The values of a member's track. view/page_data.js has them in the same order. */
+enum plot_value {
+	PLOT_CPU_US,
+	PLOT_WAIT_US,
+	PLOT_READ_BYTES,
+	PLOT_WRITE_BYTES,
+	PLOT_BIRTHS, /* processes that were not in it before */
+	PLOT_EXITS,
+	PLOT_CRASHES,
+
+	/* Only in a merged slot: the most that one of its samples had, for each second */
+	PLOT_CPU_RATE,
+	PLOT_WAIT_RATE,
+	PLOT_IO_RATE,
+	PLOT_ONE_PEAK_KB, /* of a single process, if that is above the RSS of them all */
+
+	PLOT_RSS_KB,
+	PLOT_PSS_KB,
+	PLOT_LIVE,
+};
+
+/* The processes that have one program, one service, and one line of the report's table. */
+struct member {
+	struct group group;
+	char *service; /* or NULL */
+	char *line;
+	struct track track; /* without a type, it was too minor to be kept */
+	struct life_list lives[LIFE_CLASSES];
+
+	int64_t cpu_ns;
+	int64_t births; /* these four are of the latest sample */
+	int64_t exits;
+	int64_t crashes;
+	int64_t peak_kb;
+	int64_t crash_us; /* its latest, while it is among the `crashing` */
+};
+
+struct member_list {
+	struct member **at;
+	size_t count;
+};
+
+struct kernel_event {
+	int64_t time_us;
+	char *message;
+	char *comm;
+};
+
+struct plot {
+	struct timeline timeline;
+	struct group_table members;
+	struct member total;
+	struct member *others; /* stands for those that are not kept; or NULL */
+	int64_t minor_members;
+	struct track machine; /* ten times each resource_level(), plus one; 0 if not known */
+	struct plot_lives lives;
+	struct kernel_event *kernel_events;
+	size_t kernel_event_count;
+	int64_t kernel_events_dropped;
+
+	/* The rest is plot.c's own. */
+	const struct feed *feed;
+	const struct filter *filter;
+	group_key_fn *line_of;
+	struct resources resources;
+	struct member_list living; /* in the sample before */
+	struct member_list crashing;
+	size_t name_bytes;
+	int64_t sample_us;
+	int64_t previous_us;
+	bool run_has_slot;
+	bool slot_is_first; /* of its run */
+};
+
+/* `max_bytes` is PLOT_BYTES, but for tests. */
+void plot_attach(struct plot *plot, struct feed *feed, const struct filter *filter,
+		 group_key_fn *line_of, size_t max_bytes);
+void plot_finish(struct plot *plot);
+
+/* Takes all zeroes too. */
+void plot_free(struct plot *plot);

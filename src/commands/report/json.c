@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: MIT
+#include <math.h>
+
+#include "commands/report/machine.h"
+#include "commands/report/overview.h"
+#include "commands/report/print.h"
+#include "text/crash_sites.h"
+#include "text/downtime.h"
+#include "text/kernel.h"
+
+static void write_time(struct json *json, const char *key, const struct report *report,
+		       int64_t time_us)
+{
+	json_fixed(json, key, wall_clock_us(&report_coverage(report)->source->clock, time_us), 6);
+}
+
+static void write_total(struct json *json, const struct group *group, enum measure_id id)
+{
+	json_measure(json, fmt_total_key(id).text, id, group->total[id]);
+}
+
+/* For runs that ended in more ways than are kept apart. */
+static const struct exit_reason assorted = { .cause = UNKNOWN,
+					     .signal = UNKNOWN,
+					     .exit_code = UNKNOWN };
+
+static void write_identity(struct json *json, const struct identity *identity)
+{
+	json_text(json, "comm", identity->comm);
+	json_text(json, "program", identity_name(identity));
+	json_text(json, "service", identity->service);
+}
+
+static void write_coverage(struct json *json, const struct report *report)
+{
+	const struct coverage *coverage = report_coverage(report);
+	struct phrase filter = overview_filter(report), caveats = overview_caveats(report);
+
+	json_integer(json, "samples", coverage->samples);
+	json_integer(json, "exits", report_exits(report, coverage->exits));
+	json_integer(json, "lost", coverage_lost(coverage));
+	json_integer(json, "missing_stacks",
+		     coverage_any(coverage) & HAS_STACKS ? coverage->missing_stacks : UNKNOWN);
+	json_integer(json, "gaps", coverage_pace(coverage).gaps);
+	write_time(json, "start_time", report, coverage->first_us);
+	json_fixed(json, "seconds", coverage->recorded_us, 6);
+	json_text(json, "kernel", *coverage->kernel ? coverage->kernel : NULL);
+	json_bool(json, "whole_kernel_log", !(MISSING_KERNEL_ERRORS & report->problems));
+	if (*filter.text)
+		json_text(json, "filter", filter.text);
+	estimated_json(json, &report->findings.estimated);
+	json_open(json, "caveats", '[');
+	for (char *rest = caveats.text; *rest;)
+		json_text(json, NULL, strsep(&rest, "\n"));
+	json_close(json, ']');
+}
+
+static void write_ending(struct json *json, int64_t count, const struct exit_reason *reason)
+{
+	json_open(json, NULL, '{');
+	json_integer(json, "count", count);
+	exit_reason_json(json, reason);
+	json_close(json, '}');
+}
+
+static void write_endings(struct json *json, const struct streak *streak)
+{
+	int64_t others = streak->lives;
+
+	json_open(json, "endings", '[');
+	for (size_t i = 0; i < streak->ending_count; i++) {
+		write_ending(json, streak->endings[i].count, &streak->endings[i].exit_reason);
+		others -= streak->endings[i].count;
+	}
+	if (others)
+		write_ending(json, others, &assorted);
+	json_close(json, ']');
+}
+
+static void write_sites(struct json *json, const struct streak *streak)
+{
+	crash_details_json(json, streak->site_count ? &streak->sites->details
+						    : &(struct crash_details){ 0 });
+	json_open(json, "places", '[');
+	for (size_t i = 0; i < streak->site_count && streak->sites[i].key; i++) {
+		json_open(json, NULL, '{');
+		json_integer(json, "count", streak->sites[i].count);
+		crash_details_json(json, &streak->sites[i].details);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void write_loop(struct json *json, const struct report *report,
+		       const struct crash_loop *loop)
+{
+	const struct streak *streak = &loop->streak;
+	const struct ancestor *restarter = &streak->restarter;
+
+	json_text(json, "kind", loop->kind == LOOP_CRASH ? "crash" : "failing");
+	json_integer(json, "exits", streak->lives);
+	json_text(json, "parent_comm", *loop->parent_comm ? loop->parent_comm : NULL);
+	json_text(json, "restarter_comm", restarter->pid ? restarter->comm : NULL);
+	json_integer(json, "restarter_pid", restarter->pid ? restarter->pid : UNKNOWN);
+	exit_reason_json(json, &streak->endings->exit_reason);
+	write_endings(json, streak);
+	write_time(json, "last_time", report, streak->last_death_us);
+	json_bool(json, "still_going", loop->still_going);
+	json_fixed(json, "period_seconds", streak_period_us(streak), 6);
+	json_fixed(json, "lifetime_seconds", streak->lifetime_us / streak->lives, 6);
+	json_fixed(json, "cpu_seconds", streak->cpu_ns, 9);
+	write_sites(json, streak);
+}
+
+static void write_crashes(struct json *json, const struct report *report,
+			  const struct crash_group *group)
+{
+	json_integer(json, "count", group->count);
+	exit_reason_json(json, group->assorted ? &assorted : &group->exit_reason);
+	json_integer(json, "last_pid", group->pid);
+	write_time(json, "last_time", report, group->time_us);
+	crash_details_json(json, &group->site.details);
+}
+
+static void write_leak(struct json *json, const struct leak *leak)
+{
+	const struct growth *growth = &leak->growth;
+
+	bool memory = leak->kind == LEAK_MEMORY;
+
+	if (!memory) {
+		json_text(json, "kind", leak_types[leak->kind].name);
+		json_text(json, "child", *leak->child ? leak->child : NULL);
+	}
+	json_integer(json, "pid", leak->pid);
+	json_fixed(json, memory ? "kb_per_second" : "per_second",
+		   llround(growth->per_second * 1000), 3);
+	json_integer(json, memory ? "from_kb" : "from", growth->from.level);
+	json_integer(json, memory ? "to_kb" : "to", growth->to.level);
+	json_fixed(json, "seconds", growth->to.time_us - growth->from.time_us, 6);
+	json_integer(json, "runs", leak->lives);
+	json_bool(json, "may_be_warm_up", leak->may_be_warm_up);
+}
+
+static void write_survivor(struct json *json, const struct report *report,
+			   const struct finding *finding)
+{
+	json_integer(json, "pid", finding->survivor->key.pid);
+	write_time(json, "start_time", report, finding->survivor->key.start_us);
+	if (finding->kind == FINDING_LEFTOVER)
+		return;
+	kernel_stack_json(json, finding->survivor->kernel_stack);
+	crash_details_json(json, &finding->survivor->site.details);
+}
+
+static void write_finding(struct json *json, const struct report *report,
+			  const struct finding *finding)
+{
+	bool nobody = (finding->kind == FINDING_KERNEL && !*identity_name(finding->identity)) ||
+		      (finding->kind == FINDING_OTHER_LEAK && finding->leak->kind == LEAK_KERNEL);
+
+	json_open(json, NULL, '{');
+	write_identity(json, nobody ? &(struct identity){ 0 } : finding->identity);
+	switch (finding->kind) {
+	case FINDING_KERNEL:
+		kernel_error_json(json, finding->kernel);
+		write_time(json, "last_time", report, finding->kernel->time_us);
+		break;
+	case FINDING_HUNG:
+		hang_json(json, finding->hang);
+		write_time(json, "last_time", report, finding->hang->time_us);
+		break;
+	case FINDING_TIMED_OUT:
+	case FINDING_LEFTOVER:
+		write_survivor(json, report, finding);
+		break;
+	case FINDING_LOOP:
+		write_loop(json, report, finding->loop);
+		break;
+	case FINDING_LEAK:
+	case FINDING_OTHER_LEAK:
+		write_leak(json, finding->leak);
+		break;
+	default:
+		write_crashes(json, report, finding->crashes);
+	}
+	chain_json(json, finding_chain(finding));
+	json_close(json, '}');
+}
+
+/* crashes[] has those of a loop too. */
+static bool is_in_json(const struct finding *finding)
+{
+	if (finding->kind == FINDING_KERNEL)
+		return kernel_error_is_fault(finding->kernel);
+	return finding->kind != FINDING_HUNG || !finding->unlisted;
+}
+
+/* `kinds` has a bit for each. */
+static void write_findings(struct json *json, const char *key, const struct report *report,
+			   uint64_t kinds)
+{
+	json_open(json, key, '[');
+	for_each_finding (finding, &report->findings, kinds)
+		if (is_in_json(finding))
+			write_finding(json, report, finding);
+	json_close(json, ']');
+}
+
+static void write_program(struct json *json, const struct report *report,
+			  const struct program *program, bool named)
+{
+	const struct group *group = &program->group;
+
+	json_open(json, NULL, '{');
+	if (named)
+		json_text(json, "name", program_name(program));
+	json_text(json, "comm", program->comm);
+	json_integer(json, "processes", group->processes);
+	json_integer(json, "exits", report_exits(report, group->exits));
+	json_integer(json, "crashes", report_crashes(report, group));
+	for_each_measure (id)
+		if (measures[id].shown & IN_REPORT)
+			write_total(json, group, id);
+	json_close(json, '}');
+}
+
+void report_json(const struct report *report, int64_t top, FILE *out)
+{
+	struct json json = { .out = out, .lines_to_depth = 2 };
+	size_t limit = known(top) ? (size_t)top : SIZE_MAX;
+
+	json_open(&json, NULL, '{');
+	write_coverage(&json, report);
+	for_each_measure (id)
+		if ((measures[id].shown & IN_REPORT) && measure_is_counter(id))
+			write_total(&json, &report->totals->groups.all, id);
+	write_total(&json, &report->totals->groups.all, MEASURE_PSS);
+	write_time(&json, "peak_pss_time", report, report->peak_pss_us);
+	write_findings(&json, "crash_loops", report, BIT(FINDING_LOOP));
+	write_findings(&json, "crashes", report, BIT(FINDING_OOM) | BIT(FINDING_CRASH));
+	write_findings(&json, "leaks", report, BIT(FINDING_LEAK));
+	write_findings(&json, "other_leaks", report, BIT(FINDING_OTHER_LEAK));
+	write_findings(&json, "kernel_errors", report, BIT(FINDING_KERNEL));
+	write_findings(&json, "hung", report, BIT(FINDING_HUNG));
+	write_findings(&json, "timed_out", report, BIT(FINDING_TIMED_OUT));
+	write_findings(&json, "leftovers", report, BIT(FINDING_LEFTOVER));
+	downtime_json(&json, report_coverage(report), &report->findings.downtime);
+	machine_json(&json, report);
+	resources_json(&json, &report->resources);
+	json_open(&json, "programs", '[');
+	for (size_t i = 0; i < MIN(limit, report->by[BY_COMM].count); i++)
+		write_program(&json, report, report->by[BY_COMM].programs[i], false);
+	json_close(&json, ']');
+	json_open(&json, "groups", '[');
+	for (size_t i = 0; i < MIN(limit, report->totals->count); i++)
+		write_program(&json, report, report->totals->programs[i], true);
+	json_close(&json, ']');
+	json_close(&json, '}');
+}

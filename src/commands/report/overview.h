@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* The sentences about a report as a whole, which its text, its JSON and its page share. */
+#pragma once
+
+#include "commands/report/report.h"
+#include "text/fmt.h"
+
+/* These hold names as they are: escape them for wherever they go. */
+struct phrase overview_recording(const struct report *report);
+struct phrase overview_totals(const struct report *report);
+
+/* Whether the table in that place, IN_REPORT or IN_REPORT_TEXT, has a column for the measure. */
+bool overview_has_column(const struct report *report, enum measure_id id, enum measure_place place);
+
+/* Which processes the report or its recording leaves out; empty if none. */
+struct phrase overview_filter(const struct report *report);
+
+/* What the recording lacks. Each sentence ends in a newline. */
+struct phrase overview_caveats(const struct report *report);
+
+/* What to say when there is no finding, and whether that is good news without reserve. */
+struct phrase overview_no_findings(const struct report *report);
+bool overview_is_all_clear(const struct report *report);

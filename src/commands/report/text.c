@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: MIT
+#include "commands/report/machine.h"
+#include "commands/report/overview.h"
+#include "commands/report/print.h"
+#include "text/crash_sites.h"
+#include "text/findings.h"
+#include "text/moments.h"
+#include "text/screen.h"
+#include "text/table.h"
+
+#define DEFAULT_PROGRAMS 8
+#define DEFAULT_FINDINGS 5
+#define LARGEST_PROGRAMS 3
+#define FULL_TABLE_WIDTH 112
+
+/* These end with the command that shows their moment. */
+#define LEADING_ON (BIT(FINDING_KERNEL) | BIT(FINDING_LOOP) | BIT(FINDING_OOM) | BIT(FINDING_CRASH))
+
+static void print_finding(const struct report *report, const struct finding *finding, FILE *out)
+{
+	const struct finding_text text = fmt_finding(report_coverage(report), finding);
+	bool broke_off = finding->kind == FINDING_DOWNTIME && finding->hole->abrupt;
+	struct site_lines sites;
+
+	fprintf(out, "  %s\n", fmt_sentence(text.headline.text).text);
+	fmt_sites(&sites, report_coverage(report), finding, true);
+	for (size_t i = 0; i < sites.count; i++)
+		fprintf(out, "    %s\n", fmt_sentence(sites.at[i].text).text);
+	fprintf(out, "    %s\n", fmt_sentence(text.detail.text).text);
+	if (report->config.path_count && (BIT(finding->kind) & LEADING_ON || broke_off)) {
+		const struct span span = finding_span(&report->findings, finding);
+		char *command = command_for_moment(report->config.paths, report->config.path_count,
+						   report->feed.source,
+						   broke_off ? span.from_us : span.to_us);
+
+		fprintf(out, "    %s\n", command);
+		free(command);
+	}
+}
+
+static void print_findings(const struct report *report, int64_t limit, FILE *out)
+{
+	const struct findings *findings = &report->findings;
+
+	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
+		const struct finding *finding = NULL;
+		int64_t seen = 0;
+
+		while ((finding = findings_next(findings, kind, finding))) {
+			if (!seen++)
+				fprintf(out, "%s%s%s\n", style(out, STYLE_ALARM),
+					finding_titles[kind], style(out, STYLE_PLAIN));
+			if (seen <= limit)
+				print_finding(report, finding, out);
+		}
+		if (seen > limit)
+			fprintf(out, "  and %s more; --top N shows them\n",
+				fmt_count(seen - limit).text);
+	}
+	if (!findings_any_listed(findings))
+		fprintf(out, "%s\n", overview_no_findings(report).text);
+	fputs(fmt_hints(findings).text, out);
+}
+
+static void print_shortages(const struct report *report, FILE *out)
+{
+	enum shortage_kind scarce[SHORTAGE_KINDS];
+	size_t count = machine_shortages(report, scarce);
+
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, "%s\n", fmt_sentence(fmt_shortage(report, scarce[i]).text).text);
+}
+
+static int64_t size_kb(const struct program *program)
+{
+	const int64_t *total = program->group.total;
+
+	return total[known(total[MEASURE_PSS]) ? MEASURE_PSS : MEASURE_RSS];
+}
+
+/* The size from which a program is among the largest. */
+static int64_t large_kb(const struct report *report)
+{
+	int64_t bound = INT64_MAX;
+
+	for (int round = 0; round < LARGEST_PROGRAMS; round++) {
+		int64_t next = 1;
+
+		for (size_t i = 0; i < report->totals->count; i++)
+			if (size_kb(report->totals->programs[i]) < bound)
+				next = MAX(next, size_kb(report->totals->programs[i]));
+		bound = next;
+	}
+	return bound;
+}
+
+static bool has_column(const struct report *report, enum measure_id id)
+{
+	return overview_has_column(report, id, IN_REPORT_TEXT) &&
+	       !(measures[id].minor && overview_has_column(report, MEASURE_FILES, IN_REPORT_TEXT) &&
+		 screen_columns() < FULL_TABLE_WIDTH);
+}
+
+/* The busiest; and by default the largest too, which are often idle. */
+static void print_programs(const struct report *report, int64_t top, FILE *out)
+{
+	int64_t busiest = known(top) ? top : DEFAULT_PROGRAMS, shown = 0;
+	int64_t large = large_kb(report), room = known(top) ? 0 : LARGEST_PROGRAMS;
+	struct table table = { 0 };
+
+	table_column(&table, 'l', fmt_upper(report_grouping(report)->title).text);
+	table_column(&table, 'r', "PROCS");
+	for_each_measure (id)
+		if (has_column(report, id))
+			table_column(&table, 'r', fmt_upper(fmt_total_title(id).text).text);
+	for (size_t i = 0; i < report->totals->count; i++) {
+		const struct program *program = report->totals->programs[i];
+
+		if (shown >= busiest && (size_kb(program) < large || room-- <= 0))
+			continue;
+		shown++;
+		table_cell(&table, program_name(program));
+		table_cell(&table, fmt_count(program->group.processes).text);
+		for_each_measure (id)
+			if (has_column(report, id))
+				table_cell(&table, fmt_measure(id, program->group.total[id]).text);
+	}
+	table_print(&table, out);
+	if (shown < (int64_t)report->totals->count)
+		fprintf(out, "and %s more; --top N shows them\n",
+			fmt_count((int64_t)report->totals->count - shown).text);
+	fprintf(out, "%s\n", overview_totals(report).text);
+}
+
+void report_text(const struct report *report, int64_t top, FILE *out)
+{
+	struct phrase filter = overview_filter(report), caveats = overview_caveats(report);
+	char *rest = caveats.text;
+
+	if (*filter.text)
+		fprintf(out, "%s\n", fmt_sentence(filter.text).text);
+	print_findings(report, known(top) ? top : DEFAULT_FINDINGS, out);
+	print_shortages(report, out);
+	if (report->totals->count) {
+		fputc('\n', out);
+		print_programs(report, top, out);
+	}
+	if (*fmt_audit(report).text)
+		fprintf(out, "%s\n", fmt_audit(report).text);
+	fprintf(out, "\n%s.\n", fmt_name(overview_recording(report).text).text);
+	if (!*rest && report_coverage(report)->samples)
+		fputs("The recording is complete: no exit lost, no gap.\n", out);
+	while (*rest)
+		fprintf(out, "  %s\n", strsep(&rest, "\n"));
+}

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: MIT
+#include "commands/top/intervals.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/packed_row.h"
+
+#define AMOUNTS_BYTES (PROCESS_MEASURES * sizeof(int64_t))
+
+void interval_hold(struct interval **holder, struct interval *interval)
+{
+	struct interval *before = *holder;
+
+	if (interval)
+		interval->holders++;
+	*holder = interval;
+	if (!before || --before->holders)
+		return;
+	buffer_free(&before->entries);
+	free(before);
+}
+
+bool interval_read(const struct interval *interval, size_t offset, struct interval_entry *entry)
+{
+	const char *data = interval->entries.data;
+
+	if (offset >= interval->entries.length)
+		return false;
+	memcpy(entry->amount, data + offset, AMOUNTS_BYTES);
+	entry->offset = offset;
+	entry->next = (size_t)(row_unpack(&entry->row, data + offset + AMOUNTS_BYTES) - data);
+	return true;
+}
+
+void interval_fill_pss(struct interval *interval, struct interval_entry *entry,
+		       struct source *source)
+{
+	const struct process_key key = row_key(&entry->row);
+
+	if (entry->row.kind != ROW_LIVE || known(entry->amount[MEASURE_PSS]))
+		return;
+	entry->amount[MEASURE_PSS] =
+		known(entry->row.memory_owner) ? 0 : source_read_pss(source, &key);
+	memcpy(interval->entries.data + entry->offset, entry->amount, AMOUNTS_BYTES);
+}
+
+struct interval *intervals_find(const struct intervals *intervals, int64_t time_us)
+{
+	size_t at = intervals->count;
+
+	while (at && intervals->at[at - 1]->reach_us >= time_us)
+		at--;
+	return at < intervals->count && intervals->at[at]->after_us < time_us ? intervals->at[at]
+									      : NULL;
+}
+
+static void drop_oldest(struct intervals *intervals, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		interval_hold(&intervals->at[i], NULL);
+	intervals->count -= count;
+	if (count)
+		memmove(intervals->at, intervals->at + count, intervals->count * sizeof(void *));
+}
+
+static size_t bytes_of(const struct interval *interval)
+{
+	return sizeof(*interval) + interval->entries.length;
+}
+
+/* A quarter at a time, so that the others are seldom moved. */
+static void make_room(struct intervals *intervals)
+{
+	size_t count = 0;
+
+	if (intervals->bytes <= intervals->max_bytes)
+		return;
+	while (count + 1 < intervals->count && intervals->bytes > intervals->max_bytes / 4 * 3 &&
+	       intervals->at[count]->reach_us < intervals->keep_from_us)
+		intervals->bytes -= bytes_of(intervals->at[count++]);
+	drop_oldest(intervals, count);
+}
+
+static void begin_sample(void *context, bool new_run)
+{
+	struct intervals *intervals = context;
+
+	if (new_run)
+		intervals->previous_us = UNKNOWN;
+	if (intervals->open)
+		return;
+	interval_hold(&intervals->open, xcalloc(1, sizeof(struct interval)));
+	intervals->open->time_us = UNKNOWN;
+}
+
+static int add_row(void *context, const struct row *row)
+{
+	struct intervals *intervals = context;
+	struct interval *open = intervals->open;
+
+	open->reach_us = MAX(open->reach_us, row->kind == ROW_LIVE ? 0 : row->time_us);
+	if (!known(open->time_us) && (row_opens_sample(row) || row->kind == ROW_LIVE))
+		open->time_us = row->time_us;
+	return 0;
+}
+
+static void add_entry(struct intervals *intervals, const struct row *row, const int64_t *amount)
+{
+	struct interval *interval = NULL;
+	size_t before;
+
+	if (row->kind == ROW_EXIT && known(row->start_us) && intervals->feed->source->ready_fd < 0)
+		interval = intervals_find(intervals, row->time_us);
+	if (!interval)
+		interval = intervals->open;
+	before = interval->entries.length;
+	buffer_append(&interval->entries, amount, AMOUNTS_BYTES);
+	row_pack(&interval->entries, row);
+	interval->exits += row->kind == ROW_EXIT;
+	if (interval != intervals->open)
+		intervals->bytes += interval->entries.length - before;
+}
+
+/* What an extra sample saw a process use is carried on to its next row. */
+static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
+{
+	struct intervals *intervals = context;
+	int64_t amount[PROCESS_MEASURES], *carried = *data;
+
+	for_each_measure (id)
+		amount[id] = carried && measure_is_counter(id)
+				     ? add_known(carried[id], delta->amount[id])
+				     : delta->amount[id];
+	free(carried);
+	*data = NULL;
+	if (row->kind == ROW_LIVE && intervals->feed->source->sample.extra)
+		*data = memcpy(xcalloc(1, AMOUNTS_BYTES), amount, AMOUNTS_BYTES);
+	else
+		add_entry(intervals, row, amount);
+}
+
+static void release(void *context, void *data)
+{
+	free(data);
+}
+
+static void close_interval(struct intervals *intervals, const struct sample *sample)
+{
+	struct interval *open = intervals->open;
+
+	if (!known(open->time_us))
+		open->time_us = MAX(sample->time_us, open->reach_us);
+	open->elapsed_us = growth_of(intervals->previous_us, open->time_us);
+	open->after_us = intervals->reach_us;
+	open->reach_us = MAX(MAX(open->reach_us, open->time_us), open->after_us + 1);
+	open->cpus = sample->cpus;
+	open->lost = sample->lost;
+	open->measured = sample->measured;
+	open->clock = wall_clock_setting(&intervals->feed->source->clock, open->time_us);
+	intervals->previous_us = open->time_us;
+	intervals->reach_us = open->reach_us;
+}
+
+static int end_sample(void *context, const struct sample *sample)
+{
+	struct intervals *intervals = context;
+
+	if (sample->extra) {
+		intervals->open->time_us = UNKNOWN;
+		return 0;
+	}
+	close_interval(intervals, sample);
+	/* Its figures are of all the time that was skipped. */
+	if (sample->after_skip) {
+		drop_oldest(intervals, intervals->count);
+		intervals->bytes = 0;
+		interval_hold(&intervals->open, NULL);
+		return 0;
+	}
+	intervals->bytes += bytes_of(intervals->open);
+	intervals->at = grow_array(intervals->at, intervals->count, sizeof(void *));
+	intervals->at[intervals->count++] = intervals->open;
+	intervals->open = NULL;
+	make_room(intervals);
+	return 0;
+}
+
+void intervals_attach(struct intervals *intervals, struct feed *feed, size_t max_bytes)
+{
+	*intervals = (struct intervals){ .max_bytes = max_bytes,
+					 .keep_from_us = INT64_MAX,
+					 .feed = feed,
+					 .previous_us = UNKNOWN,
+					 .reach_us = UNKNOWN };
+	feed_add_sink(feed, (struct sink){ .context = intervals,
+					   .begin_sample = begin_sample,
+					   .add_row = add_row,
+					   .add_delta = add_delta,
+					   .release = release,
+					   .end_sample = end_sample });
+}
+
+void intervals_clear(struct intervals *intervals)
+{
+	drop_oldest(intervals, intervals->count);
+	interval_hold(&intervals->open, NULL);
+	free(intervals->at);
+	intervals->at = NULL;
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Finds any interval of a recording, reading as little as it can; or a recent one of the machine.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "commands/top/ranking.h"
+#include "pipeline/outline.h"
+
+struct player {
+	struct feed feed;
+	struct intervals intervals;
+	struct interval *current; /* NULL until there is one */
+
+	/* The rest is player.c's own. */
+	struct source *source;
+	char *const *paths; /* NULL for the live machine */
+	size_t path_count;
+	struct progress progress;
+	int64_t first_us;
+	bool may_skip;
+	bool has_skipped;
+	bool at_end;
+	off_t size; /* of the files, when they were opened */
+
+	struct outline outline;
+	off_t outline_size;
+
+	struct crash_search {
+		const struct top_view *view; /* or NULL */
+		int64_t after_us;
+		int64_t until_us;
+		bool latest;
+		int64_t found_us; /* where it is shown */
+		int64_t death_us;
+	} search;
+};
+
+/* The live source stays the caller's, who also runs the feed. With `history`, the past is kept. */
+void player_init_live(struct player *player, struct source *source, bool history);
+void player_init_recording(struct player *player, char *const *paths, size_t count, bool may_skip,
+			   struct progress progress);
+void player_free(struct player *player);
+
+/*
+ * These make an interval the current one, and return 1; or 0 if there is none such. A time outside
+ * all of them leads to the first or the last.
+ */
+int player_go_to(struct player *player, int64_t time_us);
+int player_step(struct player *player, bool forward);
+
+/* Likewise, for a crash that the view shows. Sets its time. */
+int player_go_to_crash(struct player *player, const struct top_view *view, bool forward,
+		       int64_t *time_us);
+
+/* Of the recording as it is now, or of what is kept of the machine's past. It is the player's. */
+int player_outline(struct player *player, const struct outline **outline);

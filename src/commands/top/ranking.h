@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT */
+/* Who used what in one interval: the living, those that ended, and those that ended badly. */
+#pragma once
+
+#include "commands/top/intervals.h"
+#include "model/filter.h"
+#include "pipeline/groupings.h"
+
+#define MAX_SEARCH_BYTES 64
+
+/* How an interval is to be shown. */
+struct top_view {
+	enum measure_id order;
+	const struct grouping *grouping; /* if NULL, the living one by one and the others by name */
+	const struct filter *filter;
+	bool programs;		       /* a name is the Program too, and not only Comm */
+	char search[MAX_SEARCH_BYTES]; /* a part of a name, service or user; a glob; or a PID */
+};
+
+enum top_list_id {
+	TOP_LIVING,
+	TOP_ENDED,
+	TOP_FAILED, /* one by one */
+	TOP_LISTS,
+};
+
+struct top_line {
+	struct group group;
+	size_t offset; /* of its first entry in the interval */
+	int64_t time_us;
+};
+
+/* A list in order, of which `shown` lines from `first` are on the screen. */
+struct top_list {
+	struct group_table groups;
+	struct top_line **at;
+	size_t count;
+	size_t first;
+	size_t shown;
+};
+
+struct top {
+	const struct top_view *view;
+	struct interval *interval;
+	struct source *source; /* to ask for PSS; or NULL */
+	int64_t cpu_ns;
+	struct top_list lists[TOP_LISTS];
+};
+
+/* All zeroes may be ranked and freed. `source` is NULL unless this is its latest interval. */
+void top_rank(struct top *top, const struct top_view *view, struct interval *interval,
+	      struct source *source);
+void top_free(struct top *top);
+
+/* PSS is costly to read, so unless the order or a sum needed it, only the lines shown get it. */
+void top_read_shown_pss(struct top *top);
+
+bool top_view_accepts(const struct top_view *view, const struct row *row);
+
+/* Whether that row is one of those that a line with this key, in that list, stands for. */
+bool top_line_holds(const struct top_view *view, enum top_list_id list, const struct group_key *key,
+		    const struct row *row);

@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: MIT
+#include "findings/findings.h"
+
+static void begin_sample(void *context, bool new_run)
+{
+	struct findings *findings = context;
+
+	if (new_run) {
+		leak_watch_finish(&findings->leaks);
+		kernel_errors_begin_run(&findings->kernel);
+	}
+	hangs_begin_sample(&findings->hangs, new_run);
+	survivors_begin_sample(&findings->survivors);
+}
+
+/* The detectors see every row, so that a finding is the same with a filter as without. */
+static int add_row(void *context, const struct row *row)
+{
+	struct findings *findings = context;
+	const struct filter *filter = findings->config.filter;
+	bool wanted = true, listed = true;
+
+	findings->new_loop_lives = 0;
+	if (filter && row_is_process(row)) {
+		listed = filter_accepts_pid(filter, row->pid);
+		wanted = listed && filter_accepts(filter, row);
+	}
+	loops_note_boot(findings->loop_detector, row->derived.boot);
+	if (listed && row->kind == ROW_EXIT)
+		findings->new_loop_lives = loops_add(findings->loop_detector, row, wanted);
+	if (!row_is_process(row))
+		kernel_errors_add(&findings->kernel, row);
+	if (findings->config.only_loops)
+		return 0;
+	if (wanted) {
+		hangs_add(&findings->hangs, row);
+		estimated_add(&findings->estimated, row);
+	}
+	if (wanted && (findings->coverage->source->sample.measured & WITH_COMMAND))
+		survivors_add(&findings->survivors, row);
+	leak_watch_add(&findings->leaks, row, wanted);
+	if (wanted && row->kind == ROW_EXIT && row_is_crash(row))
+		crashes_add(&findings->crashes, row);
+	return 0;
+}
+
+static int end_sample(void *context, const struct sample *sample)
+{
+	struct findings *findings = context;
+
+	if (known(findings->coverage->sample_us))
+		leak_watch_end_sample(&findings->leaks, findings->coverage->sample_us);
+	survivors_end_sample(&findings->survivors);
+	return 0;
+}
+
+void findings_attach(struct findings *findings, struct feed *feed, struct findings_config config)
+{
+	*findings = (struct findings){ .config = config,
+				       .coverage = &feed->coverage,
+				       .loop_detector = loops_new(),
+				       .crashes = { .max_crashers = config.max_crashers,
+						    .keep_apart = config.keep_apart } };
+	leak_watch_init(&findings->leaks);
+	/* The running machine has only the one run. */
+	if (feed->source->ready_fd < 0)
+		feed->downtime = &findings->downtime;
+	feed_add_sink(feed, (struct sink){ .context = findings,
+					   .wants_chains = !config.only_loops,
+					   .begin_sample = begin_sample,
+					   .add_row = add_row,
+					   .end_sample = end_sample });
+}
+
+static void add(struct findings *findings, struct finding finding)
+{
+	findings->at = grow_array(findings->at, findings->count, sizeof(finding));
+	findings->at[findings->count++] = finding;
+}
+
+/* An OOM kill is always worth a line of its own. */
+static void add_crashes(struct findings *findings, const struct crasher *crasher)
+{
+	for (size_t i = 0; i < crasher->group_count; i++) {
+		const struct crash_group *group = &crasher->groups[i];
+		bool oom = group->exit_reason.oom_kill;
+
+		add(findings,
+		    (struct finding){ oom ? FINDING_OOM : FINDING_CRASH, &crasher->identity,
+				      !oom && group->in_loop == group->count, .crashes = group });
+	}
+}
+
+static int compare_crashes(const void *a, const void *b)
+{
+	const struct finding *first = a, *second = b;
+	int order = descending(second->kind, first->kind);
+
+	if (!order)
+		order = descending(first->crashes->count, second->crashes->count);
+	if (!order)
+		order = identity_compare(first->identity, second->identity);
+	if (!order)
+		order = exit_reason_compare(&first->crashes->exit_reason,
+					    &second->crashes->exit_reason);
+	return order ? order : descending(first->crashes->site.key, second->crashes->site.key);
+}
+
+static void add_leaks(struct findings *findings, const struct leaks *leaks)
+{
+	enum finding_kind kind = leaks->kind == LEAK_MEMORY ? FINDING_LEAK : FINDING_OTHER_LEAK;
+
+	for (size_t i = 0; i < leaks->count; i++) {
+		const struct leak *leak = &leaks->at[i];
+
+		if (!leak_watch_explains(&findings->leaks, leak))
+			add(findings, (struct finding){ kind, &leak->identity, .leak = leak });
+	}
+}
+
+/* Whether the victim's own exit row has made it a finding. */
+static bool has_oom_finding(const struct findings *findings, const struct kernel_error *error)
+{
+	for (const struct crasher *crasher = findings->crashes.crashers; crasher;
+	     crasher = crasher->hh.next)
+		for (size_t i = 0; i < crasher->group_count; i++)
+			if (crasher->groups[i].exit_reason.oom_kill &&
+			    strcmp(crasher->identity.comm, error->identity.comm) == 0)
+				return true;
+	return false;
+}
+
+static void add_kernel_errors(struct findings *findings)
+{
+	kernel_errors_finish(&findings->kernel);
+	for (const struct kernel_error *error = findings->kernel.all; error; error = error->hh.next)
+		add(findings, (struct finding){ FINDING_KERNEL, &error->identity,
+						!kernel_error_is_fault(error) &&
+							has_oom_finding(findings, error),
+						.kernel = error });
+}
+
+static void add_hangs(struct findings *findings)
+{
+	hangs_finish(&findings->hangs);
+	for (const struct hang *hang = findings->hangs.all; hang; hang = hang->hh.next)
+		add(findings, (struct finding){ FINDING_HUNG, &hang->identity,
+						!hang_is_finding(hang), .hang = hang });
+}
+
+/* The last to start comes first: the others mostly wait for it. */
+static void add_survivors(struct findings *findings, enum finding_kind kind,
+			  const struct survivor_list *list)
+{
+	for (size_t i = list->count; i--;)
+		add(findings,
+		    (struct finding){ kind, &list->at[i].identity, .survivor = &list->at[i] });
+}
+
+/* Those where the recorder was cut off come first, and among equals the latest. */
+static void add_downtime(struct findings *findings)
+{
+	static const struct identity nobody = { .comm = "" };
+	struct downtime *downtime = &findings->downtime;
+
+	downtime_finish(downtime, findings->coverage->source);
+	for (int abrupt = true; abrupt >= false; abrupt--)
+		for (size_t i = downtime->count; i--;)
+			if (downtime->holes[i].abrupt == abrupt)
+				add(findings, (struct finding){ FINDING_DOWNTIME, &nobody,
+								.hole = &downtime->holes[i] });
+}
+
+void findings_finish(struct findings *findings)
+{
+	const struct loop_list *loops = &findings->loops;
+	size_t first_crash;
+
+	findings->loops = loops_find(findings->loop_detector, findings->coverage->last_us);
+	crashes_match_loops(&findings->crashes, loops);
+	leak_watch_finish(&findings->leaks);
+
+	add_downtime(findings);
+	add_kernel_errors(findings);
+	add_hangs(findings);
+	add_survivors(findings, FINDING_TIMED_OUT, &findings->survivors.timed_out);
+	for (size_t i = 0; i < loops->count; i++)
+		add(findings, (struct finding){ FINDING_LOOP, &loops->at[i].identity,
+						.loop = &loops->at[i] });
+	first_crash = findings->count;
+	for (const struct crasher *crasher = findings->crashes.crashers; crasher;
+	     crasher = crasher->hh.next)
+		add_crashes(findings, crasher);
+	if (findings->count > first_crash)
+		qsort(findings->at + first_crash, findings->count - first_crash,
+		      sizeof(*findings->at), compare_crashes);
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		add_leaks(findings, &findings->leaks.of[kind]);
+	add_survivors(findings, FINDING_LEFTOVER, &findings->survivors.leftovers);
+}
+
+void findings_free(struct findings *findings)
+{
+	free(findings->at);
+	downtime_free(&findings->downtime);
+	loop_list_free(&findings->loops);
+	loops_free(findings->loop_detector);
+	crashes_free(&findings->crashes);
+	leak_watch_free(&findings->leaks);
+	kernel_errors_free(&findings->kernel);
+	hangs_free(&findings->hangs);
+	survivors_free(&findings->survivors);
+}
+
+const struct finding *findings_after(const struct findings *findings, uint64_t kinds,
+				     const struct finding *previous)
+{
+	for (size_t i = previous ? (size_t)(previous - findings->at) + 1 : 0; i < findings->count;
+	     i++)
+		if (kinds & BIT(findings->at[i].kind))
+			return &findings->at[i];
+	return NULL;
+}
+
+int64_t findings_dropped(const struct findings *findings, enum finding_kind kind)
+{
+	int64_t of_memory = findings->leaks.of[LEAK_MEMORY].dropped;
+	const int64_t dropped[FINDING_KINDS] = {
+		[FINDING_DOWNTIME] = findings->downtime.dropped,
+		[FINDING_KERNEL] = findings->kernel.dropped,
+		[FINDING_HUNG] = findings->hangs.dropped_us >= HUNG_US,
+		[FINDING_TIMED_OUT] = findings->survivors.timed_out.dropped,
+		[FINDING_LOOP] = findings->loops.dropped,
+		[FINDING_CRASH] = findings->crashes.dropped,
+		[FINDING_LEAK] = of_memory,
+		[FINDING_OTHER_LEAK] = leak_watch_dropped(&findings->leaks) - of_memory,
+		[FINDING_LEFTOVER] = findings->survivors.leftovers.dropped,
+	};
+
+	return dropped[kind];
+}
+
+bool findings_hold_secrets(const struct findings *findings, bool with_arguments)
+{
+	for (size_t i = 0; i < findings->count; i++) {
+		size_t count;
+		const struct crash_site *sites = finding_sites(&findings->at[i], &count);
+
+		while (count--)
+			if (sites[count].details.last_words ||
+			    (with_arguments && sites[count].details.cmdline))
+				return true;
+	}
+	return false;
+}
+
+struct span finding_span(const struct findings *findings, const struct finding *finding)
+{
+	switch (finding->kind) {
+	case FINDING_DOWNTIME:
+		return (struct span){ finding->hole->from_us,
+				      MAX(finding->hole->to_us, finding->hole->from_us) };
+	case FINDING_KERNEL:
+		return (struct span){ finding->kernel->time_us, finding->kernel->time_us };
+	case FINDING_HUNG:
+		return (struct span){ finding->hang->time_us - finding->hang->waited_us,
+				      finding->hang->time_us };
+	case FINDING_LOOP:
+		return (struct span){ finding->loop->streak.first_start_us,
+				      finding->loop->streak.last_death_us };
+	case FINDING_OOM:
+	case FINDING_CRASH:
+		return (struct span){ finding->crashes->time_us, finding->crashes->time_us };
+	case FINDING_LEAK:
+	case FINDING_OTHER_LEAK:
+		return (struct span){ finding->leak->first_us, finding->leak->last_us };
+	default:
+		return (struct span){ finding->survivor->key.start_us,
+				      findings->coverage->last_us };
+	}
+}
+
+const char *finding_kernel_stack(const struct finding *finding)
+{
+	if (finding->kind == FINDING_HUNG)
+		return finding->hang->stack;
+	return finding->kind == FINDING_TIMED_OUT ? finding->survivor->kernel_stack : NULL;
+}
+
+const struct chain *finding_chain(const struct finding *finding)
+{
+	size_t count;
+	const struct crash_site *sites = finding_sites(finding, &count);
+
+	return count && sites->chain ? sites->chain : finding->identity->chain;
+}
+
+const struct crash_site *finding_sites(const struct finding *finding, size_t *count)
+{
+	if (finding->kind == FINDING_LOOP) {
+		*count = finding->loop->streak.site_count;
+		return finding->loop->streak.sites;
+	}
+	*count = finding->kind == FINDING_OOM || finding->kind == FINDING_CRASH ||
+		 finding->kind == FINDING_TIMED_OUT;
+	if (!*count)
+		return NULL;
+	return finding->kind == FINDING_TIMED_OUT ? &finding->survivor->site
+						  : &finding->crashes->site;
+}

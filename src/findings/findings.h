@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: MIT */
+/* What went wrong, as data: the same for a report as for the recorder's summary. */
+#pragma once
+
+#include "findings/crashes/crashes.h"
+#include "findings/kernel/hangs.h"
+#include "findings/kernel/kernel_errors.h"
+#include "findings/leaks/leak_watch.h"
+#include "findings/survivors.h"
+#include "model/filter.h"
+#include "pipeline/estimated.h"
+#include "pipeline/feed.h"
+
+enum finding_kind {
+	FINDING_DOWNTIME,
+	FINDING_KERNEL,
+	FINDING_HUNG,
+	FINDING_TIMED_OUT,
+	FINDING_LOOP,
+	FINDING_OOM,
+	FINDING_CRASH,
+	FINDING_LEAK, /* of a process's memory */
+	FINDING_OTHER_LEAK,
+	FINDING_LEFTOVER,
+	FINDING_KINDS,
+};
+
+/* It points into its findings. */
+struct finding {
+	enum finding_kind kind;
+	const struct identity *identity;
+	bool unlisted; /* another finding tells of it already, or only a rule would care */
+	union {
+		const struct hole *hole;
+		const struct crash_loop *loop;
+		const struct crash_group *crashes; /* for FINDING_OOM too */
+		const struct leak *leak;	   /* for FINDING_OTHER_LEAK too */
+		const struct kernel_error *kernel;
+		const struct hang *hang;
+		const struct survivor *survivor; /* FINDING_TIMED_OUT and FINDING_LEFTOVER */
+	};
+};
+
+static inline bool finding_kind_is_leak(enum finding_kind kind)
+{
+	return kind == FINDING_LEAK || kind == FINDING_OTHER_LEAK;
+}
+
+struct findings_config {
+	const struct filter *filter; /* or NULL */
+	bool only_loops;	     /* and the kernel's reports */
+	bool keep_apart;	     /* see struct crashes */
+	size_t max_crashers;	     /* 0 for no limit */
+};
+
+struct findings {
+	struct findings_config config;
+	const struct coverage *coverage;
+	struct loops *loop_detector;
+	int64_t new_loop_lives; /* what loops_add() made of the latest row */
+
+	/* Complete after findings_finish() */
+	struct downtime downtime;
+	struct estimated estimated;
+	struct loop_list loops;
+	struct crashes crashes;
+	struct leak_watch leaks;
+	struct kernel_errors kernel;
+	struct hangs hangs;
+	struct survivors survivors;
+	struct finding *at; /* by kind, the worst first */
+	size_t count;
+};
+
+void findings_attach(struct findings *findings, struct feed *feed, struct findings_config config);
+/* Once, after the last sample. */
+void findings_finish(struct findings *findings);
+void findings_free(struct findings *findings);
+
+/* The next of those kinds, a bit for each, after `previous` or else the first; or NULL. */
+const struct finding *findings_after(const struct findings *findings, uint64_t kinds,
+				     const struct finding *previous);
+
+#define for_each_finding(one, findings, kinds)                                           \
+	for (const struct finding *(one) = findings_after(findings, kinds, NULL); (one); \
+	     (one) = findings_after(findings, kinds, one))
+
+/* Those of that kind that there was no room to keep. */
+int64_t findings_dropped(const struct findings *findings, enum finding_kind kind);
+
+/* Whether any has last words, or `with_arguments` a command line. */
+bool findings_hold_secrets(const struct findings *findings, bool with_arguments);
+
+/* Of its latest process; or NULL. */
+const struct chain *finding_chain(const struct finding *finding);
+
+struct span {
+	int64_t from_us;
+	int64_t to_us;
+};
+
+/* The time that it is about. Of crashes and the kernel's reports, only the latest is known. */
+struct span finding_span(const struct findings *findings, const struct finding *finding);
+
+/* Where it waited; or NULL. */
+const char *finding_kernel_stack(const struct finding *finding);
+
+/* The commonest first. */
+const struct crash_site *finding_sites(const struct finding *finding, size_t *count);

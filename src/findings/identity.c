@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+#include "findings/identity.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "pipeline/chains.h"
+
+#define MAX_KEY_TEXT_BYTES 512
+
+static int compare_texts(const char *a, const char *b)
+{
+	return strcmp(a ? a : "", b ? b : "");
+}
+
+int identity_compare(const struct identity *a, const struct identity *b)
+{
+	int order = strcmp(identity_name(a), identity_name(b));
+
+	if (!order)
+		order = compare_texts(a->service, b->service);
+	return order ? order : strcmp(a->comm, b->comm);
+}
+
+struct identity identity_copy(const struct identity *identity)
+{
+	return (struct identity){ xstrdup(identity->comm),
+				  identity->program ? xstrdup(identity->program) : NULL,
+				  identity->service ? xstrdup(identity->service) : NULL,
+				  chain_hold(identity->chain) };
+}
+
+void identity_free(struct identity *identity)
+{
+	free((char *)identity->comm);
+	free((char *)identity->program);
+	free((char *)identity->service);
+	chain_release(identity->chain);
+	*identity = (struct identity){ 0 };
+}
+
+void key_add(struct buffer *key, const char *text)
+{
+	if (text)
+		buffer_append(key, text, strnlen(text, MAX_KEY_TEXT_BYTES));
+	buffer_append(key, "", 1);
+}
+
+void identity_begin_key(struct buffer *key, const struct identity *identity)
+{
+	key->length = 0;
+	key_add(key, identity_name(identity));
+	key_add(key, identity->service);
+}

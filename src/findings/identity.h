@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Whom a finding is about. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/row_kinds.h"
+
+struct identity {
+	const char *comm;
+	const char *program; /* NULL if the recording has none */
+	const char *service; /* NULL if it is in none */
+	struct chain *chain; /* of the one process that it was taken from; or NULL */
+};
+
+static inline struct identity identity_of(const struct row *row)
+{
+	return (struct identity){ row->comm, row->program, row->derived.service,
+				  row->derived.chain };
+}
+
+static inline const char *identity_name(const struct identity *identity)
+{
+	return identity->program ? identity->program : identity->comm;
+}
+
+/* As for qsort(): by name, then service, then Comm. */
+int identity_compare(const struct identity *a, const struct identity *b);
+
+/* A copy with texts of its own, which holds the chain. */
+struct identity identity_copy(const struct identity *identity);
+void identity_free(struct identity *identity);
+
+/* Adds a text to the key of a hash table. It may be NULL, and one longer than a name is cut. */
+void key_add(struct buffer *key, const char *text);
+
+/* Begins a key with the name and the service. */
+void identity_begin_key(struct buffer *key, const struct identity *identity);

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+#include "findings/kernel/hangs.h"
+
+static void end_run(struct hangs *hangs)
+{
+	for (struct hang *hang = hangs->all; hang; hang = hang->hh.next) {
+		hang->lasts |= hang->sample == hangs->sample;
+		hang->any_lasts |= hang->any_sample == hangs->sample;
+	}
+}
+
+void hangs_begin_sample(struct hangs *hangs, bool new_run)
+{
+	if (new_run) {
+		end_run(hangs);
+		hangs->sample_us = 0;
+	}
+	hangs->sample++;
+}
+
+static struct hang *get(struct hangs *hangs, const struct row *row)
+{
+	const struct identity identity = identity_of(row);
+	struct buffer *key = &hangs->key;
+	struct hang *hang;
+
+	identity_begin_key(key, &identity);
+	key_add(key, row->kernel_stack);
+	HASH_FIND(hh, hangs->all, key->data, key->length, hang);
+	if (hang || HASH_COUNT(hangs->all) == MAX_HANGS)
+		return hang;
+	hang = xcalloc(1, sizeof(*hang) + key->length);
+	keep_text(&hang->stack, row->kernel_stack);
+	memcpy(hang->key, key->data, key->length);
+	HASH_ADD_KEYPTR(hh, hangs->all, hang->key, key->length, hang);
+	return hang;
+}
+
+static void add_wait(struct hangs *hangs, const struct row *row)
+{
+	const struct identity identity = identity_of(row);
+	struct hang *hang = get(hangs, row);
+
+	if (!hang) {
+		hangs->dropped_us = MAX(hangs->dropped_us, row->blocked_us);
+		return;
+	}
+	hang->any_sample = hangs->sample;
+	if (row->blocked_us <= hang->waited_us)
+		return;
+	identity_free(&hang->identity);
+	hang->identity = identity_copy(&identity);
+	hang->sample = hangs->sample;
+	hang->lasts = false;
+	hang->pid = row->pid;
+	hang->tid = row->blocked_tid;
+	hang->waited_us = row->blocked_us;
+	hang->time_us = row->time_us;
+}
+
+void hangs_add(struct hangs *hangs, const struct row *row)
+{
+	if (row_opens_sample(row) && hangs->sample_us)
+		hangs->longest_gap_us = MAX(hangs->longest_gap_us, row->time_us - hangs->sample_us);
+	if (row_opens_sample(row))
+		hangs->sample_us = row->time_us;
+	if (row->kind != ROW_LIVE)
+		return;
+	hangs->any_blocked |= known(row->blocked_us);
+	if (row->blocked_us > 0)
+		add_wait(hangs, row);
+}
+
+static int compare_hangs(const struct hang *a, const struct hang *b)
+{
+	return descending(a->waited_us, b->waited_us);
+}
+
+void hangs_finish(struct hangs *hangs)
+{
+	end_run(hangs);
+	HASH_SORT(hangs->all, compare_hangs);
+}
+
+static void hang_free(struct hang *hang)
+{
+	identity_free(&hang->identity);
+	free(hang->stack);
+	free(hang);
+}
+
+void hangs_free(struct hangs *hangs)
+{
+	HASH_RELEASE(hangs->all, hang_free);
+	buffer_free(&hangs->key);
+}

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: MIT
+#include "findings/leaks/leak_watch.h"
+
+#include "base/hash.h"
+#include "model/measured.h"
+
+#define INIT_PID 1
+
+struct family {
+	int64_t key; /* the parent's PID; for init's children, below zero */
+	struct identity identity;
+	char *child;
+
+	/* The sample under way */
+	int64_t children;
+	int64_t youngest_us;
+	bool has_parent_row;
+	bool wanted;
+};
+
+static void set_identity(struct family *family, struct identity identity)
+{
+	if (family->identity.comm && !identity_compare(&family->identity, &identity))
+		return;
+	identity_free(&family->identity);
+	family->identity = identity_copy(&identity);
+}
+
+static void add_child(struct families *families, const struct row *row, bool wanted)
+{
+	bool of_init = row->ppid <= INIT_PID;
+	int64_t key = of_init ? -1 - (int64_t)text_hash(row_program(row)) : row->ppid;
+	struct family *family = sorted_get(&families->by_parent, key, sizeof(*family));
+
+	family->wanted |= wanted;
+	if (family->children++ && row->start_us <= family->youngest_us)
+		return;
+	family->youngest_us = row->start_us;
+	keep_text(&family->child, row_program(row));
+	if (of_init)
+		set_identity(family, identity_of(row));
+	else if (!family->identity.comm) /* until the parent's own row says more */
+		set_identity(family,
+			     (struct identity){ .comm = row->parent_comm ? row->parent_comm : "" });
+}
+
+/* Takes live rows. A family is wanted if its parent or any child is. */
+static void families_add(struct families *families, const struct row *row, bool wanted)
+{
+	struct family *own = sorted_find(&families->by_parent, row->pid, sizeof(*own));
+
+	if (own) {
+		set_identity(own, identity_of(row));
+		own->has_parent_row = true;
+		own->wanted |= wanted;
+	}
+	if (known(row->ppid))
+		add_child(families, row, wanted);
+}
+
+static void family_free(struct family *family)
+{
+	identity_free(&family->identity);
+	free(family->child);
+}
+
+/* When a parent dies, its children go to another. They are not gone, so that is no reading of 0. */
+static bool has_reading(const struct family *family, struct leaks *leaks)
+{
+	if (family->children)
+		return family->wanted;
+	return (family->has_parent_row || family->key < 0) && leaks_follows(leaks, family->key);
+}
+
+/* Gives the detector a reading of each family. */
+static void families_end_sample(struct families *families, struct leaks *leaks, int64_t now_us)
+{
+	struct family *all = families->by_parent.at;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < families->by_parent.count; i++) {
+		struct family *family = &all[i];
+
+		if (has_reading(family, leaks))
+			leaks_add(leaks, &(struct leak_reading){ .key = family->key,
+								 .start_us = UNKNOWN,
+								 .identity = family->identity,
+								 .child = family->child,
+								 .time_us = now_us,
+								 .level = family->children });
+		if (family->children)
+			all[kept++] = (struct family){ .key = family->key,
+						       .identity = family->identity,
+						       .child = family->child };
+		else
+			family_free(family);
+	}
+	families->by_parent.count = kept;
+}
+
+static void families_clear(struct families *families)
+{
+	for (size_t i = 0; i < families->by_parent.count; i++)
+		family_free((struct family *)families->by_parent.at + i);
+	free(families->by_parent.at);
+	*families = (struct families){ 0 };
+}
+
+void leak_watch_init(struct leak_watch *watch)
+{
+	*watch = (struct leak_watch){ 0 };
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		watch->of[kind].kind = kind;
+}
+
+/*
+ * What the process has taken for itself and keeps, in memory or in swap. Not USS, which rises as a
+ * mapped file is read or a child stops sharing a page, and falls at each fork.
+ */
+static int64_t own_kb(const struct rollup *memory)
+{
+	int64_t kb = memory->anonymous;
+
+	if (!known(kb))
+		return UNKNOWN;
+	kb -= MIN(MAX(memory->lazy_free, 0), kb);
+	kb = add_known(kb, known(memory->swap_pss) ? memory->swap_pss : memory->swap);
+	return add_known(kb, memory->private_hugetlb);
+}
+
+static void add_level(struct leaks *leaks, struct leak_reading *reading, int64_t level)
+{
+	reading->level = level;
+	leaks_add(leaks, reading);
+}
+
+static void add_live(struct leak_watch *watch, const struct row *row)
+{
+	struct leak_reading reading = {
+		.key = row->pid,
+		.start_us = row->start_us,
+		.program_hash = text_hash(row_program(row)) + (uint32_t)row->execs,
+		.identity = identity_of(row),
+		.exe = row->exe,
+		.time_us = row->time_us,
+	};
+
+	if (!known(row->memory_owner))
+		add_level(&watch->of[LEAK_MEMORY], &reading, own_kb(&row->memory));
+	add_level(&watch->of[LEAK_FILES], &reading, row->open_files);
+	/* Few processes ever have a zombie, so the others get no history. */
+	if (row->zombies > 0 || leaks_follows(&watch->of[LEAK_ZOMBIES], row->pid))
+		add_level(&watch->of[LEAK_ZOMBIES], &reading, row->zombies);
+}
+
+static void add_machine(struct leak_watch *watch, const struct row *row)
+{
+	struct leaks *leaks = &watch->of[LEAK_KERNEL];
+
+	leaks_add(leaks, &(struct leak_reading){ .start_us = UNKNOWN,
+						 .identity.comm = "The kernel",
+						 .time_us = row->time_us,
+						 .level = row->slab_unreclaimable });
+}
+
+void leak_watch_add(struct leak_watch *watch, const struct row *row, bool wanted)
+{
+	bool live = row->kind == ROW_LIVE && !row_is_stuck_in_exit(row);
+
+	if (row->kind == ROW_MACHINE)
+		add_machine(watch, row);
+	if (!row_is_process(row) || (!known(row->memory.anonymous) && row_is_kernel_thread(row)))
+		return;
+	if (live)
+		families_add(&watch->families, row, wanted);
+	if (live && wanted) {
+		add_live(watch, row);
+		return;
+	}
+	leaks_end_history(&watch->of[LEAK_MEMORY], row->pid, row->start_us);
+	leaks_end_history(&watch->of[LEAK_FILES], row->pid, row->start_us);
+	leaks_end_history(&watch->of[LEAK_ZOMBIES], row->pid, row->start_us);
+	if (!live)
+		leaks_end_history(&watch->of[LEAK_PROCESSES], row->pid, row->start_us);
+}
+
+void leak_watch_end_sample(struct leak_watch *watch, int64_t now_us)
+{
+	families_end_sample(&watch->families, &watch->of[LEAK_PROCESSES], now_us);
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		leaks_end_sample(&watch->of[kind], now_us);
+}
+
+void leak_watch_finish(struct leak_watch *watch)
+{
+	families_clear(&watch->families);
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		leaks_finish(&watch->of[kind]);
+}
+
+void leak_watch_free(struct leak_watch *watch)
+{
+	families_clear(&watch->families);
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		leaks_free(&watch->of[kind]);
+}
+
+static double rise_of(const struct leak *leak)
+{
+	return (double)(leak->growth.to.level - leak->growth.from.level);
+}
+
+bool leak_watch_explains(const struct leak_watch *watch, const struct leak *leak)
+{
+	double owned_kb = 0;
+
+	if (leak->kind != LEAK_KERNEL)
+		return false;
+	for (const struct leaks *leaks = watch->of; leaks < watch->of + LEAK_KINDS; leaks++) {
+		for (size_t i = 0; i < leaks->count; i++) {
+			const struct leak *other = &leaks->at[i];
+
+			/* One that ended earlier has given all of it back. */
+			if (other->last_us >= leak->growth.to.time_us)
+				owned_kb +=
+					rise_of(other) * (double)leak_types[other->kind].kernel_kb;
+		}
+	}
+	return owned_kb >= rise_of(leak);
+}
+
+uint64_t leak_watch_problems(const struct leak_watch *watch)
+{
+	const struct leaks *memory = &watch->of[LEAK_MEMORY], *kernel = &watch->of[LEAK_KERNEL];
+
+	return (memory->any_judged ? 0 : TOO_SHORT_FOR_LEAKS) |
+	       (memory->any_unreadable ? UNREAD_MEMORY : 0) |
+	       (watch->of[LEAK_FILES].any_unreadable ? NO_OPEN_FILES : 0) |
+	       (kernel->any_judged && !kernel->any_unreadable ? 0 : TOO_SHORT_FOR_SLAB);
+}
+
+int64_t leak_watch_dropped(const struct leak_watch *watch)
+{
+	int64_t dropped = 0;
+
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		dropped += watch->of[kind].dropped;
+	return dropped;
+}

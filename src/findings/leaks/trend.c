@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+#include "findings/leaks/trend.h"
+
+#include <stdlib.h>
+
+#define PARTS 4
+#define MIN_PART_SHARE 0.1
+
+static struct trend_point lower(struct trend_point a, struct trend_point b)
+{
+	return b.level < a.level ? b : a;
+}
+
+void trend_begin_level(struct trend *trend, int64_t level, int32_t readings, int64_t from_us,
+		       int64_t to_us)
+{
+	int64_t step_us = (to_us - from_us) / MAX(readings - 1, 1);
+
+	for (trend->span = 1; (readings - 1) / trend->span >= TREND_POINTS;)
+		trend->span *= 2;
+	trend->count = (readings - 1) / trend->span + 1;
+	trend->in_last = (readings - 1) % trend->span + 1;
+	for (int32_t i = 0; i < trend->count; i++) {
+		trend->lows[i] = (struct trend_point){ from_us + step_us * i * trend->span, level };
+		trend->highs[i] = level;
+	}
+}
+
+void trend_add(struct trend *trend, struct trend_point point)
+{
+
+	if (trend->count && trend->in_last < trend->span) {
+		int32_t last = trend->count - 1;
+
+		trend->lows[last] = lower(trend->lows[last], point);
+		trend->highs[last] = MAX(trend->highs[last], point.level);
+		trend->in_last++;
+		return;
+	}
+	if (trend->count == TREND_POINTS) {
+		trend->count /= 2;
+		trend->span *= 2;
+		for (int32_t i = 0; i < trend->count; i++) {
+			trend->lows[i] = lower(trend->lows[2 * i], trend->lows[2 * i + 1]);
+			trend->highs[i] = MAX(trend->highs[2 * i], trend->highs[2 * i + 1]);
+		}
+	}
+	trend->span = MAX(trend->span, 1);
+	trend->in_last = 1;
+	trend->lows[trend->count] = point;
+	trend->highs[trend->count++] = point.level;
+}
+
+/* A warm-up does not rise in its last part, nor a step in more than one. */
+static bool rises_throughout(const struct trend_point *floor, int32_t count, int64_t min_rise)
+{
+	int64_t total = floor[count - 1].level - floor[0].level;
+
+	if (total < min_rise || floor[count - 1].time_us - floor[0].time_us < TREND_MIN_US)
+		return false;
+	for (int32_t part = 0; part < PARTS; part++) {
+		int64_t rise = floor[(part + 1) * (count - 1) / PARTS].level -
+			       floor[part * (count - 1) / PARTS].level;
+
+		if ((double)rise < MIN_PART_SHARE * (double)total)
+			return false;
+	}
+	return true;
+}
+
+static int compare_rates(const void *a, const void *b)
+{
+	const double *left = a, *right = b;
+
+	return (*left > *right) - (*left < *right);
+}
+
+/* The median slope of all pairs of points, since the last one may be high on a tooth. */
+static double median_rate(const struct trend_point *floor, int32_t count)
+{
+	double rates[TREND_POINTS * TREND_POINTS / 2] = { 0 };
+	size_t pairs = 0;
+
+	for (const struct trend_point *from = floor; from < floor + count; from++)
+		for (const struct trend_point *to = from + 1; to < floor + count; to++)
+			if (to->time_us > from->time_us)
+				rates[pairs++] = (double)(to->level - from->level) * US_PER_S /
+						 (double)(to->time_us - from->time_us);
+	qsort(rates, pairs, sizeof(*rates), compare_rates);
+	return rates[pairs / 2];
+}
+
+bool trend_is_leak(const struct trend *trend, int64_t min_rise, struct growth *growth)
+{
+	/* The level that it never again falls below. A sawtooth's is flat. */
+	struct trend_point floor[TREND_POINTS];
+	int32_t count = trend->count, shortest = MAX(TREND_MIN_POINTS, count / 4);
+	int64_t earlier_high = 0;
+
+	if (count < TREND_MIN_POINTS)
+		return false;
+	floor[count - 1] = trend->lows[count - 1];
+	for (int32_t i = count - 1; i--;)
+		floor[i] = lower(trend->lows[i], floor[i + 1]);
+
+	/* It may have begun late; but a sawtooth's last tooth reaches no new height. */
+	for (int32_t from = 0; from + shortest <= count; from++) {
+		int64_t halfway = floor[from].level / 2 + floor[count - 1].level / 2;
+
+		if (floor[from + 1].level > floor[from].level && earlier_high <= halfway &&
+		    rises_throughout(floor + from, count - from, min_rise)) {
+			/* The first step often holds the start-up, which is no part of the rate. */
+			*growth =
+				(struct growth){ floor[from + 1], floor[count - 1],
+						 median_rate(floor + from + 1, count - from - 1) };
+			return growth->to.time_us > growth->from.time_us;
+		}
+		earlier_high = MAX(earlier_high, trend->highs[from]);
+	}
+	return false;
+}

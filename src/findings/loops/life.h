@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* One life of a program, and whether it ended badly. docs/findings.md has the reasons. */
+#pragma once
+
+#include "findings/crashes/crash_details.h"
+#include "findings/crashes/exit_reason.h"
+
+enum life_kind {
+	LIFE_GOOD,
+	LIFE_BAD,
+	/* By another process. That is bad if it keeps being replaced, as under a watchdog. */
+	LIFE_STOPPED,
+};
+
+struct life {
+	enum life_kind kind;
+	bool managed; /* its parent is a service manager, and started it */
+	bool orphan;
+	int64_t starter; /* the parent at birth */
+	int64_t killer;
+	int64_t start_us;
+	int64_t death_us;
+	int64_t cpu_ns;
+	struct exit_reason exit_reason;
+	struct crash_site site; /* unless it is good; borrowed from the row */
+};
+
+/* From an exit row. */
+struct life life_from_row(const struct row *row);
+
+/* Whether it was started in place of one that had been stopped. */
+bool life_replaces(const struct life *life, const struct life *stopped);

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* Finding crash loops in a stream of exits, in bounded memory. docs/findings.md has the rule. */
+#pragma once
+
+#include "findings/identity.h"
+#include "findings/loops/streak.h"
+
+enum loop_kind {
+	LOOP_CRASH,
+	LOOP_FAILING,
+};
+
+/* Its texts last as long as the detector is left alone. */
+struct crash_loop {
+	struct identity identity;
+	const char *parent_comm;
+	enum loop_kind kind;
+	bool still_going;
+	struct streak streak; /* with at least one ending */
+};
+
+struct loop_list {
+	struct crash_loop *at; /* most runs first */
+	size_t count;
+	int64_t dropped;   /* loops that there was no room to keep */
+	int64_t forgotten; /* likewise, programs with bad runs that might have become one */
+};
+
+/* So many series (see series.h) with bad runs are kept. */
+#define MAX_SERIES 32768
+
+struct loops;
+
+struct loops *loops_new(void);
+void loops_free(struct loops *loops);
+
+/* No loop goes on across a reboot, so each boot has loops of its own. */
+void loops_note_boot(struct loops *loops, int64_t boot);
+
+/*
+ * Takes exit rows, in order of death. A loop is listed if one of its bad runs was `wanted`. Returns
+ * how many runs of that program this one has shown to be in a loop; none is ever counted twice.
+ */
+int64_t loops_add(struct loops *loops, const struct row *row, bool wanted);
+
+/* `now_us` is how far the recording reaches. */
+struct loop_list loops_find(const struct loops *loops, int64_t now_us);
+void loop_list_free(struct loop_list *list);

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+#include "findings/survivors.h"
+
+#include "pipeline/chains.h"
+
+static void survivor_free(struct survivor *survivor)
+{
+	identity_free(&survivor->identity);
+	free(survivor->kernel_stack);
+	crash_site_free(&survivor->site);
+	*survivor = (struct survivor){ 0 };
+}
+
+void survivors_begin_sample(struct survivors *survivors)
+{
+	survivors->latest.count = 0;
+	survivors->latest.dropped = 0;
+	survivors->is_timeout = false;
+}
+
+static void add_live(struct survivors *survivors, const struct row *row)
+{
+	const struct identity identity = identity_of(row);
+	struct survivor_list *latest = &survivors->latest;
+	struct survivor *survivor;
+
+	survivors->total_ticks = row->total_ticks;
+	if (latest->count == MAX_SURVIVORS) {
+		latest->dropped += chain_is_of_command(identity.chain);
+		return;
+	}
+	if (latest->count == survivors->kept) {
+		latest->at = grow_array(latest->at, survivors->kept, sizeof(*survivor));
+		latest->at[survivors->kept++] = (struct survivor){ 0 };
+	}
+	survivor = &latest->at[latest->count++];
+	if (survivor->identity.chain != identity.chain ||
+	    identity_compare(&survivor->identity, &identity)) {
+		identity_free(&survivor->identity);
+		survivor->identity = identity_copy(&identity);
+	}
+	survivor->key = row_key(row);
+	free(survivor->kernel_stack);
+	survivor->kernel_stack = row->kernel_stack ? xstrdup(row->kernel_stack) : NULL;
+}
+
+static void add_exit(struct survivors *survivors, const struct row *row)
+{
+	for (size_t i = survivors->first_dying; i < survivors->timed_out.count && row->stack; i++) {
+		struct survivor *survivor = &survivors->timed_out.at[i];
+
+		if (survivor->key.pid == row->pid && survivor->key.start_us == row->start_us) {
+			const struct crash_site site = crash_site_of_row(row);
+
+			crash_site_add(&survivor->site, &site);
+		}
+	}
+}
+
+static void move_latest_to(struct survivors *survivors, struct survivor_list *list)
+{
+	list->dropped += survivors->latest.dropped;
+	for (size_t i = 0; i < survivors->latest.count; i++) {
+		if (!chain_is_of_command(survivors->latest.at[i].identity.chain))
+			continue;
+		if (list->count == MAX_SURVIVORS) {
+			list->dropped++;
+			continue;
+		}
+		list->at = grow_array(list->at, list->count, sizeof(*list->at));
+		list->at[list->count++] = survivors->latest.at[i];
+		survivors->latest.at[i] = (struct survivor){ 0 };
+	}
+	survivors_begin_sample(survivors);
+}
+
+void survivors_add(struct survivors *survivors, const struct row *row)
+{
+	if (row->kind == ROW_START)
+		survivors->began_us = row->time_us;
+	/* Whether it is the command's may show only from its parent's row, later in the sample. */
+	if (row->kind == ROW_LIVE &&
+	    (row->start_us >= survivors->began_us || chain_is_of_command(row->derived.chain)))
+		add_live(survivors, row);
+	if (row->kind == ROW_EXIT)
+		add_exit(survivors, row);
+	survivors->is_timeout |= row->kind == ROW_TIMEOUT;
+	/* Without machine rows, a last sample that has no rows is not told from the one before. */
+	if (row->end_reason == END_COMMAND && row->total_ticks == survivors->total_ticks)
+		move_latest_to(survivors, &survivors->leftovers);
+}
+
+void survivors_end_sample(struct survivors *survivors)
+{
+	if (!survivors->is_timeout)
+		return;
+	survivors->first_dying = survivors->timed_out.count;
+	move_latest_to(survivors, &survivors->timed_out);
+}
+
+static void list_free(struct survivor_list *list, size_t count)
+{
+	while (count)
+		survivor_free(&list->at[--count]);
+	free(list->at);
+}
+
+void survivors_free(struct survivors *survivors)
+{
+	list_free(&survivors->leftovers, survivors->leftovers.count);
+	list_free(&survivors->timed_out, survivors->timed_out.count);
+	list_free(&survivors->latest, survivors->kept);
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Follows each entity from row to row: the processes, and resources such as the machine. It turns
+ * their running totals into what they used between two rows.
+ */
+#pragma once
+
+#include "model/row_kinds.h"
+
+/* Processes that have stopped having rows, though no exit was seen, are remembered up to here. */
+#define MAX_IDLE_ENTITIES 16384
+
+/* So many users of the table can each keep a pointer for every process. */
+#define ENTITY_DATA_SLOTS 6
+
+/* What processes are grouped by. Each can change during a process's life. */
+enum label {
+	LABEL_COMM,
+	LABEL_PROGRAM,
+	LABEL_SERVICE,
+	LABEL_USER,
+	LABEL_CGROUP,
+	LABELS,
+};
+
+#define LABEL_BIT(label) (1U << (label))
+
+/* What one row adds. Nothing from before the recording is part of it. */
+struct delta {
+	/*
+	 * A counter's growth since the process's row before. A gauge's level, which an exit row
+	 * lacks. In another process's address space memory is 0, so that it counts once.
+	 */
+	int64_t amount[MAX_MEASURES];
+	int64_t peak[MAX_MEASURES]; /* of a gauge, the highest that it is known to have been */
+	int64_t since_us;	    /* the row before, the birth, or else this row's own time */
+	bool first;		    /* the process's first row */
+	unsigned int changed;	    /* a bit for each label that differs from the row before */
+};
+
+/* Receives a process's data once its rows have stopped. A process that comes back has none. */
+typedef void entity_release_fn(void *context, void *data[ENTITY_DATA_SLOTS]);
+
+/*
+ * Receives each row of an entity, and each exit row. A process's `data` is all NULL at first. A
+ * resource has no `data`, and its delta has only `amount` and `since_us`, which is UNKNOWN at
+ * first.
+ */
+typedef void entity_visit_fn(void *context, const struct row *row, const struct delta *delta,
+			     void *data[ENTITY_DATA_SLOTS]);
+
+struct entity_table;
+
+struct entity_table *entity_table_new(entity_visit_fn *visit, entity_release_fn *release,
+				      void *context);
+void entity_table_free(struct entity_table *table);
+
+/* Forgets every process: the run is over. */
+void entity_table_clear(struct entity_table *table);
+
+/* Takes every row. */
+void entity_table_add(struct entity_table *table, const struct row *row);
+
+/* Whether a process came back after it had been forgotten, so that some of its use is missing. */
+bool entity_table_overflowed(const struct entity_table *table);

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: MIT
+#include "pipeline/feed.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <signal.h>
+
+#include "model/names.h"
+#include "model/service.h"
+
+#define MAX_DELAY_US (2 * US_PER_S)
+
+/* A failed assertion raises SIGABRT too, and a parent's may well fail because its child's did. */
+static bool may_be_copy(const struct row *row)
+{
+	const char *exe = row->exe ? row->exe : row->comm;
+
+	if (row->killer_pid != row->pid || row->fault_addr || row->fault_site)
+		return false;
+	return row->signal != SIGABRT || name_is_wrapper(row->comm) || name_is_wrapper(exe) ||
+	       name_is_interpreter(exe);
+}
+
+/* Takes exit rows in order of death, and returns whether this one is such a copy. */
+static bool copied_signals_add(struct copied_signals *signals, const struct row *row)
+{
+	size_t slot = signals->deaths % RECENT_SIGNAL_DEATHS;
+	bool copy = false;
+
+	if (!known(row->signal))
+		return false;
+	for (size_t i = 0; i < RECENT_SIGNAL_DEATHS; i++) {
+		int64_t died_us = signals->recent[i].time_us;
+
+		copy |= signals->recent[i].ppid == row->pid &&
+			signals->recent[i].signal == row->signal && died_us >= row->start_us &&
+			died_us >= row->time_us - MAX_DELAY_US;
+	}
+	signals->recent[slot].ppid = row->ppid;
+	signals->recent[slot].signal = row->signal;
+	signals->recent[slot].time_us = row->time_us;
+	signals->deaths++;
+	return copy && may_be_copy(row);
+}
+
+static const struct sink *sinks_end(const struct feed *feed)
+{
+	return feed->sinks + feed->sink_count;
+}
+
+static void add_delta(void *context, const struct row *row, const struct delta *delta,
+		      void *data[ENTITY_DATA_SLOTS])
+{
+	const struct feed *feed = context;
+
+	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++)
+		if (!data && sink->add_resource)
+			sink->add_resource(sink->context, row, delta);
+		else if (data && sink->add_delta)
+			sink->add_delta(sink->context, row, delta, &data[sink - feed->sinks]);
+}
+
+static void release(void *context, void *data[ENTITY_DATA_SLOTS])
+{
+	const struct feed *feed = context;
+
+	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++)
+		if (data[sink - feed->sinks])
+			sink->release(sink->context, data[sink - feed->sinks]);
+}
+
+void feed_init(struct feed *feed, struct source *source)
+{
+	*feed = (struct feed){ .source = source };
+	coverage_init(&feed->coverage, source);
+	range_cursor_init(&feed->cursor, source->range);
+}
+
+void feed_add_sink(struct feed *feed, struct sink sink)
+{
+	assert(feed->sink_count < MAX_SINKS);
+	feed->sinks[feed->sink_count++] = sink;
+	feed->wants_chains |= sink.wants_chains;
+	if ((sink.add_delta || sink.add_resource) && !feed->entities)
+		feed->entities = entity_table_new(add_delta, release, feed);
+}
+
+static int give_row(const struct feed *feed, const struct row *row)
+{
+	int err = 0;
+
+	for (const struct sink *sink = feed->sinks; !err && sink < sinks_end(feed); sink++)
+		if (sink->add_row)
+			err = sink->add_row(sink->context, row);
+	return err;
+}
+
+static void begin_sample(struct feed *feed)
+{
+	bool new_run = !feed->run_begun;
+
+	feed->sample_begun = feed->run_begun = true;
+	coverage_begin_sample(&feed->coverage, new_run, range_cursor_lead_in(&feed->cursor));
+	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++)
+		if (sink->begin_sample)
+			sink->begin_sample(sink->context, new_run);
+}
+
+static int end_sample(struct feed *feed, int err)
+{
+	coverage_end_sample(&feed->coverage);
+	if (feed->entities && entity_table_overflowed(feed->entities))
+		feed->coverage.problems |= TOO_MANY_PROCESSES;
+	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++)
+		if (!err && sink->end_sample)
+			err = sink->end_sample(sink->context, &feed->source->sample);
+	return err;
+}
+
+int feed_add_row(void *context, const struct row *given)
+{
+	struct row completed = *given, *row = &completed;
+	struct feed *feed = context;
+	char service[SERVICE_BYTES];
+	enum side side;
+	int err = 0;
+
+	if (feed->downtime) {
+		downtime_add(feed->downtime, feed->source, row);
+		row->derived.boot = feed->downtime->boots;
+	}
+	side = range_cursor_add(&feed->cursor, row);
+	if (side == SIDE_AFTER) {
+		if (feed->run_begun)
+			coverage_add_later(&feed->coverage, row, &feed->cursor);
+		return 0;
+	}
+	row->derived.before_range = side == SIDE_BEFORE;
+	row->derived.service = service_of_cgroup(service, row->cgroup);
+	row->derived.copied_signal =
+		row->kind == ROW_EXIT && copied_signals_add(&feed->copied_signals, row);
+	if (feed->wants_chains)
+		row->derived.chain = chains_add(&feed->chains, row, feed->source->sample.measured);
+
+	if (side == SIDE_WITHIN) {
+		if (!feed->sample_begun)
+			begin_sample(feed);
+		coverage_add(&feed->coverage, row, range_cursor_is_past(&feed->cursor));
+		err = give_row(feed, row);
+	}
+	if (!err && feed->entities)
+		entity_table_add(feed->entities, row);
+	return err;
+}
+
+static void begin_run(struct feed *feed)
+{
+	if (feed->entities)
+		entity_table_clear(feed->entities);
+	chains_clear(&feed->chains);
+	feed->run_begun = false;
+}
+
+int feed_next(struct feed *feed)
+{
+	struct source *source = feed->source;
+	/* A chain needs every parent, also those that have ended long ago. */
+	bool may_skip = !(feed->wants_chains && (source->sample.measured & WITH_COMMAND));
+	int err;
+
+	if (range_cursor_is_over(&feed->cursor))
+		return 0;
+	feed->coverage.source_problems |= source->sample.problems;
+	err = source->ops->next(source, may_skip);
+	if (err <= 0)
+		return err;
+	if (source->sample.new_run)
+		begin_run(feed);
+	if (feed->downtime)
+		downtime_begin_sample(feed->downtime, &source->sample);
+	range_cursor_begin_sample(&feed->cursor, &source->sample);
+	feed->sample_begun = false;
+	if (!range_is_set(&source->range))
+		begin_sample(feed);
+	err = source->ops->read_rows(source, feed_add_row, feed);
+	chains_end_sample(&feed->chains);
+	if (feed->sample_begun)
+		err = end_sample(feed, err);
+	else if (!feed->coverage.runs && !range_cursor_is_past(&feed->cursor))
+		feed->coverage.source_problems = 0; /* damage before the range does it no harm */
+	/* A sink's own EAGAIN must not be taken for the source's. */
+	return err == -EAGAIN ? -EIO : err ? err : 1;
+}
+
+int feed_run(struct feed *feed)
+{
+	int got, err = 0;
+
+	while (!err && (got = feed_next(feed)))
+		err = got == -EAGAIN ? source_wait(feed->source) : MIN(got, 0);
+	feed_finish(feed);
+	return err;
+}
+
+void feed_finish(struct feed *feed)
+{
+	entity_table_free(feed->entities);
+	feed->entities = NULL;
+	chains_clear(&feed->chains);
+}

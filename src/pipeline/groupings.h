@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* What a line of a table can be. A grouping is one key function. */
+#pragma once
+
+#include "pipeline/group_table.h"
+
+#define GROUP_NONE "(none)" /* for processes without a service, a user or a cgroup */
+
+group_key_fn group_by_program, group_by_comm, group_by_process;
+
+/* By Comm and Program both, so that a glob matches all of a group or none of it. */
+group_key_fn group_by_both_names;
+
+/* The first five are in the order of GROUPING_CHOICES. */
+enum grouping_id {
+	BY_PROGRAM,
+	BY_COMM,
+	BY_SERVICE,
+	BY_USER,
+	BY_CGROUP,
+	BY_BOTH_NAMES,
+	GROUPINGS,
+};
+
+#define GROUPING_CHOICES "program|comm|service|user|cgroup"
+
+struct grouping {
+	group_key_fn *key;
+	const char *title;
+	const char *plural;
+	bool extended; /* the default format lacks its column */
+};
+
+extern const struct grouping groupings[GROUPINGS];

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+#include "stacks/helper/names.h"
+
+#include <dwarf.h>
+/* It declares an xcalloc() and an xstrdup() of its own. The demanglers use neither. */
+#define xcalloc libiberty_xcalloc
+#define xstrdup libiberty_xstrdup
+#include <libiberty/demangle.h>
+#undef xcalloc
+#undef xstrdup
+
+#include "base/hash.h"
+#include "model/stack.h"
+
+#define MAX_SCOPES 64
+#define MAX_REMEMBERED 2048
+
+/*
+ * Reading the C library's debug file takes some 50 ms, and most stacks have the same frames there.
+ */
+struct remembered {
+	struct remembered_key {
+		struct file_id file;
+		uint64_t address;
+		uint64_t name_hash;
+	} key;
+	UT_hash_handle hh;
+	struct named_address named;
+	char frames[];
+};
+
+static struct remembered *remembered;
+
+/* Without the version of `free@GLIBC_2.2.5`, or the compiler's suffix in `parse.cold`. */
+static char *readable_name(const char *symbol)
+{
+	static const char *const suffixes[] = { "@",	  ".cold",	".constprop.", ".isra.",
+						".llvm.", ".lto_priv.", ".part." };
+	char *name = xstrdup(symbol), *demangled, *suffix;
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
+		if ((suffix = strstr(name, suffixes[i])) && suffix > name && suffix[-1] != '.')
+			*suffix = '\0';
+	/* Rust's first, since its older names are valid as C++ too. */
+	demangled = rust_demangle(name, 0);
+	if (!demangled)
+		demangled = cplus_demangle_v3(name, 0);
+	if (!demangled)
+		return name;
+	free(name);
+	return demangled;
+}
+
+static void write_frame(struct buffer *out, struct named_address *named, struct frame frame,
+			const char *symbol)
+{
+	char *function = symbol && *symbol ? readable_name(symbol) : NULL;
+
+	frame.function = function;
+	frame.source = frame.source ? basename(frame.source) : NULL;
+	frame_write(out, &frame);
+	buffer_append(out, "", 1);
+	named->count++;
+	named->has_function = function;
+	free(function);
+}
+
+/* In a stripped file, the nearest symbol is often another function's. */
+static const char *find_symbol(Dwfl_Module *module, uint64_t address)
+{
+	GElf_Off offset;
+	GElf_Sym symbol;
+	const char *name =
+		dwfl_module_addrinfo(module, address, &offset, &symbol, NULL, NULL, NULL);
+
+	return name && (offset < symbol.st_size || !offset) ? name : NULL;
+}
+
+/* clang writes no index of addresses, so each unit may have to be asked. */
+static Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t address, Dwarf_Addr *bias)
+{
+	Dwarf_Die *unit = dwfl_module_addrdie(module, address, bias);
+
+	if (unit && dwarf_haspc(unit, address - *bias) > 0)
+		return unit;
+	for (unit = NULL; (unit = dwfl_module_nextcu(module, unit, bias));)
+		if (dwarf_haspc(unit, address - *bias) > 0)
+			break;
+	return unit;
+}
+
+/*
+ * The path from the unit down to the innermost scope that holds the address. Returns its length.
+ * dwarf_getscopes() misses what is in a namespace, or was inlined from another unit.
+ */
+static size_t find_scopes(Dwarf_Die *unit, Dwarf_Addr address, Dwarf_Die path[MAX_SCOPES])
+{
+	size_t depth = 0, found = 0;
+
+	if (dwarf_child(unit, path))
+		return 0;
+	for (;;) {
+		if (dwarf_haspc(&path[depth], address) > 0)
+			found = depth + 1;
+		if (depth + 1 < MAX_SCOPES && !dwarf_child(&path[depth], &path[depth + 1])) {
+			depth++;
+			continue;
+		}
+		while (depth >= found && dwarf_siblingof(&path[depth], &path[depth]))
+			if (!depth--)
+				return 0;
+		if (depth < found)
+			return found;
+	}
+}
+
+static const char *inlined_name(Dwarf_Die *scope)
+{
+	Dwarf_Attribute attribute;
+	const char *name =
+		dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute));
+
+	return name ? name : dwarf_diename(scope);
+}
+
+static void move_to_caller(struct frame *frame, Dwarf_Die *unit, Dwarf_Die *inlined)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, line;
+	Dwarf_Files *files;
+
+	frame->source = NULL;
+	if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) ||
+	    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) ||
+	    dwarf_getsrcfiles(unit, &files, NULL))
+		return;
+	frame->source = dwarf_filesrc(files, file, NULL, NULL);
+	frame->line = (int64_t)line;
+}
+
+/* Leaves in `frame` the line of the function that they were inlined into. */
+static void write_inlined(struct buffer *out, struct named_address *named, struct frame *frame,
+			  Dwfl_Module *module, uint64_t address)
+{
+	Dwarf_Die path[MAX_SCOPES];
+	Dwarf_Addr bias;
+	Dwarf_Die *unit = find_unit(module, address, &bias);
+	Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
+	int number;
+
+	if (!line || dwarf_lineno(line, &number))
+		return;
+	frame->source = dwarf_linesrc(line, NULL, NULL);
+	frame->line = number;
+	for (size_t i = find_scopes(unit, address - bias, path); i--;) {
+		if (dwarf_tag(&path[i]) != DW_TAG_inlined_subroutine)
+			continue;
+		write_frame(out, named, *frame, inlined_name(&path[i]));
+		move_to_caller(frame, unit, &path[i]);
+	}
+}
+
+static struct named_address look_up(const struct module *module, uint64_t address)
+{
+	struct frame frame = { .module = module ? mapping_name(module->mapping) : NULL };
+	Dwfl_Module *dwfl = module ? module->dwfl : NULL;
+	struct named_address named = { 0 };
+	static struct buffer frames;
+
+	frames.length = 0;
+	frame.address = frame.module ? address - module->bias : address;
+	if (dwfl)
+		write_inlined(&frames, &named, &frame, dwfl, address);
+	write_frame(&frames, &named, frame, dwfl ? find_symbol(dwfl, address) : NULL);
+	named.frames = frames.data;
+	named.bytes = frames.length;
+	return named;
+}
+
+struct named_address names_find(const struct module *module, uint64_t address)
+{
+	struct remembered_key key;
+	struct named_address named;
+	struct remembered *entry;
+
+	if (!module || !module->dwfl)
+		return look_up(module, address);
+	key = (struct remembered_key){ module->mapping->file, address - module->bias,
+				       text_hash(mapping_name(module->mapping)) };
+	HASH_FIND(hh, remembered, &key, sizeof(key), entry);
+	if (entry)
+		return entry->named;
+	if (HASH_COUNT(remembered) == MAX_REMEMBERED)
+		HASH_RELEASE(remembered, free);
+	named = look_up(module, address);
+	entry = xcalloc(1, sizeof(*entry) + named.bytes);
+	named.frames = memcpy(entry->frames, named.frames, named.bytes);
+	entry->key = key;
+	entry->named = named;
+	HASH_ADD(hh, remembered, key, sizeof(key), entry);
+	return named;
+}

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: MIT
+#include "stacks/helper/unwind.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "stacks/helper/names.h"
+
+#define ANY_PID 1
+#define DWARF_X86_SP 7
+#define CUT_BYTES sizeof(FRAME_SEPARATOR FRAME_CUT)
+
+struct walk {
+	struct modules *modules;
+	struct answer *answer;
+	uint64_t pc; /* where libdw begins */
+	uint64_t sp;
+	size_t frames;
+	bool cut;
+};
+
+/* Returns false if the cell would then leave less than `spare` bytes of its limit. */
+static bool append(char *cell, size_t limit, size_t spare, const char *separator, const char *text)
+{
+	size_t length = strlen(cell);
+
+	snprintf(cell + length, limit - length, "%s%s", length ? separator : "", text);
+	if (text_cell_bytes(cell) + spare <= limit)
+		return true;
+	cell[length] = '\0';
+	return false;
+}
+
+static void add_build_id(struct answer *answer, const struct module *module)
+{
+	char pair[MAPPING_PATH_BYTES + sizeof(module->build_id)];
+
+	if (!module || !*module->build_id)
+		return;
+	snprintf(pair, sizeof(pair), "%s=%s", mapping_name(module->mapping), module->build_id);
+	if (!strstr(answer->build_ids, pair))
+		append(answer->build_ids, sizeof(answer->build_ids), 0, " ", pair);
+}
+
+static void add_frames(struct walk *walk, const struct module *module, uint64_t address)
+{
+	struct named_address named = names_find(module, address);
+	const char *frame = named.frames;
+
+	for (size_t i = 0; i < named.count && !walk->cut; i++, frame += strlen(frame) + 1)
+		walk->cut = ++walk->frames == MAX_FRAMES ||
+			    !append(walk->answer->text, sizeof(walk->answer->text), CUT_BYTES,
+				    FRAME_SEPARATOR, frame);
+	if (!named.has_function && !walk->cut)
+		add_build_id(walk->answer, module);
+	/*
+	 * Without its file, nothing says where the caller's frame is. A JIT keeps frame pointers.
+	 */
+	walk->cut |= module && !module->dwfl && mapping_name(module->mapping);
+}
+
+static int take_frame(Dwfl_Frame *frame, void *context)
+{
+	struct walk *walk = context;
+	const struct module *module;
+	bool interrupted;
+	Dwarf_Addr pc;
+
+	if (!dwfl_frame_pc(frame, &pc, &interrupted))
+		return DWARF_CB_ABORT;
+	/*
+	 * A return address can lie in the next line, or the next function. The call is before it.
+	 */
+	pc -= !interrupted;
+	module = modules_find(walk->modules, pc);
+	if (module)
+		add_frames(walk, module, pc);
+	return module && !walk->cut ? DWARF_CB_OK : DWARF_CB_ABORT;
+}
+
+static pid_t next_thread(Dwfl *dwfl, void *context, void **thread)
+{
+	bool first = !*thread;
+
+	*thread = context;
+	return first ? ANY_PID : 0;
+}
+
+static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *context)
+{
+	const struct walk *walk = context;
+	struct reads *reads = &walk->answer->reads;
+
+	if (reads->count < MAX_READS)
+		reads->offsets[reads->count] = address - raw_stack_sp(walk->modules->stack);
+	reads->count++;
+	return raw_stack_read(walk->modules->stack, address, word);
+}
+
+static bool set_registers(Dwfl_Thread *thread, void *context)
+{
+	/*
+	 * For each of DWARF's numbers, the place in struct user_regs_struct. On arm64 they agree.
+	 */
+	static const size_t x86_places[] = { 10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0 };
+	const struct walk *walk = context;
+	const struct stack_record *stack = walk->modules->stack;
+	unsigned int count = IS_X86 ? ARRAY_SIZE(x86_places) : ARM64_PC;
+	Dwarf_Word words[REGISTER_WORDS];
+
+	for (size_t i = 0; i < count; i++)
+		words[i] = stack->registers[IS_X86 ? x86_places[i] : i];
+	words[IS_X86 ? DWARF_X86_SP : ARM64_SP] = walk->sp;
+	if (IS_X86)
+		words[count++] = walk->pc;
+	else
+		words[ARM64_LR] = raw_stack_return_address(stack);
+	dwfl_thread_state_register_pc(thread, walk->pc);
+	return dwfl_thread_state_registers(thread, 0, count, words);
+}
+
+static bool has_read_past_copy(const struct stack_record *stack, const struct reads *reads)
+{
+	uint64_t last = reads->count ? reads->offsets[MIN(reads->count, MAX_READS) - 1] : 0;
+
+	return stack->stack_bytes == STACK_BYTES &&
+	       raw_stack_sp(stack) + last >= stack->start + STACK_BYTES;
+}
+
+void unwind(struct modules *modules, struct answer *answer)
+{
+	static const Dwfl_Thread_Callbacks callbacks = { .next_thread = next_thread,
+							 .memory_read = read_word,
+							 .set_initial_registers = set_registers };
+	const struct stack_record *stack = modules->stack;
+	struct walk walk = { modules, answer, raw_stack_pc(stack), raw_stack_sp(stack), 0, false };
+	const struct module *module;
+
+	*answer = (struct answer){ .kind = ANSWER_FRAMES };
+	/* A call through a bad pointer. Whoever made it is still where the call has left it. */
+	if (!modules_find(modules, walk.pc)) {
+		add_frames(&walk, NULL, walk.pc);
+		walk.pc = raw_stack_return_address(stack) - 1;
+		walk.sp += IS_X86 ? sizeof(walk.pc) : 0;
+	}
+	if (dwfl_attach_state(modules->dwfl, NULL, ANY_PID, &callbacks, &walk))
+		dwfl_getthread_frames(modules->dwfl, ANY_PID, take_frame, &walk);
+	else if ((module = modules_find(modules, walk.pc)))
+		add_frames(&walk, module, walk.pc);
+	if (walk.cut || has_read_past_copy(stack, &answer->reads))
+		append(answer->text, sizeof(answer->text), 0, FRAME_SEPARATOR, FRAME_CUT);
+}

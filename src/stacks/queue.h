@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Stacks on their way from the kernel to their rows. A thread of its own, started at the first
+ * stack, opens the files and asks the helper, so that neither can hold up a sample.
+ */
+#pragma once
+
+#include "stacks/files.h"
+
+#define STACK_WAIT_NS (5 * NS_PER_S) /* the longest that an exit row waits */
+
+struct stack_queue;
+
+/* The caller frees both. Either can be NULL. */
+struct stack_cells {
+	char *stack;
+	char *build_ids;
+};
+
+struct stack_queue *stack_queue_new(struct file_check check);
+void stack_queue_free(struct stack_queue *queue);
+
+/* From any thread. If too many wait already, this one gives way. */
+void stack_queue_add(struct stack_queue *queue, const struct stack_record *stack);
+
+/* Whether that stack has come, has no names yet, and is still worth waiting for. */
+bool stack_queue_is_pending(struct stack_queue *queue, struct stack_request request);
+
+/* Gives up on it if it is still pending. */
+struct stack_cells stack_queue_take(struct stack_queue *queue, struct stack_request request);
+
+/* After a sample: forgets stacks whose exits never came, and replaces a thread that hangs. */
+void stack_queue_sweep(struct stack_queue *queue);
+
+/* At the end of a run: waits for those so far. A signal to end cuts that to a second. */
+void stack_queue_finish(struct stack_queue *queue);
+
+struct stack_queue_counts {
+	size_t named_bytes; /* that wait to be taken */
+	int64_t helper_failures;
+	int64_t helper_cpu_ns;
+};
+
+struct stack_queue_counts stack_queue_counts(struct stack_queue *queue);

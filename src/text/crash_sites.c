@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: MIT
+#include "text/crash_sites.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "findings/crashes/first_frames.h"
+#include "model/message.h"
+#include "text/downtime.h"
+#include "text/kernel.h"
+
+#define FUNCTION_BYTES 100
+#define FILE_NAME_BYTES 80
+#define LINKS_SHOWN 16 /* of a longer chain, the command and the last ones */
+
+static void add_name(struct phrase *phrase, const char *name, size_t limit)
+{
+	size_t length = text_fitting_bytes(name, limit);
+
+	phrase_add(phrase, "%.*s%s", (int)length, name, name[length] ? "..." : "");
+}
+
+static void add_frame(struct phrase *phrase, const struct frame *frame)
+{
+	if (!frame->function) {
+		add_name(phrase, frame->module ? frame->module : "", FILE_NAME_BYTES);
+		phrase_add(phrase, "%s0x%" PRIx64, frame->module ? "+" : "", frame->address);
+	} else {
+		add_name(phrase, frame->function, FUNCTION_BYTES);
+	}
+	if (frame->source && !frame_is_in_libc(frame)) {
+		phrase_add(phrase, " (");
+		add_name(phrase, frame->source, FILE_NAME_BYTES);
+		phrase_add(phrase, ":%" PRId64 ")", frame->line);
+	}
+}
+
+struct phrase fmt_stack(const char *cell)
+{
+	struct phrase phrase = { "" };
+	struct first_frames first;
+	struct stack stack;
+
+	stack_parse(&stack, cell);
+	first = first_frames(&stack);
+	for (size_t i = 0; i < first.count; i++) {
+		phrase_add(&phrase, "%s", i ? " < " : "");
+		add_frame(&phrase, first.at[i]);
+	}
+	return phrase;
+}
+
+struct phrase fmt_chain(const struct chain *chain)
+{
+	const struct chain_names names = chain_names(chain);
+	struct phrase phrase = { "" };
+
+	for (size_t i = 0; i < names.count && names.count > 1; i++) {
+		if (i == 1 && names.count > LINKS_SHOWN) {
+			phrase_add(&phrase, " > ...");
+			i += names.count - LINKS_SHOWN;
+		}
+		phrase_add(&phrase, "%s", i ? " > " : names.broken ? "chain: ... > " : "chain: ");
+		add_name(&phrase, names.at[i], FILE_NAME_BYTES);
+	}
+	return phrase;
+}
+
+void chain_json(struct json *json, const struct chain *chain)
+{
+	const struct chain_names names = chain_names(chain);
+
+	json_open(json, "chain", '[');
+	for (size_t i = 0; i < names.count; i++)
+		json_text(json, NULL, names.at[i]);
+	json_close(json, ']');
+}
+
+struct phrase *site_lines_add(struct site_lines *lines)
+{
+	lines->at[lines->count].text[0] = '\0';
+	return &lines->at[lines->count++];
+}
+
+/* Of the modules that the line of frames shows an address in. */
+static void add_build_ids(struct site_lines *lines, const struct crash_details *details)
+{
+	struct phrase *line = NULL;
+	struct first_frames first;
+	struct stack stack;
+
+	stack_parse(&stack, details->stack);
+	first = first_frames(&stack);
+	for (size_t i = 0; i < first.count; i++) {
+		struct phrase pair = { "" };
+
+		if (first.at[i]->function || !first.at[i]->module)
+			continue;
+		phrase_add(&pair, "%s=", first.at[i]->module);
+		for (const char *at = details->build_ids; (at = strstr(at, pair.text)); at++) {
+			if ((at > details->build_ids && at[-1] != ' ') ||
+			    (line && strstr(line->text, pair.text)))
+				continue;
+			if (!line)
+				phrase_add(line = site_lines_add(lines), "build ID:");
+			at += strlen(pair.text);
+			phrase_add(line, " %.*s%.*s", FILE_NAME_BYTES, pair.text,
+				   (int)MIN(strcspn(at, " "), FILE_NAME_BYTES), at);
+			break;
+		}
+	}
+}
+
+/* `runs` is UNKNOWN unless the place has only some of a loop's. */
+static void add_site(struct site_lines *lines, const struct crash_details *details, int64_t runs,
+		     bool build_ids)
+{
+	const struct message message = message_of(details->last_words);
+	size_t first = lines->count;
+
+	if (details->stack)
+		phrase_add(site_lines_add(lines), "in %s", fmt_stack(details->stack).text);
+	if (*message.text)
+		phrase_add(site_lines_add(lines), "last words: %s", message.text);
+	if (known(runs) && lines->count > first)
+		phrase_add(&lines->at[first], " (%s)", fmt_counted(runs, "run").text);
+	if (build_ids && details->build_ids)
+		add_build_ids(lines, details);
+}
+
+/* Without --stderr most runs are not heard, so their having no words sets none of them apart. */
+static bool is_only_known_site(const struct coverage *coverage, const struct crash_site *sites,
+			       size_t count)
+{
+	return (coverage_any(coverage) & HAS_LAST_WORDS) && !sites->details.stack &&
+	       (count == 1 || !sites[1].key);
+}
+
+void fmt_sites(struct site_lines *lines, const struct coverage *coverage,
+	       const struct finding *finding, bool build_ids)
+{
+	int64_t runs = finding->kind == FINDING_LOOP ? finding->loop->streak.lives : UNKNOWN;
+	int64_t others = finding->kind == FINDING_LOOP ? finding->loop->streak.without_site : 0;
+	size_t count;
+	const struct crash_site *sites = finding_sites(finding, &count);
+	const struct phrase chain = fmt_chain(finding_chain(finding));
+
+	lines->count = 0;
+	if (count && is_only_known_site(coverage, sites, count))
+		runs = UNKNOWN;
+	if (finding->kind == FINDING_DOWNTIME)
+		fmt_last_moments(lines, coverage, finding->hole);
+	if (finding_kernel_stack(finding))
+		phrase_add(site_lines_add(lines), "waits in %s",
+			   fmt_kernel_stack(finding_kernel_stack(finding)).text);
+	for (size_t i = 0; i < count; i++)
+		if (i < SITES_SHOWN)
+			add_site(lines, &sites[i].details,
+				 sites[i].count < runs ? sites[i].count : UNKNOWN, build_ids);
+		else if (sites[i].key)
+			others += sites[i].count;
+	if (others)
+		phrase_add(site_lines_add(lines), "and elsewhere (%s)",
+			   fmt_counted(others, "run").text);
+	if (*chain.text)
+		*site_lines_add(lines) = chain;
+}
+
+struct phrase fmt_estimated(const struct estimated *estimated)
+{
+	struct phrase phrase = { "" };
+
+	for (size_t i = 0; i < estimated->count; i++)
+		phrase_add(
+			&phrase, "%s%s",
+			i ? ", "
+			  : "PSS was estimated, at times when reading it could have done harm, for: ",
+			fmt_name(estimated->programs[i]).text);
+	if (estimated->count)
+		phrase_add(&phrase, "%s.\n", estimated->more ? " and others" : "");
+	return phrase;
+}
+
+void estimated_json(struct json *json, const struct estimated *estimated)
+{
+	json_open(json, "estimated_pss", '[');
+	for (size_t i = 0; i < estimated->count; i++)
+		json_text(json, NULL, estimated->programs[i]);
+	json_close(json, ']');
+}
+
+static bool lacks_a_reason(const struct streak *streak)
+{
+	return streak->failed && !(streak->site_count && streak->sites->key);
+}
+
+struct phrase fmt_hints(const struct findings *findings)
+{
+	const struct coverage *coverage = findings->coverage;
+	struct phrase phrase = fmt_estimated(&findings->estimated);
+	bool unexplained = false;
+
+	for (size_t i = 0; i < findings->loops.count; i++)
+		unexplained |= lacks_a_reason(&findings->loops.at[i].streak);
+	if (unexplained && !(coverage_any(coverage) & HAS_STDERR))
+		phrase_add(
+			&phrase, "%s\n",
+			coverage_any(coverage) & HAS_LAST_WORDS
+				? "Not every loop's last words were heard: --stderr listens to each run, and --stdout to standard output too."
+				: "An exit code does not say why: record with --stderr for the last words.");
+	if (coverage->missing_stacks)
+		phrase_add(&phrase, "Crashes and kills without a stack: %s.\n",
+			   fmt_count(coverage->missing_stacks).text);
+	return phrase;
+}
+
+static void frame_json(struct json *json, const struct frame *frame)
+{
+	struct phrase address = { "" };
+
+	phrase_add(&address, "0x%" PRIx64, frame->address);
+	json_open(json, NULL, '{');
+	json_text(json, "function", frame->function);
+	json_text(json, "module", frame->module);
+	json_text(json, "address", frame->module || !frame->function ? address.text : NULL);
+	json_text(json, "source", frame->source);
+	json_integer(json, "line", frame->source ? frame->line : UNKNOWN);
+	json_close(json, '}');
+}
+
+void exit_reason_json(struct json *json, const struct exit_reason *reason)
+{
+	json_text(json, "cause", known(reason->cause) ? cause_names[reason->cause] : NULL);
+	json_text(json, "signal", known(reason->signal) ? signal_name(reason->signal) : NULL);
+	json_integer(json, "exit_code", reason->exit_code);
+	json_text(json, "fault_site", *reason->site ? reason->site : NULL);
+	json_text(json, "killer_comm", *reason->killer ? reason->killer : NULL);
+	json_bool(json, "oom_kill", reason->oom_kill);
+}
+
+void crash_details_json(struct json *json, const struct crash_details *details)
+{
+	const struct message message = message_of(details->last_words);
+	struct stack stack;
+
+	stack_parse(&stack, details->stack);
+	json_open(json, "stack", '[');
+	for (size_t i = 0; i < stack.count; i++)
+		frame_json(json, &stack.frames[i]);
+	json_close(json, ']');
+	json_text(json, "build_ids", details->build_ids);
+	json_text(json, "stderr", details->last_words);
+	json_text(json, "message", *message.text ? message.text : NULL);
+	json_text(json, "cmdline", details->cmdline);
+}

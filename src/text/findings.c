@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: MIT
+#include "text/findings.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "text/downtime.h"
+#include "text/kernel.h"
+
+#define ENDINGS_SHOWN 4
+
+const char *const finding_titles[FINDING_KINDS] = {
+	[FINDING_DOWNTIME] = "Downtime",      [FINDING_KERNEL] = "Kernel reports",
+	[FINDING_HUNG] = "Hung threads",      [FINDING_TIMED_OUT] = "Running at the timeout",
+	[FINDING_LOOP] = "Crash loops",	      [FINDING_OOM] = "OOM kills",
+	[FINDING_CRASH] = "Other crashes",    [FINDING_LEAK] = "Leaks",
+	[FINDING_OTHER_LEAK] = "Other leaks", [FINDING_LEFTOVER] = "Left running",
+};
+
+const struct finding *findings_next(const struct findings *findings, enum finding_kind kind,
+				    const struct finding *previous)
+{
+	do
+		previous = findings_after(findings, BIT(kind), previous);
+	while (previous && previous->unlisted);
+	return previous;
+}
+
+bool findings_any_listed(const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (!findings->at[i].unlisted && findings->at[i].kind != FINDING_DOWNTIME)
+			return true;
+	return false;
+}
+
+struct phrase fmt_identity(const struct identity *identity)
+{
+	struct phrase phrase = { "" };
+
+	phrase_add(&phrase, "%.256s", identity_name(identity));
+	if (identity->service)
+		phrase_add(&phrase, " (%.128s)", identity->service);
+	return phrase;
+}
+
+/* Its name in ps and in the kernel's log, where that is not just the program's, cut short. */
+static void add_comm(struct phrase *phrase, const struct identity *identity)
+{
+	if (strncmp(identity_name(identity), identity->comm, strlen(identity->comm)) != 0)
+		phrase_add(phrase, "; ps shows it as %.64s", identity->comm);
+}
+
+struct phrase fmt_exit_reason(const struct exit_reason *reason)
+{
+	struct phrase phrase = { "killed by the OOM killer" };
+
+	if (reason->cause == CAUSE_OOM)
+		return phrase;
+	if (reason->cause == CAUSE_OOPS) {
+		snprintf(phrase.text, sizeof(phrase.text),
+			 "killed by the kernel in an oops, with %s", signal_name(reason->signal));
+		return phrase;
+	}
+	if (reason->oom_kill) {
+		snprintf(phrase.text, sizeof(phrase.text),
+			 "killed by %s for lack of memory, with %s", reason->killer,
+			 signal_name(reason->signal));
+		return phrase;
+	}
+	if (!known(reason->signal)) {
+		snprintf(phrase.text, sizeof(phrase.text), "exit code %s%s%s%s",
+			 fmt_count(reason->exit_code).text,
+			 reason->cause == CAUSE_FAULT ? " after a fault" : "",
+			 *reason->site ? " at " : "", reason->site);
+		return phrase;
+	}
+	snprintf(phrase.text, sizeof(phrase.text), "%s%s%s%s%s", signal_name(reason->signal),
+		 !*reason->site			? ""
+		 : reason->cause == CAUSE_FAULT ? " at "
+						: " after a fault at ",
+		 reason->site, *reason->killer ? " from " : "", reason->killer);
+	return phrase;
+}
+
+/* With counts, unless all ended alike. */
+static void add_endings(struct phrase *phrase, const struct streak *streak)
+{
+	int64_t others = streak->lives;
+
+	for (size_t i = 0; i < MIN(streak->ending_count, ENDINGS_SHOWN); i++) {
+		const struct ending *ending = &streak->endings[i];
+
+		phrase_add(phrase, ", %.200s", fmt_exit_reason(&ending->exit_reason).text);
+		if (ending->count < streak->lives)
+			phrase_add(phrase, " (%s)", fmt_counted(ending->count, "run").text);
+		others -= ending->count;
+	}
+	if (others)
+		phrase_add(phrase, ", other endings (%s)", fmt_counted(others, "run").text);
+}
+
+struct phrase fmt_loop(const struct crash_loop *loop)
+{
+	const struct streak *streak = &loop->streak;
+	struct phrase phrase = fmt_identity(&loop->identity);
+
+	phrase_add(&phrase, ": %s in %s", fmt_counted(streak->lives, "run").text,
+		   fmt_duration(streak->last_death_us - streak->first_start_us).text);
+	add_endings(&phrase, streak);
+	if (streak->restarter.pid)
+		phrase_add(&phrase, ", restarted by %s (%" PRId64 ")", streak->restarter.comm,
+			   streak->restarter.pid);
+	return phrase;
+}
+
+static void word_loop(struct finding_text *text, const struct coverage *coverage,
+		      const struct crash_loop *loop)
+{
+	const struct streak *streak = &loop->streak;
+
+	text->headline = fmt_loop(loop);
+	if (loop->still_going)
+		phrase_add(&text->headline, ", still going");
+	else
+		phrase_add(&text->headline, ", ended at %s",
+			   fmt_time(coverage, streak->last_death_us).text);
+	phrase_add(&text->detail, "every %s from %s; each run lives %s; %s of CPU in all",
+		   fmt_duration(streak_period_us(streak)).text,
+		   fmt_time(coverage, streak->first_start_us).text,
+		   fmt_duration(streak->lifetime_us / streak->lives).text,
+		   fmt_cpu(streak->cpu_ns).text);
+	if (*loop->parent_comm && strcmp(loop->parent_comm, streak->restarter.comm) != 0)
+		phrase_add(&text->detail, "; started through %s", loop->parent_comm);
+}
+
+static void word_crashes(struct finding_text *text, const struct coverage *coverage,
+			 const struct crash_group *group)
+{
+	phrase_add(&text->headline, ": %s",
+		   group->assorted ? "further causes" : fmt_exit_reason(&group->exit_reason).text);
+	if (group->count > 1)
+		phrase_add(&text->headline, ", %s times", fmt_count(group->count).text);
+	if (group->in_loop && group->in_loop < group->count)
+		phrase_add(&text->headline, ", %s of them outside its loop",
+			   fmt_count(group->count - group->in_loop).text);
+	phrase_add(&text->detail, "%sPID %" PRId64 " at %s", group->count > 1 ? "last " : "",
+		   group->pid, fmt_time(coverage, group->time_us).text);
+	if (known(group->peak_rss_kb))
+		phrase_add(&text->detail, ", with a peak RSS of %s",
+			   fmt_size(group->peak_rss_kb).text);
+}
+
+static struct word fmt_level(enum leak_kind kind, int64_t level)
+{
+	return kind == LEAK_MEMORY || kind == LEAK_KERNEL ? fmt_size(level) : fmt_count(level);
+}
+
+static void add_rate(struct phrase *phrase, const struct leak *leak)
+{
+	double rate = leak->growth.per_second;
+	bool sizes = leak->kind == LEAK_MEMORY || leak->kind == LEAK_KERNEL;
+
+	if (sizes)
+		phrase_add(phrase, "%s/%s", fmt_size(llround(rate < 10 ? rate * 3600 : rate)).text,
+			   rate < 10 ? "h" : "s");
+	else if (rate < 0.1)
+		phrase_add(phrase, "%.1f an hour", rate * 3600);
+	else if (rate < 9.95)
+		phrase_add(phrase, "%.1f a second", rate);
+	else
+		phrase_add(phrase, "%s a second", fmt_count(llround(rate)).text);
+}
+
+static void word_leak(struct finding_text *text, const struct coverage *coverage,
+		      const struct leak *leak)
+{
+	static const struct {
+		const char *what_grows;
+		const char *of_what;
+	} words[LEAK_KINDS] = {
+		[LEAK_MEMORY] = { "grows", "of its own memory" },
+		[LEAK_FILES] = { "its open files grow", "open files" },
+		[LEAK_PROCESSES] = { "its children pile up", "live children" },
+		[LEAK_ZOMBIES] = { "its zombies pile up", "dead children that it has not reaped" },
+		[LEAK_KERNEL] = { "its unreclaimable slab grows", "of slab" },
+	};
+	const struct growth *growth = &leak->growth;
+	bool orphans = leak->kind == LEAK_PROCESSES && !known(leak->pid);
+
+	phrase_add(&text->headline, ": %s by ",
+		   orphans ? "its processes pile up under init" : words[leak->kind].what_grows);
+	add_rate(&text->headline, leak);
+	if (leak->lives > 1)
+		phrase_add(&text->headline, " at most, in each of %s",
+			   fmt_counted(leak->lives, "run").text);
+	if (leak->may_be_warm_up)
+		phrase_add(&text->headline, ", but so far for only %s: it may be a warm-up",
+			   fmt_duration(growth->to.time_us - growth->from.time_us).text);
+	if (known(leak->pid))
+		phrase_add(&text->detail, "PID %" PRId64 " went ", leak->pid);
+	phrase_add(&text->detail, "from %s to %s %s in %s, until %s",
+		   fmt_level(leak->kind, growth->from.level).text,
+		   fmt_level(leak->kind, growth->to.level).text,
+		   orphans ? "processes" : words[leak->kind].of_what,
+		   fmt_duration(growth->to.time_us - growth->from.time_us).text,
+		   fmt_time(coverage, growth->to.time_us).text);
+	if (*leak->child && !orphans)
+		phrase_add(&text->detail, "; the youngest is %s", leak->child);
+	if (leak->kind == LEAK_KERNEL)
+		phrase_add(&text->detail, "; slabtop shows which cache");
+}
+
+static void word_survivor(struct finding_text *text, const struct coverage *coverage,
+			  const struct finding *finding)
+{
+	phrase_add(&text->headline, " (%" PRId64 ") %s", finding->survivor->key.pid,
+		   finding->kind == FINDING_LEFTOVER ? "outlived the command" : "had not ended");
+	phrase_add(&text->detail, "started at %s",
+		   fmt_time(coverage, finding->survivor->key.start_us).text);
+}
+
+struct finding_text fmt_finding(const struct coverage *coverage, const struct finding *finding)
+{
+	struct finding_text text = { .headline = fmt_identity(finding->identity) };
+
+	if (finding->kind == FINDING_DOWNTIME)
+		return fmt_hole(coverage, finding->hole);
+	if (finding->kind == FINDING_KERNEL)
+		return fmt_kernel_error(coverage, finding->kernel);
+	if (finding->kind == FINDING_HUNG)
+		text = fmt_hang(coverage, finding->hang);
+	else if (finding->kind == FINDING_TIMED_OUT || finding->kind == FINDING_LEFTOVER)
+		word_survivor(&text, coverage, finding);
+	else if (finding->kind == FINDING_LOOP)
+		word_loop(&text, coverage, finding->loop);
+	else if (finding_kind_is_leak(finding->kind))
+		word_leak(&text, coverage, finding->leak);
+	else
+		word_crashes(&text, coverage, finding->crashes);
+	add_comm(&text.detail, finding->identity);
+	return text;
+}

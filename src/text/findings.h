@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Findings in words. These hold names as they are: escape them for wherever they go. */
+#pragma once
+
+#include "findings/findings.h"
+#include "text/fmt.h"
+
+extern const char *const finding_titles[FINDING_KINDS];
+
+struct finding_text {
+	struct phrase headline;
+	struct phrase detail;
+};
+
+struct finding_text fmt_finding(const struct coverage *coverage, const struct finding *finding);
+
+/* The next that is listed under that title, after `previous` or else the first; or NULL. */
+const struct finding *findings_next(const struct findings *findings, enum finding_kind kind,
+				    const struct finding *previous);
+
+/* Other than downtime, which tells nothing of what was recorded. */
+bool findings_any_listed(const struct findings *findings);
+
+struct phrase fmt_identity(const struct identity *identity);	 /* billing.py (billing.service) */
+struct phrase fmt_exit_reason(const struct exit_reason *reason); /* SIGSEGV at libfoo.so+0x1a2b */
+struct phrase fmt_loop(const struct crash_loop *loop);		 /* worker: 200 runs in 41 s, ... */
