@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Fifteen ways to fail, each in a restart loop. `report` alone must say where, or why.
+# Sixteen ways to fail, each in a restart loop beside the plain command. cli/corpus.bats judges.
 load corpus
 
 setup_file() {
@@ -19,7 +19,7 @@ setup_file() {
 			'./divides divide' './threaded in_thread' ./cart ./router './sanitized free_twice' \
 			'./sanitized-fault fault' 'java Codec' 'python3 billing.py' 'node queue.js' \
 			'java -jar ledger.jar' ./lonely; do
-			for _ in 1 2 3 4 5; do $service; done
+			for _ in 1 2 3 4 5; do $service; sleep 0.1; done
 		done
 		for _ in 1 2 3 4 5; do
 			./hangs hang &
@@ -28,66 +28,18 @@ setup_file() {
 			wait
 		done
 	EOF
-	gossip-bpf -q --backend bpf --stderr -- "${IN_TREE[@]}" 'sh restart >/dev/null 2>log' 3>&-
+	gossip-bpf -- "${IN_TREE[@]}" 'sh restart >/dev/null 2>log' 2>summary 3>&-
+	keep causes output.full.csv.gz
 	gossip-bpf report --top 99 output.csv >report.txt
 }
 
-# says PROGRAM TEXT: in the lines of its loop.
-says() {
-	holds "$(awk -v name="$1:" '/^ ? ?[^ ]/ { inside = $1 == name && $2 == 5 } inside' \
-		"$BATS_FILE_TMPDIR/report.txt")" "$2"
-}
-
-@test "a NULL passed to libc" {
-	says thumbd 'in *parse_header (thumbd.c:11) < load_image (thumbd.c:16) < main'
+@test "the summary has every loop" {
+	same "$(grep -c ': 5 runs in ' "$BATS_FILE_TMPDIR/summary")" 16
 }
 
 @test "a fault in a stripped shared library" {
 	id=$(readelf -n "$TREE/srv/libcodec.so" | sed -n 's/ *Build ID: //p')
-	says player "in libcodec.so+0x* < Java_Codec_decode < main*build ID: libcodec.so=$id"
+	holds "$(<"$BATS_FILE_TMPDIR/report.txt")" "build ID: libcodec.so=$id"
 	address=$(grep -oP 'in libcodec.so\+\K\w+' "$BATS_FILE_TMPDIR/report.txt")
 	holds "$(addr2line -fe "$TREE/srv/libcodec-whole.so" "$address")" 'look_up*codec.c:9'
-}
-
-@test "a failed assert, and a double free" {
-	says asserts "in fail_assertion (crasher.c:*Assertion \`zero == 1' failed"
-	says frees 'in *free_twice (crasher.c:*double free detected'
-}
-
-@test "a division by zero, and a fault in a second thread" {
-	says divides 'SIGFPE*in divide (crasher.c:'
-	says threaded 'in fault (crasher.c:*) < second_thread'
-}
-
-@test "an uncaught C++ exception, and a Rust panic" {
-	says cart 'in checkout (cart.cc:7) < main*std::runtime_error*the cart is empty'
-	says router 'exit code 101*panicked at*PORT is not set'
-}
-
-@test "AddressSanitizer's reports" {
-	says sanitized 'AddressSanitizer: *double-free'
-	says sanitized-fault 'exit code 1 after a fault*in fault (crasher.c:*AddressSanitizer: SEGV'
-}
-
-@test "a JVM that faults in JNI code" {
-	says Codec 'SIGABRT after a fault*in look_up (codec.c:9) < Java_Codec_decode'
-}
-
-@test "an uncaught exception in Python, Node and Java" {
-	says billing.py "last words: KeyError: 'DATABASE_URL'"
-	says queue.js "last words: TypeError: Cannot read properties of undefined (reading 'port')"
-	says ledger.jar 'last words: Exception in thread "main" *: the store is locked'
-}
-
-@test "a missing shared library" {
-	says lonely 'exit code 127*libcodec.so: cannot open shared object file'
-}
-
-@test "a hang that a watchdog ends" {
-	says hangs 'SIGKILL from sh*in *pause < hang (crasher.c:'
-}
-
-@test "the JVMs and Node, which handle faults of their own, have no crash but that one" {
-	same "$(gossip-bpf report --json "$BATS_FILE_TMPDIR/output.csv" |
-		jq -r '.crashes[] | select(.comm == "java" or .comm == "node") | "\(.program) \(.count)"')" 'Codec 5'
 }

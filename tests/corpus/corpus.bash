@@ -54,8 +54,7 @@ teardown_file() {
 	umount --recursive --lazy "$TREE"
 }
 
-# loops FILE: "PROGRAM [SERVICE] RUNS ENDING" for each, sorted by name.
-loops() {
-	gossip-bpf report --json "$1" | jq -r '.crash_loops[] | [.program, .service // empty, .exits,
-		(.endings[] | .signal // .exit_code)] | join(" ")' | sort | paste -sd ,
+# keep NAME FILE: for cli/corpus.bats to judge.
+keep() {
+	zcat -f "$2" >"$RECORDINGS/$1.csv"
 }

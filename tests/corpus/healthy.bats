@@ -6,20 +6,17 @@ setup_file() {
 	make_tree
 }
 
-# is_healthy EXITS COMMAND...: it succeeds with at least so many exits, and no loop or leak is found.
+# is_healthy NAME COMMAND...: it succeeds, and the summary has no loop or leak.
 is_healthy() {
-	gossip-bpf -x --backend bpf -i 0.2 -- env -u MAKEFLAGS -u WERROR "${@:2}" >log 2>&1 3>&- ||
+	gossip-bpf --rows changed --backend bpf -i 0.2 -- env -u MAKEFLAGS -u WERROR "${@:2}" >log 2>&1 3>&- ||
 		{ tail -n 30 log && false; }
-	gossip-bpf report --json output.csv >report.json
-	same "$(jq -c '.crash_loops + .leaks + .other_leaks' report.json)" '[]'
+	keep "healthy-$1" output.csv
 	holds "$(<log)" 'No crash loops'
 	lacks "$(<log)" '[Ll]eaks:'
-	between "$(jq .exits report.json)" "$1" 1000000
-	jq -r '"# \(.exits) exits in \(.seconds | round) s"' report.json >&3
 }
 
 @test "this project's build and its unit tests" {
-	is_healthy 500 make -C "$ROOT" -j2 BUILD="$PWD/build" all test-unit
+	is_healthy build make -C "$ROOT" -j2 BUILD="$PWD/build" all test-unit
 }
 
 @test "an autoconf configure, most of whose probes fail" {
@@ -34,12 +31,12 @@ is_healthy() {
 		AC_FUNC_FORK
 		AC_OUTPUT
 	EOF
-	is_healthy 500 sh -c 'autoconf && ./configure'
+	is_healthy configure sh -c 'autoconf && ./configure'
 }
 
 @test "a Linux tinyconfig build without pahole" {
 	tar -xf "$LINUX_SOURCE" --strip-components 1 --one-top-level=linux
-	is_healthy 3000 make -C linux -j2 PAHOLE=no-pahole-here tinyconfig all
+	is_healthy linux make -C linux -j2 PAHOLE=no-pahole-here tinyconfig all
 }
 
 @test "an npm build" {
@@ -48,7 +45,7 @@ is_healthy() {
 	echo '<script type="module" src="/main.ts"></script>' >app/index.html
 	echo 'import * as ts from "typescript"; document.title = ts.version;' >app/main.ts
 	(cd app && npm pkg set scripts.build='tsc --noEmit --skipLibCheck main.ts && vite build')
-	is_healthy 4 npm --prefix app run build
+	is_healthy npm npm --prefix app run build
 }
 
 @test "git gc" {
@@ -56,12 +53,12 @@ is_healthy() {
 	cp -r "$TREE/usr/lib/python3.11" "$TREE/usr/include" repository
 	git -C repository add .
 	git -C repository -c gc.auto=0 -c user.name=test -c user.email=test@example.org commit -qm all
-	is_healthy 5 git -C repository gc --aggressive
+	is_healthy git git -C repository gc --aggressive
 }
 
 @test "dpkg -i" {
 	printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$TREE/usr/sbin/policy-rc.d"
-	is_healthy 500 "${IN_TREE[@]}" 'cd /var/cache/apt/archives
+	is_healthy dpkg "${IN_TREE[@]}" 'cd /var/cache/apt/archives
 		dpkg -i apache2*.deb ca-certificates*.deb python3*.deb systemd*.deb openjdk*.deb'
 }
 
@@ -71,13 +68,11 @@ REQUESTS='until curl -so /dev/null http://127.0.0.1/; do sleep 0.1; done
 	kill $!; wait'
 
 @test "gunicorn, which recycles its workers" {
-	is_healthy 600 "${IN_TREE[@]}" "gunicorn -b 127.0.0.1:80 -w 3 --max-requests 10 healthy & $REQUESTS"
-	between "$(jq '.groups[] | select(.name == "gunicorn") | .exits' report.json)" 25 100
+	is_healthy gunicorn "${IN_TREE[@]}" "gunicorn -b 127.0.0.1:80 -w 3 --max-requests 10 healthy & $REQUESTS"
 }
 
 @test "Apache's prefork, which does too" {
 	"${IN_TREE[@]}" 'a2dismod -q mpm_event && a2enmod -q mpm_prefork'
-	is_healthy 600 "${IN_TREE[@]}" "set +e; . /etc/apache2/envvars; mkdir -p \$APACHE_RUN_DIR
+	is_healthy apache "${IN_TREE[@]}" "set +e; . /etc/apache2/envvars; mkdir -p \$APACHE_RUN_DIR
 		setsid apache2 -DFOREGROUND -c 'MaxConnectionsPerChild 10' & $REQUESTS"
-	between "$(jq '.groups[] | select(.name == "apache2") | .exits' report.json)" 25 100
 }

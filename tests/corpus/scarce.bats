@@ -21,26 +21,22 @@ setup() {
 	cd "$BATS_FILE_TMPDIR" || return
 }
 
-# scarce QEMU-OPTION...: prints what report finds, the longest first.
-scarce() {
+# starve NAME QEMU-OPTION...
+starve() {
 	truncate -s 256M swap.img
-	boot_guest 'psi=1 INIT=/srv/starve' -drive file=swap.img,format=raw,if=virtio "$@" >&2
-	same "$(cat status)" 0 >&2 || { cat log console.log >&2 && return 1; }
-	gossip-bpf report --json build.csv >report.json
-	jq -r '.machine.scarce[] | "# " + .message' report.json >&3
-	jq -r '.machine.scarce[] | "\(.resource) \(.program)"' report.json
+	boot_guest 'psi=1 INIT=/srv/starve' -drive file=swap.img,format=raw,if=virtio "${@:2}"
+	same "$(cat status)" 0 || { cat log console.log && return 1; }
+	keep "guest-short-of-$1" build.csv
 }
 
-@test "with one CPU it is CPU-bound, and the compiler waits" {
-	same "$(scarce -smp 1)" 'cpu cc1'
+@test "with one CPU" {
+	starve cpu -smp 1
 }
 
-@test "with a slow disk it is I/O-bound" {
-	found=$(DISK_OPTIONS=,throttling.bps-total=1000000 scarce)
-	same "${found%% *}" io
-	lacks "$found" memory
+@test "with a slow disk" {
+	DISK_OPTIONS=,throttling.bps-total=1000000 starve io
 }
 
-@test "with little memory it is short of memory" {
-	same "$(scarce -m 152 | head -n 1)" 'memory cc1'
+@test "with little memory" {
+	starve memory -m 152
 }

@@ -14,6 +14,7 @@ setup_file() {
 	boot_guest systemd.run=/srv/play
 	[ -e result ] || { tail -n 40 console.log log journal && false; }
 	zcat -f recording.csv*.1* >first.csv
+	keep guest-systemd first.csv
 	gossip-bpf report --json recording.csv* >report.json
 }
 
@@ -25,21 +26,6 @@ setup() {
 	same "$(sort result | xargs)" 'NRestarts=0 Result=success'
 	holds "$(xargs <privileges)" 'CapBnd: 000000c400080000*NoNewPrivs: 1'
 	same "$(jq -c '[.lost, .caveats]' report.json)" '[0,[]]'
-}
-
-@test "each failing unit is found once, under its own name and with its own count" {
-	same "$(loops first.csv | tr , '\n')" "$(
-		cat <<-'EOF'
-			(server) missing.service 5 203
-			billing.py billing-eu.service 5 1
-			billing.py billing.service 7 1
-			ledger.jar ledger.service 5 1
-			queue.js queue.service 6 1
-			sleep hung.service 5 SIGKILL
-			thumbd thumbd.service 8 SIGSEGV
-		EOF
-	)"
-	same "$(jq -c '[.crash_loops[].restarter_comm] | unique' report.json)" '["systemd"]'
 }
 
 @test "under the unit, the helper names the stacks of other users, and is confined" {
@@ -60,6 +46,6 @@ setup() {
 }
 
 @test "one command turns the always-on setting on, and a crash is on record with its stack" {
-	holds "$(zcat always-on.csv.gz | sed -n 2p)" ',sparse,'
+	holds "$(zcat always-on.csv.gz | sed -n 2p)" ',start,'
 	holds "$(gossip-bpf report always-on.csv.gz)" 'thumbd*SIGSEGV*parse_header (thumbd.c:11)'
 }

@@ -1,0 +1,32 @@
+#!/usr/bin/env python3
+"""Usage: store.py FROM TO. Packs the corpus's recordings, less what tells of the host."""
+import csv
+import lzma
+import sys
+from pathlib import Path
+
+HOST_COLUMNS = """Cgroup Kernel Boot_ID Busy_ns Iowait_ns Steal_ns Forks Mem_Total Mem_Available
+Swap_Used Slab_Unreclaimable Pressure_CPU_us Pressure_Memory_us Pressure_IO_us Kernel_Stack
+Blocked_TID Blocked_Time""".split()
+
+
+def without_host(row: dict[str, str]) -> dict[str, str]:
+    """Only the workload's own processes have rows, but some cells are the host's."""
+    exe = row["Exe"] and "/usr/bin/" + Path(row["Exe"]).name
+    return row | dict.fromkeys(HOST_COLUMNS, "") | {"Exe": exe}
+
+
+def store(source: Path, target: Path) -> None:
+    with source.open(newline="") as lines, lzma.open(target, "wt", newline="", preset=9) as out:
+        rows = csv.DictReader(lines)
+        writer = csv.DictWriter(out, rows.fieldnames or [], lineterminator="\n")
+        writer.writeheader()
+        if source.name.startswith("guest-"):
+            writer.writerows(rows)
+        else:
+            writer.writerows(without_host(row) for row in rows if row["Event"] != "kernel")
+
+
+if __name__ == "__main__":
+    for recording in sorted(Path(sys.argv[1]).glob("*.csv")):
+        store(recording, Path(sys.argv[2], recording.name + ".xz"))
