@@ -20,7 +20,7 @@
 #define BUILD_NOTE ""
 #endif
 
-#define HELPER_COMM "gossip-stacks" /* of the process that names stacks */
+#define HELPER_COMM "gossip-stacks" /* the Comm of the process that symbolizes stacks */
 
 #define NS_PER_US INT64_C(1000)
 #define NS_PER_MS INT64_C(1000000)
@@ -29,7 +29,7 @@
 #define US_PER_TICK INT64_C(10000) /* USER_HZ is part of the kernel's ABI */
 #define NS_PER_TICK (US_PER_TICK * NS_PER_US)
 
-/* A value that was not measured. It is below every real one, so MAX() passes over it. */
+/* A value that was not measured. It is below every real value, so MAX() ignores it. */
 #define UNKNOWN INT64_MIN
 
 static inline bool known(int64_t value)
@@ -37,7 +37,7 @@ static inline bool known(int64_t value)
 	return value != UNKNOWN;
 }
 
-/* The sum of what is known, pinned at the largest number; unknown only if both are. */
+/* Adds the known values, saturating at INT64_MAX. UNKNOWN only if both are. */
 static inline int64_t add_known(int64_t a, int64_t b)
 {
 	int64_t sum;
@@ -47,7 +47,7 @@ static inline int64_t add_known(int64_t a, int64_t b)
 	return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
 }
 
-/* How far a count has risen, and 0 if it fell; unknown if either is. Neither is negative. */
+/* How far a counter has risen: 0 if it fell, UNKNOWN if either is. Neither may be negative. */
 static inline int64_t growth_of(int64_t before, int64_t now)
 {
 	return known(before) && known(now) ? MAX(now - before, 0) : UNKNOWN;
@@ -72,14 +72,14 @@ static inline int descending(int64_t a, int64_t b)
 	return (a < b) - (a > b);
 }
 
-/* Says so, and exits with out_of_memory_status: the command's status for an error. */
+/* Logs ENOMEM and exits with out_of_memory_status, the command's exit code for an error. */
 _Noreturn void out_of_memory(void);
 extern int out_of_memory_status;
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 
-/* Makes *kept a copy of `text`, unless that is NULL or is there already. */
+/* Replaces *kept with a copy of `text`, unless `text` is NULL or equal to *kept. */
 void keep_text(char **kept, const char *text);
 
 /* Makes room for one more element. The capacity follows from the count, so none is stored. */

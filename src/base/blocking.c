@@ -52,7 +52,7 @@ static void ticker_start(struct ticker *ticker)
 	timer_settime(ticker->timer, 0, &(struct itimerspec){ tick, tick }, NULL);
 }
 
-/* Passes on what the system call returned, with a negative errno. */
+/* Returns the system call's `result`, or its negative errno. */
 static ssize_t ticker_stop(const struct ticker *ticker, ssize_t result)
 {
 	int err = errno;
@@ -77,7 +77,7 @@ bool blocking_waits_for_memory(int err, int *waits)
 	return true;
 }
 
-/* After a tick without progress. `ticks` counts those since the program was told to end. */
+/* Call after a tick without progress. `ticks` counts the ticks since the request to stop. */
 static bool gives_up(int *ticks)
 {
 	return blocking_is_told_to_end() && ++*ticks >= TICKS_TO_GIVE_UP;
@@ -98,7 +98,7 @@ int blocking_open(const char *path, int flags, mode_t mode)
 	}
 }
 
-/* Takes a tick at most. */
+/* Blocks for one tick at most. */
 static ssize_t write_some(int fd, const void *data, size_t bytes)
 {
 	struct ticker ticker;
@@ -138,7 +138,7 @@ int blocking_write(int fd, const void *data, size_t bytes)
 
 ssize_t blocking_try_write(int fd, const void *data, size_t bytes)
 {
-	/* A pipe that has room at all has room for so much. */
+	/* A pipe that polls as writable takes PIPE_BUF bytes without blocking. */
 	ssize_t wrote = becomes_writable(fd, 0) ? write_some(fd, data, MIN(bytes, PIPE_BUF)) : 0;
 
 	return wrote == -EAGAIN ? 0 : wrote;

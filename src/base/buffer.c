@@ -77,10 +77,10 @@ int buffer_read_fd(struct buffer *buffer, int fd)
 		char *end = buffer_reserve(buffer, READ_BYTES);
 		ssize_t got = read(fd, end, buffer->capacity - buffer->length - 1);
 
+		/* EAGAIN is retried: a BPF iterator gives it on long walks. */
 		if (got > 0) {
 			buffer->length += (size_t)got;
-		} else if (got == 0 ||
-			   errno != EAGAIN) { /* a BPF iterator gives EAGAIN on long walks */
+		} else if (got == 0 || errno != EAGAIN) {
 			*end = '\0';
 			return got ? -errno : 0;
 		}

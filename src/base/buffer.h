@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Bytes that grow. All zeroes is an empty buffer. */
+/* A growable byte buffer. All zeroes is an empty buffer. */
 #pragma once
 
 #include "base/base.h"
@@ -19,7 +19,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 char *buffer_string(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);
 
-/* Empties it. It keeps its capacity, but the kernel gets the memory back until that is used. */
+/* Empties the buffer and returns its pages to the kernel. The capacity stays. */
 void buffer_release_pages(struct buffer *buffer);
 
 /* Both replace the contents, and leave a NUL after them. */

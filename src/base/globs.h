@@ -4,6 +4,6 @@
 
 #include "base/base.h"
 
-/* Whether the first `length` bytes of `name` match one of them. */
+/* Whether the first `length` bytes of `name` match one of the globs. */
 bool globs_match_part(const char *globs, const char *name, size_t length);
 bool globs_match(const char *globs, const char *name);

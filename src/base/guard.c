@@ -18,11 +18,14 @@
 #include "base/log.h"
 #include "base/thread.h"
 
-#define LOOK_EVERY_NS (10 * NS_PER_MS)
-#define LOOKS_AFTER_FIRST 1 /* where one process is stuck, others often are, on the same cause */
+#define POLL_NS (10 * NS_PER_MS)
+#define POLLS_AFTER_FIRST 1 /* stuck processes often come together, from one cause */
 
-/* A worker's `step` is odd during a read. Whoever changes it first from there has the work. */
-#define LEFT_BEHIND UINT64_MAX
+/*
+ * A worker's `step` is odd during a read. The worker and the watcher race to change an odd step:
+ * the worker to the next number, and the watcher to ABANDONED.
+ */
+#define ABANDONED UINT64_MAX
 
 struct worker {
 	pthread_t thread;
@@ -36,19 +39,19 @@ struct worker {
 
 	_Atomic uint64_t step;
 	bool reads_stat;
-	int64_t pid; /* that is being read */
-	int own_fd;  /* that was opened for just this read; or -1 */
+	int64_t pid; /* the process that is being read */
+	int own_fd;  /* opened for this read alone; or -1 */
 	_Atomic bool returned;
 };
 
 static _Thread_local struct worker *self;
 
-/* The watcher and the worker take turns, so these need no lock. */
+/* The watcher and the worker never run at the same time, so these variables need no lock. */
 static struct worker *current;
 static struct worker *stuck[MAX_STUCK_READS];
 static size_t stuck_count;
 static bool warned;
-static int64_t patience_looks = 25;
+static int64_t patience_polls = 25;
 static size_t max_stuck_reads = MAX_STUCK_READS;
 
 void guard_set_limit(size_t stuck_reads)
@@ -58,7 +61,7 @@ void guard_set_limit(size_t stuck_reads)
 
 void guard_set_patience(int64_t ns)
 {
-	patience_looks = ns / LOOK_EVERY_NS;
+	patience_polls = ns / POLL_NS;
 }
 
 static bool begin_read(int64_t pid, int own_fd)
@@ -73,13 +76,13 @@ static bool begin_read(int64_t pid, int own_fd)
 	return true;
 }
 
-/* A thread that has been left behind must touch nothing more, and ends here. */
+/* An abandoned thread must not touch shared state again, so it ends here. */
 static ssize_t end_read(ssize_t result, bool result_is_fd)
 {
 	uint64_t step = self->step;
 	int err = errno;
 
-	if (step != LEFT_BEHIND && atomic_compare_exchange_strong(&self->step, &step, step + 1))
+	if (step != ABANDONED && atomic_compare_exchange_strong(&self->step, &step, step + 1))
 		return result < 0 ? -err : result;
 	if (result_is_fd && result >= 0)
 		close((int)result);
@@ -143,7 +146,7 @@ ssize_t guard_readlink(int64_t pid, const char *path, char *buffer, size_t bytes
 	return begin_read(pid, -1) ? end_read(readlink(path, buffer, bytes), false) : -ETIMEDOUT;
 }
 
-static void *serve(void *argument)
+static void *run_worker(void *argument)
 {
 	self = argument;
 	self->stat_fd = open("/proc/thread-self/stat", O_RDONLY | O_CLOEXEC);
@@ -167,7 +170,7 @@ static int start_work(int (*work)(void *context), void *context)
 
 		sem_init(&worker->start, false, 0);
 		sem_init(&worker->done, false, 0);
-		err = thread_start(&worker->thread, serve, worker);
+		err = thread_start(&worker->thread, run_worker, worker);
 		if (err) {
 			free(worker);
 			return err;
@@ -180,7 +183,7 @@ static int start_work(int (*work)(void *context), void *context)
 	return 0;
 }
 
-/* A read of a huge process is long too, and so is one on a busy machine. Neither sleeps. */
+/* Tells a blocked read from one that is slow because the process is huge or the CPUs are busy. */
 static bool is_asleep(const struct worker *worker)
 {
 	char stat[64] = "";
@@ -192,13 +195,13 @@ static bool is_asleep(const struct worker *worker)
 	return name_end && (name_end[2] == 'D' || name_end[2] == 'S');
 }
 
-/* Returns whether the work was done, or else the worker has been left behind. */
-static bool watch(struct worker *worker, int64_t looks)
+/* Returns true if the work finished, and false if the worker was abandoned. */
+static bool watch(struct worker *worker, int64_t polls)
 {
 	uint64_t seen = 0;
 
 	for (int64_t asleep = 0;;) {
-		struct timespec next = to_timespec(clock_ns(CLOCK_MONOTONIC) + LOOK_EVERY_NS);
+		struct timespec next = to_timespec(clock_ns(CLOCK_MONOTONIC) + POLL_NS);
 		uint64_t step;
 
 		if (!sem_clockwait(&worker->done, CLOCK_MONOTONIC, &next))
@@ -206,8 +209,8 @@ static bool watch(struct worker *worker, int64_t looks)
 		step = worker->step;
 		asleep = step % 2 && step == seen && is_asleep(worker) ? asleep + 1 : 0;
 		seen = step;
-		if (asleep >= MAX(looks - 1, 1) &&
-		    atomic_compare_exchange_strong(&worker->step, &step, LEFT_BEHIND))
+		if (asleep >= MAX(polls - 1, 1) &&
+		    atomic_compare_exchange_strong(&worker->step, &step, ABANDONED))
 			return false;
 	}
 }
@@ -229,7 +232,7 @@ static void warn_once(int64_t pid)
 }
 
 /* A blocked system call has its own reference to the file, so the descriptors can go. */
-static void leave_behind(struct worker *worker)
+static void abandon(struct worker *worker)
 {
 	if (worker->own_fd >= 0)
 		close(worker->own_fd);
@@ -241,7 +244,7 @@ static void leave_behind(struct worker *worker)
 			    max_stuck_reads);
 }
 
-static void collect_returned(void)
+static void join_returned_workers(void)
 {
 	for (size_t i = stuck_count; i--;) {
 		if (!stuck[i]->returned)
@@ -254,15 +257,15 @@ static void collect_returned(void)
 
 int guard_run(int (*work)(void *context), void *context)
 {
-	collect_returned();
-	for (int64_t looks = patience_looks;; looks = LOOKS_AFTER_FIRST) {
+	join_returned_workers();
+	for (int64_t polls = patience_polls;; polls = POLLS_AFTER_FIRST) {
 		int err = start_work(work, context);
 
 		if (err)
 			return err;
-		if (watch(current, looks))
+		if (watch(current, polls))
 			return current->result;
-		leave_behind(current);
+		abandon(current);
 		current = NULL;
 	}
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* uthash, failing as the other allocations do. */
+/* uthash, set up to call out_of_memory() when an allocation fails. */
 #pragma once
 
 #include <assert.h>
@@ -24,7 +24,7 @@ static inline uint32_t text_hash(const char *text)
 	return hash;
 }
 
-/* For deleting while iterating. The assertion is what the static analyser cannot work out. */
+/* HASH_DEL for use while iterating. The assertion is a hint for the static analyser. */
 #define HASH_REMOVE(table, item)                                            \
 	do {                                                                \
 		assert((table) && ((item) == (table)) == !(item)->hh.prev); \

@@ -15,7 +15,7 @@
 
 static bool progress_shown;
 
-/* From log_begin_queue() on. It is static so that running out of memory can still be said. */
+/* Messages queued since log_begin_queue(). Static, so that out_of_memory() can still log. */
 static struct {
 	bool in_use;
 	bool held;
@@ -79,8 +79,8 @@ void log_progress_end(void)
 	progress_shown = false;
 }
 
-__attribute__((format(printf, 3, 0))) static void say(const char *level, int err,
-						      const char *format, va_list args)
+__attribute__((format(printf, 3, 0))) static void log_line(const char *level, int err,
+							   const char *format, va_list args)
 {
 	char raw[MESSAGE_BYTES], safe[TEXT_ESCAPED_BYTES(MESSAGE_BYTES)];
 	char line[sizeof(safe) + MESSAGE_BYTES];
@@ -98,7 +98,7 @@ void log_warning(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	say("warning: ", 0, format, args);
+	log_line("warning: ", 0, format, args);
 	va_end(args);
 }
 
@@ -107,7 +107,7 @@ int log_error(int err, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	say("", 0, format, args);
+	log_line("", 0, format, args);
 	va_end(args);
 	return -err;
 }
@@ -117,7 +117,7 @@ int log_errno(int err, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	say("", err, format, args);
+	log_line("", err, format, args);
 	va_end(args);
 	return -err;
 }

@@ -10,20 +10,21 @@ void log_warning(const char *format, ...) PRINTF_LIKE(1);
 int log_error(int err, const char *format, ...) PRINTF_LIKE(2);
 int log_errno(int err, const char *format, ...) PRINTF_LIKE(2); /* appends strerror(err) */
 
-/* As it is. */
+/* Writes the text with no prefix and no escaping. */
 void log_text(const char *text);
 
-/* A line for a terminal that the next one, or any message, replaces. */
+/* Shows a progress line on a terminal. The next one, or any message, replaces it. */
 void log_progress(const char *text);
 void log_progress_end(void);
 
 /*
- * Between these two, no message waits for a stopped terminal or a full pipe: it is queued, and
- * log_try_flush() writes what it can. The second waits for the rest, as blocking_write() does.
+ * Between log_begin_queue() and log_end_queue(), messages are queued, so that a stopped terminal or
+ * a full pipe blocks nothing. log_try_flush() writes what it can without waiting, and
+ * log_end_queue() waits for the rest, as blocking_write() does.
  */
 void log_begin_queue(void);
 void log_end_queue(void);
 void log_try_flush(void);
 
-/* While this is on, the queue is not written at all. */
+/* While `hold` is true, log_try_flush() writes nothing. */
 void log_hold(bool hold);

@@ -10,7 +10,7 @@ static bool is_digit(char c)
 	return c >= '0' && c <= '9';
 }
 
-static bool shift_in(int64_t *value, int digit)
+static bool append_digit(int64_t *value, int digit)
 {
 	return !__builtin_mul_overflow(*value, 10, value) &&
 	       !__builtin_add_overflow(*value, digit, value);
@@ -22,7 +22,7 @@ int64_t number_scan(const char **cursor)
 	int64_t value = 0;
 
 	for (; is_digit(**cursor); ++*cursor)
-		valid &= shift_in(&value, **cursor - '0');
+		valid &= append_digit(&value, **cursor - '0');
 	return valid ? value : UNKNOWN;
 }
 
@@ -35,7 +35,7 @@ static int64_t scan_decimal(const char **cursor, int decimals)
 		return UNKNOWN;
 	*cursor += point;
 	while (decimals--)
-		if (!shift_in(&value, point && is_digit(**cursor) ? *(*cursor)++ - '0' : 0))
+		if (!append_digit(&value, point && is_digit(**cursor) ? *(*cursor)++ - '0' : 0))
 			return UNKNOWN;
 	while (point && is_digit(**cursor))
 		++*cursor;

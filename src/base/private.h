@@ -13,8 +13,8 @@ int64_t sudo_uid(void);
 int file_make_private(int fd);
 
 /*
- * Under sudo, hands a file or folder to the user who called it, unless all may read it anyway.
- * Call it only for what this run has just created.
+ * Under sudo, gives a file or folder to the user who called sudo, unless it is world-readable. Call
+ * it only for what this process has just created.
  */
 void file_give_to_sudo_user(int fd);
 

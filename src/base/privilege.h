@@ -14,5 +14,5 @@
 
 uint64_t privilege_held(void);
 
-/* Gives up all others for good, in this thread and in those that it starts later. */
+/* Drops every capability but `wanted` for good, in this thread and in those it starts later. */
 int privilege_keep(uint64_t wanted);

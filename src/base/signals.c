@@ -21,7 +21,7 @@ int signals_catch(const int *others)
 	while (*others)
 		sigaddset(&caught, *others++);
 	sigprocmask(SIG_BLOCK, &caught, NULL);
-	/* As errors from write(), these leave a chance to end a file on a whole row. */
+	/* EPIPE and EFBIG from write() leave a chance to end a file on a whole row. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);

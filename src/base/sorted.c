@@ -8,7 +8,7 @@ static int64_t *element(const struct sorted *sorted, size_t index, size_t elemen
 	return (int64_t *)((char *)sorted->at + index * element_bytes);
 }
 
-/* Of the first element whose key is not lower. */
+/* The index of the first element whose key is at least `key`. */
 static size_t position(const struct sorted *sorted, int64_t key, size_t element_bytes)
 {
 	size_t low = 0, high = sorted->count;

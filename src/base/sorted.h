@@ -14,8 +14,8 @@ struct sorted {
 	size_t next; /* the element after the one last found, which is tried first */
 };
 
-/* NULL if there is none. */
+/* NULL if no element has that key. */
 void *sorted_find(struct sorted *sorted, int64_t key, size_t element_bytes);
 
-/* Adds the element if need be, zeroed but for its key. That moves the others. */
+/* Finds the element, or adds it, zeroed but for its key. Adding moves the other elements. */
 void *sorted_get(struct sorted *sorted, int64_t key, size_t element_bytes);

@@ -25,7 +25,7 @@ static ssize_t write_stdout(void *cookie, const char *data, size_t bytes)
 	return errno ? 0 : (ssize_t)bytes;
 }
 
-/* Clearing the flag would change it for every other user of that pipe too. */
+/* Clearing O_NONBLOCK instead would affect every other process that shares the pipe. */
 void streams_wait_for_stdout(void)
 {
 	if (!(fcntl(STDOUT_FILENO, F_GETFL) & O_NONBLOCK))

@@ -3,8 +3,8 @@
 #pragma once
 
 /*
- * Fills the places of those that are closed, or the next file to be opened would get the messages.
- * They still fail when used, and a wrapped command finds them closed.
+ * Occupies any of descriptors 0 to 2 that are closed, or the next file to be opened would get the
+ * messages. They still fail when used, and a wrapped command finds them closed.
  */
 void streams_reserve(void);
 

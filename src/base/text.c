@@ -58,7 +58,7 @@ int text_width(const char *text)
 	return width;
 }
 
-/* The bytes in the character at `text` if it may stand as it is, or 0. */
+/* The length of the character at `text`, or 0 if it must be escaped. */
 static size_t safe_bytes(const char *text, enum escape level, bool first)
 {
 	const unsigned char *bytes = (const unsigned char *)text;
@@ -85,7 +85,6 @@ size_t text_escape(char *out, const char *text, enum escape level)
 			continue;
 		}
 		bytes = safe_bytes(text, level, end == out);
-
 		if (!bytes) {
 			*end++ = '\\';
 			*end++ = 'x';

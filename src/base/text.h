@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Process names are arbitrary bytes. These keep them text wherever they are written. */
+/* UTF-8 and escaping. Process names are arbitrary bytes, but must be written as valid text. */
 #pragma once
+
+#include <string.h>
 
 #include "base/base.h"
 
@@ -9,9 +11,14 @@
 /* Each level adds to the one before. */
 enum escape {
 	ESCAPE_TERMINAL, /* control characters and invalid UTF-8 */
-	ESCAPE_NAME,	 /* backslash, so that it can be undone */
+	ESCAPE_NAME,	 /* backslash, so that escaping can be undone */
 	ESCAPE_CELL,	 /* a first character that makes a spreadsheet see a formula */
 };
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
 /* The bytes in the valid UTF-8 character at `text`, or 0. */
 size_t text_char_bytes(const char *text);
@@ -23,10 +30,10 @@ int text_width(const char *text);
 size_t text_escape(char *out, const char *text, enum escape level);
 void text_unescape(char *text);
 
-/* The most that it takes as a cell of a CSV file: escaped, and quoted. */
+/* The most bytes that the text takes as a CSV cell, escaped and quoted. */
 size_t text_cell_bytes(const char *text);
 
-/* How much of it fits in `limit` bytes, with no character cut in two. */
+/* How much of the text fits in `limit` bytes, with no character cut in two. */
 size_t text_fitting_bytes(const char *text, size_t limit);
 
 /* "c\0b\0a\0" becomes "/a/b/c", and then the suffix. NULL if there are no bytes. */

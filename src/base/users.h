@@ -16,10 +16,10 @@ struct user {
 	char home[PATH_MAX];
 };
 
-/* A name or a number, and then perhaps ":GID". */
+/* Parses a user's name or number, optionally followed by ":GID". */
 bool user_find(const char *text, struct user *user);
 
-/* The name, or else the number. It lasts for good. */
+/* The user's name, or else the number. The string is never freed. */
 const char *user_name(int64_t uid);
 
 /* Takes on the user's IDs, groups, HOME, USER and LOGNAME. */

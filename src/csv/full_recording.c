@@ -16,7 +16,6 @@
 #include "csv/recognize.h"
 #include "csv/write/writer.h"
 #include "model/columns.h"
-#include "model/wall_clock.h"
 
 #define CHUNK_BYTES 65536
 #define TAIL_BYTES 65536
@@ -24,21 +23,21 @@
 /* Each file is synced on its own, so after a power cut one can end this long before the other. */
 #define MAX_SYNC_LAG_US (5 * US_PER_S)
 
-/* What one row of the full recording says of the CSV. */
-struct note {
+/* The checksum of the CSV that one row of the full recording holds. */
+struct checkpoint {
 	struct checksum checksum;
 	int64_t ticks; /* the row's Total_CPU_Time */
 };
 
-/* The parts that were written beside one CSV. */
-struct match {
+/* The parts of the full recording that were written beside one CSV. */
+struct part_span {
 	int newest;
 	int oldest;
 	bool has_start; /* else its first parts have been deleted */
 
 	/* From the end of the newest part */
-	struct note *notes;
-	size_t note_count;
+	struct checkpoint *checkpoints;
+	size_t count;
 	int64_t cpus;
 	bool ended;
 };
@@ -67,7 +66,7 @@ static size_t without_suffix(const char *path, size_t length, const char *suffix
 										   : length;
 }
 
-static struct part_name name_for(const char *path, size_t length)
+static struct part_name name_from_stem(const char *path, size_t length)
 {
 	struct part_name name;
 
@@ -78,7 +77,7 @@ static struct part_name name_for(const char *path, size_t length)
 
 struct part_name full_recording_name(const char *csv_path)
 {
-	return name_for(csv_path, strlen(csv_path));
+	return name_from_stem(csv_path, strlen(csv_path));
 }
 
 /* The CSV may have been rotated since, to output.csv.1, output.csv.2.gz or output.csv-20261229. */
@@ -94,7 +93,7 @@ static struct part_name find_name(const char *csv_path)
 		return own;
 	stem--;
 	return without_suffix(csv_path, without_suffix(csv_path, stem, ".gz"), ".csv") < stem
-		       ? name_for(csv_path, stem)
+		       ? name_from_stem(csv_path, stem)
 		       : own;
 }
 
@@ -109,52 +108,54 @@ static int64_t header_bytes(void)
 	return bytes;
 }
 
-static void read_notes(struct match *match, struct csv_reader *reader)
+static void read_checkpoints(struct part_span *span, struct csv_reader *reader)
 {
 	struct row row;
 
-	match->note_count = 0;
+	span->count = 0;
 	while (csv_reader_next(reader, &row) > 0) {
-		match->ended = row.kind == ROW_END;
-		match->cpus = row.cpus;
+		span->ended = row.kind == ROW_END;
+		span->cpus = row.cpus;
 		if (!row_has_checksum(&row))
 			continue;
 		/* A run that was appended to a CSV which no longer agreed has no checksums. */
 		if (!known(row.csv_bytes) ||
-		    (match->note_count &&
-		     row.csv_bytes < match->notes[match->note_count - 1].checksum.bytes)) {
-			match->note_count = 0;
+		    (span->count &&
+		     row.csv_bytes < span->checkpoints[span->count - 1].checksum.bytes)) {
+			span->count = 0;
 			continue;
 		}
-		match->notes = grow_array(match->notes, match->note_count, sizeof(*match->notes));
-		match->notes[match->note_count++] =
-			(struct note){ { row.csv_bytes, row.csv_crc }, row.total_ticks };
+		span->checkpoints =
+			grow_array(span->checkpoints, span->count, sizeof(*span->checkpoints));
+		span->checkpoints[span->count++] =
+			(struct checkpoint){ { row.csv_bytes, row.csv_crc }, row.total_ticks };
 	}
 }
 
-static int64_t us_between(const struct match *match, int64_t ticks, int64_t other_ticks)
+static int64_t us_between(const struct part_span *span, int64_t ticks, int64_t other_ticks)
 {
-	return imaxabs(ticks_to_us(ticks - other_ticks, match->cpus));
+	return imaxabs(ticks_to_us(ticks - other_ticks, span->cpus));
 }
 
-static bool has_enough_notes(const struct match *match)
+static bool has_enough_checkpoints(const struct part_span *span)
 {
-	return match->note_count &&
-	       (match->ended || us_between(match, match->notes[match->note_count - 1].ticks,
-					   match->notes->ticks) > 2 * MAX_SYNC_LAG_US);
+	return span->count &&
+	       (span->ended || us_between(span, span->checkpoints[span->count - 1].ticks,
+					  span->checkpoints->ticks) > 2 * MAX_SYNC_LAG_US);
 }
 
-/* Reads ever more of the file's end, until that has enough notes or is the whole file. */
-static void read_tail(struct match *match, const char *path)
+/* Reads a growing tail of the file, until it has enough checkpoints or is the whole file. */
+static void read_tail(struct part_span *span, const char *path)
 {
-	for (off_t bytes = TAIL_BYTES, from = 1; from > 0 && !has_enough_notes(match); bytes *= 8) {
+	for (off_t bytes = TAIL_BYTES, from = 1; from > 0 && !has_enough_checkpoints(span);
+	     bytes *= 8) {
 		struct csv_reader *reader;
 
 		if (csv_reader_open(&reader, path))
 			return;
-		from = input_place(lines_input(csv_reader_file(reader)->lines)).size - bytes;
+		from = lines_position(reader->lines).size - bytes;
 		if (from <= 0 || csv_reader_seek(reader, from))
-			read_notes(match, reader);
+			read_checkpoints(span, reader);
 		csv_reader_close(reader);
 	}
 }
@@ -173,29 +174,29 @@ static int64_t first_csv_bytes(const char *path)
 	return bytes;
 }
 
-/* The next parts, from number `from` on, that go with one CSV. False if there are no more. */
-static bool next_match(struct match *match, const char *full_path, int from)
+/* Finds the next parts, from number `from` on, that go with one CSV. False if there are none. */
+static bool next_span(struct part_span *span, const char *full_path, int from)
 {
 	const int count = rotation_count(full_path);
 	const int64_t header = header_bytes();
 
-	free(match->notes);
-	*match = (struct match){ .newest = -1 };
-	for (int number = from; number < count && !match->has_start; number++) {
+	free(span->checkpoints);
+	*span = (struct part_span){ .newest = -1 };
+	for (int number = from; number < count && !span->has_start; number++) {
 		int64_t bytes = first_csv_bytes(rotation_part_name(full_path, number).text);
 
-		if (bytes && match->newest < 0)
-			match->newest = number;
-		match->oldest = number;
-		match->has_start = bytes && bytes <= header;
+		if (bytes && span->newest < 0)
+			span->newest = number;
+		span->oldest = number;
+		span->has_start = bytes && bytes <= header;
 	}
-	if (match->newest >= 0)
-		read_tail(match, rotation_part_name(full_path, match->newest).text);
-	return match->newest >= 0;
+	if (span->newest >= 0)
+		read_tail(span, rotation_part_name(full_path, span->newest).text);
+	return span->newest >= 0;
 }
 
 /* The first cell of a row is its Total_CPU_Time. `text` ends in a NUL. */
-static void note_ticks(struct csv_scan *scan, const char *text, size_t bytes)
+static void scan_ticks(struct csv_scan *scan, const char *text, size_t bytes)
 {
 	for (const char *at = text; (at = memchr(at, '\n', bytes - (size_t)(at - text)));) {
 		const char *cell = ++at;
@@ -209,11 +210,12 @@ static void note_ticks(struct csv_scan *scan, const char *text, size_t bytes)
 	}
 }
 
-/* Returns the latest note that the CSV reaches, if it agrees with every one up to there. */
-static const struct note *scan_csv(struct csv_scan *scan, const struct match *match,
-				   struct input *input)
+/* Returns the last checkpoint that the CSV reaches; NULL if the CSV contradicts one. */
+static const struct checkpoint *scan_csv(struct csv_scan *scan, const struct part_span *span,
+					 struct input *input)
 {
-	const struct note *next = match->notes, *end = next + match->note_count, *reached = NULL;
+	const struct checkpoint *next = span->checkpoints, *end = next + span->count,
+				*reached = NULL;
 	char text[CHUNK_BYTES + 1];
 	ssize_t got;
 
@@ -222,68 +224,70 @@ static const struct note *scan_csv(struct csv_scan *scan, const struct match *ma
 		struct checksum before = scan->checksum;
 
 		text[got] = '\0';
-		note_ticks(scan, text, (size_t)got);
+		scan_ticks(scan, text, (size_t)got);
 		scan->checksum = checksum_add(before, text, (size_t)got);
 		for (; next < end && next->checksum.bytes <= scan->checksum.bytes;
 		     reached = next++) {
 			size_t bytes = (size_t)MAX(next->checksum.bytes - before.bytes, 0);
 
-			/* Zeroes are what a power cut leaves of rows that never reached the disk.
-			 */
+			/* A power cut leaves zeroes where rows never reached the disk. */
 			if (checksum_add(before, text, bytes).crc != next->checksum.crc)
-				return !match->ended && memchr(text, 0, bytes) ? reached : NULL;
+				return !span->ended && memchr(text, 0, bytes) ? reached : NULL;
 		}
 	}
 	return got ? NULL : reached;
 }
 
-/* The recorder was cut off, or rotated the CSV, or is still at work. The two end close together. */
-static bool ends_with(const struct csv_scan *scan, const struct match *match)
+/*
+ * Whether the CSV and the full recording end at about the same time, as they do if the recorder was
+ * killed, rotated the CSV, or is still running.
+ */
+static bool ends_together(const struct csv_scan *scan, const struct part_span *span)
 {
-	const struct note *last = &match->notes[match->note_count - 1];
+	const struct checkpoint *last = &span->checkpoints[span->count - 1];
 	int64_t interval_us =
-		last > match->notes ? us_between(match, last->ticks, last[-1].ticks) : 0;
+		last > span->checkpoints ? us_between(span, last->ticks, last[-1].ticks) : 0;
 
 	return known(scan->last_ticks) &&
-	       us_between(match, scan->last_ticks, last->ticks) <= MAX_SYNC_LAG_US + interval_us;
+	       us_between(span, scan->last_ticks, last->ticks) <= MAX_SYNC_LAG_US + interval_us;
 }
 
-static bool agrees(struct csv_scan *scan, const struct match *match, const char *csv_path,
-		   bool is_being_written)
+static bool csv_agrees(struct csv_scan *scan, const struct part_span *span, const char *csv_path,
+		       bool is_being_written)
 {
-	const struct note *reached = NULL;
+	const struct checkpoint *reached = NULL;
 	struct input *input = NULL;
 
-	if (match->note_count && !input_open(&input, csv_path))
-		reached = scan_csv(scan, match, input);
+	if (span->count && !input_open(&input, csv_path))
+		reached = scan_csv(scan, span, input);
 	input_close(input);
 	/* Every CSV begins with the same header, so that alone proves nothing. */
 	if (!reached || (reached->checksum.bytes == header_bytes() && known(scan->first_ticks) &&
 			 scan->first_ticks < reached->ticks))
 		return false;
-	if (scan->checksum.bytes == match->notes[match->note_count - 1].checksum.bytes)
+	if (scan->checksum.bytes == span->checkpoints[span->count - 1].checksum.bytes)
 		return true;
-	return is_being_written || (!match->ended && ends_with(scan, match));
+	return is_being_written || (!span->ended && ends_together(scan, span));
 }
 
 struct checksum full_recording_checksum(const char *csv_path)
 {
-	struct match match = { 0 };
+	struct part_span span = { 0 };
 	struct csv_scan scan;
-	bool found = next_match(&match, full_recording_name(csv_path).text, 0) &&
-		     agrees(&scan, &match, csv_path, false);
+	bool found = next_span(&span, full_recording_name(csv_path).text, 0) &&
+		     csv_agrees(&scan, &span, csv_path, false);
 
-	free(match.notes);
+	free(span.checkpoints);
 	return found ? scan.checksum : NO_CHECKSUM;
 }
 
-static bool find_match(struct match *match, const char *csv_path, const char *full_path)
+static bool find_span(struct part_span *span, const char *csv_path, const char *full_path)
 {
 	bool live = recording_is_being_written(csv_path) && recording_is_being_written(full_path);
 	struct csv_scan scan;
 
-	for (int from = 0; next_match(match, full_path, from); from = match->oldest + 1)
-		if (agrees(&scan, match, csv_path, live && !from))
+	for (int from = 0; next_span(span, full_path, from); from = span->oldest + 1)
+		if (csv_agrees(&scan, span, csv_path, live && !from))
 			return true;
 	return false;
 }
@@ -314,7 +318,7 @@ static void add_path(struct path_list *list, const char *path)
 static bool substitute(struct path_list *list, const char *csv, char *const *named, size_t count)
 {
 	const struct part_name full = find_name(csv);
-	struct match match = { 0 };
+	struct part_span span = { 0 };
 	bool found;
 
 	if (!rotation_count(full.text) || recognize_file(csv) != FILE_DEFAULT_FORMAT)
@@ -324,16 +328,16 @@ static bool substitute(struct path_list *list, const char *csv, char *const *nam
 			    csv);
 		return false;
 	}
-	found = find_match(&match, csv, full.text);
-	free(match.notes);
-	for (int number = match.newest; found && number <= match.oldest; number++) {
+	found = find_span(&span, csv, full.text);
+	free(span.checkpoints);
+	for (int number = span.newest; found && number <= span.oldest; number++) {
 		const struct part_name part = rotation_part_name(full.text, number);
 
 		if (!is_among(part.text, named, count) &&
 		    !is_among(part.text, list->paths, list->count))
 			add_path(list, part.text);
 	}
-	if (found && !match.has_start)
+	if (found && !span.has_start)
 		log_warning(
 			"the oldest parts of %s are gone, so %s reaches further back; to read that alone, give it as standard input",
 			full.text, csv);

@@ -3,7 +3,8 @@
  * The full recording that goes with a 26-column CSV: its name, and whether the two still agree.
  *
  * At each sample the full recording notes the length and the CRC of the CSV's text so far. A new
- * CSV always begins a new part of it, so each CSV, rotated or not, has one or more whole parts.
+ * CSV always begins a new part of the full recording, so each CSV, rotated or not, has one or more
+ * whole parts.
  */
 #pragma once
 
@@ -17,7 +18,7 @@ struct checksum {
 
 #define NO_CHECKSUM ((struct checksum){ UNKNOWN, UNKNOWN })
 
-/* One that is not known stays so. */
+/* NO_CHECKSUM stays NO_CHECKSUM. */
 struct checksum checksum_add(struct checksum checksum, const char *text, size_t bytes);
 
 static inline bool row_has_checksum(const struct row *row)
@@ -29,12 +30,12 @@ static inline bool row_has_checksum(const struct row *row)
 /* output.csv and output.csv.gz both give output.full.csv.gz. */
 struct part_name full_recording_name(const char *csv_path);
 
-/* For --append: that of the whole CSV, if its full recording agrees with it; else NO_CHECKSUM. */
+/* For --append: the CSV's checksum if its full recording agrees with it; else NO_CHECKSUM. */
 struct checksum full_recording_checksum(const char *csv_path);
 
 /*
- * The files to read for those that were named: the parts of its full recording in place of each CSV
- * that agrees with one, and none of them twice. A warning says why a full recording is passed over.
+ * Returns the files to read for `paths`. Each CSV that agrees with its full recording is replaced
+ * by that recording's parts, none of them twice. A warning says why a full recording is not used.
  * The caller frees each path, and the array.
  */
 char **full_recording_substitute(char *const *paths, size_t *count);

@@ -40,15 +40,15 @@ enum file_kind recognize_file(const char *path)
 	gzFile file = fd < 0 ? NULL : gzdopen(fd, "r");
 	char head[HEAD_BYTES + 1] = "";
 	enum file_kind kind;
-	bool odd;
+	bool looks_damaged;
 
 	if (!file)
 		return FILE_OTHER;
 	got = gzread(file, head, HEAD_BYTES);
-	odd = got && (!gzdirect(file) || !*head);
+	looks_damaged = got && (!gzdirect(file) || !*head);
 	gzclose(file);
 	kind = kind_of_text(head);
-	return kind == FILE_OTHER && odd ? FILE_PERHAPS_DAMAGED : kind;
+	return kind == FILE_OTHER && looks_damaged ? FILE_PERHAPS_DAMAGED : kind;
 }
 
 bool recording_lock(int fd)

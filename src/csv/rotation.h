@@ -6,7 +6,7 @@
 
 #include "base/base.h"
 
-#define PARTS_PER_LIMIT 10 /* a file is rotated when it has reached this share of its limit */
+#define PARTS_PER_LIMIT 10 /* a file is rotated at a tenth of its limit */
 #define NO_LIMIT INT64_MAX
 
 /* Files that share a limit. Their parts of one number are kept or deleted together. */
@@ -33,8 +33,8 @@ int64_t rotation_older_bytes(const struct rotation *rotation);
  */
 int rotation_make_room(const struct rotation *rotation, int64_t limit_bytes);
 
-/* Returns whether there was one to delete. Part 1 is never deleted. */
+/* Returns whether a part was deleted. Part 1 is never deleted. */
 bool rotation_delete_oldest(const struct rotation *rotation);
 
-/* Gives a file and its parts another name, in place of all that had that name. */
+/* Renames a file and its parts, replacing the file `to` and all of its parts. */
 int rotation_rename(const char *from, const char *to);

@@ -22,7 +22,7 @@
 
 #define MAX_SEARCHED_BYTES (1 << 20)
 
-/* So many zeroes in a row are taken for a stretch that never reached the disk. */
+/* This many zeroes in a row are taken for a block that never reached the disk. */
 static const char zeroes[16];
 
 struct input {
@@ -35,13 +35,13 @@ struct input {
 	bool at_end; /* of the file; `packed` and `text` may hold more */
 	bool cut_off;
 
-	struct buffer text; /* ready to be given, from `given` on */
+	struct buffer text; /* inflated; input_read() has returned the first `given` bytes */
 	size_t given;
 
 	z_stream stream;
 	struct buffer packed;
 	size_t member;	/* where in `packed` the current member begins */
-	size_t used;	/* and how far it has been inflated */
+	size_t used;	/* how far `packed` has been inflated */
 	bool streaming; /* the member is too large to hold, so some has been given unchecked */
 };
 
@@ -115,7 +115,10 @@ static size_t find_in_member(const struct input *input, const char *pattern, siz
 	return found ? (size_t)(found - input->packed.data) : 0;
 }
 
-/* What comes before a stretch of zeroes is intact. Of any other damaged member, nothing is. */
+/*
+ * Keeps a damaged member's text up to its first block of zeroes, or none of it if there is no such
+ * block. Appends a zero byte to mark the damage.
+ */
 static void keep_intact_text(struct input *input)
 {
 	size_t intact_end = find_in_member(input, zeroes, sizeof(zeroes), input->used);
@@ -263,10 +266,11 @@ int input_open(struct input **result, const char *path)
 	return 0;
 }
 
-struct input_place input_place(const struct input *input)
+struct input_position input_position(const struct input *input)
 {
-	return (struct input_place){ input->offset, input->size, input->gzip,
-				     input->regular_file && !input->streaming };
+	return (struct input_position){ input->offset, input->size, input->gzip,
+					input->regular_file,
+					input->regular_file && !input->streaming };
 }
 
 bool input_seek(struct input *input, off_t offset)
@@ -308,9 +312,4 @@ const char *input_name(const struct input *input)
 bool input_cut_off(const struct input *input)
 {
 	return input->cut_off;
-}
-
-bool input_is_regular_file(const struct input *input)
-{
-	return input->regular_file;
 }

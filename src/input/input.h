@@ -27,21 +27,19 @@ ssize_t input_read(struct input *input, char *out, size_t bytes);
 
 const char *input_name(const struct input *input);
 
-/* Whether gzip data stopped short of its end, or was followed by something else than zeroes. */
+/* Whether gzip data stopped short of its end, or was followed by anything but zeroes. */
 bool input_cut_off(const struct input *input);
 
-/* Whether the path can be opened again, and will then give the same bytes. */
-bool input_is_regular_file(const struct input *input);
-
-/* Where the reading stands, in bytes of the file as it is stored. */
-struct input_place {
+/* The read position, in bytes of the file as it is stored. */
+struct input_position {
 	off_t offset;
 	off_t size; /* 0 for a pipe */
 	bool gzip;
-	bool can_seek; /* not in a file that gzip(1) has made one large member of */
+	bool regular_file; /* the path can be opened again, and will give the same bytes */
+	bool can_seek;	   /* not in a file that gzip(1) has made one large member of */
 };
 
-struct input_place input_place(const struct input *input);
+struct input_position input_position(const struct input *input);
 
-/* Goes on from that offset, or in gzip from the next member. False if none is near. */
+/* Continues at `offset`, or in gzip at the next member after it. False if no member is near. */
 bool input_seek(struct input *input, off_t offset);

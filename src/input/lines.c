@@ -9,13 +9,14 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 
 #define BUFFER_BYTES (3 * MAX_LINE_BYTES)
 
 struct lines {
 	struct input *input;
 	int64_t number;
-	off_t sought; /* or 0 */
+	off_t seek_offset; /* the offset of the latest seek, or 0 */
 	bool quiet;
 	char ending;
 	bool at_end;
@@ -34,10 +35,10 @@ int lines_error(const struct lines *lines, const char *format, ...)
 	va_end(args);
 	if (lines->quiet)
 		return -EINVAL;
-	if (lines->sought)
+	if (lines->seek_offset)
 		return log_error(EINVAL, "%s: line %" PRId64 " after byte %jd: %s",
-				 input_name(lines->input), lines->number, (intmax_t)lines->sought,
-				 message);
+				 input_name(lines->input), lines->number,
+				 (intmax_t)lines->seek_offset, message);
 	return log_error(EINVAL, "%s: line %" PRId64 ": %s", input_name(lines->input),
 			 lines->number, message);
 }
@@ -58,24 +59,19 @@ static int refill(struct lines *lines)
 	return 0;
 }
 
-static bool starts_with(const struct lines *lines, const char *magic)
-{
-	return strncmp(lines->data, magic, strlen(magic)) == 0;
-}
-
-static int look_at_start(struct lines *lines)
+static int detect_encoding(struct lines *lines)
 {
 	const char *name = input_name(lines->input), *data = lines->data;
 	int err = refill(lines);
 
 	if (err)
 		return err;
-	if (starts_with(lines, "\xff\xfe") || starts_with(lines, "\xfe\xff") ||
+	if (text_starts_with(data, "\xff\xfe") || text_starts_with(data, "\xfe\xff") ||
 	    (lines->end > 3 && !data[0] != !data[1] && !data[2] != !data[3]))
 		return log_error(EINVAL, "%s is UTF-16; save it as UTF-8", name);
-	if (starts_with(lines, "PK\3\4"))
+	if (text_starts_with(data, "PK\3\4"))
 		return log_error(EINVAL, "%s is a workbook or a zip file; save it as CSV", name);
-	if (starts_with(lines, "\xef\xbb\xbf"))
+	if (text_starts_with(data, "\xef\xbb\xbf"))
 		lines->start = 3;
 	lines->ending = '\n';
 	if (!memchr(data, '\n', lines->end) && memchr(data, '\r', lines->end))
@@ -89,7 +85,7 @@ int lines_open(struct lines **result, const char *path)
 	int err = input_open(&lines->input, path);
 
 	if (!err)
-		err = look_at_start(lines);
+		err = detect_encoding(lines);
 	if (err)
 		lines_close(lines);
 	else
@@ -138,7 +134,7 @@ bool lines_seek(struct lines *lines, off_t offset)
 {
 	struct line partial;
 
-	lines->sought = offset;
+	lines->seek_offset = offset;
 	lines->quiet = true;
 	lines->number = 0;
 	lines->start = lines->end = 0;
@@ -147,7 +143,7 @@ bool lines_seek(struct lines *lines, off_t offset)
 	return input_seek(lines->input, offset) && lines_next(lines, &partial) > 0;
 }
 
-void lines_trust(struct lines *lines)
+void lines_enable_errors(struct lines *lines)
 {
 	lines->quiet = false;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The lines of a file, plain or gzip, in constant memory. A power cut can leave a stretch of zero
- * bytes anywhere. Such a "hole" ends the line before it, and is passed over.
+ * The lines of a file, plain or gzip, in constant memory. A power cut can leave a block of zero
+ * bytes anywhere. Such a "hole" ends the line before it, and is skipped.
  */
 #pragma once
 
@@ -13,7 +13,7 @@ struct line {
 	char *text; /* without its ending; the caller may change it until the next line */
 	size_t length;
 	bool unterminated; /* a hole follows, or the end of the file, so its end may be missing */
-	bool after_hole;   /* so its start may be missing */
+	bool after_hole;   /* a hole precedes it, so its start may be missing */
 };
 
 struct lines;
@@ -28,14 +28,19 @@ int lines_next(struct lines *lines, struct line *line);
 /* Some of the text that is still to come, as far as it has been read ahead. */
 const char *lines_peek(const struct lines *lines);
 
-/* Reports a fault in the latest line, naming the file and the line. Returns -EINVAL. */
+/* Logs an error in the latest line, naming the file and the line. Returns -EINVAL. */
 int lines_error(const struct lines *lines, const char *format, ...) PRINTF_LIKE(2);
 
 /*
- * Goes on with the first whole line after input_seek(). Lines have no numbers from then on, and
- * until lines_trust() this is only a look: lines_error() says nothing.
+ * Continues with the first whole line after `offset`, and counts lines from there. lines_error()
+ * logs nothing until lines_enable_errors(), since a seek may be only a probe.
  */
 bool lines_seek(struct lines *lines, off_t offset);
-void lines_trust(struct lines *lines);
+void lines_enable_errors(struct lines *lines);
 
 const struct input *lines_input(const struct lines *lines);
+
+static inline struct input_position lines_position(const struct lines *lines)
+{
+	return input_position(lines_input(lines));
+}

@@ -29,7 +29,7 @@ struct column {
 extern const struct column columns[];
 extern const size_t column_count;
 
-/* In any letter case; NULL if there is none. */
+/* Finds a column by name, in any letter case; NULL if there is none. */
 const struct column *column_find(const char *name, size_t length);
 
 static inline int64_t *column_number(const struct column *column, const struct row *row)

@@ -34,16 +34,16 @@ struct filter {
 bool pid_list_holds(const struct pid_list *list, int64_t pid);
 
 /*
- * By either name. `program` is NULL if the recording has none. The kernel cuts Comm at 15 bytes, so
- * only then does a longer plain name match its first 15.
+ * Matches Comm or Program. `program` is NULL if the recording has none. In that case a longer name
+ * also matches by its first 15 bytes, where the kernel cuts Comm.
  */
 bool name_matches(const char *glob, const char *comm, const char *program);
 bool name_matches_any(const struct text_list *globs, const char *comm, const char *program);
 
-/* The kinds that it uses, as ONLY_... bits. */
+/* The kinds of filter in use, as ONLY_... bits. */
 uint64_t filter_kinds(const struct filter *filter);
 
-/* PIDs are apart, since only a back end can follow descendants. */
+/* filter_accepts() does not test PIDs, since only a back end can follow descendants. */
 bool filter_accepts(const struct filter *filter, const struct row *row);
 bool filter_accepts_pid(const struct filter *filter, int64_t pid);
 void filter_free(struct filter *filter);

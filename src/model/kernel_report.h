@@ -27,8 +27,8 @@ extern const struct report_type report_types[REPORT_KINDS];
 const char *kernel_message_write(char out[KERNEL_MESSAGE_BYTES], enum report_kind kind,
 				 const char *function);
 
-/* Takes NULL too. REPORT_KINDS for a kind that this release does not know. */
+/* REPORT_KINDS if `message` is NULL, or of a kind that this release does not know. */
 enum report_kind kernel_message_kind(const char *message);
 
-/* It points into the message; NULL if there is none. */
+/* The function's name within `message`; NULL if there is none. */
 const char *kernel_message_function(const char *message);

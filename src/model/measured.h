@@ -22,5 +22,5 @@ _Static_assert(MEASURED_BITS < 64, "a row keeps the set in a number that is not 
 /* Writes the words of the Measured cell, without a NUL. Returns the end. */
 char *measured_write(char *out, uint64_t measured);
 
-/* Words of a later release are passed over. */
+/* Ignores words that this release does not know. */
 uint64_t measured_parse(const char *text);

@@ -18,14 +18,14 @@ enum unit {
 	UNIT_US, /* as UNIT_NS */
 };
 
-/* With so many, a time is in seconds. */
+/* The decimals that turn a time in this unit into seconds. */
 static inline int unit_decimals(enum unit unit)
 {
 	return unit == UNIT_NS ? 9 : unit == UNIT_US ? 6 : 0;
 }
 
 enum measure_place {
-	IN_REPORT = 1 << 0, /* its JSON and page */
+	IN_REPORT = 1 << 0, /* the report's JSON and HTML */
 	IN_TRACE = 1 << 1,
 	IN_MEM = 1 << 2,
 	IN_MEM_TOTAL = 1 << 3, /* it counts shared memory once, so a sum over programs is true */
@@ -37,8 +37,8 @@ struct measure {
 	enum unit unit;
 	/* Offsets in struct row; all but the first may be 0 for none. */
 	size_t column;
-	size_t plus_column;  /* is added to it */
-	size_t minus_column; /* is subtracted from it */
+	size_t plus_column;  /* added to `column` */
+	size_t minus_column; /* subtracted from `column` */
 	size_t peak_column;  /* the kernel's high-water mark, which also sees between samples */
 	uint64_t needs;	     /* HAS_... */
 
@@ -109,7 +109,7 @@ static inline int64_t measure_read(const struct measure *measure, const struct r
 	return known(value) && known(more) ? value + more : UNKNOWN;
 }
 
-/* The rest are for the measures of a process. */
+/* The functions that take an enum measure_id are for the measures of a process. */
 static inline int64_t measure_value(enum measure_id id, const struct row *row)
 {
 	return measure_read(&measures[id], row);

@@ -6,20 +6,21 @@
 #include <string.h>
 
 #include "base/globs.h"
+#include "base/text.h"
 
-#define RANK_STEP 3 /* so many plain lines after it cost a line one rank */
+#define RANK_STEP 3 /* this many later lines lower a line by one rank */
 
 /* A later line wins unless its rank is lower. */
 enum rank {
 	RANK_NOISE = -1,
 	RANK_FRAME,	/* indented, as a backtrace is */
-	RANK_PLAIN,	/* any other */
+	RANK_PLAIN,	/* any other line */
 	RANK_COMPLAINT, /* it has a word such as "error" */
 	RANK_FATAL,	/* a runtime's own last message */
-	RANK_SANITIZER, /* which pages of detail follow */
+	RANK_SANITIZER, /* a sanitizer's headline, which pages of detail follow */
 };
 
-/* In these, _ stands for a blank too. The first that matches counts. */
+/* In these globs, _ also matches a blank. The first pattern that matches gives the rank. */
 static const struct {
 	const char *globs;
 	enum rank rank;
@@ -38,7 +39,7 @@ static const struct {
 	  RANK_COMPLAINT },
 };
 
-/* Returns whether there was one. Colours and a carriage return are left out. */
+/* Copies the next line without colour codes or trailing white space. False at the end. */
 static bool next_line(const char **text, struct message *line)
 {
 	const char *end = strchrnul(*text, '\n');
@@ -83,18 +84,14 @@ static enum rank rank_of(const char *line)
 	return RANK_PLAIN;
 }
 
-static bool begins(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* Rust and C++ give the reason in a second line, and Java gives the cause after the frames. */
 static bool continues(const char *message, const char *line, bool adjacent)
 {
-	if (begins(line, "Caused by: "))
-		return begins(message, "Exception in thread ");
-	return adjacent && (begins(line, "  what(): ") || (strstr(message, "panicked at ") &&
-							   message[strlen(message) - 1] == ':'));
+	if (text_starts_with(line, "Caused by: "))
+		return text_starts_with(message, "Exception in thread ");
+	return adjacent &&
+	       (text_starts_with(line, "  what(): ") ||
+		(strstr(message, "panicked at ") && message[strlen(message) - 1] == ':'));
 }
 
 static void join(struct message *message, const char *line)
@@ -119,14 +116,14 @@ static struct message find_message(const char *last_words, const char **start)
 		/* A Python exception can have any name, but it follows the frames. */
 		if (in_traceback && rank > RANK_FRAME)
 			rank = RANK_FATAL;
-		in_traceback =
-			begins(line.text, "  File \"") || (in_traceback && rank == RANK_FRAME);
+		in_traceback = text_starts_with(line.text, "  File \"") ||
+			       (in_traceback && rank == RANK_FRAME);
 		if (continues(best.text, line.text, adjacent)) {
 			join(&best, line.text);
 			adjacent = false;
 			continue;
 		}
-		/* Of nothing but frames, the first says most. */
+		/* If all lines are frames, the first is the message. */
 		adjacent = rank == RANK_FRAME ? !*best.text : (int)rank * RANK_STEP >= score;
 		if (adjacent) {
 			*start = at;
@@ -162,11 +159,11 @@ void message_keep_telling_lines(struct buffer *out, const char *last_words)
 	while (at < start && next_line(&at, &line)) {
 		enum rank rank = rank_of(line.text);
 
-		if (begins(line.text, "  File \""))
+		if (text_starts_with(line.text, "  File \""))
 			python_frame = line;
 		else if (rank > RANK_FRAME)
 			*python_frame.text = '\0';
-		/* One that would outrank the message lost to it only by being long before. */
+		/* A line that outranks the message is stale: it lost only by being far back. */
 		if (rank >= RANK_COMPLAINT && rank <= rank_of(message.text)) {
 			complaints[0] = complaints[1];
 			complaints[1] = line;
@@ -179,7 +176,7 @@ void message_keep_telling_lines(struct buffer *out, const char *last_words)
 	/* Java and Node begin with the message, and Go's frames are a few lines further down. */
 	next_line(&at, &line);
 	while (!*python_frame.text && next_line(&at, &line))
-		if (begins(line.text, "\t") || begins(line.text, "    at ")) {
+		if (text_starts_with(line.text, "\t") || text_starts_with(line.text, "    at ")) {
 			keep_line(out, &line);
 			break;
 		}

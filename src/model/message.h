@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The line of a process's last words that says most. Each runtime puts it somewhere else. */
+/* Finds the error message in a process's last words. Each runtime puts it somewhere else. */
 #pragma once
 
 #include "base/buffer.h"
@@ -10,7 +10,7 @@ struct message {
 	char text[MESSAGE_BYTES + 1]; /* empty if there is none */
 };
 
-/* Takes NULL too. */
+/* `last_words` may be NULL. */
 struct message message_of(const char *last_words);
 
 /*

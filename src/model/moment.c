@@ -34,7 +34,7 @@ static const char *add_clock(struct moment *moment, const char *text)
 	return text;
 }
 
-/* With a zone, as in a Timestamp, it tells the two passes of an hour apart. */
+/* An optional zone, as in a Timestamp, resolves the hour that repeats when summer time ends. */
 static bool parse_date(struct moment *moment, const char *text)
 {
 	struct tm parts = { 0 };

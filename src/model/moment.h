@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A TIME as a user writes it. Only a recording can say when that was: see pipeline/outline.h. */
+/* A TIME argument as the user wrote it. pipeline/outline.h resolves it against a recording. */
 #pragma once
 
 #include "base/base.h"
@@ -24,5 +24,5 @@ struct moment {
 	const char *text;
 };
 
-/* It keeps `text`. */
+/* Keeps a pointer to `text`. */
 bool moment_parse(struct moment *moment, const char *text);

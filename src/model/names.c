@@ -17,7 +17,7 @@ static bool is_compiler(const char *name)
 		"as c++ cc cc1 cc1obj cc1plus clang clang++ cmake collect2 conftest cpp f951 g++ gcc "
 		"gfortran gmake javac ld ld.* lld lto1 make mold ninja objcopy objtool pahole "
 		"pkg-config pkgconf rustc ";
-	/* All that Comm has room for. */
+	/* Target triplets, cut to the 15 bytes of Comm. */
 	static const char cut_triplets[] = "x86_64-linux-gn aarch64-linux-g riscv64-linux-g "
 					   "arm-linux-gnuea i686-linux-gnu- s390x-linux-gnu ";
 	const char *start, *end, *dash;

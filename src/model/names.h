@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* What only a name can tell. Each list is used where no evidence in the rows would do. */
+/* Classifies programs by name, where the rows hold no better evidence. */
 #pragma once
 
 #include <stdbool.h>
 
-/* All take NULL, and a path counts by its last part. */
+/* Each function accepts NULL, and looks only at the last part of a path. */
 
 /* Compilers, build tools and archivers, which grow until their job is done. */
 bool name_is_batch_tool(const char *name);
@@ -12,10 +12,10 @@ bool name_is_batch_tool(const char *name);
 /* Commands whose non-zero exit code is an answer, like grep, or a compiler's to configure. */
 bool name_is_query(const char *name);
 
-/* Shells and launchers, which end as their child did. */
+/* Shells and launchers, which pass on their child's exit status. */
 bool name_is_wrapper(const char *name);
 
-/* Interpreters, whose scripts may do the same. */
+/* Interpreters, whose scripts may pass on a child's exit status. */
 bool name_is_interpreter(const char *name);
 
 /* Runtimes that let their heap fill before they collect garbage. */

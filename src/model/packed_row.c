@@ -9,7 +9,7 @@
 #define MORE_FOLLOWS 0x80
 #define MAX_NUMBER_BYTES 10
 
-/* In place of an index */
+/* Tags that stand in place of a column's index */
 #define SPARED 252
 #define COPIED_SIGNAL 253
 #define SERVICE 254

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What reading has found wrong with a recording: a set of the bits in problems.def. Each rule and
- * each view has the set of problems that spoil it, and says why if the recording has one of those.
+ * each view lists the problems that make its answer unreliable, and names any that the recording
+ * has.
  */
 #pragma once
 
@@ -23,7 +24,7 @@ _Static_assert(PROBLEM_BITS <= 64, "the set is one number");
 	(NO_FULL_RECORDING | NO_START_ROW | NO_END_ROW | TORN_ROW | DAMAGED | MISSING_ROWS | \
 	 COMMAND_UNFINISHED | DOWNTIME_IN_RANGE)
 
-/* These spoil a rule about live processes; about exits too; and about the kernel's errors. */
+/* The problems that stop a rule about live processes, about all processes, or about the kernel. */
 #define MISSING_LIVE_PROCESSES (MISSING_TIME | PART_OF_PROC | NO_PROCESSES | NO_NAMES)
 #define MISSING_PROCESSES (MISSING_LIVE_PROCESSES | NO_EXITS | LOST_EXITS | NO_CGROUP_FOR_FILTER)
 #define MISSING_KERNEL_ERRORS \
@@ -34,12 +35,14 @@ struct problem {
 	uint64_t without; /* a run that lacks one of these has the problem */
 	uint64_t with;	  /* a run that has one of these has the problem */
 
-	uint64_t hidden_by;   /* problems that say this one already */
+	uint64_t hidden_by;   /* problems that imply this one, and are named instead */
 	const char *reason;   /* why a rule cannot judge, to follow "the recording" */
 	const char *sentence; /* a report's caveat; NULL if a report says it in another place */
 };
 
 extern const struct problem problem_table[PROBLEM_BITS];
 
-/* The problems that follow from Measured: from the bits that some run lacks, and that some has. */
+/*
+ * The problems implied by Measured: `lacked` has the bits that any run lacks, `had` that any has.
+ */
 uint64_t problems_from_measured(uint64_t lacked, uint64_t had);

@@ -53,20 +53,22 @@ struct row {
 #include "model/columns.def"
 	struct rollup memory;
 
-	/* No column holds these. The collector sets the first three, and the feed the others. */
+	/*
+	 * Not columns. The collector sets global_pid, unchanged and spared; the feed sets the rest.
+	 */
 	struct {
 		int32_t global_pid; /* of an exit, as the kernel's log numbers it; or 0 */
-		bool unchanged; /* a live row that is known to say just what the one before did */
-		bool spared;	/* its memory was not walked, since that could have done harm */
-		int64_t boot;	/* how many reboots came before it */
+		bool unchanged;	    /* a live row that is known to equal the previous one */
+		bool spared;	    /* its page tables were not walked, to avoid stalling it */
+		int64_t boot;	    /* how many reboots came before it */
 		const char *service;
 		bool copied_signal;  /* it raised the signal that its child had died of */
 		struct chain *chain; /* see pipeline/chains.h; or NULL */
-		bool before_range;   /* it only gives the figures to count from */
+		bool before_range;   /* before --since: only a baseline for counters */
 	} derived;
 };
 
-/* Names one process, whatever PIDs are reused. */
+/* Identifies one process, even if its PID is reused. */
 struct process_key {
 	int64_t pid;
 	int64_t start_us;
@@ -77,7 +79,7 @@ struct process_key row_key(const struct row *row);
 /* Returns 0, or a negative errno that stops the flow of rows. */
 typedef int row_fn(void *context, const struct row *row);
 
-/* Each ends in NULL. */
+/* Each list of names ends in NULL. */
 extern const char *const row_kind_names[];
 extern const char *const cause_names[];
 extern const char *const end_reason_names[];
@@ -85,7 +87,7 @@ extern const char *const end_reason_names[];
 /* Empties every cell. */
 void row_clear(struct row *row);
 
-/* The cells that are the sample's, and not the process's. */
+/* Copies the cells that belong to the sample, and not to the process. */
 static inline void row_copy_sample_cells(struct row *to, const struct row *from)
 {
 	to->total_ticks = from->total_ticks;
@@ -101,16 +103,16 @@ static inline bool row_is_process(const struct row *row)
 	return row->kind == ROW_LIVE || row->kind == ROW_EXIT;
 }
 
-/* A recording without Program knows its programs by Comm. */
+/* Program, or Comm if the recording has no Program. */
 static inline const char *row_program(const struct row *row)
 {
 	return row->program ? row->program : row->comm;
 }
 
-/* By the kernel, or by a daemon that does the same job earlier. */
+/* An OOM kill by the kernel, or by a daemon such as systemd-oomd. */
 bool row_is_oom_kill(const struct row *row);
 
-/* By its cells alone: a fault, an oops, an OOM kill, or a signal such as SIGABRT. */
+/* Whether the row shows a fault, an oops, an OOM kill, or a signal such as SIGABRT. */
 bool row_looks_like_crash(const struct row *row);
 
 /* A wrapper that only repeats its child's fatal signal has not crashed. */
@@ -119,16 +121,16 @@ static inline bool row_is_crash(const struct row *row)
 	return !row->derived.copied_signal && row_looks_like_crash(row);
 }
 
-/* By a signal, a fault, or an exit code other than 0. */
+/* Whether the process ended by a signal, a fault, or an exit code other than 0. */
 static inline bool row_ended_badly(const struct row *row)
 {
 	return known(row->signal) || row->exit_code > 0 || row->cause == CAUSE_FAULT;
 }
 
-/* Such a thread has no memory, so nothing is missing when those cells are empty. */
+/* A kernel thread has no memory, so nothing is missing when its memory cells are empty. */
 bool row_is_kernel_thread(const struct row *row);
 
-/* Nor has a process that is blocked on its way out. Its exit row tells what it had. */
+/* A process that is blocked in exit has released its memory. Its exit row tells what it had. */
 static inline bool row_is_stuck_in_exit(const struct row *row)
 {
 	return known(row->blocked_tid) && !known(row->vss_kb) && !row_is_kernel_thread(row);

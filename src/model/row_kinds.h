@@ -8,13 +8,13 @@ enum row_role {
 	ROLE_ENTITY,  /* something that has a row at each sample: a process, or a resource */
 	ROLE_EVENT,   /* something that happened between two samples; Time says when */
 	ROLE_MARK,    /* a point in the course of a run. It has no Sample. */
-	ROLE_ABSENCE, /* only in a file: its reader stops filling in the entity that it names */
+	ROLE_ABSENCE, /* only in a file: the reader stops repeating the entity's row */
 };
 
 struct row_kind_info {
 	enum row_role role;
 	bool opens_sample; /* each sample begins with one such row, which is never left out */
-	bool is_urgent;	   /* it is brought to disk at once */
+	bool is_urgent;	   /* it is synced to disk at once */
 
 	/* Of an entity */
 	const struct measure *measures;
@@ -27,19 +27,19 @@ struct row_kind_info {
 
 extern const struct row_kind_info row_kinds[ROW_KINDS];
 
-/* Names one entity of any kind, within one run. */
+/* Identifies one entity of any kind, within one run. */
 struct entity_key {
 	int64_t id; /* a PID; for a resource, a negative hash of its kind and name */
 	int64_t start_us;
 };
 
-/* Of an entity's row, or of the exit row or the `gone` row that ends it. */
+/* The key for an entity's row, or for the exit row or `gone` row that ends the entity. */
 struct entity_key row_entity_key(const struct row *row);
 
 /* Makes `gone` name an entity. A resource is named by its kind, in Message, and by its name. */
 void row_set_gone(struct row *gone, enum row_kind kind, struct entity_key key, const char *name);
 
-/* Takes a resource's row. NULL for the machine, which needs no name. */
+/* The name in a resource's row. NULL for the machine, which needs no name. */
 const char *row_resource_name(const struct row *row);
 
 static inline const struct row_kind_info *row_kind_of(const struct row *row)
@@ -69,7 +69,7 @@ static inline bool row_is_notice(const struct row *row)
 	return row->kind != ROW_EXIT && row_is_event(row);
 }
 
-/* Whether it has a Sample, as marks do not. */
+/* Whether the row has a Sample, which marks lack. */
 static inline bool row_is_of_sample(const struct row *row)
 {
 	return row_kind_of(row)->role != ROLE_MARK;

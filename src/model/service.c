@@ -4,6 +4,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/text.h"
+
 #define HEX "0123456789abcdef"
 #define ID_DIGITS 64
 #define SHORT_ID_DIGITS 12
@@ -21,7 +23,7 @@ enum kind {
 	KIND_NONE,
 	KIND_UNIT,
 	KIND_CONTAINER,
-	KIND_POD, /* which outlasts its containers: each restart makes a new one */
+	KIND_POD, /* a pod outlasts its containers, which each restart replaces */
 };
 
 /*
@@ -47,11 +49,6 @@ static bool ends_with(const char *start, const char *end, const char *suffix)
 static bool has_suffix(struct folder folder, const char *suffix)
 {
 	return ends_with(folder.name, folder.name + folder.length, suffix);
-}
-
-static bool has_prefix(struct folder folder, const char *prefix)
-{
-	return strncmp(folder.name, prefix, strlen(prefix)) == 0;
 }
 
 /* A pod's UID has dashes, or underscores in their place. */
@@ -113,11 +110,13 @@ static bool name_container(char *name, const char *cgroup, struct folder folder)
  */
 static bool name_unit(char *name, const char *cgroup, struct folder folder)
 {
-	bool is_service = has_suffix(folder, UNIT_SUFFIX) && !has_prefix(folder, "user@");
-	bool is_scope = has_suffix(folder, ".scope") && !has_prefix(folder, "init.scope") &&
-			!has_prefix(folder, "session-") && !strstr(cgroup, "/user.slice/") &&
-			!find_id(folder);
-	/* systemd puts this before a name that could be taken for a file of the kernel's. */
+	bool is_service =
+		has_suffix(folder, UNIT_SUFFIX) && !text_starts_with(folder.name, "user@");
+	bool is_scope = has_suffix(folder, ".scope") &&
+			!text_starts_with(folder.name, "init.scope") &&
+			!text_starts_with(folder.name, "session-") &&
+			!strstr(cgroup, "/user.slice/") && !find_id(folder);
+	/* systemd puts _ before a name that could be taken for a cgroup control file. */
 	size_t escape = *folder.name == '_';
 
 	if (!is_service && !is_scope)
@@ -150,7 +149,7 @@ bool service_matches(const char *glob, const char *service)
 	size_t length = service ? strlen(service) : 0;
 	char bare[SERVICE_BYTES];
 
-	/* Compared as it is too, since a unit's name can hold backslashes. */
+	/* Compared literally too, since a unit's name can hold backslashes. */
 	if (!service || strcmp(glob, service) == 0 || fnmatch(glob, service, 0) == 0)
 		return service;
 	if (length >= sizeof(bare) || !ends_with(service, service + length, UNIT_SUFFIX))

@@ -69,8 +69,7 @@ static char *find_address(char *from, char **end)
 	return NULL;
 }
 
-/* Reads a runtime's tag or an address at `open`. Returns the closing bracket, or NULL for neither.
- */
+/* Parses a runtime's tag or an address at `open`. Returns the closing bracket, or NULL. */
 static char *parse_brackets(struct frame *frame, char *open)
 {
 	char *address, *end;

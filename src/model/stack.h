@@ -7,9 +7,9 @@
 
 #define MAX_FRAMES 64
 #define FRAME_SEPARATOR " | "
-#define FRAME_CUT "..." /* stands last if there were more */
+#define FRAME_CUT "..." /* ends a name or a stack that was cut */
 
-/* As written in the file, so that no row outgrows the readers. */
+/* Limits on the cells as written, so that no row exceeds the reader's MAX_LINE_BYTES. */
 #define STACK_CELL_BYTES 8192
 #define BUILD_IDS_CELL_BYTES 4096
 
@@ -21,7 +21,7 @@ enum frame_kind {
 	FRAME_KINDS,
 };
 
-/* What is not known is NULL, or 0. */
+/* A field that is not known is NULL or 0. */
 struct frame {
 	const char *function;
 	const char *module; /* without one, the address is the process's own */
@@ -41,8 +41,8 @@ struct stack {
 /* Long names are cut, and what could be taken for a separator is changed. */
 void frame_write(struct buffer *out, const struct frame *frame);
 
-/* Takes any text, and NULL. What is not a frame is taken for a function's name. */
+/* `cell` may be any text, or NULL. What is not a frame is taken for a function's name. */
 void stack_parse(struct stack *stack, const char *cell);
 
-/* Whether the recorder tries to take a stack from a process that ended so. */
+/* Whether the recorder tries to take a stack for this kind of exit. */
 bool row_calls_for_stack(const struct row *row);

@@ -8,7 +8,7 @@
 struct time_range {
 	int64_t since_us;   /* or 0 */
 	int64_t until_us;   /* or 0 */
-	uint64_t problems;  /* that were found in rows outside it */
+	uint64_t problems;  /* found in rows outside the range */
 	bool was_asked_for; /* even if it turned out to be the whole recording */
 };
 

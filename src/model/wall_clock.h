@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The times in a source's rows never jump, so that durations can be taken from them. This turns one
- * into what the machine's clock said at that moment, in the time zone that it had then.
+ * The times in a source's rows never jump, so that durations can be taken from them. A wall_clock
+ * converts such a time to what the machine's clock said then, in the time zone that it had then.
  */
 #pragma once
 
@@ -37,7 +37,7 @@ void wall_clock_step(struct wall_clock *clock, int64_t at_us, int64_t by_us);
 
 struct clock_setting wall_clock_setting(const struct wall_clock *clock, int64_t time_us);
 
-/* As Unix time. UNKNOWN stays so. */
+/* Converts a row's time to Unix time. UNKNOWN stays UNKNOWN. */
 int64_t wall_clock_us(const struct wall_clock *clock, int64_t time_us);
 
 void wall_clock_free(struct wall_clock *clock);

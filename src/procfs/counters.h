@@ -16,7 +16,7 @@ struct schedstat {
 	int64_t wait_ns;
 };
 
-/* kB */
+/* All in kB. */
 struct meminfo {
 	int64_t total;
 	int64_t available;

@@ -18,7 +18,7 @@ void fields_clear(const struct field_table *table, void *target)
 		*slot(&table->fields[i], target) = UNKNOWN;
 }
 
-/* Unless it is a count, a blank and a unit follow, or a tab and further values. */
+/* A count ends its line. Any other value is followed by " kB", or by a tab and more values. */
 static int read_value(const char *text, bool is_count, int64_t *value)
 {
 	while (*text == ' ' || *text == '\t')

@@ -16,7 +16,7 @@
 #define SYMBOL NAME "\\+0x[0-9a-f]+/0x"
 #define GROUPS 6
 
-/* A line, and which of its groups in brackets hold what. 0 is none. */
+/* A regex, and the numbers of the groups that capture each field. 0 is none. */
 struct pattern {
 	const char *regex;
 	struct {
@@ -24,7 +24,7 @@ struct pattern {
 	} in;
 };
 
-/* The first that matches wins. */
+/* The lines that begin a kernel report. The first that matches wins. */
 static const struct headline {
 	enum report_kind kind; /* REPORT_KINDS for a line that only looks like one */
 	enum report_count counted_in;
@@ -55,7 +55,7 @@ static const struct headline {
 		 0),
 	HEADLINE(BUG, COUNT_OOPSES, CRIT,
 		 "^[Kk]ernel BUG at .*(:[0-9]+!|debug info unavailable\\])$", 0),
-	/* These come just before an oops. */
+	/* Not reports themselves: these lines come just before an oops. */
 	HEADLINE(KINDS, NOT_COUNTED, ERR,
 		 "^BUG: (kernel NULL pointer|unable to handle|.*stack guard page was hit)", 0),
 	HEADLINE(KASAN, COUNT_WARNINGS, ERR, "^BUG: KASAN: (.* in " SYMBOL ")?", 0, 0, 2),
@@ -84,7 +84,7 @@ static const struct headline {
 		"^(Memory cgroup o|O)ut of memory[ a-z_()]*: Killed process ([0-9]+) \\((.*)\\) total-vm:",
 		2, 3, 0),
 	HEADLINE(BUG, COUNT_WARNINGS, ERR, "^BUG: scheduling while atomic: ", 0),
-	/* The second is how a slab cache says that it is corrupt. */
+	/* The second alternative is the report of a corrupt slab cache. */
 	HEADLINE(BUG, NOT_COUNTED, ERR, "^BUG(: [A-Za-z]| [^ ]+ \\((Not t|T)ainted.*\\): )", 0),
 #undef HEADLINE
 };
@@ -108,20 +108,20 @@ static const struct pattern details[DETAILS] = {
 		     { 2, 3, 0 } },
 	/* x86 has 0033 for user space. */
 	[INSTRUCTION] = { "^(RIP: 0010:|pc : )" SYMBOL, { .function = 2 } },
-	/* Not those with "?", which are left over from earlier calls. */
+	/* Not frames marked "?", which are left over from earlier calls. */
 	[FRAME] = { "^ " SYMBOL, { .function = 1 } },
 	[LOCK_SITE] = { ", at: " SYMBOL, { .function = 1 } },
 	[END] = { "^---\\[ end trace ", { 0 } },
 };
 
-/* Frames of the report's own making, and of sleeping as such. The one after them is to blame. */
-static const char machinery[] =
+/* Frames of the reporting, locking and sleeping code. The first other frame is blamed. */
+static const char ignored_frames[] =
 	"dump_* __dump_stack show_stack print_* *ubsan_* *_report bad_page *_err *_bug __might_* "
 	"*lockdep* *lock_acquire *lock_release check_* debug_* *spin_*lock* __switch_to* "
 	"context_switch *schedule *schedule_* msleep* *mutex_lock* *rwsem_* down down_* __down* "
 	"*wait_for_co* *_wait_on_bit* bit_wait* *kmalloc* *kmem_cache_* slab_* ";
 
-/* These warn on their caller's behalf. */
+/* Functions that warn on their caller's behalf. */
 static const char checkers[] = "refcount_warn_saturate __list_*_valid* debug_print_object ";
 
 /* Compiled only once the kernel logs a warning or worse, which in most runs it never does. */
@@ -170,7 +170,7 @@ static void copy_comm(char comm[KMSG_COMM_BYTES], const char *text, int length)
 	text_unescape(comm);
 }
 
-/* If the line matches, `found` gets what it tells, and nothing else. */
+/* If the line matches, `found` is cleared and gets the captured fields. */
 static bool match(const regex_t *regex, const struct pattern *pattern, const char *text,
 		  struct kernel_report *found)
 {
@@ -215,7 +215,7 @@ static bool match_headline(const struct kmsg_parser *parser, const struct kmsg_r
 	return false;
 }
 
-/* The frames of these are the timer interrupt's, and the instruction is what it interrupted. */
+/* A stall's frames are the timer interrupt's, so only the interrupted instruction is of use. */
 static bool is_stall(enum report_kind kind)
 {
 	return kind == REPORT_RCU_STALL || kind == REPORT_SOFT_LOCKUP || kind == REPORT_HARD_LOCKUP;
@@ -231,7 +231,7 @@ static bool match_function(const struct kmsg_parser *parser, const char *text,
 	if (kind == REPORT_LOCKDEP && match_detail(parser, LOCK_SITE, text, found))
 		return true;
 	return !is_stall(kind) && match_detail(parser, FRAME, text, found) &&
-	       !globs_match(machinery, found->function);
+	       !globs_match(ignored_frames, found->function);
 }
 
 /* Returns whether the report has ended. */
@@ -251,7 +251,7 @@ static bool add_detail(struct kmsg_parser *parser, const char *text)
 	return match_detail(parser, END, text, &found);
 }
 
-static bool has_all(const struct kernel_report *report)
+static bool is_complete(const struct kernel_report *report)
 {
 	return report->kind == REPORT_OOM_KILL || report->kind == REPORT_WORKQUEUE_LOCKUP ||
 	       (*report->comm && *report->function);
@@ -279,7 +279,7 @@ void kmsg_parser_add(struct kmsg_parser *parser, const struct kmsg_record *recor
 		parser->open = true;
 		parser->awaits_die = found.kind == REPORT_BUG && found.counted_in == COUNT_OOPSES;
 	}
-	if (ended || has_all(&parser->report))
+	if (ended || is_complete(&parser->report))
 		kmsg_parser_flush(parser, take, context);
 }
 

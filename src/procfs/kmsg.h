@@ -18,7 +18,7 @@ struct kmsg_record {
 /* Takes "PRIORITY,SEQUENCE,TIME,FLAGS;TEXT", and cuts it after the text's line. */
 int kmsg_parse_record(char *bytes, struct kmsg_record *record);
 
-/* In the order in which they are listed. */
+/* In the order in which findings list them. */
 enum report_kind {
 	REPORT_OOPS,
 	REPORT_BUG,
@@ -46,7 +46,7 @@ enum report_count {
 	NOT_COUNTED = REPORT_COUNTS,
 };
 
-/* Its texts are empty where the log does not give them. */
+/* `comm` and `function` are empty where the log does not give them. */
 struct kernel_report {
 	enum report_kind kind;
 	enum report_count counted_in;
@@ -55,11 +55,11 @@ struct kernel_report {
 	char function[KMSG_FUNCTION_BYTES];
 };
 
-/* A report takes many records: a headline, and after it who and where. All zeroes is a new one. */
+/* Assembles a report from many records: a headline, then thread and frames. Start it zeroed. */
 struct kmsg_parser {
 	struct kernel_report report;
-	bool open;	 /* that report has begun, and may still gain something */
-	bool awaits_die; /* it is a BUG(), and the oops that follows is part of it */
+	bool open;	 /* `report` has begun, and later records may add to it */
+	bool awaits_die; /* `report` is a BUG(), and the oops that follows is part of it */
 	struct kmsg_patterns *patterns;
 };
 
@@ -73,7 +73,7 @@ void kmsg_parser_add(struct kmsg_parser *parser, const struct kmsg_record *recor
 void kmsg_parser_flush(struct kmsg_parser *parser, kernel_report_fn *take, void *context);
 void kmsg_parser_free(struct kmsg_parser *parser);
 
-/* Without what the compiler has added, as in "do_thing.isra.0", which differs between builds. */
+/* The length of a symbol without a compiler's suffix, such as ".isra.0", which varies by build. */
 static inline size_t kernel_function_length(const char *symbol)
 {
 	return strcspn(symbol, ".+ \n");

@@ -2,7 +2,6 @@
 #include "procfs/smaps.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,7 +61,7 @@ static bool parse_heading(const char *line, struct mapping *mapping)
 {
 	char *end;
 
-	/* A key may begin with a letter that is a digit too, but not with two. */
+	/* A key may begin with one hex digit, as "Anonymous" does, but not with two. */
 	if (!isxdigit((unsigned char)line[0]) || !isxdigit((unsigned char)line[1]))
 		return false;
 	mapping->start = strtoull(line, &end, 16);

@@ -34,8 +34,7 @@ struct smaps {
 	size_t next_key;
 };
 
-/* Lines that are neither a mapping's first nor a known key are passed over. -EINVAL for a bad
- * value. */
+/* Skips lines that are neither a mapping's heading nor a known key. -EINVAL for a bad value. */
 int smaps_parse_line(struct smaps *smaps, const char *line);
 void smaps_free(struct smaps *smaps);
 

@@ -51,7 +51,7 @@ struct process_status {
 	int64_t involuntary_switches;
 };
 
-/* Each gives -EINVAL for text that is not such a file. */
+/* Each returns -EINVAL for text that is not in its file's format. */
 int stat_parse_machine(const char *text, struct machine_stat *stat);
 int stat_parse_process(const char *text, struct process_stat *stat);
 int stat_parse_status(const char *text, struct process_status *status);

@@ -27,7 +27,7 @@ static char *take_quoted(struct cell *cell, char *at, char separator)
 	return at + 1;
 }
 
-/* Reads the number on the way, since a second pass over the digits would cost as much again. */
+/* Parses the number while scanning, since a second pass over the digits would double the cost. */
 static char *take_plain(struct cell *cell, char *at, char separator)
 {
 	uint64_t number = 0;
@@ -88,8 +88,8 @@ static int64_t read_integer(const char *text)
 }
 
 /*
- * pandas writes 0.000012 as 1.2e-05, which loses nothing. A spreadsheet writes 123456789012 as
- * 1.23457E+11, which does: there the digits stop short of the ones.
+ * pandas writes 0.000012 as 1.2e-05, which is exact and is accepted. A spreadsheet writes
+ * 123456789012 as 1.23457E+11, which has lost its last digits and is refused.
  */
 static int64_t read_exponent_form(const char *text, int decimals)
 {
@@ -101,7 +101,7 @@ static int64_t read_exponent_form(const char *text, int decimals)
 	if (!whole || *end || !strchr("eE", text[mantissa]) || value > MAX_NANOSECONDS ||
 	    strtol(text + mantissa + 1, NULL, 10) > written_decimals)
 		return UNKNOWN;
-	/* Digits below the column's own are only a float's noise, or else would be lost. */
+	/* Decimals beyond the column's are accepted only as floating-point rounding error. */
 	return fabsl(value - roundl(value)) <= value * 1e-15L ? llroundl(value) : UNKNOWN;
 }
 
@@ -173,7 +173,7 @@ const char *cells_read(const struct cells *cells, const struct column *const *or
 			   cell->number < MAX_VALUE / US_PER_TICK) {
 			*column_number(column, row) = cell->number * US_PER_TICK;
 		} else if (column->type == COLUMN_TEXT) {
-			/* Searching after the NUL has been written would wait for that store. */
+			/* Before cell_string(): memchr() would stall on its store of the NUL. */
 			bool escaped = memchr(cell->text, '\\', cell->length);
 
 			*column_text(column, row) = cell_string(*cell);

@@ -10,16 +10,16 @@ struct cell {
 	char *text; /* not terminated, and without its outer quotes */
 	uint32_t length;
 	bool quoted;
-	int64_t number; /* if it is just a few digits, as nearly all are; else -1 */
+	int64_t number; /* its value if it is a short run of digits, as most are; else -1 */
 };
 
 struct cells {
 	size_t count;
-	bool bad_quotes; /* so they were taken as ordinary characters */
+	bool bad_quotes; /* malformed quotes were read as ordinary characters */
 	struct cell at[MAX_CELLS];
 };
 
-/* Leaves the line as it is. Cells past MAX_CELLS become part of the last. */
+/* Does not modify the line. Cells past MAX_CELLS are ignored. */
 void cells_split(struct cells *cells, char *line, char separator);
 
 static inline bool is_blank(char c)
@@ -27,7 +27,6 @@ static inline bool is_blank(char c)
 	return c == ' ' || c == '\t';
 }
 
-/* The cell less the blanks around it. */
 static inline struct cell cell_trim(struct cell cell)
 {
 	while (cell.length && is_blank(cell.text[cell.length - 1]))

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Gives a recording made with --rows changed its live rows back, so that nothing further on can
- * tell it from a full one. A process without a row in a sample is as its latest row has it, until
- * an exit or a `gone` row.
+ * Restores the rows that --rows changed left out, so that later stages see every entity in every
+ * sample. An entity without a row in a sample repeats its latest row, until an exit or a `gone`
+ * row.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 
 /* All zeroes is empty. */
 struct filling {
-	bool active; /* in this sample, whose machine row has All_Rows */
+	bool active; /* this sample's machine row has All_Rows */
 	bool whole;
 	bool ages; /* readings are reused, so Age grows */
 	struct row machine;
@@ -22,11 +22,11 @@ struct filling {
 
 void filling_begin_sample(struct filling *filling, const struct row *machine, uint64_t measured);
 
-/* Takes each later row of an active sample. */
+/* While `active`, takes each row of the sample after the machine row. */
 void filling_add(struct filling *filling, const struct row *row);
 
-/* Gives a live row for every process, and then the sample's other rows. */
+/* Passes `take` a row for every entity, and then the sample's other rows. */
 int filling_end_sample(struct filling *filling, row_fn *take, void *context);
 
-/* Forgets every process, and frees its memory. */
+/* Forgets every entity, and frees the memory. */
 void filling_clear(struct filling *filling);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * All that the reader has to work out because a file does not say it: a file of the original
- * gossip, one in the default format, or one of format 1, which has no Measured. Nothing outside the
- * guess_* files looks at empty cells to learn what was recorded.
+ * What the reader must infer because the file does not say it: for a file of the original gossip, a
+ * 26-column CSV, or format 1, which has no Measured. Nothing outside the guess_* files looks at
+ * empty cells to learn what was recorded.
  */
 #pragma once
 
@@ -10,7 +10,9 @@
 #include "csv/read/timestamp.h"
 #include "model/measured.h"
 
-/* How a row stands to the one before it. */
+#define TICKS_RANGE (INT64_C(1) << 32) /* the original gossip counts ticks in 32 bits */
+
+/* How a row relates to the row before it. */
 enum boundary {
 	SAME_SAMPLE,
 	NEXT_SAMPLE,
@@ -18,7 +20,7 @@ enum boundary {
 	OUT_OF_ORDER,
 };
 
-/* Which program wrote a file in the default format, as far as its rows have shown. */
+/* Which program wrote a 26-column CSV, as far as its rows have shown. */
 enum writer {
 	WRITER_UNKNOWN,
 	WRITER_GOSSIP_BPF,
@@ -35,13 +37,13 @@ enum writer guess_writer(const struct layout *header, const char *text);
 /* Whether the line begins as one of the original's rows does. */
 bool guess_begins_row(const struct layout *header, const char *line);
 
-/* The original writes a newline in a name as it is. Whether these cells stop at one. */
+/* Whether the cells end at a newline in Comm, which the original gossip does not escape. */
 bool guess_ends_inside_name(const struct layout *header, const struct cells *cells);
 
 /*
- * The original copies smaps_rollup by position and quotes nothing, so a row may have more or fewer
- * cells than its header. Returns the layout that fits, having made the cells one for each of its
- * columns; or NULL.
+ * The original gossip copies smaps_rollup by position and quotes nothing, so a row may have more or
+ * fewer cells than its header. Returns the layout that fits, after rejoining a Comm that was split
+ * at its commas; or NULL.
  */
 const struct layout *guess_original_layout(const struct layout *header, struct cells *cells);
 
@@ -51,9 +53,7 @@ void guess_negative_ticks(const struct layout *layout, struct cells *cells);
 /* Fills in the Event and Runtime_ns that the file lacks. */
 void guess_missing_cells(const struct layout *layout, struct row *row);
 
-/*
- * guess_samples.c: the default format has no Sample and no Time
- */
+/* guess_samples.c: the 26-column CSV has no Sample and no Time */
 
 /* All zeroes is the start of a file. */
 struct sample_guess {
@@ -81,11 +81,11 @@ struct sample_guess {
 enum boundary guess_sample(struct sample_guess *guess, enum writer writer, struct row *row,
 			   const struct timestamp *stamp);
 
-/* Before guess_sample(), for the row that a seek has led to. The clock is taken to have run on. */
+/* Call before guess_sample() for the first row after a seek. Assumes that the clock was not set. */
 void sample_guess_skip(struct sample_guess *guess, const struct row *row,
 		       const struct timestamp *stamp);
 
-/* Frees its memory, and leaves it as at the start. */
+/* Frees the memory and zeroes the struct. */
 void sample_guess_reset(struct sample_guess *guess);
 
 /*
@@ -100,14 +100,14 @@ struct run_guess {
 	int64_t command_ticks; /* the Total_CPU_Time of its latest live row */
 };
 
-/* With what the columns alone suggest. */
+/* Starts a guess with the Measured that the header's columns suggest. */
 struct run_guess guess_run(const struct layout *layout);
 
 /* Takes each row of the run. Updates `measured`, and fills in Memory_Owner and End_Reason. */
 void guess_run_add(struct run_guess *guess, struct row *row);
 
 /*
- * For a row at the top of a file, or after damage, when no Row_Count tells: whether rows may be
- * missing since that sample.
+ * Whether rows may be missing between `sample` and `row`. For the first row of a file, or the first
+ * after damage, when there is no Row_Count to compare.
  */
 bool guess_rows_missing(int64_t sample, int64_t total_ticks, const struct row *row);

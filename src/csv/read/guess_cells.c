@@ -6,7 +6,6 @@
 #include "csv/read/guess.h"
 
 #define MIN_CELLS_AFTER_NAME 4
-#define TICKS_RANGE (INT64_C(1) << 32)
 
 /* The keys of smaps_rollup in the kernel's order, each with the first kernel that has it. */
 enum kernel {
@@ -87,7 +86,7 @@ bool guess_ends_inside_name(const struct layout *header, const struct cells *cel
 	return header->as_original && cells->count <= comm_cell(header) + MIN_CELLS_AFTER_NAME;
 }
 
-/* The header's columns, with that kernel's keys between the name and the cells that end a row. */
+/* The header's columns, with that kernel's smaps_rollup keys between Comm and the last cells. */
 static const struct layout *layout_of_kernel(const struct layout *header, enum kernel kernel)
 {
 	static struct layout layouts[2][KERNELS];
@@ -117,8 +116,8 @@ static int64_t number_in(struct cell cell)
 	return text == cell.text + cell.length ? value : UNKNOWN;
 }
 
-/* Rss is the sum of the shared and private cells. That tells a comma in the name from a key. */
-static bool adds_up(const struct layout *layout, const struct cell *cells)
+/* Rss must equal the shared plus private cells. This tells a comma in Comm from an extra key. */
+static bool rss_adds_up(const struct layout *layout, const struct cell *cells)
 {
 	const struct cell *rss = &cells[comm_cell(layout) + 1];
 	const struct cell *parts =
@@ -141,7 +140,7 @@ const struct layout *guess_original_layout(const struct layout *header, struct c
 		const struct layout *layout = layout_of_kernel(header, kernel);
 		size_t commas = cells->count - layout->count;
 
-		if (cells->count < layout->count || !adds_up(layout, cells->at + commas))
+		if (cells->count < layout->count || !rss_adds_up(layout, cells->at + commas))
 			continue;
 		if (commas) {
 			const struct cell *last = comm + commas;
@@ -157,7 +156,7 @@ const struct layout *guess_original_layout(const struct layout *header, struct c
 	return NULL;
 }
 
-/* It adds the ticks up in a signed 32-bit number: with 8 CPUs, that lasts for 31 days. */
+/* The original gossip sums ticks in a signed 32-bit number: with 8 CPUs, that lasts 31 days. */
 void guess_negative_ticks(const struct layout *layout, struct cells *cells)
 {
 	struct cell *cell, digits;

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include <string.h>
-
+#include "base/text.h"
 #include "csv/read/guess.h"
-
-#define RECORDER_NAME "gossip"
 
 struct run_guess guess_run(const struct layout *layout)
 {
@@ -21,10 +18,10 @@ static bool is_command(const struct run_guess *guess, const struct row *row)
 {
 	return row->sample == 1 && known(guess->began_us) && row->start_us >= guess->began_us &&
 	       row->start_us < guess->began_us + US_PER_S && row->parent_comm &&
-	       strncmp(row->parent_comm, RECORDER_NAME, strlen(RECORDER_NAME)) == 0;
+	       text_starts_with(row->parent_comm, "gossip");
 }
 
-/* The end row has the Total_CPU_Time of the last sample. Was the command still alive in that? */
+/* The command outlived the run if its latest live row has the end row's Total_CPU_Time. */
 static void follow_command(struct run_guess *guess, struct row *row)
 {
 	if (row->kind == ROW_START)
@@ -59,8 +56,8 @@ void guess_run_add(struct run_guess *guess, struct row *row)
 }
 
 /*
- * A sample in which no process matched a filter has no rows either, and cannot be told from one
- * that was left out. So this errs on the side of doubt.
+ * A sample in which no process matched a filter has no rows, and looks like a lost sample. When in
+ * doubt, this says that rows are missing.
  */
 bool guess_rows_missing(int64_t sample, int64_t total_ticks, const struct row *row)
 {

@@ -6,9 +6,8 @@
 #include "model/wall_clock.h"
 
 #define PID_LIMIT (1 << 22) /* the kernel's */
-#define TICKS_RANGE (INT64_C(1) << 32)
 
-/* The original sleeps for whole seconds between samples, and seldom waits long between two rows. */
+/* The original gossip sleeps whole seconds between samples, and seldom waits long between rows. */
 #define ORIGINAL_INTERVAL_US (900 * INT64_C(1000))
 #define LIKELY_ROW_GAP_US (250 * INT64_C(1000))
 #define MIN_INTERVAL_US (3 * US_PER_TICK)
@@ -38,7 +37,7 @@ static void empty_sample(struct sample_guess *guess)
 		guess->pid_bits[guess->pids[--guess->pid_count] / 64] = 0;
 }
 
-/* The time that has passed since those ticks. The original's count wraps round at 32 bits. */
+/* The time from `ticks` to the row. The original gossip's tick count wraps at 32 bits. */
 static int64_t elapsed_us(int64_t ticks, const struct row *row, int64_t by_stamps_us)
 {
 	int64_t wrapped_us;
@@ -79,12 +78,13 @@ static bool continues_sample(struct sample_guess *guess, enum writer writer, con
 }
 
 /*
- * The ticks have gone back. If the Timestamp went back just as far, this is an earlier sample of
- * the same boot, and the rows have been sorted; unless the machine's clock starts at the same time
- * at every boot, which shows in PID 1 heading a sample again.
+ * Total_CPU_Time has fallen. If the Timestamp fell just as far, this is an earlier sample of the
+ * same boot, and the rows have been sorted. The exception is a machine whose clock starts at the
+ * same time at every boot, which shows in PID 1 heading a sample again.
  */
-static enum boundary after_going_back(const struct sample_guess *guess, const struct row *row,
-				      int64_t by_ticks_us, int64_t by_stamps_us)
+static enum boundary boundary_when_ticks_fall(const struct sample_guess *guess,
+					      const struct row *row, int64_t by_ticks_us,
+					      int64_t by_stamps_us)
 {
 	bool same_boot =
 		imaxabs(by_stamps_us - by_ticks_us) <= MIN_CLOCK_STEP_US - by_ticks_us / 20;
@@ -101,8 +101,8 @@ static enum boundary after_going_back(const struct sample_guess *guess, const st
 }
 
 /*
- * The Timestamp gives the second, and the ticks the time within it. Where the two part by much, the
- * clock has been set. Like the Time of -x, this time does not follow that.
+ * The Timestamp gives the second, and the ticks give the time within it. If the two diverge widely,
+ * the clock has been set. Like the Time column, time_us does not follow such a step.
  */
 static void advance_time(struct sample_guess *guess, int64_t by_ticks_us, int64_t stamp_us)
 {
@@ -124,7 +124,7 @@ static enum boundary begin_sample(struct sample_guess *guess, const struct row *
 	enum boundary boundary = guess->samples_in_run ? NEXT_SAMPLE : NEXT_RUN;
 
 	if (guess->samples_in_run && by_ticks_us < 0)
-		boundary = after_going_back(guess, row, by_ticks_us, by_stamps_us);
+		boundary = boundary_when_ticks_fall(guess, row, by_ticks_us, by_stamps_us);
 	if (boundary == NEXT_RUN) {
 		guess->samples_in_run = guess->stepped_us = 0;
 		guess->first_pid = row->pid;

@@ -6,7 +6,7 @@
 
 #include "model/measured.h"
 
-#define MIN_HEADER_NAMES 8 /* more than a row's texts could be by chance */
+#define MIN_HEADER_NAMES 8 /* more than a data row could match by chance */
 
 static const struct column *find_column(struct cell cell)
 {

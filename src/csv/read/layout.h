@@ -10,8 +10,7 @@ struct layout {
 	bool extended;
 	bool has_cpu;	  /* the original's version 1.0.1 had no CPU columns */
 	bool as_original; /* the original's columns, in its order */
-	uint64_t
-		lacks; /* words of Measured that it has no columns for, and no row would disprove */
+	uint64_t lacks;	  /* bits of Measured that need a column which this layout lacks */
 	size_t count;
 	const struct column *columns[MAX_CELLS]; /* NULL for one that this release does not know */
 };

@@ -11,7 +11,7 @@
 #include "base/number.h"
 #include "model/wall_clock.h"
 
-static int move_to_row(struct position *position, const struct part *part)
+static int move_to_row(struct row_position *position, const struct part *part)
 {
 	const struct row *row = &part->row;
 	struct timestamp stamp = { 0 };
@@ -19,7 +19,7 @@ static int move_to_row(struct position *position, const struct part *part)
 
 	if (!known(row->time_us) &&
 	    (row->total_ticks != position->ticks || !known(row->total_ticks)))
-		err = csv_file_timestamp(csv_reader_file(part->reader), row, &stamp);
+		err = csv_reader_timestamp(part->reader, row, &stamp);
 	if (known(row->time_us) || stamp.unix_us)
 		position->time_us = MAX(row->time_us, stamp.unix_us);
 	position->ticks = row->total_ticks;
@@ -37,7 +37,7 @@ int part_open(struct part *part)
 		got = csv_reader_next(part->reader, &part->row);
 	if (got <= 0)
 		return got;
-	part->first = (struct position){ .ticks = UNKNOWN };
+	part->first = (struct row_position){ .ticks = UNKNOWN };
 	got = move_to_row(&part->first, part);
 	part->last = part->first;
 	return got ? got : 1;
@@ -49,7 +49,7 @@ void part_close(struct part *part)
 	part->reader = NULL;
 }
 
-/* A pipe can be read only once, so of that only the first row is known. */
+/* A pipe can be read only once, so its first row stands in for its last. */
 static int find_last_row(struct part *part)
 {
 	int got;
@@ -74,14 +74,14 @@ static int find_last_row(struct part *part)
 
 static int compare_times(const void *a, const void *b)
 {
-	const struct position *first = &((const struct part *)a)->first;
-	const struct position *second = &((const struct part *)b)->first;
+	const struct row_position *first = &((const struct part *)a)->first;
+	const struct row_position *second = &((const struct part *)b)->first;
 	int order = descending(second->time_us, first->time_us);
 
 	return order ? order : descending(second->ticks, first->ticks);
 }
 
-/* As logrotate numbers them: 0 for NAME, and 2 for NAME.2. Either may have .gz in it. */
+/* The rotation number of `path`: 0 for NAME, 2 for NAME.2, with or without .gz; else UNKNOWN. */
 static int64_t rotation_of(const char *path, const char *name)
 {
 	size_t stem = strlen(name);
@@ -98,7 +98,7 @@ static int64_t rotation_of(const char *path, const char *name)
 	return !*path || strcmp(path, ".gz") == 0 ? number : UNKNOWN;
 }
 
-/* That NAME, if the parts are it and its rotations; else NULL. */
+/* Returns NAME if every part is NAME or a rotation of it; else NULL. */
 static const char *rotated_name(const struct part *parts, size_t count)
 {
 	const char *name = parts->path;
@@ -118,8 +118,8 @@ static int compare_rotations(const void *a, const void *b, void *name)
 			  rotation_of(((const struct part *)b)->path, name));
 }
 
-/* Whether anything speaks against the order of their times. */
-static bool is_in_doubt(const struct part *parts, size_t count, const char *name)
+/* Whether the ticks, boot IDs or rotation numbers cast doubt on the order by time. */
+static bool is_order_in_doubt(const struct part *parts, size_t count, const char *name)
 {
 	const char *boot_id = parts->first.boot_id;
 
@@ -134,10 +134,10 @@ static bool is_in_doubt(const struct part *parts, size_t count, const char *name
 	return false;
 }
 
-/* By the machine's ticks, how long after `part` the other begins; UNKNOWN if in another boot. */
+/* The time from the end of `part` to the start of `other`, by ticks; UNKNOWN if in another boot. */
 static int64_t distance_us(const struct part *part, const struct part *other)
 {
-	const struct position *from = &part->last, *to = &other->first;
+	const struct row_position *from = &part->last, *to = &other->first;
 	int64_t us;
 
 	if (!known(from->ticks) || !known(to->ticks) || to->ticks < from->ticks ||
@@ -146,7 +146,7 @@ static int64_t distance_us(const struct part *part, const struct part *other)
 	us = ticks_to_us(to->ticks - from->ticks, to->cpus);
 	if (*from->boot_id && *to->boot_id)
 		return strcmp(from->boot_id, to->boot_id) == 0 ? us : UNKNOWN;
-	/* Without boot IDs: it begins where the next sample was due, or its time agrees. */
+	/* Without boot IDs, `other` must begin when the next sample was due, or agree in time. */
 	if (us <= US_PER_S + 2 * part->longest_interval_us ||
 	    imaxabs(to->time_us - from->time_us - us) <= MIN_CLOCK_STEP_US + us / 20)
 		return us;
@@ -191,8 +191,8 @@ static void put_chains_in_order(struct part *parts, size_t count)
 }
 
 /*
- * Within one boot the machine's ticks give the order, and a file that spans a reboot ties two boots
- * together. Whatever is not tied goes by logrotate's numbers, or else by time.
+ * Within one boot the machine's ticks give the order, and a file that spans a reboot links two
+ * boots. Parts that are not linked are ordered by logrotate's numbers, or else by time.
  */
 int parts_sort(struct part *parts, size_t count)
 {
@@ -207,7 +207,7 @@ int parts_sort(struct part *parts, size_t count)
 			return log_error(EINVAL, "%s and %s begin with the same sample",
 					 parts[i - 1].path, parts[i].path);
 	name = rotated_name(parts, count);
-	if (!is_in_doubt(parts, count, name))
+	if (!is_order_in_doubt(parts, count, name))
 		return 0;
 	if (name)
 		qsort_r(parts, count, sizeof(*parts), compare_rotations, (void *)name);

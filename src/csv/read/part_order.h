@@ -7,22 +7,22 @@
 
 #include "csv/read/reader.h"
 
-/* Where a row stands among all that a machine has recorded. */
-struct position {
+/* What is needed to order a row among all of a machine's recordings. */
+struct row_position {
 	int64_t time_us;
 	int64_t ticks; /* or UNKNOWN */
 	int64_t cpus;
-	char boot_id[40]; /* empty if no row so far has said */
+	char boot_id[40]; /* empty until a row has a Boot_ID */
 };
 
 struct part {
 	const char *path;
-	struct csv_reader *reader; /* NULL until its turn, if it can be opened again */
+	struct csv_reader *reader; /* a regular file is closed until it is needed */
 	struct row row;		   /* the first, while `reader` is open */
-	struct position first;
+	struct row_position first;
 
 	/* Only if the order is in doubt */
-	struct position last;
+	struct row_position last;
 	int64_t longest_interval_us;
 	struct part *next;
 	bool follows_another;
@@ -32,5 +32,5 @@ struct part {
 int part_open(struct part *part);
 void part_close(struct part *part);
 
-/* Puts parts that have rows in order. It may have to read all of them for that. */
+/* Sorts parts that have rows, oldest first. This may have to read every part in full. */
 int parts_sort(struct part *parts, size_t count);

@@ -10,18 +10,18 @@
 
 static void finish_part(struct parts *parts, struct part *part)
 {
-	const struct csv_file *file = csv_reader_file(part->reader);
+	const struct csv_reader *reader = part->reader;
 
-	if (file->skipped_rows)
+	if (reader->skipped_rows)
 		log_warning("%s: skipping rows whose Event this release does not know",
-			    input_name(lines_input(file->lines)));
-	parts->problems |= csv_reader_take_problems(part->reader) | (file->torn ? TORN_ROW : 0);
-	parts->after_zeroes = file->padded;
-	parts->measured_by_header = guess_run(&file->layout).measured;
+			    input_name(lines_input(reader->lines)));
+	parts->problems |= csv_reader_take_problems(part->reader) | (reader->torn ? TORN_ROW : 0);
+	parts->after_zeroes = reader->padded;
+	parts->measured_by_header = guess_run(&reader->layout).measured;
 	part_close(part);
 }
 
-/* Rotation leaves an empty file until the recorder has opened it, so those are passed over. */
+/* Empty files are skipped: rotation leaves one until the recorder has opened it. */
 int parts_open(struct parts *parts, char *const *paths, size_t count)
 {
 	size_t empty = 0;
@@ -43,8 +43,7 @@ int parts_open(struct parts *parts, char *const *paths, size_t count)
 		if (got <= 0)
 			continue;
 		parts->count++;
-		if (count > 1 &&
-		    input_is_regular_file(lines_input(csv_reader_file(part->reader)->lines)))
+		if (count > 1 && lines_position(part->reader->lines).regular_file)
 			part_close(part);
 	}
 	if (empty == count)
@@ -60,10 +59,10 @@ void parts_close(struct parts *parts)
 	free(parts->at);
 }
 
-/* Since it was first looked at, a rotation may have given its name to another file. */
+/* Since parts_open(), a rotation may have given the part's name to another file. */
 static int open_again(struct part *part)
 {
-	const struct position first = part->first;
+	const struct row_position first = part->first;
 	int got = part_open(part);
 
 	if (got < 0 && got != -ENODATA)
@@ -82,7 +81,7 @@ static int begin_part(struct parts *parts, struct row *row)
 	if (err)
 		return err;
 	*row = part->row;
-	parts->file = csv_reader_file(part->reader);
+	parts->reader = part->reader;
 	parts->begun = parts->seam = true;
 	parts->next_seek = 0;
 	return 1;
@@ -95,7 +94,7 @@ int parts_next(struct parts *parts, struct row *row)
 		struct part *part = &parts->at[parts->current];
 		int got = csv_reader_next(part->reader, row);
 
-		parts->seam = parts->file->seam;
+		parts->seam = parts->reader->seam;
 		parts->problems |= csv_reader_take_problems(part->reader);
 		if (got)
 			return got;
@@ -106,36 +105,33 @@ int parts_next(struct parts *parts, struct row *row)
 	return parts->current < parts->count ? begin_part(parts, row) : 0;
 }
 
-static struct input_place current_place(const struct parts *parts)
-{
-	return input_place(lines_input(parts->file->lines));
-}
-
 bool parts_seek(struct parts *parts, const struct skip *skip, struct row *row)
 {
 	struct part *part = &parts->at[parts->current];
+	struct input_position position = lines_position(parts->reader->lines);
 	struct csv_reader *ahead;
 
-	if (current_place(parts).offset < parts->next_seek)
+	if (position.offset < parts->next_seek)
 		return false;
-	ahead = seek_ahead(part->path, parts->file, skip, row);
+	ahead = seek_ahead(part->path, parts->reader, skip, row);
 	if (ahead) {
 		part_close(part);
 		part->reader = ahead;
-		parts->file = csv_reader_file(ahead);
+		parts->reader = ahead;
 	}
-	parts->next_seek = current_place(parts).offset + seek_step(current_place(parts));
+	position = lines_position(parts->reader->lines);
+	parts->next_seek = position.offset + seek_step(position);
 	return ahead;
 }
 
 double parts_share_read(const struct parts *parts)
 {
-	struct input_place place;
+	struct input_position position;
 
 	if (!parts->begun)
 		return 1;
-	place = current_place(parts);
+	position = lines_position(parts->reader->lines);
 	return ((double)parts->current +
-		(place.size ? MIN((double)place.offset / (double)place.size, 1) : 0)) /
+		(position.size ? MIN((double)position.offset / (double)position.size, 1) : 0)) /
 	       (double)parts->count;
 }

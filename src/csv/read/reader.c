@@ -6,48 +6,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/buffer.h"
 #include "base/log.h"
 
 #define MAX_TITLE_LINES 50
 #define MAX_NAME_LINES 8
 
-struct csv_reader {
-	struct csv_file file;
-	struct cells cells;
-	struct buffer joined;
-	char problem[320];
-
-	/* The row before */
-	size_t timestamp_length;
-	int64_t total_ticks;
-};
-
 /* 1 if the line is a header, which then holds for the rows that follow. */
 static int read_header(struct csv_reader *reader, char *text)
 {
-	struct csv_file *file = &reader->file;
-
-	if (!layout_from_header(&file->layout, text, reader->problem, sizeof(reader->problem)))
+	if (!layout_from_header(&reader->layout, text, reader->problem, sizeof(reader->problem)))
 		return 0;
 	if (*reader->problem)
-		return lines_error(file->lines, "%s", reader->problem);
-	if (!file->layout.extended && file->writer == WRITER_UNKNOWN)
-		file->writer = guess_writer(&file->layout, lines_peek(file->lines));
+		return lines_error(reader->lines, "%s", reader->problem);
+	if (!reader->layout.extended && reader->writer == WRITER_UNKNOWN)
+		reader->writer = guess_writer(&reader->layout, lines_peek(reader->lines));
 	return 1;
 }
 
 static int find_header(struct csv_reader *reader)
 {
-	struct csv_file *file = &reader->file;
-	const struct input *input = lines_input(file->lines);
+	const struct input *input = lines_input(reader->lines);
 
 	for (int tries = 0; tries < MAX_TITLE_LINES; tries++) {
 		struct line line;
-		int got = lines_next(file->lines, &line);
+		int got = lines_next(reader->lines, &line);
 
-		file->damaged |= line.after_hole;
-		if (!got && !tries && !(file->damaged && input_cut_off(input)))
+		reader->damaged |= line.after_hole;
+		if (!got && !tries && !(reader->damaged && input_cut_off(input)))
 			return -ENODATA;
 		if (!got)
 			break;
@@ -58,13 +43,13 @@ static int find_header(struct csv_reader *reader)
 	}
 	return log_error(EINVAL, "%s is %s: found no header with Total_CPU_Time, PID and Comm",
 			 input_name(input),
-			 file->damaged ? "damaged, or is not a recording" : "not a recording");
+			 reader->damaged ? "damaged, or is not a recording" : "not a recording");
 }
 
 int csv_reader_open(struct csv_reader **result, const char *path)
 {
 	struct csv_reader *reader = xcalloc(1, sizeof(*reader));
-	int err = lines_open(&reader->file.lines, path);
+	int err = lines_open(&reader->lines, path);
 
 	if (!err)
 		err = find_header(reader);
@@ -79,15 +64,15 @@ void csv_reader_close(struct csv_reader *reader)
 {
 	if (!reader)
 		return;
-	lines_close(reader->file.lines);
+	lines_close(reader->lines);
 	buffer_free(&reader->joined);
 	free(reader);
 }
 
 /* Spreadsheets pad rows with empty cells. Returns the count without those. */
-static size_t split(struct csv_reader *reader, char *text)
+static size_t split_line(struct csv_reader *reader, char *text)
 {
-	const struct layout *layout = &reader->file.layout;
+	const struct layout *layout = &reader->layout;
 	struct cells *cells = &reader->cells;
 	size_t filled;
 
@@ -101,28 +86,26 @@ static size_t split(struct csv_reader *reader, char *text)
 
 static int join_broken_name(struct csv_reader *reader, struct line *line)
 {
-	const struct csv_file *file = &reader->file;
-
 	reader->joined.length = 0;
 	buffer_puts(&reader->joined, line->text);
-	for (int i = 0; i < MAX_NAME_LINES && guess_ends_inside_name(&file->layout, &reader->cells);
-	     i++) {
-		int got = lines_next(file->lines, line);
+	for (int i = 0;
+	     i < MAX_NAME_LINES && guess_ends_inside_name(&reader->layout, &reader->cells); i++) {
+		int got = lines_next(reader->lines, line);
 
 		if (got <= 0)
 			return got;
-		if (line->after_hole || guess_begins_row(&file->layout, line->text))
-			return lines_error(file->lines, "the row before this one is cut short");
+		if (line->after_hole || guess_begins_row(&reader->layout, line->text))
+			return lines_error(reader->lines, "the row before this one is cut short");
 		buffer_printf(&reader->joined, "\n%s", line->text);
-		split(reader, buffer_string(&reader->joined));
+		split_line(reader, buffer_string(&reader->joined));
 	}
 	return 0;
 }
 
-/* These three return false with the reason in `problem`. */
+/* Returns false with the reason in reader->problem. */
 static bool read_cells(struct csv_reader *reader, struct row *row)
 {
-	const struct layout *header = &reader->file.layout, *layout = header;
+	const struct layout *header = &reader->layout, *layout = header;
 	struct cells *cells = &reader->cells;
 	const char *expected;
 	size_t bad;
@@ -136,7 +119,7 @@ static bool read_cells(struct csv_reader *reader, struct row *row)
 		return false;
 	}
 	if (layout != header)
-		reader->file.writer = WRITER_ORIGINAL;
+		reader->writer = WRITER_ORIGINAL;
 	for (size_t i = 0; header->spaced && i < cells->count; i++)
 		cells->at[i] = cell_trim(cells->at[i]);
 	guess_negative_ticks(layout, cells);
@@ -174,7 +157,7 @@ static const char *missing_cell(const struct row *row, const struct layout *layo
 static struct cell event_cell(const struct csv_reader *reader)
 {
 	return cell_trim(
-		reader->cells.at[layout_cell(&reader->file.layout, offsetof(struct row, kind))]);
+		reader->cells.at[layout_cell(&reader->layout, offsetof(struct row, kind))]);
 }
 
 /* Format 3 began a run that leaves rows out with "sparse", in place of "start". */
@@ -184,9 +167,9 @@ static bool is_sparse(struct cell event)
 	       strncasecmp(event.text, "sparse", event.length) == 0;
 }
 
-static bool complete(struct csv_reader *reader, struct row *row)
+static bool complete_row(struct csv_reader *reader, struct row *row)
 {
-	const struct layout *layout = &reader->file.layout;
+	const struct layout *layout = &reader->layout;
 	const char *missing = "Event";
 
 	guess_missing_cells(layout, row);
@@ -197,7 +180,7 @@ static bool complete(struct csv_reader *reader, struct row *row)
 	if (known(row->kind))
 		missing = missing_cell(row, layout);
 	else if (event_cell(reader).length)
-		return true; /* of a later release, and about to be skipped */
+		return true; /* an Event of a later release, which read_line() skips */
 	if (missing)
 		snprintf(reader->problem, sizeof(reader->problem), "%s has no value", missing);
 	else if (row->kind == ROW_LIVE && row->process_time_us > 0 &&
@@ -214,13 +197,13 @@ static bool read_row(struct csv_reader *reader, const struct line *line, struct 
 {
 	size_t length;
 
-	if (!read_cells(reader, row) || !complete(reader, row))
+	if (!read_cells(reader, row) || !complete_row(reader, row))
 		return false;
-	/* A line may have lost only its newline; or the end of its last cell, the Timestamp. */
+	/* An unterminated line with a short Timestamp has lost more than its newline. */
 	length = row->timestamp ? strlen(row->timestamp) : 0;
 	if (line->unterminated && length < reader->timestamp_length)
 		return false;
-	/* Likewise it may be whole after a hole; or have lost digits of its first cell. */
+	/* After a hole, a Total_CPU_Time that has fallen has lost its first digits. */
 	if (line->after_hole && row->kind != ROW_START && row->total_ticks < reader->total_ticks)
 		return false;
 	reader->timestamp_length = length;
@@ -228,7 +211,7 @@ static bool read_row(struct csv_reader *reader, const struct line *line, struct 
 	return true;
 }
 
-/* Files joined with cat have a header each. What is left of one after a hole is of no use. */
+/* Files joined with cat have a header each. A header that a hole has cut is ignored. */
 static bool may_be_header(const struct line *line)
 {
 	return (*line->text < '0' || *line->text > '9') && !line->unterminated &&
@@ -238,76 +221,68 @@ static bool may_be_header(const struct line *line)
 /* 1 for a row, 0 for any other line. */
 static int read_line(struct csv_reader *reader, struct line *line, struct row *row)
 {
-	struct csv_file *file = &reader->file;
 	int err = may_be_header(line) ? read_header(reader, line->text) : 0;
 
-	file->damaged |= line->after_hole;
-	file->seam |= line->after_hole || err;
-	file->torn = false;
-	if (err || !split(reader, line->text))
+	reader->damaged |= line->after_hole;
+	reader->seam |= line->after_hole || err;
+	reader->torn = false;
+	if (err || !split_line(reader, line->text))
 		return MIN(err, 0);
-	if (guess_ends_inside_name(&file->layout, &reader->cells) && !line->unterminated &&
-	    !line->after_hole && guess_begins_row(&file->layout, line->text))
+	if (guess_ends_inside_name(&reader->layout, &reader->cells) && !line->unterminated &&
+	    !line->after_hole && guess_begins_row(&reader->layout, line->text))
 		err = join_broken_name(reader, line);
 	if (err)
 		return err;
 	if (read_row(reader, line, row)) {
-		file->skipped_rows |= !known(row->kind);
-		file->skipped_exits |= !known(row->kind) && known(row->cause);
+		reader->skipped_rows |= !known(row->kind);
+		reader->skipped_exits |= !known(row->kind) && known(row->cause);
 		return known(row->kind);
 	}
-	file->torn = line->unterminated;
-	return file->torn || line->after_hole ? 0 : lines_error(file->lines, "%s", reader->problem);
+	reader->torn = line->unterminated;
+	return reader->torn || line->after_hole ? 0
+						: lines_error(reader->lines, "%s", reader->problem);
 }
 
 int csv_reader_next(struct csv_reader *reader, struct row *row)
 {
-	struct csv_file *file = &reader->file;
 	struct line line;
 	int got;
 
-	file->seam = false;
-	while ((got = lines_next(file->lines, &line)) > 0 && !(got = read_line(reader, &line, row)))
+	reader->seam = false;
+	while ((got = lines_next(reader->lines, &line)) > 0 &&
+	       !(got = read_line(reader, &line, row)))
 		;
 	if (!got) {
-		file->padded = line.after_hole;
-		file->torn |= input_cut_off(lines_input(file->lines));
+		reader->padded = line.after_hole;
+		reader->torn |= input_cut_off(lines_input(reader->lines));
 	}
 	return got;
 }
 
 uint64_t csv_reader_take_problems(struct csv_reader *reader)
 {
-	struct csv_file *file = &reader->file;
 	uint64_t problems =
-		(file->damaged ? DAMAGED : 0) | (file->skipped_exits ? MISSING_ROWS : 0);
+		(reader->damaged ? DAMAGED : 0) | (reader->skipped_exits ? MISSING_ROWS : 0);
 
-	file->damaged = file->skipped_exits = false;
+	reader->damaged = reader->skipped_exits = false;
 	return problems;
 }
 
 bool csv_reader_seek(struct csv_reader *reader, off_t offset)
 {
-	struct csv_file *file = &reader->file;
-
-	*file = (struct csv_file){ .lines = file->lines,
-				   .layout = file->layout,
-				   .writer = file->writer };
-	reader->timestamp_length = 0;
-	reader->total_ticks = 0;
-	return lines_seek(file->lines, offset);
+	buffer_free(&reader->joined);
+	*reader = (struct csv_reader){ .lines = reader->lines,
+				       .layout = reader->layout,
+				       .writer = reader->writer };
+	return lines_seek(reader->lines, offset);
 }
 
-const struct csv_file *csv_reader_file(const struct csv_reader *reader)
-{
-	return &reader->file;
-}
-
-int csv_file_timestamp(const struct csv_file *file, const struct row *row, struct timestamp *stamp)
+int csv_reader_timestamp(const struct csv_reader *reader, const struct row *row,
+			 struct timestamp *stamp)
 {
 	if (timestamp_parse(row->timestamp, stamp))
 		return 0;
-	return lines_error(file->lines,
+	return lines_error(reader->lines,
 			   "Timestamp is '%.60s'; expected the form 2026-12-25 17:01:17 +0000",
 			   row->timestamp);
 }

@@ -13,7 +13,7 @@
 
 #define ROWS_PER_PROGRESS 4096
 
-/* The run that the rows have reached. */
+/* The run that is being read. */
 struct run {
 	bool open; /* it has begun, and has not had its end row */
 	bool extended;
@@ -24,9 +24,9 @@ struct run {
 	int64_t sample; /* 0 before the first */
 	int64_t total_ticks;
 	int64_t time_us;
-	int64_t rows;  /* live and exit; UNKNOWN if it was met midway and none has said */
+	int64_t rows;  /* live and exit rows; UNKNOWN if joined midway, until a Row_Count */
 	bool seam;     /* a file began, or damage came, since the latest row of a sample */
-	bool verified; /* and a Row_Count has since told whether anything is missing */
+	bool verified; /* a Row_Count after the seam has shown whether rows are missing */
 };
 
 struct replay {
@@ -36,9 +36,9 @@ struct replay {
 	struct replay_clock clock;
 	struct run run;
 	struct filling filling;
-	/* Why it does not know every process, until the next sample that has all rows */
-	bool fills_after_skip;
-	bool fills_after_loss;
+	/* Why `filling` may lack processes, until the next sample that has all rows */
+	bool partial_after_skip;
+	bool partial_after_loss;
 
 	/* A sample ends where the next begins, so one row is always read ahead. */
 	struct row row;
@@ -80,7 +80,7 @@ static int read_stamp(struct replay *replay)
 	if (strcmp(row->timestamp, replay->stamp_text) == 0)
 		return 0;
 	snprintf(replay->stamp_text, sizeof(replay->stamp_text), "%s", row->timestamp);
-	return csv_file_timestamp(replay->parts.file, row, &replay->stamp);
+	return csv_reader_timestamp(replay->parts.reader, row, &replay->stamp);
 }
 
 static int read_ahead(struct replay *replay)
@@ -103,22 +103,22 @@ static int read_ahead(struct replay *replay)
 		err = progress->show(progress->context, parts_share_read(parts));
 	if (err)
 		return err;
-	if (replay->run.extended && !parts->file->layout.extended)
+	if (replay->run.extended && !parts->reader->layout.extended)
 		sample_guess_reset(&replay->samples);
-	replay->boundary =
-		parts->file->layout.extended
-			? boundary_of_extended(replay)
-			: guess_sample(&replay->samples, parts->file->writer, row, &replay->stamp);
+	replay->boundary = parts->reader->layout.extended
+				   ? boundary_of_extended(replay)
+				   : guess_sample(&replay->samples, parts->reader->writer, row,
+						  &replay->stamp);
 	if (replay->boundary != OUT_OF_ORDER)
 		return 0;
 	return lines_error(
-		parts->file->lines,
+		parts->reader->lines,
 		"an earlier sample follows a later one; were the rows sorted, or are these files not parts of one recording?");
 }
 
 static void begin_run(struct replay *replay)
 {
-	const struct layout *layout = &replay->parts.file->layout;
+	const struct layout *layout = &replay->parts.reader->layout;
 
 	replay->run = (struct run){
 		.open = true,
@@ -164,7 +164,7 @@ static void enter_row(struct replay *replay)
 	if (!known(run->declared))
 		guess_run_add(&run->guess, row);
 	sample->measured = known(run->declared) ? (uint64_t)run->declared : run->guess.measured;
-	sample->measured &= ~replay->parts.file->layout.lacks;
+	sample->measured &= ~replay->parts.reader->layout.lacks;
 	sample->lost = row->lost;
 
 	if (row->boot_id)
@@ -180,12 +180,12 @@ static void enter_row(struct replay *replay)
 	replay_clock_add(&replay->clock, row, &replay->stamp, replay->boundary == NEXT_RUN);
 }
 
-/* Between samples. Returns whether the row that was read ahead is now a much later one. */
+/* Call between samples. Returns whether it jumped, and replaced the row that was read ahead. */
 static bool skip_ahead(struct replay *replay)
 {
 	struct skip skip = replay->source.skip;
 	struct row *row = &replay->row;
-	/* From the times of this source to those in the file. */
+	/* Subtracted from this source's times to get the times in the file. */
 	int64_t back_us = replay->clock.shift_us - replay->samples.stepped_us;
 
 	if (skip.until_us && known(row->all_rows))
@@ -200,7 +200,7 @@ static bool skip_ahead(struct replay *replay)
 	replay->run.rows = UNKNOWN;
 	if (!replay->run.extended) {
 		sample_guess_skip(&replay->samples, row, &replay->stamp);
-		guess_sample(&replay->samples, replay->parts.file->writer, row, &replay->stamp);
+		guess_sample(&replay->samples, replay->parts.reader->writer, row, &replay->stamp);
 	}
 	return true;
 }
@@ -233,15 +233,15 @@ static void begin_filling(struct replay *replay)
 	filling_begin_sample(filling, &replay->row, sample->measured);
 	if (!filling->active)
 		return;
-	replay->fills_after_skip =
-		!filling->whole && (replay->fills_after_skip || sample->after_skip);
-	replay->fills_after_loss =
+	replay->partial_after_skip =
+		!filling->whole && (replay->partial_after_skip || sample->after_skip);
+	replay->partial_after_loss =
 		!filling->whole &&
-		(replay->fills_after_loss || sample->new_run || sample->after_missing_rows);
+		(replay->partial_after_loss || sample->new_run || sample->after_missing_rows);
 	if (sample->after_skip || sample->new_run)
 		filling_clear(filling);
-	sample->after_skip |= replay->fills_after_skip;
-	sample->problems |= replay->fills_after_loss ? MISSING_ROWS : 0;
+	sample->after_skip |= replay->partial_after_skip;
+	sample->problems |= replay->partial_after_loss ? MISSING_ROWS : 0;
 }
 
 static int give_row(struct replay *replay, row_fn *take, void *context)
@@ -306,7 +306,7 @@ int replay_open(struct source **result, char *const *paths, size_t count)
 	if (!err)
 		err = read_ahead(replay);
 	if (!err && replay->has_row)
-		source->sample.measured = guess_run(&replay->parts.file->layout).measured;
+		source->sample.measured = guess_run(&replay->parts.reader->layout).measured;
 	if (err)
 		source_close(source);
 	else

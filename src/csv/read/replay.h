@@ -6,6 +6,6 @@
 
 /*
  * The parts may be named in any order; "-" is standard input. Every row gets its `time_us`, and
- * every process row its `sample`, in the default format too.
+ * every process row its `sample`, even from a 26-column CSV.
  */
 int replay_open(struct source **source, char *const *paths, size_t count);

@@ -34,7 +34,7 @@ static int64_t stamp_ahead_us(const struct replay_clock *clock, const struct row
 	return stamp->unix_us - floor_to(row->time_us + offset_us, US_PER_S);
 }
 
-/* The clock may have been set in a part that is missing. */
+/* Finds the wall clock's offset in a run without a start row: a missing part may hold a step. */
 static void find_offset(struct replay_clock *clock, const struct row *row,
 			const struct timestamp *stamp)
 {
@@ -50,9 +50,9 @@ static void find_offset(struct replay_clock *clock, const struct row *row,
 }
 
 /*
- * A clock row says just when the clock was set. Without one, it shows in a Timestamp that has
- * parted both from Time and from the machine's ticks. Either alone is no proof: a stall delays
- * Time, and the ticks stand still while the machine sleeps.
+ * A clock row says exactly when the clock was set. Without one, a step shows as a Timestamp that
+ * has diverged both from Time and from the machine's ticks. Either alone is no proof: a stall
+ * delays Time, and the ticks stop while the machine is suspended.
  */
 static void find_step(struct replay_clock *clock, const struct row *row,
 		      const struct timestamp *stamp)

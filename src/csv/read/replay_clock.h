@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The two clocks of a recording. Time runs steadily through a run; Timestamp follows the machine's
- * clock and time zone. This keeps the rows' time rising from one run to the next too, and notes how
- * the wall clock stood to it.
+ * clock and time zone. This shifts the rows' times so that they also rise from one run to the next,
+ * and records the wall clock's offset from them.
  */
 #pragma once
 
@@ -14,9 +14,9 @@
 struct replay_clock {
 	struct wall_clock *wall;
 	int64_t shift_us;     /* added to this run's times */
-	int64_t run_began_us; /* these two are shifted */
+	int64_t run_began_us; /* includes shift_us, as reached_us does */
 	int64_t reached_us;
-	bool offset_known; /* not yet, in a run without its start row */
+	bool offset_known; /* false at first in a run without a start row */
 
 	/* When the Timestamp last changed */
 	struct timestamp stamp;

@@ -7,18 +7,18 @@
 #define GZIP_STEP_BYTES (32 << 10)
 #define MAX_SAMPLE_ROWS 200000
 
-/* Summer time cannot both begin and end in this. */
+/* Short enough that summer time cannot both begin and end within one jump. */
 #define MAX_JUMP_US (US_PER_S * 86400 * 7)
 
 /*
- * The ticks drift from the clock, so in the default format a small step can hide in a long jump. A
- * file that is quickly read is therefore read whole.
+ * The ticks drift from the clock, so in a 26-column CSV a small clock step can hide in a long jump.
+ * A small CSV is therefore read whole.
  */
 #define TICKS_DRIFT_PERCENT 2
-#define MIN_DEFAULT_FORMAT_STEPS 128
+#define MIN_26_COLUMN_STEPS 128
 
-/* What the first row of a sample says of where it stands. */
-struct signpost {
+/* The cells of a sample's first row that decide whether a jump is safe. */
+struct sample_head {
 	struct timestamp stamp;
 	int64_t time_us;
 	int64_t ticks;
@@ -31,24 +31,24 @@ struct bisection {
 	struct csv_reader *reader;
 	const struct skip *skip;
 	bool extended;
-	struct signpost from;
+	struct sample_head from;
 	struct row row;
 };
 
-off_t seek_step(struct input_place place)
+off_t seek_step(struct input_position position)
 {
-	return place.gzip ? GZIP_STEP_BYTES : STEP_BYTES;
+	return position.gzip ? GZIP_STEP_BYTES : STEP_BYTES;
 }
 
-static bool read_signpost(struct signpost *post, const struct row *row, bool extended)
+static bool read_sample_head(struct sample_head *head, const struct row *row, bool extended)
 {
-	*post = (struct signpost){ .ticks = row->total_ticks,
-				   .cpus = row->cpus,
-				   .last_mark_us = row->last_mark_us,
-				   .last_crash_us = row->last_crash_us };
-	if (!timestamp_parse(row->timestamp, &post->stamp))
+	*head = (struct sample_head){ .ticks = row->total_ticks,
+				      .cpus = row->cpus,
+				      .last_mark_us = row->last_mark_us,
+				      .last_crash_us = row->last_crash_us };
+	if (!timestamp_parse(row->timestamp, &head->stamp))
 		return false;
-	post->time_us = extended ? row->time_us : post->stamp.unix_us;
+	head->time_us = extended ? row->time_us : head->stamp.unix_us;
 	return extended ? known(row->last_mark_us) : known(row->total_ticks);
 }
 
@@ -59,8 +59,7 @@ static bool read_to_next_sample(struct bisection *search)
 	for (int rows = 0; rows < MAX_SAMPLE_ROWS; rows++) {
 		int64_t ticks = row->total_ticks, pid = row->pid;
 
-		if (csv_reader_next(search->reader, row) <= 0 ||
-		    csv_reader_file(search->reader)->seam)
+		if (csv_reader_next(search->reader, row) <= 0 || search->reader->seam)
 			return false;
 		if (search->extended ? row_opens_sample(row)
 				     : row->total_ticks != ticks && row->pid <= pid)
@@ -69,15 +68,15 @@ static bool read_to_next_sample(struct bisection *search)
 	return false;
 }
 
-static bool land_at(struct bisection *search, off_t offset)
+static bool seek_to_sample(struct bisection *search, off_t offset)
 {
 	row_clear(&search->row);
 	return csv_reader_seek(search->reader, offset) && read_to_next_sample(search);
 }
 
-static bool may_skip_to(const struct bisection *search, const struct signpost *to)
+static bool may_skip_to(const struct bisection *search, const struct sample_head *to)
 {
-	const struct signpost *from = &search->from;
+	const struct sample_head *from = &search->from;
 	const struct skip *skip = search->skip;
 	int64_t jump_us = to->time_us - from->time_us;
 
@@ -94,28 +93,29 @@ static bool may_skip_to(const struct bisection *search, const struct signpost *t
 	return to->last_mark_us == from->last_mark_us;
 }
 
-/* It is the second sample after that offset which is looked at, so that two will be given. */
-static bool is_in_reach(struct bisection *search, off_t offset)
+/* Tests the second sample after `offset`, so that two samples precede skip->until_us. */
+static bool can_jump_to(struct bisection *search, off_t offset)
 {
-	struct signpost to;
+	struct sample_head to;
 
-	return land_at(search, offset) && read_to_next_sample(search) &&
-	       read_signpost(&to, &search->row, search->extended) && may_skip_to(search, &to);
+	return seek_to_sample(search, offset) && read_to_next_sample(search) &&
+	       read_sample_head(&to, &search->row, search->extended) && may_skip_to(search, &to);
 }
 
-/* Or 0. Most often nothing is in reach, or all of the file. */
-static off_t furthest_in_reach(struct bisection *search, struct input_place place)
+/* The furthest offset that is safe to jump to, or 0. Usually that is none or all of the file. */
+static off_t furthest_jump(struct bisection *search, struct input_position position)
 {
-	off_t step = seek_step(place), low = place.offset + step, high = place.size - 2 * step;
+	off_t step = seek_step(position), low = position.offset + step,
+	      high = position.size - 2 * step;
 
-	if (!is_in_reach(search, low))
+	if (!can_jump_to(search, low))
 		return 0;
-	if (is_in_reach(search, high))
+	if (can_jump_to(search, high))
 		return high;
 	while (high - low > step) {
 		off_t middle = low + (high - low) / 2;
 
-		if (is_in_reach(search, middle))
+		if (can_jump_to(search, middle))
 			low = middle;
 		else
 			high = middle;
@@ -123,25 +123,25 @@ static off_t furthest_in_reach(struct bisection *search, struct input_place plac
 	return low;
 }
 
-struct csv_reader *seek_ahead(const char *path, const struct csv_file *file,
+struct csv_reader *seek_ahead(const char *path, const struct csv_reader *reader,
 			      const struct skip *skip, struct row *row)
 {
-	const struct input_place place = input_place(lines_input(file->lines));
-	struct bisection search = { .skip = skip, .extended = file->layout.extended };
-	off_t step = seek_step(place), offset;
+	const struct input_position position = lines_position(reader->lines);
+	struct bisection search = { .skip = skip, .extended = reader->layout.extended };
+	off_t step = seek_step(position), offset;
 
-	if (!place.can_seek || place.size - place.offset < 4 * step ||
-	    file->writer == WRITER_ORIGINAL ||
-	    (!search.extended && place.size < MIN_DEFAULT_FORMAT_STEPS * step) ||
-	    !read_signpost(&search.from, row, search.extended) ||
+	if (!position.can_seek || position.size - position.offset < 4 * step ||
+	    reader->writer == WRITER_ORIGINAL ||
+	    (!search.extended && position.size < MIN_26_COLUMN_STEPS * step) ||
+	    !read_sample_head(&search.from, row, search.extended) ||
 	    csv_reader_open(&search.reader, path))
 		return NULL;
-	offset = furthest_in_reach(&search, place);
-	if (!offset || !land_at(&search, offset)) {
+	offset = furthest_jump(&search, position);
+	if (!offset || !seek_to_sample(&search, offset)) {
 		csv_reader_close(search.reader);
 		return NULL;
 	}
-	lines_trust(csv_reader_file(search.reader)->lines);
+	lines_enable_errors(search.reader->lines);
 	*row = search.row;
 	return search.reader;
 }

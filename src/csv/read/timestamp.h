@@ -10,10 +10,10 @@ struct timestamp {
 	bool has_zone;
 };
 
-/* Also takes the other ISO 8601 spellings that tools save it in. */
+/* Also accepts the other ISO 8601 spellings in which tools save a Timestamp. */
 bool timestamp_parse(const char *text, struct timestamp *timestamp);
 
-/* The time in which so many CPUs gain that much Total_CPU_Time; negative if it fell. */
+/* The time in which `cpus` CPUs gain `ticks` of Total_CPU_Time; negative if `ticks` is. */
 static inline int64_t ticks_to_us(int64_t ticks, int64_t cpus)
 {
 	const int64_t limit = INT64_C(1) << 40; /* centuries */

@@ -66,7 +66,7 @@ static int64_t limit_bytes(const struct output *output)
 	return MIN(limit, MAX(room, MIN_LIMIT_BYTES));
 }
 
-/* Without --disk-limit the full recording has a limit of its own, and so is left out here. */
+/* Without --disk-limit only the named file is rotated: the full recording has its own limit. */
 static int rotate(struct output *output)
 {
 	const struct rotation alone = { { output->config.path } };
@@ -81,8 +81,8 @@ static int rotate(struct output *output)
 	return 0;
 }
 
-/* Takes the result of a call on the full recording, which has given its own warning. */
-static int watch_full(struct output *output, int result)
+/* Closes the full recording if `result` is an error, which has been logged as a warning. */
+static int close_full_on_error(struct output *output, int result)
 {
 	if (result >= 0)
 		return result;
@@ -130,8 +130,8 @@ int output_open(struct output **result, const struct output_config *config)
 }
 
 /*
- * The recorder chose this name, so what stands there may have been put in its way. Returns whether
- * it is a file that belongs to someone else, who could read what is written to it.
+ * The full recording's name is predictable, so someone may have planted a file there. Returns
+ * whether the file belongs to another user, who could read what is written to it.
  */
 static bool open_full(struct output *output)
 {
@@ -156,7 +156,7 @@ static bool open_full(struct output *output)
 	return exists && status.st_uid != geteuid() && status.st_uid != sudo_uid();
 }
 
-/* Also for a run that writes no full recording itself. */
+/* Renames the earlier CSV and its full recording, even if this run writes no full recording. */
 static int keep_earlier(struct output *output)
 {
 	const struct part_name earlier = full_recording_name(EARLIER_OUTPUT);
@@ -176,7 +176,7 @@ static void warn_of_obstacle(const struct row_file *file, const char *path)
 			    row_file_obstacle(file), path);
 }
 
-/* Returns 1 if an earlier recording was in the way, and has been given another name. */
+/* Returns 1 if an earlier recording was in the way and has been renamed. */
 static int set_earlier_aside(struct output *output)
 {
 	const struct output_config *config = &output->config;
@@ -190,8 +190,8 @@ static int set_earlier_aside(struct output *output)
 }
 
 /*
- * A new CSV always begins a new part of the full recording. What stood there goes only with the CSV
- * that it belonged to, if the user has asked for that to be `replaced`.
+ * A new CSV always begins a new part of the full recording. The earlier part is rotated, or is
+ * deleted if the user had its CSV `replaced`.
  */
 static void begin_full(struct output *output, bool replaced)
 {
@@ -207,9 +207,9 @@ static void begin_full(struct output *output, bool replaced)
 	renamed |=
 		row_file_bytes(output->full) > 0 && (!continues || row_file_obstacle(output->full));
 	if (renamed && (!replaced || unlink(path)))
-		watch_full(output, rotate_full(output));
+		close_full_on_error(output, rotate_full(output));
 	if (output->full)
-		watch_full(output, row_file_begin(output->full, renamed));
+		close_full_on_error(output, row_file_begin(output->full, renamed));
 }
 
 int output_begin(struct output *output)
@@ -244,8 +244,9 @@ int output_row(struct output *output, const struct row *row)
 	int err = row_file_add(output->file, row);
 
 	if (!err && output->full)
-		watch_full(output, row_has_checksum(row) ? add_with_checksum(output, *row)
-							 : row_file_add(output->full, row));
+		close_full_on_error(output, row_has_checksum(row)
+						    ? add_with_checksum(output, *row)
+						    : row_file_add(output->full, row));
 	return err;
 }
 
@@ -255,7 +256,7 @@ int output_end_sample(struct output *output)
 	int err = row_file_end_sample(output->file);
 
 	if (!err && output->full)
-		watch_full(output, row_file_end_sample(output->full));
+		close_full_on_error(output, row_file_end_sample(output->full));
 	return err;
 }
 
@@ -286,7 +287,7 @@ int output_check(struct output *output, bool reopen)
 	    current_bytes(output) >= limit_bytes(output) / PARTS_PER_LIMIT)
 		begun = rotate_and_reopen(output);
 	if (begun >= 0 && output->full)
-		begun |= watch_full(output, check_full(output, reopen, begun));
+		begun |= close_full_on_error(output, check_full(output, reopen, begun));
 	return begun;
 }
 

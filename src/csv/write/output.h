@@ -34,9 +34,9 @@ int output_row(struct output *output, const struct row *row);
 int output_end_sample(struct output *output);
 
 /*
- * Between samples: rotates what is due, and notices a file that was deleted or emptied. With
- * `reopen`, for logrotate, it opens the names again. Returns 1 if a new part has begun, which then
- * wants its part row.
+ * Call between samples. Rotates what is due, and notices a file that was deleted or emptied. With
+ * `reopen`, for logrotate, it opens the paths again. Returns 1 if a new part has begun, and the
+ * caller must write a part row.
  */
 int output_check(struct output *output, bool reopen);
 

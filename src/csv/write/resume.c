@@ -41,7 +41,7 @@ static bool search_back(const struct scan *scan, off_t *end, char byte, bool equ
 	return true;
 }
 
-/* Whether those bytes stand at `from` or later, and before any zeroes that end the file. */
+/* Whether `wanted` occurs at `from` or later, before any zeroes that end the file. */
 static bool has_bytes(const struct scan *scan, off_t from, const char *wanted, size_t bytes)
 {
 	char chunk[CHUNK_BYTES];
@@ -60,13 +60,6 @@ static bool has_bytes(const struct scan *scan, off_t from, const char *wanted, s
 static bool has_member(const struct scan *scan, off_t from)
 {
 	return has_bytes(scan, from, GZIP_MEMBER_START, GZIP_MEMBER_START_BYTES);
-}
-
-static bool has_empty_sector(const struct scan *scan, off_t from)
-{
-	static const char zeroes[512];
-
-	return has_bytes(scan, from, zeroes, sizeof(zeroes));
 }
 
 static enum resumption scan_plain(struct scan *scan)
@@ -132,13 +125,17 @@ static int inflate_members(struct scan *scan, z_stream *stream, off_t end)
 
 static enum resumption scan_gzip(struct scan *scan, off_t full_size)
 {
+	static const char empty_sector[512];
 	struct buffer *tail = scan->tail;
 	z_stream stream = { 0 };
 	int result = Z_BUF_ERROR;
 
 	if (inflateInit2(&stream, GZIP_WINDOW_BITS) != Z_OK)
 		out_of_memory();
-	/* A whole member ends in zeroes of its own. In a torn one they would decode to rubbish. */
+	/*
+	 * A whole member can end in zeroes, so the first pass includes the file's trailing zeroes.
+	 * The second leaves them out, since in a torn member they would inflate to rubbish.
+	 */
 	inflate_members(scan, &stream, full_size);
 	tail->length = 0;
 	if (!scan->keep)
@@ -147,7 +144,8 @@ static enum resumption scan_gzip(struct scan *scan, off_t full_size)
 		result = inflate_members(scan, &stream, scan->size);
 	inflateEnd(&stream);
 	/* Damage can inflate without an error, right through the good members that follow it. */
-	if (has_member(scan, scan->keep + 1) || has_empty_sector(scan, scan->keep))
+	if (has_member(scan, scan->keep + 1) ||
+	    has_bytes(scan, scan->keep, empty_sector, sizeof(empty_sector)))
 		return RESUME_DAMAGED;
 	if (result != Z_BUF_ERROR || scan->tail_too_long)
 		return scan->keep || has_member(scan, 0) ? RESUME_DAMAGED : RESUME_NOT_GZIP;

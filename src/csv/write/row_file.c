@@ -30,17 +30,17 @@ struct row_file {
 	bool regular; /* a regular file, other than standard output, whose lock is held */
 	bool created; /* by this run */
 	bool begun;
-	bool has_name; /* it was in a folder when it was opened */
-	bool drops_words;
+	bool has_name; /* st_nlink was not 0 when it was opened */
+	bool drops_last_words;
 	bool failed;
 	struct resume resume; /* until it has begun */
 	struct syncer *syncer;
 	struct gzip *gzip;
 	struct buffer text;
 	struct buffer packed;
-	struct checksum checksum; /* of all that came before `text` */
+	struct checksum checksum; /* of the text that has been flushed */
 	off_t unfinished_bytes;	  /* of this sample, in the file already */
-	off_t size;		  /* as far as this recorder has made it */
+	off_t size;		  /* as this recorder has written it */
 	struct thinning thinning;
 	int64_t last_mark_us;
 	int64_t last_crash_us;
@@ -52,8 +52,8 @@ static bool is_stdout(const struct row_file *file)
 	return strcmp(file->config.path, "-") == 0;
 }
 
-/* Returns -err. An optional file gets one warning in all. */
-static int PRINTF_LIKE(3) complain(struct row_file *file, int err, const char *format, ...)
+/* Logs an error and returns -err. For an optional file, logs only the first, as a warning. */
+static int PRINTF_LIKE(3) report_error(struct row_file *file, int err, const char *format, ...)
 {
 	char message[1024];
 	va_list args;
@@ -69,10 +69,10 @@ static int PRINTF_LIKE(3) complain(struct row_file *file, int err, const char *f
 	return -err;
 }
 
-static int complain_of_errno(struct row_file *file, int err, const char *action)
+static int report_errno(struct row_file *file, int err, const char *action)
 {
-	return complain(file, err, "cannot %s %s: %s", action,
-			is_stdout(file) ? "standard output" : file->config.path, strerror(err));
+	return report_error(file, err, "cannot %s %s: %s", action,
+			    is_stdout(file) ? "standard output" : file->config.path, strerror(err));
 }
 
 static int fail_to_write(struct row_file *file, int err)
@@ -80,18 +80,18 @@ static int fail_to_write(struct row_file *file, int err)
 	const char *name = is_stdout(file) ? "standard output" : file->config.path;
 	struct stat status;
 
-	/* On standard output, that is only `head` having seen enough. */
+	/* EPIPE on standard output is normal, as with `| head`, and gets no message. */
 	if (err == EPIPE && is_stdout(file))
 		return -err;
 	if (err == EPIPE)
 		log_warning("the reader of %s has gone (broken pipe), so recording ends", name);
 	else if (err == ETIME)
-		complain(file, err, "nobody reads %s; the rest of the recording is lost", name);
+		report_error(file, err, "nobody reads %s; the rest of the recording is lost", name);
 	else
-		complain_of_errno(file, err, "write to");
+		report_errno(file, err, "write to");
 	if (file->unfinished_bytes && !fstat(file->fd, &status) &&
 	    ftruncate(file->fd, MAX(status.st_size - file->unfinished_bytes, 0)))
-		complain_of_errno(file, errno, "remove the unfinished sample from");
+		report_errno(file, errno, "remove the unfinished sample from");
 	return -err;
 }
 
@@ -157,8 +157,8 @@ static int flush_and_sync(struct row_file *file, bool urgent)
 	return err ? fail_to_write(file, -err) : 0;
 }
 
-/* From two machine rows, a reader can tell that nothing of note lies between; see seek.h. */
-static void complete(struct row_file *file, struct row *row)
+/* Fills in Row_Count, All_Rows, Measured, and the Last_Mark and Last_Crash that seek.h uses. */
+static void fill_file_cells(struct row_file *file, struct row *row)
 {
 	if (row_opens_sample(row) || row->kind == ROW_PART || row->kind == ROW_END)
 		row->row_count = file->row_count;
@@ -174,7 +174,7 @@ static void complete(struct row_file *file, struct row *row)
 	if (known(row->measured))
 		row->measured = (int64_t)thinning_begin_part(
 			&file->thinning,
-			(uint64_t)row->measured & ~(file->drops_words ? HAS_LAST_WORDS : 0));
+			(uint64_t)row->measured & ~(file->drops_last_words ? HAS_LAST_WORDS : 0));
 }
 
 static int write_row(void *context, const struct row *row)
@@ -191,18 +191,18 @@ static int write_other_row(struct row_file *file, struct row row)
 {
 	int err = row.kind == ROW_END ? thinning_end_sample(&file->thinning, write_row, file) : 0;
 
-	complete(file, &row);
+	fill_file_cells(file, &row);
 	return err ? err : write_row(file, &row);
 }
 
-static int write_without_words(struct row_file *file, struct row row)
+static int write_without_last_words(struct row_file *file, struct row row)
 {
 	row.last_words = NULL;
 	return write_row(file, &row);
 }
 
 /* The 26 columns have no Event, so there an empty Pss is what marks an exit. */
-static bool fits_default_format(const struct row *row)
+static bool fits_26_columns(const struct row *row)
 {
 	return row->kind == ROW_EXIT || (row->kind == ROW_LIVE && known(row->memory.pss));
 }
@@ -210,7 +210,7 @@ static bool fits_default_format(const struct row *row)
 int row_file_add(struct row_file *file, const struct row *row)
 {
 	if (!file->config.extended)
-		return fits_default_format(row) ? write_row(file, row) : 0;
+		return fits_26_columns(row) ? write_row(file, row) : 0;
 	if (!row_is_process(row) && (!row_is_resource(row) || row_opens_sample(row)))
 		return write_other_row(file, *row);
 	if (!thinning_keeps(&file->thinning, row))
@@ -218,7 +218,7 @@ int row_file_add(struct row_file *file, const struct row *row)
 	file->row_count += row_is_process(row);
 	if (row->kind == ROW_EXIT && row_looks_like_crash(row))
 		file->last_crash_us = row->time_us;
-	return file->drops_words ? write_without_words(file, *row) : write_row(file, row);
+	return file->drops_last_words ? write_without_last_words(file, *row) : write_row(file, row);
 }
 
 int row_file_end_sample(struct row_file *file)
@@ -229,7 +229,7 @@ int row_file_end_sample(struct row_file *file)
 }
 
 /* Never truncates. Only a file that did not exist is given to the user who called sudo. */
-static int open_path(struct row_file *file, bool *created)
+static int open_path(struct row_file *file)
 {
 	const struct row_file_config *config = &file->config;
 	const int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC;
@@ -238,23 +238,23 @@ static int open_path(struct row_file *file, bool *created)
 	int fd;
 
 	if (config->secrets && path_is_link_to_file(config->path))
-		return complain(
+		return report_error(
 			file, ELOOP,
 			"%s is a symbolic link, which a private recording never follows; name the file itself",
 			config->path);
 	fd = open(config->path, flags | O_EXCL, mode);
-	*created = fd >= 0;
-	if (*created) {
+	file->created = fd >= 0;
+	if (file->created) {
 		file_give_to_sudo_user(fd);
 		return fd;
 	}
-	/* Or a link could be put in its place just now. */
+	/* O_NOFOLLOW, in case a link has replaced the file since the check above. */
 	fd = config->secrets && !lstat(config->path, &status) && !S_ISLNK(status.st_mode)
 		     ? blocking_open(config->path, flags | O_NOFOLLOW, mode)
 		     : blocking_open(config->path, flags, mode);
 	if (fd == -ETIME)
-		return complain(file, ETIME, "nobody has opened %s for reading", config->path);
-	return fd < 0 ? complain_of_errno(file, -fd, "open") : fd;
+		return report_error(file, ETIME, "nobody has opened %s for reading", config->path);
+	return fd < 0 ? report_errno(file, -fd, "open") : fd;
 }
 
 static bool is_regular(int fd)
@@ -264,13 +264,13 @@ static bool is_regular(int fd)
 	return !fstat(fd, &status) && S_ISREG(status.st_mode);
 }
 
-static int claim(struct row_file *file, int fd)
+static int lock_file(struct row_file *file, int fd)
 {
 	return recording_lock(fd)
 		       ? 0
-		       : complain(file, EBUSY,
-				  "another recorder is writing to %s; choose another with -o",
-				  file->config.path);
+		       : report_error(file, EBUSY,
+				      "another recorder is writing to %s; choose another with -o",
+				      file->config.path);
 }
 
 static int restrict_access(struct row_file *file, int fd)
@@ -278,13 +278,13 @@ static int restrict_access(struct row_file *file, int fd)
 	int err = file->config.secrets ? file_make_private(fd) : 0;
 
 	if (err && file->config.secrets == SECRETS_ASKED_FOR)
-		return complain(file, -err,
-				"cannot make %s private, as --cmdline and --stderr require: %s",
-				file->config.path, strerror(-err));
-	if (err && !file->drops_words)
+		return report_error(file, -err,
+				    "cannot make %s private, as --cmdline and --stderr require: %s",
+				    file->config.path, strerror(-err));
+	if (err && !file->drops_last_words)
 		log_warning("cannot make %s private, so it gets no last words: %s",
 			    file->config.path, strerror(-err));
-	file->drops_words |= err != 0;
+	file->drops_last_words |= err != 0;
 	return 0;
 }
 
@@ -311,7 +311,8 @@ static int examine_for_append(struct row_file *file)
 		reason = "it is not gzip";
 	else if (file->resume.verdict == RESUME_UNREADABLE)
 		reason = "it cannot be read";
-	return reason ? complain(file, EINVAL, "cannot append to %s: %s", file->config.path, reason)
+	return reason ? report_error(file, EINVAL, "cannot append to %s: %s", file->config.path,
+				     reason)
 		      : 0;
 }
 
@@ -327,9 +328,9 @@ int row_file_open(struct row_file **result, const struct row_file_config *config
 	file->last_mark_us = file->last_crash_us = UNKNOWN;
 	if (suffix && strcmp(suffix, ".gz") == 0)
 		file->gzip = gzip_new();
-	file->fd = is_stdout(file) ? STDOUT_FILENO : open_path(file, &file->created);
+	file->fd = is_stdout(file) ? STDOUT_FILENO : open_path(file);
 	file->regular = !is_stdout(file) && file->fd >= 0 && is_regular(file->fd);
-	err = file->regular ? claim(file, file->fd) : MIN(file->fd, 0);
+	err = file->regular ? lock_file(file, file->fd) : MIN(file->fd, 0);
 	file->created &= !err;
 	if (!err && file->regular && config->append)
 		err = examine_for_append(file);
@@ -363,7 +364,7 @@ const char *row_file_obstacle(const struct row_file *file)
 	return file->resume.verdict == RESUME_DAMAGED ? "is damaged" : NULL;
 }
 
-/* Text that waits at this point was saved from a torn file, and has the header if need be. */
+/* Text already buffered was saved from a torn file, and includes the header if one is due. */
 static int write_header_if_empty(struct row_file *file)
 {
 	bool empty = !file->regular || (!file->size && !file->text.length);
@@ -382,14 +383,14 @@ static int start_writing(struct row_file *file)
 	return err ? err : write_header_if_empty(file);
 }
 
-static int cut_back(struct row_file *file)
+static int truncate_file(struct row_file *file)
 {
 	off_t keep = file->config.append ? file->resume.keep : 0;
 
 	if (!file->regular || keep >= file->size)
 		return 0;
 	if (ftruncate(file->fd, keep))
-		return complain_of_errno(file, errno, keep ? "remove the torn end of" : "empty");
+		return report_errno(file, errno, keep ? "remove the torn end of" : "empty");
 	if (file->config.append && !file->config.optional)
 		log_warning("%s was cut off; removed its torn end", file->config.path);
 	buffer_append(&file->text, buffer_string(&file->resume.saved), file->resume.saved.length);
@@ -404,11 +405,11 @@ int row_file_begin(struct row_file *file, bool renamed)
 	if (renamed) {
 		err = row_file_reopen(file);
 		return err ? MIN(err, 0)
-			   : complain(file, EIO, "cannot begin a new %s", file->config.path);
+			   : report_error(file, EIO, "cannot begin a new %s", file->config.path);
 	}
 	err = restrict_access(file, file->fd);
 	if (!err)
-		err = cut_back(file);
+		err = truncate_file(file);
 	buffer_free(&file->resume.saved);
 	return err ? err : start_writing(file);
 }
@@ -433,7 +434,7 @@ static bool is_same_file(int a, int b)
 	       first.st_ino == second.st_ino;
 }
 
-/* Rows may have followed before this was noticed. A header after them is better than none. */
+/* If rows were written since the file was emptied, a header after them is better than none. */
 static int begin_part_if_emptied(struct row_file *file)
 {
 	struct stat status;
@@ -452,16 +453,16 @@ int row_file_reopen(struct row_file *file)
 
 	if (!file->regular)
 		return 0;
-	fd = open_path(file, &file->created);
+	fd = open_path(file);
 	if (fd >= 0 && is_same_file(fd, file->fd)) {
 		close(fd);
 		return begin_part_if_emptied(file);
 	}
-	if (fd < 0 || !is_regular(fd) || claim(file, fd) || restrict_access(file, fd)) {
+	if (fd < 0 || !is_regular(fd) || lock_file(file, fd) || restrict_access(file, fd)) {
 		if (fd >= 0)
 			close(fd);
 		if (file->config.optional)
-			return complain(file, EIO, "cannot reopen %s", file->config.path);
+			return report_error(file, EIO, "cannot reopen %s", file->config.path);
 		log_warning("cannot reopen %s; still writing to the old file", file->config.path);
 		return 0;
 	}
@@ -486,7 +487,7 @@ int row_file_check(struct row_file *file)
 	log_warning("%s has been deleted, with its rows so far; making it anew", file->config.path);
 	file->has_name = false;
 	return row_file_reopen(file)
-		       ?: complain(file, ENOENT, "cannot go on recording to a deleted file");
+		       ?: report_error(file, ENOENT, "cannot go on recording to a deleted file");
 }
 
 int row_file_close(struct row_file *file)
@@ -501,7 +502,7 @@ int row_file_close(struct row_file *file)
 		unlink(file->config.path);
 	err = close_descriptor(file);
 	if (!err && deleted)
-		err = complain(file, ENOENT, "%s has been deleted", file->config.path);
+		err = report_error(file, ENOENT, "%s has been deleted", file->config.path);
 	gzip_free(file->gzip);
 	thinning_free(&file->thinning);
 	buffer_free(&file->resume.saved);

@@ -8,7 +8,7 @@
 enum secrets {
 	SECRETS_NONE,
 	SECRETS_IF_PRIVATE, /* last words are left out if the file cannot be given mode 600 */
-	SECRETS_ASKED_FOR,  /* that is an error */
+	SECRETS_ASKED_FOR,  /* it is an error if the file cannot be given mode 600 */
 };
 
 struct row_file_config {
@@ -19,7 +19,7 @@ struct row_file_config {
 	enum secrets secrets;
 	enum rows rows;
 
-	/* Is called when the disk is full, and returns whether to try again. May be NULL. */
+	/* Called when the disk is full. Returns whether to try again. May be NULL. */
 	bool (*make_room)(void *context);
 	void *context;
 };
@@ -29,10 +29,10 @@ struct row_file;
 /* Opens and locks the file, and changes nothing in it until row_file_begin(). */
 int row_file_open(struct row_file **file, const struct row_file_config *config);
 
-/* Its size; UNKNOWN unless it is a regular file. */
+/* The file's size; UNKNOWN unless it is a regular file. */
 int64_t row_file_bytes(const struct row_file *file);
 
-/* What its file system has free; UNKNOWN if that cannot be told. */
+/* The free space on the file's file system; UNKNOWN if that cannot be told. */
 int64_t row_file_free_bytes(const struct row_file *file);
 
 /* With `append`: why rows cannot be added to what the file holds; NULL if they can. */
@@ -45,25 +45,26 @@ const char *row_file_obstacle(const struct row_file *file);
 int row_file_begin(struct row_file *file, bool renamed);
 
 /*
- * Fills in the cells that tell of the file, such as Row_Count, and leaves out what its format has
- * no place for. A failure of these two is final. -EPIPE means that the reader has left.
+ * row_file_add() fills in the cells that describe the file, such as Row_Count, and leaves out what
+ * the format has no place for. A failure of either function is final. -EPIPE means that the reader
+ * has left.
  */
 int row_file_add(struct row_file *file, const struct row *row);
 int row_file_end_sample(struct row_file *file);
 
-/* Of the text of a 26-column file so far. Not known of a file that had rows when it was opened. */
+/* The checksum of a 26-column CSV so far. Until set, NO_CHECKSUM if the file was appended to. */
 struct checksum row_file_checksum(const struct row_file *file);
 void row_file_set_checksum(struct row_file *file, struct checksum checksum);
 
 /*
- * Between samples, after a rotation. Returns 1 if a new part has begun, which then wants its part
- * row. If the name cannot be opened, the old file stays in use.
+ * Call between samples, after a rotation. Returns 1 if a new part has begun, and the caller must
+ * write a part row. If the path cannot be opened, the old file stays in use.
  */
 int row_file_reopen(struct row_file *file);
 
 /*
- * Between samples: does the same if the file has been deleted, or emptied as logrotate's
- * copytruncate does. It is an error if a deleted file cannot be made anew.
+ * Call between samples. Begins a new part, and returns 1, if the file has been deleted, or emptied
+ * as logrotate's copytruncate does. It is an error if a deleted file cannot be created again.
  */
 int row_file_check(struct row_file *file);
 

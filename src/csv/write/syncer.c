@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 
-#define REST_NS (2 * NS_PER_S)
+#define SYNC_INTERVAL_NS (2 * NS_PER_S)
 
 struct syncer {
 	pthread_t thread;
@@ -35,14 +35,15 @@ static void sync_directory(char *path)
 	}
 }
 
-static void *run(void *argument)
+static void *run_syncer(void *argument)
 {
 	struct syncer *syncer = argument;
 
 	sync_directory(syncer->path);
 	pthread_mutex_lock(&syncer->lock);
 	while (syncer->dirty || !syncer->stopping) {
-		struct timespec rested = to_timespec(clock_ns(CLOCK_MONOTONIC) + REST_NS);
+		struct timespec next_sync =
+			to_timespec(clock_ns(CLOCK_MONOTONIC) + SYNC_INTERVAL_NS);
 		int err;
 
 		if (!syncer->dirty) {
@@ -57,7 +58,7 @@ static void *run(void *argument)
 			syncer->err = err;
 		while (!syncer->stopping && !syncer->urgent &&
 		       !pthread_cond_clockwait(&syncer->changed, &syncer->lock, CLOCK_MONOTONIC,
-					       &rested))
+					       &next_sync))
 			;
 	}
 	pthread_mutex_unlock(&syncer->lock);
@@ -75,7 +76,7 @@ int syncer_start(struct syncer **result, int fd, const char *path)
 		.fd = fd,
 		.path = xstrdup(path),
 	};
-	err = thread_start(&syncer->thread, run, syncer);
+	err = thread_start(&syncer->thread, run_syncer, syncer);
 	if (err) {
 		free(syncer->path);
 		free(syncer);

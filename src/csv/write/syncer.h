@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Brings a file to disk from a thread of its own, so that a slow disk delays no sample. */
+/* Calls fdatasync() on a thread of its own, so that a slow disk delays no sample. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,8 +10,8 @@ struct syncer;
 int syncer_start(struct syncer **syncer, int fd, const char *path);
 
 /*
- * Says that there is new data. Unless that is urgent, it waits for up to two seconds. Returns the
- * failure of an earlier sync, if any.
+ * Asks for a sync, which may be put off for two seconds unless it is `urgent`. Never waits for the
+ * disk. Returns the error of an earlier sync, if any.
  */
 int syncer_request(struct syncer *syncer, bool urgent);
 

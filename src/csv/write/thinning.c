@@ -9,10 +9,10 @@
 
 #define AT(member) offsetof(struct row, member)
 
-/* A share may move by this much, or by 1% of Pss if that is more, before it is news. */
-#define LEAST_NEWS_KB 4
+/* A cell in shares[] has changed once it moves by more than this, and more than 1% of Pss. */
+#define MIN_CHANGE_KB 4
 
-/* These move when other processes map or drop the same pages. */
+/* The cells that move when other processes map or drop the same pages. */
 static const size_t shares[] = {
 	AT(memory.pss),		 AT(memory.pss_dirty),	   AT(memory.pss_anon),
 	AT(memory.pss_file),	 AT(memory.pss_shmem),	   AT(memory.shared_clean),
@@ -26,8 +26,8 @@ struct written {
 	UT_hash_handle hh;
 	enum row_kind kind;
 	char *name;	/* of a resource */
-	int64_t sample; /* the latest that had it, with a row or not */
-	uint64_t hash;	/* of the cells in which any change is news */
+	int64_t sample; /* the latest that had the entity, written or not */
+	uint64_t hash;	/* of the cells in which any change counts */
 	int64_t shares[ARRAY_SIZE(shares)];
 };
 
@@ -73,8 +73,7 @@ static uint64_t hash_of(const struct thinning *thinning, struct row row)
 	uint64_t hash = 0;
 
 	row_copy_sample_cells(&row, &(struct row){ 0 });
-	/* Unless all readings age, it is news when a fresh one follows an old one, or the reverse.
-	 */
+	/* Unless all readings age, a switch between a fresh and an old reading is a change. */
 	row.age_us = known(row.age_us) + (row.age_us > 0 && !thinning->readings_age);
 	for (size_t i = 0; i < ARRAY_SIZE(shares); i++)
 		*number_at(&row, shares[i]) = known(*number_at(&row, shares[i]));
@@ -92,7 +91,7 @@ static uint64_t hash_of(const struct thinning *thinning, struct row row)
 
 static bool has_share_moved(const struct written *written, const struct row *row)
 {
-	int64_t tolerance_kb = MAX(row->memory.pss / 100, LEAST_NEWS_KB);
+	int64_t tolerance_kb = MAX(row->memory.pss / 100, MIN_CHANGE_KB);
 
 	for (size_t i = 0; i < ARRAY_SIZE(shares); i++)
 		if (imaxabs(MAX(*number_at(row, shares[i]), 0) - written->shares[i]) > tolerance_kb)
@@ -125,7 +124,7 @@ static void forget(struct thinning *thinning, struct written *written)
 	written_free(written);
 }
 
-static bool has_news(struct thinning *thinning, const struct row *row)
+static bool has_changed(struct thinning *thinning, const struct row *row)
 {
 	struct written *written = find(thinning, row);
 	bool is_due = !written || thinning->whole;
@@ -156,7 +155,7 @@ bool thinning_keeps(struct thinning *thinning, const struct row *row)
 	struct written *written;
 
 	if (row->kind != ROW_EXIT && thinning->rows == ROWS_CHANGED)
-		return has_news(thinning, row);
+		return has_changed(thinning, row);
 	if (row->kind != ROW_EXIT)
 		return thinning->rows == ROWS_ALL || row_is_resource(row);
 	written = thinning->all ? find(thinning, row) : NULL;

@@ -8,7 +8,7 @@
 #include "model/columns.h"
 #include "model/measured.h"
 
-/* A whole row, less its texts */
+/* The most bytes that a row takes without its text cells. */
 #define NUMBERS_BYTES (column_count * NUMBER_BYTES + MEASURED_BYTES)
 
 void csv_write_header(struct buffer *out, size_t count)
