@@ -62,7 +62,7 @@ void findings_attach(struct findings *findings, struct feed *feed, struct findin
 				       .crashes = { .max_crashers = config.max_crashers,
 						    .keep_apart = config.keep_apart } };
 	leak_watch_init(&findings->leaks);
-	/* The running machine has only the one run. */
+	/* Only a recording can have downtime: a live source is a single run. */
 	if (feed->source->ready_fd < 0)
 		feed->downtime = &findings->downtime;
 	feed_add_sink(feed, (struct sink){ .context = findings,
@@ -78,7 +78,7 @@ static void add(struct findings *findings, struct finding finding)
 	findings->at[findings->count++] = finding;
 }
 
-/* An OOM kill is always worth a line of its own. */
+/* An OOM kill is listed even if it is part of a crash loop. */
 static void add_crashes(struct findings *findings, const struct crasher *crasher)
 {
 	for (size_t i = 0; i < crasher->group_count; i++) {
@@ -118,7 +118,7 @@ static void add_leaks(struct findings *findings, const struct leaks *leaks)
 	}
 }
 
-/* Whether the victim's own exit row has made it a finding. */
+/* Whether the OOM victim that the kernel reported is already a finding through its exit row. */
 static bool has_oom_finding(const struct findings *findings, const struct kernel_error *error)
 {
 	for (const struct crasher *crasher = findings->crashes.crashers; crasher;
@@ -148,7 +148,7 @@ static void add_hangs(struct findings *findings)
 						!hang_is_finding(hang), .hang = hang });
 }
 
-/* The last to start comes first: the others mostly wait for it. */
+/* The youngest process comes first: the others mostly wait for it. */
 static void add_survivors(struct findings *findings, enum finding_kind kind,
 			  const struct survivor_list *list)
 {
@@ -157,7 +157,7 @@ static void add_survivors(struct findings *findings, enum finding_kind kind,
 		    (struct finding){ kind, &list->at[i].identity, .survivor = &list->at[i] });
 }
 
-/* Those where the recorder was cut off come first, and among equals the latest. */
+/* Holes where the recorder was cut off come first; within each sort, the latest comes first. */
 static void add_downtime(struct findings *findings)
 {
 	static const struct identity nobody = { .comm = "" };
@@ -224,19 +224,19 @@ const struct finding *findings_after(const struct findings *findings, uint64_t k
 
 int64_t findings_dropped(const struct findings *findings, enum finding_kind kind)
 {
-	int64_t of_memory = findings->leaks.of[LEAK_MEMORY].dropped;
-	const int64_t dropped[FINDING_KINDS] = {
+	int64_t dropped[FINDING_KINDS] = {
 		[FINDING_DOWNTIME] = findings->downtime.dropped,
 		[FINDING_KERNEL] = findings->kernel.dropped,
 		[FINDING_HUNG] = findings->hangs.dropped_us >= HUNG_US,
 		[FINDING_TIMED_OUT] = findings->survivors.timed_out.dropped,
 		[FINDING_LOOP] = findings->loops.dropped,
 		[FINDING_CRASH] = findings->crashes.dropped,
-		[FINDING_LEAK] = of_memory,
-		[FINDING_OTHER_LEAK] = leak_watch_dropped(&findings->leaks) - of_memory,
 		[FINDING_LEFTOVER] = findings->survivors.leftovers.dropped,
 	};
 
+	for (enum leak_kind leak = 0; leak < LEAK_KINDS; leak++)
+		dropped[leak == LEAK_MEMORY ? FINDING_LEAK : FINDING_OTHER_LEAK] +=
+			findings->leaks.of[leak].dropped;
 	return dropped[kind];
 }
 

@@ -25,11 +25,11 @@ enum finding_kind {
 	FINDING_KINDS,
 };
 
-/* It points into its findings. */
+/* The pointers point into the struct findings that holds this finding. */
 struct finding {
 	enum finding_kind kind;
 	const struct identity *identity;
-	bool unlisted; /* another finding tells of it already, or only a rule would care */
+	bool unlisted; /* not printed: another finding covers it, or it is only for rules */
 	union {
 		const struct hole *hole;
 		const struct crash_loop *loop;
@@ -48,7 +48,7 @@ static inline bool finding_kind_is_leak(enum finding_kind kind)
 
 struct findings_config {
 	const struct filter *filter; /* or NULL */
-	bool only_loops;	     /* and the kernel's reports */
+	bool only_loops;	     /* look only for loops and kernel reports */
 	bool keep_apart;	     /* see struct crashes */
 	size_t max_crashers;	     /* 0 for no limit */
 };
@@ -57,7 +57,7 @@ struct findings {
 	struct findings_config config;
 	const struct coverage *coverage;
 	struct loops *loop_detector;
-	int64_t new_loop_lives; /* what loops_add() made of the latest row */
+	int64_t new_loop_lives; /* what loops_add() returned for the latest row */
 
 	/* Complete after findings_finish() */
 	struct downtime downtime;
@@ -77,7 +77,9 @@ void findings_attach(struct findings *findings, struct feed *feed, struct findin
 void findings_finish(struct findings *findings);
 void findings_free(struct findings *findings);
 
-/* The next of those kinds, a bit for each, after `previous` or else the first; or NULL. */
+/*
+ * The next finding after `previous` (NULL for the first) with its kind's bit in `kinds`; or NULL.
+ */
 const struct finding *findings_after(const struct findings *findings, uint64_t kinds,
 				     const struct finding *previous);
 
@@ -85,13 +87,13 @@ const struct finding *findings_after(const struct findings *findings, uint64_t k
 	for (const struct finding *(one) = findings_after(findings, kinds, NULL); (one); \
 	     (one) = findings_after(findings, kinds, one))
 
-/* Those of that kind that there was no room to keep. */
+/* How many findings of `kind` were dropped for lack of room. */
 int64_t findings_dropped(const struct findings *findings, enum finding_kind kind);
 
-/* Whether any has last words, or `with_arguments` a command line. */
+/* Whether any finding has last words, or `with_arguments` a command line. */
 bool findings_hold_secrets(const struct findings *findings, bool with_arguments);
 
-/* Of its latest process; or NULL. */
+/* The chain of the finding's latest process; or NULL. */
 const struct chain *finding_chain(const struct finding *finding);
 
 struct span {
@@ -99,11 +101,11 @@ struct span {
 	int64_t to_us;
 };
 
-/* The time that it is about. Of crashes and the kernel's reports, only the latest is known. */
+/* The time that a finding covers. Of crashes and kernel reports, only the latest is known. */
 struct span finding_span(const struct findings *findings, const struct finding *finding);
 
-/* Where it waited; or NULL. */
+/* The Kernel_Stack of a hung or timed-out process; or NULL. */
 const char *finding_kernel_stack(const struct finding *finding);
 
-/* The commonest first. */
+/* The finding's crash sites, the commonest first. */
 const struct crash_site *finding_sites(const struct finding *finding, size_t *count);

@@ -39,6 +39,18 @@ void identity_free(struct identity *identity)
 	*identity = (struct identity){ 0 };
 }
 
+void identity_replace(struct identity *kept, struct identity identity)
+{
+	identity_free(kept);
+	*kept = identity_copy(&identity);
+}
+
+void identity_update(struct identity *kept, const struct identity *identity)
+{
+	if (!kept->comm || identity_compare(kept, identity))
+		identity_replace(kept, *identity);
+}
+
 void key_add(struct buffer *key, const char *text)
 {
 	if (text)

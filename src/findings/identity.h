@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Whom a finding is about. */
+/* The program and service that a finding is about. */
 #pragma once
 
 #include "base/buffer.h"
+#include "base/hash.h"
 #include "model/row_kinds.h"
 
 struct identity {
@@ -30,8 +31,20 @@ int identity_compare(const struct identity *a, const struct identity *b);
 struct identity identity_copy(const struct identity *identity);
 void identity_free(struct identity *identity);
 
-/* Adds a text to the key of a hash table. It may be NULL, and one longer than a name is cut. */
+/* Both make *kept a copy. identity_update() does nothing if only the chain differs. */
+void identity_replace(struct identity *kept, struct identity identity);
+void identity_update(struct identity *kept, const struct identity *identity);
+
+/* Appends `text`, which may be NULL, to the key of a hash table. A very long text is cut. */
 void key_add(struct buffer *key, const char *text);
 
 /* Begins a key with the name and the service. */
 void identity_begin_key(struct buffer *key, const struct identity *identity);
+
+/* Adds a zeroed `item` to a hash table, with a copy of the buffer as its last member, `key[]`. */
+#define HASH_ADD_NEW(table, item, buffer)                                        \
+	do {                                                                     \
+		(item) = xcalloc(1, sizeof(*(item)) + (buffer)->length);         \
+		memcpy((item)->key, (buffer)->data, (buffer)->length);           \
+		HASH_ADD_KEYPTR(hh, table, (item)->key, (buffer)->length, item); \
+	} while (0)

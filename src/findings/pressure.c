@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* docs/machine.md has the rules. */
+/* docs/findings.md has the rules for pressure. */
 #include "findings/pressure.h"
 
 #include "base/hash.h"
 
-#define MIN_JUDGED_US (900 * US_PER_S / 1000) /* less has too few ticks */
+#define MIN_JUDGED_US (900 * US_PER_S / 1000) /* a shorter time has too few ticks */
 #define MAX_PAUSE_US (5 * US_PER_S)
 #define MIN_PERIOD_US (2 * MIN_JUDGED_US)
 
@@ -14,8 +14,8 @@
 #define IO_PRESSURE 0.3
 #define SWAP_RISE_KB 1024
 
-/* One program's part in a stretch. */
-struct tally {
+/* What one program used in a period. */
+struct program_use {
 	UT_hash_handle hh;
 	int64_t wait_ns;
 	int64_t io_bytes;
@@ -27,7 +27,7 @@ const char *const shortage_names[SHORTAGE_KINDS] = { "memory", "steal", "cpu", "
 
 static void period_clear(struct period *period)
 {
-	HASH_RELEASE(period->tallies, free);
+	HASH_RELEASE(period->programs, free);
 	*period = (struct period){ .swap_before_kb = UNKNOWN };
 	for_each_machine_measure (id)
 		period->machine[id] = UNKNOWN;
@@ -43,39 +43,39 @@ void pressure_free(struct pressure *pressure)
 {
 	period_clear(&pressure->sample);
 	period_clear(&pressure->second);
-	for (enum shortage_kind resource = 0; resource < SHORTAGE_KINDS; resource++) {
-		period_clear(&pressure->open[resource]);
-		period_clear(&pressure->of[resource].longest);
+	for (enum shortage_kind kind = 0; kind < SHORTAGE_KINDS; kind++) {
+		period_clear(&pressure->open[kind]);
+		period_clear(&pressure->of[kind].longest);
 	}
 }
 
-static struct tally *tally_of(struct period *period, const char *program)
+static struct program_use *use_of(struct period *period, const char *program)
 {
 	size_t length = strlen(program);
-	struct tally *tally;
+	struct program_use *use;
 
-	HASH_FIND(hh, period->tallies, program, length, tally);
-	if (!tally) {
-		tally = xcalloc(1, sizeof(*tally) + length + 1);
-		memcpy(tally->program, program, length + 1);
-		HASH_ADD_KEYPTR(hh, period->tallies, tally->program, length, tally);
+	HASH_FIND(hh, period->programs, program, length, use);
+	if (!use) {
+		use = xcalloc(1, sizeof(*use) + length + 1);
+		memcpy(use->program, program, length + 1);
+		HASH_ADD_KEYPTR(hh, period->programs, use->program, length, use);
 	}
-	return tally;
+	return use;
 }
 
 void pressure_add(struct pressure *pressure, const struct row *row, const struct delta *delta)
 {
-	struct tally *tally = tally_of(&pressure->sample, row_program(row));
+	struct program_use *use = use_of(&pressure->sample, row_program(row));
 	const int64_t *amount = delta->amount;
 
-	tally->wait_ns = add_known(tally->wait_ns, amount[MEASURE_WAIT]);
-	tally->io_bytes =
-		add_known(tally->io_bytes, add_known(amount[MEASURE_READ], amount[MEASURE_WRITE]));
-	tally->held_kb = add_known(tally->held_kb,
-				   amount[known(amount[MEASURE_PSS]) ? MEASURE_PSS : MEASURE_RSS]);
+	use->wait_ns = add_known(use->wait_ns, amount[MEASURE_WAIT]);
+	use->io_bytes =
+		add_known(use->io_bytes, add_known(amount[MEASURE_READ], amount[MEASURE_WRITE]));
+	use->held_kb = add_known(use->held_kb,
+				 amount[known(amount[MEASURE_PSS]) ? MEASURE_PSS : MEASURE_RSS]);
 }
 
-/* Adds what follows it. */
+/* Appends `later` to `period`. */
 static void extend(struct period *period, const struct period *later)
 {
 	if (!period->us) {
@@ -89,12 +89,13 @@ static void extend(struct period *period, const struct period *later)
 		period->machine[id] = machine_measures[id].kind == MEASURE_COUNTER
 					      ? add_known(period->machine[id], later->machine[id])
 					      : MAX(period->machine[id], later->machine[id]);
-	for (const struct tally *more = later->tallies; more; more = more->hh.next) {
-		struct tally *tally = tally_of(period, more->program);
+	for (const struct program_use *later_use = later->programs; later_use;
+	     later_use = later_use->hh.next) {
+		struct program_use *use = use_of(period, later_use->program);
 
-		tally->wait_ns = add_known(tally->wait_ns, more->wait_ns);
-		tally->io_bytes = add_known(tally->io_bytes, more->io_bytes);
-		tally->held_kb = MAX(tally->held_kb, more->held_kb);
+		use->wait_ns = add_known(use->wait_ns, later_use->wait_ns);
+		use->io_bytes = add_known(use->io_bytes, later_use->io_bytes);
+		use->held_kb = MAX(use->held_kb, later_use->held_kb);
 	}
 }
 
@@ -109,7 +110,7 @@ double period_share(const struct period *period, enum machine_measure_id id)
 	return MIN((double)period->machine[id] / whole, 1);
 }
 
-/* Without pressure: CPUs were idle for storage for that share of a CPU, and of their work. */
+/* Without PSI, iowait must reach IO_PRESSURE both of one CPU and of iowait plus busy time. */
 static bool waits_for_io(const struct period *second)
 {
 	double pressure = period_share(second, MACHINE_PRESSURE_IO);
@@ -121,7 +122,7 @@ static bool waits_for_io(const struct period *second)
 	       iowait >= IO_PRESSURE * (iowait + period_share(second, MACHINE_BUSY));
 }
 
-/* A cgroup at its limit makes pressure too, but on a machine that has memory to spare. */
+/* PSI alone is not enough: a cgroup at its limit raises it on a machine with memory to spare. */
 static bool lacks_memory(const struct period *second)
 {
 	double pressure = period_share(second, MACHINE_PRESSURE_MEMORY);
@@ -138,7 +139,7 @@ static bool lacks_memory(const struct period *second)
 			SWAP_RISE_KB);
 }
 
-/* RESOURCES if there was enough of each. */
+/* SHORTAGE_KINDS if there was no shortage. */
 static enum shortage_kind worst_shortage(const struct period *second)
 {
 	double steal = MAX(period_share(second, MACHINE_STEAL), 0);
@@ -152,10 +153,10 @@ static enum shortage_kind worst_shortage(const struct period *second)
 	return waits_for_io(second) ? SHORT_OF_IO : SHORTAGE_KINDS;
 }
 
-static void close_period(struct pressure *pressure, enum shortage_kind resource)
+static void close_period(struct pressure *pressure, enum shortage_kind kind)
 {
-	struct shortage *shortage = &pressure->of[resource];
-	struct period *open = &pressure->open[resource];
+	struct shortage *shortage = &pressure->of[kind];
+	struct period *open = &pressure->open[kind];
 
 	if (open->us >= MIN_PERIOD_US && open->us >= (open->to_us - open->from_us) / 2) {
 		shortage->periods++;
@@ -173,12 +174,12 @@ static void close_period(struct pressure *pressure, enum shortage_kind resource)
 static void judge_second(struct pressure *pressure)
 {
 	struct period *second = &pressure->second;
-	enum shortage_kind resource = worst_shortage(second);
+	enum shortage_kind kind = worst_shortage(second);
 
-	if (resource < SHORTAGE_KINDS) {
-		if (second->from_us - pressure->open[resource].to_us > MAX_PAUSE_US)
-			close_period(pressure, resource);
-		extend(&pressure->open[resource], second);
+	if (kind < SHORTAGE_KINDS) {
+		if (second->from_us - pressure->open[kind].to_us > MAX_PAUSE_US)
+			close_period(pressure, kind);
+		extend(&pressure->open[kind], second);
 	}
 	period_clear(second);
 }
@@ -203,24 +204,24 @@ void pressure_end_sample(struct pressure *pressure, const struct resource *machi
 		judge_second(pressure);
 }
 
-static void name_program(struct shortage *shortage, enum shortage_kind resource)
+static void find_top_program(struct shortage *shortage, enum shortage_kind kind)
 {
-	for (const struct tally *tally = shortage->longest.tallies; tally; tally = tally->hh.next) {
-		int64_t amount = resource == SHORT_OF_MEMORY ? tally->held_kb
-				 : resource == SHORT_OF_IO   ? tally->io_bytes
-							     : tally->wait_ns;
+	for (const struct program_use *use = shortage->longest.programs; use; use = use->hh.next) {
+		int64_t amount = kind == SHORT_OF_MEMORY ? use->held_kb
+				 : kind == SHORT_OF_IO	 ? use->io_bytes
+							 : use->wait_ns;
 
 		if (amount > shortage->amount) {
 			shortage->amount = amount;
-			shortage->program = tally->program;
+			shortage->program = use->program;
 		}
 	}
 }
 
 void pressure_finish(struct pressure *pressure)
 {
-	for (enum shortage_kind resource = 0; resource < SHORTAGE_KINDS; resource++) {
-		close_period(pressure, resource);
-		name_program(&pressure->of[resource], resource);
+	for (enum shortage_kind kind = 0; kind < SHORTAGE_KINDS; kind++) {
+		close_period(pressure, kind);
+		find_top_program(&pressure->of[kind], kind);
 	}
 }

@@ -5,7 +5,9 @@
 #include "pipeline/entities.h"
 #include "pipeline/resources.h"
 
-/* If a second shows several, it counts for the first: a lack of memory brings I/O with it. */
+/*
+ * A second with several shortages counts for the first listed, since a lack of memory causes I/O.
+ */
 enum shortage_kind {
 	SHORT_OF_MEMORY,
 	SHORT_OF_STEAL,
@@ -16,25 +18,23 @@ enum shortage_kind {
 
 extern const char *const shortage_names[SHORTAGE_KINDS];
 
-struct tally;
-
-/* Some time, and what was used in it. */
+/* A span of time, and what the machine and each program used in it. */
 struct period {
 	int64_t from_us;
 	int64_t to_us;
-	int64_t us; /* the part of that time which is summed here; 0 if it is empty */
+	int64_t us; /* the time summed here, without pauses; 0 for an empty period */
 	int64_t cpus;
-	int64_t machine[MACHINE_MEASURES]; /* as a machine_use's totals */
+	int64_t machine[MACHINE_MEASURES]; /* as `total` in struct resource */
 	int64_t swap_before_kb;
-	struct tally *tallies;
+	struct program_use *programs;
 };
 
 struct shortage {
-	int64_t periods; /* 0 if it was never scarce */
+	int64_t periods; /* 0 if there was no such shortage */
 	int64_t total_us;
 	struct period longest;
 
-	/* In that one: the most waiting for a CPU, the most I/O, or the most memory. */
+	/* The program with the most waiting for a CPU, I/O or memory in the longest period */
 	const char *program; /* NULL if the rows cannot say */
 	int64_t amount;	     /* ns, bytes or kB */
 };
@@ -54,5 +54,5 @@ void pressure_end_sample(struct pressure *pressure, const struct resource *machi
 void pressure_finish(struct pressure *pressure);
 void pressure_free(struct pressure *pressure);
 
-/* From 0 to 1: a CPU time's part of all CPUs' time, or pressure's of the time. Else negative. */
+/* From 0 to 1: a CPU time over all CPUs' time, or a PSI stall over the time. -1 if unknown. */
 double period_share(const struct period *period, enum machine_measure_id id);

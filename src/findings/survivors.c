@@ -35,10 +35,8 @@ static void add_live(struct survivors *survivors, const struct row *row)
 	}
 	survivor = &latest->at[latest->count++];
 	if (survivor->identity.chain != identity.chain ||
-	    identity_compare(&survivor->identity, &identity)) {
-		identity_free(&survivor->identity);
-		survivor->identity = identity_copy(&identity);
-	}
+	    identity_compare(&survivor->identity, &identity))
+		identity_replace(&survivor->identity, identity);
 	survivor->key = row_key(row);
 	free(survivor->kernel_stack);
 	survivor->kernel_stack = row->kernel_stack ? xstrdup(row->kernel_stack) : NULL;
@@ -78,14 +76,14 @@ void survivors_add(struct survivors *survivors, const struct row *row)
 {
 	if (row->kind == ROW_START)
 		survivors->began_us = row->time_us;
-	/* Whether it is the command's may show only from its parent's row, later in the sample. */
+	/* Only the parent's row, later in the sample, may show that a process is the command's. */
 	if (row->kind == ROW_LIVE &&
 	    (row->start_us >= survivors->began_us || chain_is_of_command(row->derived.chain)))
 		add_live(survivors, row);
 	if (row->kind == ROW_EXIT)
 		add_exit(survivors, row);
 	survivors->is_timeout |= row->kind == ROW_TIMEOUT;
-	/* Without machine rows, a last sample that has no rows is not told from the one before. */
+	/* Compare ticks: without machine rows, an empty last sample leaves `latest` out of date. */
 	if (row->end_reason == END_COMMAND && row->total_ticks == survivors->total_ticks)
 		move_latest_to(survivors, &survivors->leftovers);
 }

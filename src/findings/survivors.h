@@ -5,13 +5,13 @@
 #include "findings/crashes/crash_details.h"
 #include "findings/identity.h"
 
-#define MAX_SURVIVORS 256 /* of each of the two kinds */
+#define MAX_SURVIVORS 256 /* in each survivor_list */
 
 struct survivor {
 	struct identity identity;
 	struct process_key key;
 	char *kernel_stack;	/* or NULL */
-	struct crash_site site; /* where the signal after the timeout found it */
+	struct crash_site site; /* its stack when it was killed after the timeout */
 };
 
 struct survivor_list {
@@ -25,19 +25,18 @@ struct survivors {
 	struct survivor_list leftovers;
 	struct survivor_list timed_out;
 
-	/* The live rows of the latest sample. An entry is kept for the next, which mostly has it
-	 * too. */
+	/* The live rows of the latest sample. Survivors are reused, as most are in the next too. */
 	struct survivor_list latest;
-	size_t kept;
+	size_t kept; /* initialised elements of `latest.at` */
 	int64_t total_ticks;
 	int64_t began_us; /* of the run */
 	bool is_timeout;
-	size_t first_dying; /* in `timed_out`: those of this run */
+	size_t first_dying; /* the index in `timed_out` of this run's first process */
 };
 
 void survivors_begin_sample(struct survivors *survivors);
 
-/* Takes the rows of a run with a command. Those of processes only if they are wanted. */
+/* Takes the rows of a run with a wrapped command, less the processes that a filter rejects. */
 void survivors_add(struct survivors *survivors, const struct row *row);
 void survivors_end_sample(struct survivors *survivors);
 void survivors_free(struct survivors *survivors);

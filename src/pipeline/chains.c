@@ -4,7 +4,7 @@
 /* An orphan's first row can come a sample after its parent's last. */
 #define SAMPLES_KEPT 2
 /* An exit row can wait this long for its stack. */
-#define PATIENCE_US (10 * US_PER_S)
+#define EXIT_ROW_WAIT_US (10 * US_PER_S)
 
 struct chain *chain_hold(struct chain *chain)
 {
@@ -29,13 +29,13 @@ void chain_replace(struct chain **held, struct chain *chain)
 	*held = chain;
 }
 
-static void forget(struct chains *chains, struct chain *chain)
+static void remove_link(struct chains *chains, struct chain *chain)
 {
 	HASH_REMOVE(chains->by_pid, chain);
 	chain_release(chain);
 }
 
-static struct chain *find(const struct chains *chains, int64_t pid)
+static struct chain *find_link(const struct chains *chains, int64_t pid)
 {
 	struct chain *chain;
 
@@ -43,13 +43,13 @@ static struct chain *find(const struct chains *chains, int64_t pid)
 	return chain;
 }
 
-/* In place of any other that has the PID. */
-static struct chain *add(struct chains *chains, int64_t pid, int64_t born_by_us)
+/* Replaces any link with the same PID. */
+static struct chain *add_link(struct chains *chains, int64_t pid, int64_t born_by_us)
 {
-	struct chain *chain = find(chains, pid);
+	struct chain *chain = find_link(chains, pid);
 
 	if (chain)
-		forget(chains, chain);
+		remove_link(chains, chain);
 	chain = xcalloc(1, sizeof(*chain));
 	*chain = (struct chain){ .holders = 1,
 				 .pid = pid,
@@ -60,24 +60,24 @@ static struct chain *add(struct chains *chains, int64_t pid, int64_t born_by_us)
 	return chain;
 }
 
-/* The process that had this PID at that time. Without BPF, a time can be off by a tick or more. */
-static struct chain *mention(struct chains *chains, int64_t pid, int64_t time_us)
+/* Finds or adds the owner of `pid` at `time_us`. Without BPF, times can be a tick or more off. */
+static struct chain *link_at_time(struct chains *chains, int64_t pid, int64_t time_us)
 {
-	struct chain *chain = find(chains, pid);
+	struct chain *chain = find_link(chains, pid);
 
 	if (chain && !(chain->dead && chain->time_us < time_us - US_PER_S))
 		return chain;
-	return add(chains, pid, time_us + US_PER_S);
+	return add_link(chains, pid, time_us + US_PER_S);
 }
 
 static void link_to_parent(struct chains *chains, struct chain *chain, const struct row *row)
 {
 	int64_t ppid = known(row->first_ppid) ? row->first_ppid : row->ppid;
 	struct chain *parent =
-		ppid > 0 && ppid != row->pid ? mention(chains, ppid, row->start_us) : NULL;
+		ppid > 0 && ppid != row->pid ? link_at_time(chains, ppid, row->start_us) : NULL;
 	size_t links = 1;
 
-	/* A damaged file may have a circle; and a process that forks and exits for ever, no end. */
+	/* A damaged file may have a cycle, and endless fork-and-exit makes an endless chain. */
 	for (const struct chain *above = parent; above; above = above->parent)
 		if (above == chain || ++links > MAX_CHAIN_LINKS)
 			return;
@@ -86,7 +86,7 @@ static void link_to_parent(struct chains *chains, struct chain *chain, const str
 
 static struct chain *add_process(struct chains *chains, const struct row *row, uint64_t measured)
 {
-	struct chain *chain = find(chains, row->pid);
+	struct chain *chain = find_link(chains, row->pid);
 	bool wrapped = measured & WITH_COMMAND;
 
 	if (chain &&
@@ -94,7 +94,7 @@ static struct chain *add_process(struct chains *chains, const struct row *row, u
 		chain = NULL;
 	if (!chain && !wrapped)
 		return NULL;
-	chain = chain ? chain : add(chains, row->pid, row->start_us);
+	chain = chain ? chain : add_link(chains, row->pid, row->start_us);
 	if (wrapped && !chain->name) {
 		chain->is_command = row->start_us == chains->command_start_us;
 		chain->in_command = measured & ONLY_COMMAND;
@@ -111,13 +111,13 @@ static struct chain *add_process(struct chains *chains, const struct row *row, u
 
 struct chain *chains_add(struct chains *chains, const struct row *row, uint64_t measured)
 {
-	int64_t named = known(row->tgid) ? row->tgid : row->pid;
+	int64_t pid = known(row->tgid) ? row->tgid : row->pid;
 
 	chains->time_us = MAX(chains->time_us, row->time_us);
 	if (row->kind == ROW_START)
 		chains->command_start_us = row->time_us;
-	if (row_is_notice(row) && named > 0)
-		return mention(chains, named, row->time_us);
+	if (row_is_notice(row) && pid > 0)
+		return link_at_time(chains, pid, row->time_us);
 	return row_is_process(row) ? add_process(chains, row, measured) : NULL;
 }
 
@@ -127,8 +127,8 @@ void chains_end_sample(struct chains *chains)
 
 	HASH_ITER (hh, chains->by_pid, chain, next)
 		if (chain->sample + SAMPLES_KEPT <= chains->sample &&
-		    (chain->dead || chain->time_us + PATIENCE_US < chains->time_us))
-			forget(chains, chain);
+		    (chain->dead || chain->time_us + EXIT_ROW_WAIT_US < chains->time_us))
+			remove_link(chains, chain);
 	chains->sample++;
 }
 
@@ -147,7 +147,7 @@ bool chain_is_of_command(const struct chain *chain)
 }
 
 /* Without BPF, a subshell has only its parent's Comm, which may have been cut. */
-static bool repeats(const char *name, const char *parent)
+static bool repeats_parent(const char *name, const char *parent)
 {
 	return strlen(name) == COMM_LENGTH ? strncmp(name, parent, COMM_LENGTH) == 0
 					   : strcmp(name, parent) == 0;
@@ -161,7 +161,7 @@ struct chain_names chain_names(const struct chain *chain)
 	if (!chain_is_of_command(chain))
 		return (struct chain_names){ 0 };
 	for (; chain && chain->name && first > names.at; chain = chain->parent) {
-		if (first == end || !repeats(*first, chain->name))
+		if (first == end || !repeats_parent(*first, chain->name))
 			first--;
 		*first = chain->name;
 		names.broken = !chain->is_command;

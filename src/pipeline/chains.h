@@ -19,12 +19,12 @@ struct chain {
 	bool is_command;
 	bool in_command; /* the recording has nothing but the command's processes */
 
-	/* The rest is chains.c's own. */
+	/* Private to chains.c */
 	bool dead;
 	uint32_t holders;
 	int64_t pid;
-	int64_t start_us; /* without a name: the latest that it can be */
-	int64_t time_us;  /* of its latest row, or of its mention */
+	int64_t start_us; /* until the process has had a row, an upper bound */
+	int64_t time_us;  /* of its latest row, or of the row that first named its PID */
 	int64_t sample;
 	UT_hash_handle hh;
 };
@@ -38,21 +38,22 @@ struct chains {
 };
 
 /*
- * Takes every row, and returns the link of its process, or NULL. A kernel row gets one in any run,
- * for the name of the process. It lasts until the next row, unless it is held.
+ * Takes every row, and returns the link of its process, or NULL. A kernel row gets a link even
+ * without a wrapped command, to learn the process's name. A link lasts until the next row, unless
+ * it is held.
  */
 struct chain *chains_add(struct chains *chains, const struct row *row, uint64_t measured);
 void chains_end_sample(struct chains *chains);
 void chains_clear(struct chains *chains);
 
-/* All take NULL too. A link that is held outlasts its table. */
+/* Reference counting; `chain` may be NULL. A link that is held outlasts its table. */
 struct chain *chain_hold(struct chain *chain);
 void chain_release(struct chain *chain);
 
 /* Releases *held, and holds `chain` there. */
 void chain_replace(struct chain **held, struct chain *chain);
 
-/* Whether it is known to be the command, or to descend from it. */
+/* Whether the process is known to be the command, or to descend from it. */
 bool chain_is_of_command(const struct chain *chain);
 
 struct chain_names {

@@ -7,7 +7,7 @@
 #include "model/stack.h"
 
 #define GAP_FACTOR 1.75
-#define MIN_GAP_US 50000 /* less is the scheduler's doing */
+#define MIN_GAP_US 50000 /* a shorter delay is scheduling jitter */
 
 void coverage_init(struct coverage *coverage, const struct source *source)
 {
@@ -53,9 +53,9 @@ static void note_time(struct coverage *coverage, int64_t time_us)
 	coverage->run.reached_us = MAX(reached_us, time_us);
 }
 
-static void lead_in(struct coverage *coverage, const struct lead_in *before)
+static void apply_lead_in(struct coverage *coverage, const struct lead_in *before)
 {
-	/* Before there were machine rows, no run left any rows out. */
+	/* A format without machine rows never leaves rows out, so it needs no start row here. */
 	coverage->run.begun = before->has_head || !before->has_opening_row;
 	coverage->run.led_in = true;
 	coverage->run.sample = before->sample;
@@ -74,7 +74,7 @@ void coverage_begin_sample(struct coverage *coverage, bool new_run, const struct
 	if (new_run)
 		begin_run(coverage);
 	if (new_run && before)
-		lead_in(coverage, before);
+		apply_lead_in(coverage, before);
 }
 
 static void note_spacing(struct coverage *coverage, int64_t us, int64_t at_us)
@@ -142,16 +142,16 @@ static void note_mark(struct coverage *coverage, const struct row *row, uint64_t
 
 static void note_exit(struct coverage *coverage, const struct row *row)
 {
-	int64_t how = row->cause == CAUSE_EXIT ? row->exit_code : row->signal;
+	int64_t status = row->cause == CAUSE_EXIT ? row->exit_code : row->signal;
 
-	if (row->cause == CAUSE_FAULT) /* whose handler may have exited */
-		how = MAX(how, row->exit_code);
+	if (row->cause == CAUSE_FAULT) /* the signal handler may have called exit() */
+		status = MAX(status, row->exit_code);
 	coverage->exits++;
 	coverage->crashes += row_is_crash(row);
 	if (coverage->source->sample.measured & HAS_STACKS)
 		coverage->missing_stacks += !row->stack && row_calls_for_stack(row);
 	coverage->any_exit_parent |= known(row->ppid) && (row->parent_comm || !row->ppid);
-	if (!known(row->cause) || !known(how))
+	if (!known(row->cause) || !known(status))
 		coverage->problems |= NO_CAUSES;
 }
 
@@ -166,7 +166,7 @@ static void note_live(struct coverage *coverage, const struct row *row)
 	coverage->problems |= known(row->blocked_tid) == known(row->blocked_us) ? 0 : NO_HANGS;
 }
 
-/* What a run says that it records is held against its rows, which may have been edited. */
+/* Checks the rows themselves and not just Measured, since a file may have been edited. */
 void coverage_add(struct coverage *coverage, const struct row *row, bool late)
 {
 	uint64_t measured = coverage->source->sample.measured;
@@ -197,7 +197,9 @@ void coverage_add_later(struct coverage *coverage, const struct row *row,
 {
 	note_time(coverage, cursor->range.until_us);
 	coverage->problems |= ENDS_AFTER_RANGE;
-	/* What the first sample after it reports as lost may have died within it. */
+	/*
+	 * Exits that the first sample after the time range reports as lost may be from within it.
+	 */
 	if (cursor->reached_us <= cursor->range.until_us)
 		coverage->run.lost = MAX(coverage->run.lost, row->lost);
 	coverage->run.ended |= row->kind == ROW_END || range_cursor_is_over(cursor);
@@ -275,7 +277,7 @@ double coverage_per_second(const struct coverage *coverage, int64_t amount)
 {
 	if (!known(coverage->previous_us) || !known(amount))
 		return 0;
-	/* Runtime is counted by the tick, so a shorter stretch would show spikes. */
+	/* Runtime is counted by the tick, so a shorter interval would show spikes. */
 	return (double)amount * US_PER_S /
 	       (double)MAX(coverage->sample_us - coverage->previous_us, US_PER_TICK);
 }

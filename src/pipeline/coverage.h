@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* How much of what happened a source's samples can be trusted to hold. */
+/* How complete a recording is: its samples, gaps, lost exits and problems. */
 #pragma once
 
 #include "model/source.h"
@@ -24,31 +24,32 @@ struct coverage {
 	/* The latest sample */
 	int64_t live;
 	int64_t sample_us;   /* its latest process row; UNKNOWN if it has none */
-	int64_t previous_us; /* likewise the sample before, or the run's start */
+	int64_t previous_us; /* `sample_us` of the previous sample, or the run's start */
 
-	/* The rest is coverage.c's own. */
+	/* Private to coverage.c */
 	uint64_t measured_by_all; /* of the runs before this one */
 	uint64_t measured_by_any;
 	int64_t lost;
-	bool has_machine_row; /* the latest sample */
+	bool has_machine_row; /* in the latest sample */
 	bool any_name;
 	bool any_exit_parent;
 	struct {
 		bool begun;
 		bool ended;
-		bool led_in; /* the stretch begins after the run did */
+		bool led_in; /* the time range begins after the run did */
 		uint64_t measured;
 		int64_t lost;
-		int64_t lost_before; /* the stretch */
+		int64_t lost_before; /* exits lost before the time range */
 		int64_t kernel_rows;
 		int64_t sample;
-		int64_t live_us; /* of that sample's first row, if it was a live one */
+		int64_t live_us; /* of the first row of `sample`, unless that was an exit */
 		int64_t reached_us;
 	} run;
 	struct {
 		int64_t count;
 		int64_t total_us;
-	} spacings[SPACING_BINS]; /* four to an octave */
+	} spacings[SPACING_BINS]; /* a histogram of the time between samples, four bins per doubling
+				   */
 	int64_t longest_us;
 	int64_t longest_at_us;
 };
@@ -63,15 +64,15 @@ struct pace {
 void coverage_init(struct coverage *coverage, const struct source *source);
 /* `before` is NULL unless the run has rows before the time range. */
 void coverage_begin_sample(struct coverage *coverage, bool new_run, const struct lead_in *before);
-/* A `late` row is of the stretch, but came with a sample after it. */
+/* A `late` row is within the time range, but came with a sample after the range. */
 void coverage_add(struct coverage *coverage, const struct row *row, bool late);
 void coverage_end_sample(struct coverage *coverage);
 
-/* A row from after the stretch, in a run that has rows within it. */
+/* Takes a row from after the time range, in a run that has rows within the range. */
 void coverage_add_later(struct coverage *coverage, const struct row *row,
 			const struct range_cursor *cursor);
 
-/* All that is wrong with it so far, as bits of problems.def. */
+/* The recording's problems so far, as bits of problems.def. */
 uint64_t coverage_problems(const struct coverage *coverage);
 
 /* The bits of Measured that every run has, and that any has. */

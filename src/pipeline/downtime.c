@@ -29,7 +29,7 @@ static void add_hole(struct downtime *downtime, const struct time_range *range, 
 			       downtime->extended && !downtime->ended, downtime->last };
 }
 
-/* Without boot IDs, as in a 26-column CSV, it shows in the ticks starting again. */
+/* Without boot IDs, as in a 26-column CSV, a reboot shows as a fall in the total ticks. */
 static bool has_rebooted(const struct downtime *downtime, const struct row *row)
 {
 	if (row->boot_id && *downtime->boot_id)
@@ -41,7 +41,7 @@ static void begin_run(struct downtime *downtime, const struct source *source, co
 {
 	bool rebooted = downtime->in_run && has_rebooted(downtime, row);
 
-	/* Without a start row, a part may only have been left out. */
+	/* A run without a start row is no sign of downtime: a rotated part may be missing. */
 	if (rebooted || (downtime->in_run && downtime->extended && row->kind == ROW_START))
 		add_hole(downtime, &source->range,
 			 rebooted	   ? HOLE_REBOOT
@@ -57,7 +57,7 @@ static void begin_run(struct downtime *downtime, const struct source *source, co
 	downtime->last = (struct last_moments){ 0 };
 }
 
-static bool tells_more(const struct sighting *a, const struct sighting *b)
+static bool ranks_higher(const struct sighting *a, const struct sighting *b)
 {
 	return a->active != b->active ? a->active : a->time_us > b->time_us;
 }
@@ -67,28 +67,28 @@ static void set_name(struct sighting *sighting, const char *name)
 	*(char *)mempcpy(sighting->name, name, strnlen(name, sizeof(sighting->name) - 1)) = '\0';
 }
 
-/* They are put in order only if they are shown. */
+/* Keeps the LAST_PROCESSES that rank highest, unsorted. downtime_finish() sorts them. */
 static void note_running(struct last_moments *last, const struct row *row)
 {
-	struct sighting *least = last->running, process;
+	struct sighting *lowest = last->running, process;
 
 	process.pid = row->pid;
 	process.time_us = row->start_us;
 	process.active = row->state && (*row->state == 'R' || *row->state == 'D');
 	for (size_t i = 1; i < last->running_count; i++)
-		least = tells_more(least, &last->running[i]) ? &last->running[i] : least;
+		lowest = ranks_higher(lowest, &last->running[i]) ? &last->running[i] : lowest;
 	if (last->running_count < LAST_PROCESSES)
-		least = &last->running[last->running_count];
-	else if (!tells_more(&process, least))
+		lowest = &last->running[last->running_count];
+	else if (!ranks_higher(&process, lowest))
 		return;
-	/* The recorder is always running when it looks. */
+	/* Leave out the recorder, which is running in every sample. */
 	if (strcmp(row->comm, "gossip-bpf") == 0 || strcmp(row->comm, HELPER_COMM) == 0)
 		return;
 	last->running_count += last->running_count < LAST_PROCESSES;
-	least->pid = process.pid;
-	least->time_us = process.time_us;
-	least->active = process.active;
-	set_name(least, row_program(row));
+	lowest->pid = process.pid;
+	lowest->time_us = process.time_us;
+	lowest->active = process.active;
+	set_name(lowest, row_program(row));
 }
 
 static struct sighting *next_event(struct sighting events[LAST_EVENTS], size_t *count,
@@ -106,7 +106,7 @@ static void note_last_moments(struct downtime *downtime, const struct row *row)
 	struct last_moments *last = &downtime->last;
 	struct sighting *report;
 
-	/* A sample that the kernel's report brought about may have got no further than that. */
+	/* Keep the list until a live row comes: a sample may be cut off after a kernel report. */
 	if (row->kind == ROW_LIVE && downtime->new_sample) {
 		last->running_count = 0;
 		downtime->new_sample = false;
@@ -137,7 +137,7 @@ void downtime_add(struct downtime *downtime, const struct source *source, const 
 
 static int compare_running(const void *a, const void *b)
 {
-	return tells_more(b, a) - tells_more(a, b);
+	return ranks_higher(b, a) - ranks_higher(a, b);
 }
 
 void downtime_finish(struct downtime *downtime, const struct source *source)

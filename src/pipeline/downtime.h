@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The time between two runs of the recorder, and what the machine was doing when a run broke off.
+/*
+ * The time between two runs of the recorder, and what the machine was doing when a run was cut off.
  */
 #pragma once
 
@@ -11,7 +12,7 @@
 
 enum hole_kind {
 	HOLE_STOPPED, /* the recorder ended in the usual way */
-	HOLE_CUT_OFF, /* it left no end row */
+	HOLE_CUT_OFF, /* the recorder left no end row */
 	HOLE_REBOOT,
 };
 
@@ -28,9 +29,9 @@ struct sighting {
 struct last_moments {
 	struct sighting running[LAST_PROCESSES]; /* the active first, and then the youngest */
 	size_t running_count;
-	struct sighting exits[LAST_EVENTS]; /* these two are oldest first */
+	struct sighting exits[LAST_EVENTS]; /* oldest first */
 	size_t exit_count;
-	struct sighting reports[LAST_EVENTS];
+	struct sighting reports[LAST_EVENTS]; /* oldest first */
 	size_t report_count;
 };
 
@@ -44,12 +45,12 @@ struct hole {
 
 /* All zeroes is empty. */
 struct downtime {
-	struct hole *holes; /* those that touch the stretch, in order */
+	struct hole *holes; /* in order; only those that overlap the time range */
 	size_t count;
 	int64_t dropped;
-	int64_t boots; /* before the one that the rows have reached */
+	int64_t boots; /* reboots so far */
 
-	/* The run that the rows have reached */
+	/* The current run */
 	bool in_run;
 	bool new_run;
 	bool new_sample;
@@ -63,14 +64,14 @@ struct downtime {
 
 void downtime_begin_sample(struct downtime *downtime, const struct sample *sample);
 
-/* Takes every row, also those outside the source's stretch. */
+/* Takes every row, also those outside the source's time range. */
 void downtime_add(struct downtime *downtime, const struct source *source, const struct row *row);
 
 /* Once, after the last row that is read. */
 void downtime_finish(struct downtime *downtime, const struct source *source);
 void downtime_free(struct downtime *downtime);
 
-/* The end of a recording that broke off is listed with the holes, but nothing follows it. */
+/* False for the last hole of a recording that was cut off, since no run follows that hole. */
 static inline bool hole_is_between_runs(const struct hole *hole)
 {
 	return known(hole->to_us);

@@ -4,18 +4,18 @@
 #include "base/hash.h"
 
 /* A process with no live row may still be giving back its memory, with its exit row to come. */
-#define PATIENCE_SAMPLES 16
-#define PATIENCE_US (30 * US_PER_S)
+#define IDLE_AFTER_SAMPLES 16
+#define IDLE_AFTER_US (30 * US_PER_S)
 
 struct entity {
 	struct entity_key key;
 	UT_hash_handle hh;
-	uint32_t labels[LABELS];       /* hashes */
+	uint32_t labels[LABELS];       /* a hash of each label */
 	int64_t reached[MAX_MEASURES]; /* a counter's value, or a gauge's high-water mark */
 	int64_t sample;		       /* of its latest row */
 	int64_t time_us;
 	int64_t predecessor_cpu_ns; /* of the PID's previous owner, if replaced in this sample */
-	bool unseen;		    /* its latest row was before the stretch */
+	bool before_range;	    /* its latest row was before the time range */
 	void *data[ENTITY_DATA_SLOTS];
 };
 
@@ -33,7 +33,7 @@ struct entity_table {
 	int64_t first_sample;
 	int64_t sample;
 	int64_t swept_in;
-	int64_t forgotten_us; /* the latest row of any process that `idle` had no room for */
+	int64_t forgotten_us; /* the latest row of any process that was evicted from `idle` */
 	bool overflowed;
 };
 
@@ -47,19 +47,19 @@ struct entity_table *entity_table_new(entity_visit_fn *visit, entity_release_fn 
 	return table;
 }
 
-static void deactivate(struct entity_table *table, struct entity *entry)
+static void deactivate(struct entity_table *table, struct entity *entity)
 {
-	if (table->expected == entry)
-		table->expected = entry->hh.next;
-	table->release(table->context, entry->data);
-	memset(entry->data, 0, sizeof(entry->data));
-	HASH_REMOVE(table->active, entry);
+	if (table->expected == entity)
+		table->expected = entity->hh.next;
+	table->release(table->context, entity->data);
+	memset(entity->data, 0, sizeof(entity->data));
+	HASH_REMOVE(table->active, entity);
 }
 
-static void remove_active(struct entity_table *table, struct entity *entry)
+static void remove_active(struct entity_table *table, struct entity *entity)
 {
-	deactivate(table, entry);
-	free(entry);
+	deactivate(table, entity);
+	free(entity);
 }
 
 void entity_table_clear(struct entity_table *table)
@@ -82,22 +82,22 @@ void entity_table_free(struct entity_table *table)
  * Where exits are not watched, the only sign that a process has ended is that its rows stop. But a
  * filter can stop them for a while too, so its totals are kept in case it comes back.
  */
-static void sweep(struct entity_table *table, const struct row *row)
+static void retire_idle(struct entity_table *table, const struct row *row)
 {
-	struct entity *entry, *next;
+	struct entity *entity, *next;
 
-	HASH_ITER (hh, table->active, entry, next) {
-		if (entry->sample >= row->sample - PATIENCE_SAMPLES ||
-		    entry->time_us >= row->time_us - PATIENCE_US)
+	HASH_ITER (hh, table->active, entity, next) {
+		if (entity->sample >= row->sample - IDLE_AFTER_SAMPLES ||
+		    entity->time_us >= row->time_us - IDLE_AFTER_US)
 			continue;
-		deactivate(table, entry);
-		HASH_ADD(hh, table->idle, key, sizeof(entry->key), entry);
+		deactivate(table, entity);
+		HASH_ADD(hh, table->idle, key, sizeof(entity->key), entity);
 	}
 	while (HASH_COUNT(table->idle) > MAX_IDLE_ENTITIES) {
-		entry = table->idle;
-		table->forgotten_us = MAX(table->forgotten_us, entry->time_us);
-		HASH_REMOVE(table->idle, entry);
-		free(entry);
+		entity = table->idle;
+		table->forgotten_us = MAX(table->forgotten_us, entity->time_us);
+		HASH_REMOVE(table->idle, entity);
+		free(entity);
 	}
 }
 
@@ -108,82 +108,82 @@ static void begin_sample(struct entity_table *table, const struct row *row)
 		table->first_sample = row->sample;
 	}
 	table->sample = row->sample;
-	if (row->sample >= table->swept_in + PATIENCE_SAMPLES) {
+	if (row->sample >= table->swept_in + IDLE_AFTER_SAMPLES) {
 		table->swept_in = row->sample;
-		sweep(table, row);
+		retire_idle(table, row);
 	}
 	table->expected = table->active;
 }
 
-/* Its counters count from zero if it was born during the run, and otherwise from this row. */
-static void entry_init(struct entity_table *table, struct entity *entry, const struct row *row)
+/* Counters count from zero for a process born during the run, and otherwise from this row. */
+static void process_init(struct entity_table *table, struct entity *entity, const struct row *row)
 {
 	/* Without Start_Time, whatever is not in the first sample must have come later. */
 	bool born = known(row->start_us) ? row->start_us >= table->began_us
 					 : row->sample != table->first_sample;
 	bool forgotten = born && known(row->start_us) && row->start_us <= table->forgotten_us;
 
-	*entry = (struct entity){
+	*entity = (struct entity){
 		.key = row_entity_key(row),
 		.time_us = born && known(row->start_us) ? row->start_us : row->time_us,
 	};
 	table->overflowed |= forgotten;
 	if (born && !forgotten)
 		return;
-	/* Of an exit row alone, the part that is from before the run cannot be told. */
+	/* An exit row alone does not say how much was used before the run. */
 	if (table->only_exits) {
-		measures_clear(entry->reached);
+		measures_clear(entity->reached);
 		return;
 	}
 	for_each_measure (id)
-		entry->reached[id] =
+		entity->reached[id] =
 			measure_is_counter(id) ? measure_value(id, row) : measure_peak(id, row);
 }
 
 /* Without Start_Time, CPU time that runs backwards is the sign of a reused PID. */
-static bool is_new_owner(const struct entity *entry, const struct row *row)
+static bool is_pid_reused(const struct entity *entity, const struct row *row)
 {
 	return !known(row->start_us) && known(row->runtime_ns) &&
-	       row->runtime_ns + NS_PER_TICK < entry->reached[MEASURE_CPU];
+	       row->runtime_ns + NS_PER_TICK < entity->reached[MEASURE_CPU];
 }
 
-static struct entity *wake(struct entity_table *table, const struct row *row)
+static struct entity *reactivate(struct entity_table *table, struct entity_key key,
+				 const struct row *row)
 {
-	const struct entity_key key = row_entity_key(row);
-	struct entity *entry;
+	struct entity *entity;
 
-	HASH_FIND(hh, table->idle, &key, sizeof(key), entry);
-	if (!entry)
+	HASH_FIND(hh, table->idle, &key, sizeof(key), entity);
+	if (!entity)
 		return NULL;
-	HASH_REMOVE(table->idle, entry);
-	/* After so long, without Start_Time, another name is a sign of a reused PID too. */
-	if (is_new_owner(entry, row) ||
-	    (!known(row->start_us) && entry->labels[LABEL_COMM] != text_hash(row->comm))) {
-		free(entry);
+	HASH_REMOVE(table->idle, entity);
+	/* Without Start_Time, a new Comm after an idle time also means a reused PID. */
+	if (is_pid_reused(entity, row) ||
+	    (!known(row->start_us) && entity->labels[LABEL_COMM] != text_hash(row->comm))) {
+		free(entity);
 		return NULL;
 	}
-	HASH_ADD(hh, table->active, key, sizeof(key), entry);
-	return entry;
+	HASH_ADD(hh, table->active, key, sizeof(key), entity);
+	return entity;
 }
 
 static struct entity *find(struct entity_table *table, const struct row *row)
 {
 	const struct entity_key key = row_entity_key(row);
-	struct entity *entry = table->expected;
+	struct entity *entity = table->expected;
 
-	if (!entry || entry->key.id != key.id || entry->key.start_us != key.start_us)
-		HASH_FIND(hh, table->active, &key, sizeof(key), entry);
-	if (!entry)
-		return wake(table, row);
-	table->expected = entry->hh.next;
-	return entry;
+	if (!entity || entity->key.id != key.id || entity->key.start_us != key.start_us)
+		HASH_FIND(hh, table->active, &key, sizeof(key), entity);
+	if (!entity)
+		return reactivate(table, key, row);
+	table->expected = entity->hh.next;
+	return entity;
 }
 
 /*
  * The kernel divides CPU time by the ratio of its ticks, so one part can fall while the whole
  * rises. The growth of the two must still add up to that of the whole.
  */
-static void split_cpu(struct entity *entry, int64_t system_before, int64_t *amount)
+static void split_cpu(struct entity *entity, int64_t system_before, int64_t *amount)
 {
 	if (!known(amount[MEASURE_SYSTEM]) || !known(amount[MEASURE_CPU])) {
 		amount[MEASURE_USER] = amount[MEASURE_SYSTEM] = UNKNOWN;
@@ -191,23 +191,23 @@ static void split_cpu(struct entity *entry, int64_t system_before, int64_t *amou
 	}
 	amount[MEASURE_SYSTEM] = MIN(amount[MEASURE_SYSTEM], amount[MEASURE_CPU]);
 	amount[MEASURE_USER] = amount[MEASURE_CPU] - amount[MEASURE_SYSTEM];
-	entry->reached[MEASURE_SYSTEM] = system_before + amount[MEASURE_SYSTEM];
+	entity->reached[MEASURE_SYSTEM] = system_before + amount[MEASURE_SYSTEM];
 }
 
-static void measure(struct entity *entry, const struct row *row, struct delta *delta)
+static void compute_delta(struct entity *entity, const struct row *row, struct delta *delta)
 {
-	int64_t system_before = entry->reached[MEASURE_SYSTEM];
+	int64_t system_before = entity->reached[MEASURE_SYSTEM];
 	bool live = row->kind == ROW_LIVE, shared = known(row->memory_owner);
 
 	UNROLLED
 	for_each_measure (id) {
 		int64_t value = measure_value(id, row), peak = measure_peak(id, row);
-		int64_t before = entry->reached[id];
+		int64_t before = entity->reached[id];
 
 		if (measure_is_counter(id)) {
 			delta->amount[id] = growth_of(before, value);
 			delta->peak[id] = UNKNOWN;
-			entry->reached[id] = MAX(before, value);
+			entity->reached[id] = MAX(before, value);
 		} else {
 			bool counted_elsewhere = shared && measures[id].unit == UNIT_KB;
 
@@ -216,14 +216,14 @@ static void measure(struct entity *entry, const struct row *row, struct delta *d
 								: value;
 			/* A high-water mark that has not moved may be from before the recording. */
 			delta->peak[id] = peak == before ? value : MAX(value, peak);
-			entry->reached[id] = peak;
+			entity->reached[id] = peak;
 		}
 	}
-	split_cpu(entry, system_before, delta->amount);
+	split_cpu(entity, system_before, delta->amount);
 }
 
-/* Returns the bits of those that have changed. */
-static unsigned int update_labels(struct entity *entry, const struct row *row)
+/* Returns LABEL_BIT() of each label that has changed. */
+static unsigned int update_labels(struct entity *entity, const struct row *row)
 {
 	const uint32_t labels[LABELS] = {
 		[LABEL_COMM] = text_hash(row->comm),
@@ -235,96 +235,95 @@ static unsigned int update_labels(struct entity *entry, const struct row *row)
 	unsigned int changed = 0;
 
 	for (enum label label = 0; label < LABELS; label++)
-		changed |= labels[label] != entry->labels[label] ? LABEL_BIT(label) : 0;
-	memcpy(entry->labels, labels, sizeof(labels));
+		changed |= labels[label] != entity->labels[label] ? LABEL_BIT(label) : 0;
+	memcpy(entity->labels, labels, sizeof(labels));
 	return changed;
 }
 
-static void visit(struct entity_table *table, struct entity *entry, const struct row *row,
+static void visit(struct entity_table *table, struct entity *entity, const struct row *row,
 		  bool first, unsigned int changed)
 {
 	struct delta delta;
 
-	delta.first = first || entry->unseen;
+	delta.first = first || entity->before_range;
 	delta.changed = delta.first ? 0 : changed;
-	delta.since_us = MIN(entry->time_us, row->time_us);
-	measure(entry, row, &delta);
+	delta.since_us = MIN(entity->time_us, row->time_us);
+	compute_delta(entity, row, &delta);
 
-	entry->sample = row->sample;
-	entry->time_us = row->time_us;
-	entry->unseen = row->derived.before_range;
-	if (!entry->unseen)
-		table->visit(table->context, row, &delta, entry->data);
+	entity->sample = row->sample;
+	entity->time_us = row->time_us;
+	entity->before_range = row->derived.before_range;
+	if (!entity->before_range)
+		table->visit(table->context, row, &delta, entity->data);
 }
 
 static void add_live(struct entity_table *table, const struct row *row)
 {
-	struct entity *entry = find(table, row);
+	struct entity *entity = find(table, row);
 	int64_t predecessor_cpu_ns = 0;
 	bool first;
 
-	if (entry && is_new_owner(entry, row)) {
-		predecessor_cpu_ns = entry->reached[MEASURE_CPU];
-		remove_active(table, entry);
-		entry = NULL;
+	if (entity && is_pid_reused(entity, row)) {
+		predecessor_cpu_ns = entity->reached[MEASURE_CPU];
+		remove_active(table, entity);
+		entity = NULL;
 	}
-	first = !entry;
+	first = !entity;
 	if (first) {
-		entry = xcalloc(1, sizeof(*entry));
-		entry_init(table, entry, row);
-
-		HASH_ADD(hh, table->active, key, sizeof(entry->key), entry);
+		entity = xcalloc(1, sizeof(*entity));
+		process_init(table, entity, row);
+		HASH_ADD(hh, table->active, key, sizeof(entity->key), entity);
 	}
-	entry->predecessor_cpu_ns = predecessor_cpu_ns;
-	visit(table, entry, row, first, update_labels(entry, row));
+	entity->predecessor_cpu_ns = predecessor_cpu_ns;
+	visit(table, entity, row, first, update_labels(entity, row));
 }
 
 static void add_exit(struct entity_table *table, const struct row *row)
 {
-	struct entity *entry = find(table, row), passing;
+	struct entity *entity = find(table, row), short_lived;
 	bool first = true;
 
-	/* No process has both kinds of row in one sample, so that live row was a new owner's. */
-	if (entry && (entry->sample != row->sample || known(row->start_us))) {
-		visit(table, entry, row, false, update_labels(entry, row));
-		remove_active(table, entry);
+	/* Without Start_Time, a live row in the exit's own sample is of the PID's next owner. */
+	if (entity && (entity->sample != row->sample || known(row->start_us))) {
+		visit(table, entity, row, false, update_labels(entity, row));
+		remove_active(table, entity);
 		return;
 	}
 	/* Most exits are of processes that never had a live row. They never enter the table. */
-	entry_init(table, &passing, row);
-	if (entry) {
-		first = !entry->predecessor_cpu_ns;
-		passing.reached[MEASURE_CPU] =
-			add_known(passing.reached[MEASURE_CPU], entry->predecessor_cpu_ns);
-		entry->predecessor_cpu_ns = 0;
+	process_init(table, &short_lived, row);
+	if (entity) {
+		first = !entity->predecessor_cpu_ns;
+		short_lived.reached[MEASURE_CPU] =
+			add_known(short_lived.reached[MEASURE_CPU], entity->predecessor_cpu_ns);
+		entity->predecessor_cpu_ns = 0;
 	}
-	visit(table, &passing, row, first, 0);
-	table->release(table->context, passing.data);
+	visit(table, &short_lived, row, first, 0);
+	table->release(table->context, short_lived.data);
 }
 
 /* Unlike a process's, a resource's counter can start again, and its first row counts nothing. */
 static void add_resource(struct entity_table *table, const struct row *row)
 {
 	const struct row_kind_info *kind = row_kind_of(row);
-	struct entity *entry = find(table, row);
-	struct delta delta = { .since_us = entry ? entry->time_us : UNKNOWN };
+	struct entity *entity = find(table, row);
+	struct delta delta = { .since_us = entity ? entity->time_us : UNKNOWN };
 
-	if (!entry) {
-		entry = xcalloc(1, sizeof(*entry));
-		entry->key = row_entity_key(row);
-		HASH_ADD(hh, table->active, key, sizeof(entry->key), entry);
+	if (!entity) {
+		entity = xcalloc(1, sizeof(*entity));
+		entity->key = row_entity_key(row);
+		HASH_ADD(hh, table->active, key, sizeof(entity->key), entity);
 	}
 	for (size_t i = 0; i < kind->measure_count; i++) {
 		int64_t value = measure_read(&kind->measures[i], row);
-		int64_t before = known(delta.since_us) ? entry->reached[i] : UNKNOWN;
+		int64_t before = known(delta.since_us) ? entity->reached[i] : UNKNOWN;
 
 		delta.amount[i] = kind->measures[i].kind == MEASURE_COUNTER
 					  ? growth_of(before, value)
 					  : value;
-		entry->reached[i] = value;
+		entity->reached[i] = value;
 	}
-	entry->sample = row->sample;
-	entry->time_us = row->time_us;
+	entity->sample = row->sample;
+	entity->time_us = row->time_us;
 	if (!row->derived.before_range)
 		table->visit(table->context, row, &delta, NULL);
 }

@@ -7,7 +7,7 @@
 
 #include "model/row_kinds.h"
 
-/* Processes that have stopped having rows, though no exit was seen, are remembered up to here. */
+/* The most processes that are remembered after their rows stopped without an exit row. */
 #define MAX_IDLE_ENTITIES 16384
 
 /* So many users of the table can each keep a pointer for every process. */
@@ -28,12 +28,12 @@ enum label {
 /* What one row adds. Nothing from before the recording is part of it. */
 struct delta {
 	/*
-	 * A counter's growth since the process's row before. A gauge's level, which an exit row
-	 * lacks. In another process's address space memory is 0, so that it counts once.
+	 * A counter's growth since the previous row, or a gauge's level (UNKNOWN in an exit row).
+	 * Memory is 0 for a process in another's address space, so that it counts once.
 	 */
 	int64_t amount[MAX_MEASURES];
 	int64_t peak[MAX_MEASURES]; /* of a gauge, the highest that it is known to have been */
-	int64_t since_us;	    /* the row before, the birth, or else this row's own time */
+	int64_t since_us;	    /* the previous row's time, the birth, or this row's time */
 	bool first;		    /* the process's first row */
 	unsigned int changed;	    /* a bit for each label that differs from the row before */
 };
@@ -58,7 +58,7 @@ void entity_table_free(struct entity_table *table);
 /* Forgets every process: the run is over. */
 void entity_table_clear(struct entity_table *table);
 
-/* Takes every row. */
+/* Takes rows of every kind. */
 void entity_table_add(struct entity_table *table, const struct row *row);
 
 /* Whether a process came back after it had been forgotten, so that some of its use is missing. */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A small process that was never walked has only called exec during the sample. */
+/* A small process that is Stale without an Age was not spared: it called exec during the sample. */
 static bool was_spared(const struct row *row)
 {
 	return row->derived.spared ||

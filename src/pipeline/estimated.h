@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The programs whose memory cells were estimated, and not walked, in some of their rows. */
+/* The programs whose memory was estimated in some rows, and not read from smaps_rollup. */
 #pragma once
 
 #include "model/row.h"

@@ -8,7 +8,7 @@
 #include "model/names.h"
 #include "model/service.h"
 
-#define MAX_DELAY_US (2 * US_PER_S)
+#define MAX_COPY_DELAY_US (2 * US_PER_S) /* from a child's death to its wrapper's */
 
 /* A failed assertion raises SIGABRT too, and a parent's may well fail because its child's did. */
 static bool may_be_copy(const struct row *row)
@@ -21,25 +21,29 @@ static bool may_be_copy(const struct row *row)
 	       name_is_interpreter(exe);
 }
 
-/* Takes exit rows in order of death, and returns whether this one is such a copy. */
-static bool copied_signals_add(struct copied_signals *signals, const struct row *row)
+/*
+ * A wrapper such as timeout kills itself with the signal that its child died of, so that its own
+ * parent sees the same status. That is one crash, not two. Takes exit rows in order of death, and
+ * returns whether the row's signal is such a copy.
+ */
+static bool note_signal_death(struct feed *feed, const struct row *row)
 {
-	size_t slot = signals->deaths % RECENT_SIGNAL_DEATHS;
+	size_t slot = feed->signal_death_count % RECENT_SIGNAL_DEATHS;
 	bool copy = false;
 
 	if (!known(row->signal))
 		return false;
 	for (size_t i = 0; i < RECENT_SIGNAL_DEATHS; i++) {
-		int64_t died_us = signals->recent[i].time_us;
+		int64_t died_us = feed->signal_deaths[i].time_us;
 
-		copy |= signals->recent[i].ppid == row->pid &&
-			signals->recent[i].signal == row->signal && died_us >= row->start_us &&
-			died_us >= row->time_us - MAX_DELAY_US;
+		copy |= feed->signal_deaths[i].ppid == row->pid &&
+			feed->signal_deaths[i].signal == row->signal && died_us >= row->start_us &&
+			died_us >= row->time_us - MAX_COPY_DELAY_US;
 	}
-	signals->recent[slot].ppid = row->ppid;
-	signals->recent[slot].signal = row->signal;
-	signals->recent[slot].time_us = row->time_us;
-	signals->deaths++;
+	feed->signal_deaths[slot].ppid = row->ppid;
+	feed->signal_deaths[slot].signal = row->signal;
+	feed->signal_deaths[slot].time_us = row->time_us;
+	feed->signal_death_count++;
 	return copy && may_be_copy(row);
 }
 
@@ -85,16 +89,6 @@ void feed_add_sink(struct feed *feed, struct sink sink)
 		feed->entities = entity_table_new(add_delta, release, feed);
 }
 
-static int give_row(const struct feed *feed, const struct row *row)
-{
-	int err = 0;
-
-	for (const struct sink *sink = feed->sinks; !err && sink < sinks_end(feed); sink++)
-		if (sink->add_row)
-			err = sink->add_row(sink->context, row);
-	return err;
-}
-
 static void begin_sample(struct feed *feed)
 {
 	bool new_run = !feed->run_begun;
@@ -137,8 +131,7 @@ int feed_add_row(void *context, const struct row *given)
 	}
 	row->derived.before_range = side == SIDE_BEFORE;
 	row->derived.service = service_of_cgroup(service, row->cgroup);
-	row->derived.copied_signal =
-		row->kind == ROW_EXIT && copied_signals_add(&feed->copied_signals, row);
+	row->derived.copied_signal = row->kind == ROW_EXIT && note_signal_death(feed, row);
 	if (feed->wants_chains)
 		row->derived.chain = chains_add(&feed->chains, row, feed->source->sample.measured);
 
@@ -146,19 +139,13 @@ int feed_add_row(void *context, const struct row *given)
 		if (!feed->sample_begun)
 			begin_sample(feed);
 		coverage_add(&feed->coverage, row, range_cursor_is_past(&feed->cursor));
-		err = give_row(feed, row);
+		for (const struct sink *sink = feed->sinks; !err && sink < sinks_end(feed); sink++)
+			if (sink->add_row)
+				err = sink->add_row(sink->context, row);
 	}
 	if (!err && feed->entities)
 		entity_table_add(feed->entities, row);
 	return err;
-}
-
-static void begin_run(struct feed *feed)
-{
-	if (feed->entities)
-		entity_table_clear(feed->entities);
-	chains_clear(&feed->chains);
-	feed->run_begun = false;
 }
 
 int feed_next(struct feed *feed)
@@ -174,8 +161,12 @@ int feed_next(struct feed *feed)
 	err = source->ops->next(source, may_skip);
 	if (err <= 0)
 		return err;
-	if (source->sample.new_run)
-		begin_run(feed);
+	if (source->sample.new_run) {
+		if (feed->entities)
+			entity_table_clear(feed->entities);
+		chains_clear(&feed->chains);
+		feed->run_begun = false;
+	}
 	if (feed->downtime)
 		downtime_begin_sample(feed->downtime, &source->sample);
 	range_cursor_begin_sample(&feed->cursor, &source->sample);
@@ -187,7 +178,7 @@ int feed_next(struct feed *feed)
 	if (feed->sample_begun)
 		err = end_sample(feed, err);
 	else if (!feed->coverage.runs && !range_cursor_is_past(&feed->cursor))
-		feed->coverage.source_problems = 0; /* damage before the range does it no harm */
+		feed->coverage.source_problems = 0; /* damage before the time range is harmless */
 	/* A sink's own EAGAIN must not be taken for the source's. */
 	return err == -EAGAIN ? -EIO : err ? err : 1;
 }

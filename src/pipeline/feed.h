@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Takes one sample after another from a source, through the process table, to its sinks. */
+/* Takes one sample after another from a source, through the entity table, to its sinks. */
 #pragma once
 
 #include "model/row.h"
@@ -9,28 +9,13 @@
 #include "pipeline/entities.h"
 #include "pipeline/range_cursor.h"
 
-/*
- * A wrapper such as timeout kills itself with the signal that its child died of, so that its own
- * parent sees the same status. That is one crash, not two.
- */
+#define MAX_SINKS ENTITY_DATA_SLOTS
 #define RECENT_SIGNAL_DEATHS 64
 
-/* All zeroes is empty. */
-struct copied_signals {
-	struct {
-		int64_t ppid;
-		int64_t signal;
-		int64_t time_us;
-	} recent[RECENT_SIGNAL_DEATHS];
-	size_t deaths;
-};
-
-#define MAX_SINKS ENTITY_DATA_SLOTS
-
-/* Something that wants the samples. Any of its functions may be NULL; an error ends the feed. */
+/* A consumer of samples. Any of its functions may be NULL; an error ends the feed. */
 struct sink {
 	void *context;
-	bool wants_chains; /* in row->derived */
+	bool wants_chains; /* needs row->derived.chain */
 	/* `new_run` is also set for the first sample of a time range. */
 	void (*begin_sample)(void *context, bool new_run);
 	/* Every row, with what is derived from it, before any sink has its delta. */
@@ -40,7 +25,7 @@ struct sink {
 			  void **data);
 	/* Rows of the other entities, such as the machine. */
 	void (*add_resource)(void *context, const struct row *row, const struct delta *delta);
-	/* Takes a process's data back, once the process's rows have stopped. */
+	/* Frees the sink's `data` for a process whose rows have stopped. */
 	void (*release)(void *context, void *data);
 	int (*end_sample)(void *context, const struct sample *sample);
 };
@@ -48,9 +33,13 @@ struct sink {
 struct feed {
 	struct source *source;
 	struct coverage coverage;
-	struct downtime
-		*downtime; /* or NULL; its owner sets it, as it needs the rows that no sink gets */
-	struct copied_signals copied_signals;
+	struct downtime *downtime; /* or NULL. Not a sink: it needs rows outside the range too. */
+	struct {
+		int64_t ppid;
+		int64_t signal;
+		int64_t time_us;
+	} signal_deaths[RECENT_SIGNAL_DEATHS]; /* a ring */
+	size_t signal_death_count;
 	struct chains chains; /* only if a sink wants them */
 	bool wants_chains;
 	struct entity_table *entities; /* only if a sink wants deltas */
@@ -58,23 +47,22 @@ struct feed {
 	size_t sink_count;
 
 	struct range_cursor cursor;
-	bool sample_begun; /* for the sinks, which hear only of samples with a row in the stretch */
-	bool run_begun;	   /* likewise */
+	bool sample_begun; /* the sinks were told of this sample: it has a row in the time range */
+	bool run_begun;	   /* the sinks were told of a sample of this run */
 };
 
 /* The source stays the caller's. */
 void feed_init(struct feed *feed, struct source *source);
 void feed_add_sink(struct feed *feed, struct sink sink);
 
-/* Passes on one sample, or what the source's stretch leaves of it. Returns as the source's `next`
- * does. */
+/* Passes on one sample's rows within the time range. Returns as the source's `next` does. */
 int feed_next(struct feed *feed);
 
-/* Between samples: passes on a mark. Its context is the feed. */
+/* Passes on a mark row between two samples. `context` is the feed. */
 row_fn feed_add_row;
 
 /* Passes on all samples, waiting for them if need be, and then calls feed_finish(). */
 int feed_run(struct feed *feed);
 
-/* Releases the processes that are left, so call it while the sinks exist. It may be repeated. */
+/* Releases the remaining processes, so the sinks must still exist. Safe to call twice. */
 void feed_finish(struct feed *feed);

@@ -21,7 +21,7 @@ void group_table_clear(struct group_table *table)
 	group_table_init(table, table->key, table->group_bytes);
 }
 
-/* Both texts, each with its NUL. */
+/* The name and the qualifier, each with its NUL. */
 static struct buffer join_texts(struct group_key key)
 {
 	struct buffer texts = { 0 };

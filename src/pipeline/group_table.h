@@ -5,15 +5,15 @@
 #include "base/hash.h"
 #include "pipeline/entities.h"
 
-/* With a `process`, the group is that process alone. Otherwise it is all that have both texts. */
+/* With a `process`, a group is one process. Otherwise, all with this name and qualifier. */
 struct group_key {
 	const char *name;
 	const char *qualifier; /* or NULL */
 	struct process_key process;
-	unsigned int labels; /* LABEL_BIT() of each that the texts come from */
+	unsigned int labels; /* LABEL_BIT() of each label that the texts come from */
 };
 
-/* groupings.h has them. */
+/* The key functions are in groupings.h. */
 typedef struct group_key group_key_fn(const struct row *row);
 
 static inline struct group_key group_named(const char *name)
@@ -52,14 +52,16 @@ void group_table_clear(struct group_table *table);
 
 /* NULL if there is no such group. */
 struct group *group_table_find(const struct group_table *table, struct group_key key);
-/* Adds the group if need be, with all that follows it zeroed. */
+/* Adds the group if need be, with the user's part of the struct zeroed. */
 struct group *group_table_get(struct group_table *table, struct group_key key);
 
-/* Rows go between these two. The totals are complete only after the second. */
+/*
+ * Add each sample's rows between these calls. Totals are complete after group_table_end_sample().
+ */
 void group_table_begin_sample(struct group_table *table);
 void group_table_end_sample(struct group_table *table);
 
-/* To the group that the key function gives, which is returned; or to the given one. */
+/* group_table_add() finds the row's group with the key function, and returns the group. */
 struct group *group_table_add(struct group_table *table, const struct row *row,
 			      const struct delta *delta);
 void group_table_add_to(struct group_table *table, struct group *group, const struct row *row,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a line of a table can be. A grouping is one key function. */
+/* The ways to group processes in a table, each with its key function. */
 #pragma once
 
 #include "pipeline/group_table.h"
@@ -28,7 +28,7 @@ struct grouping {
 	group_key_fn *key;
 	const char *title;
 	const char *plural;
-	bool extended; /* the default format lacks its column */
+	bool extended; /* the 26-column CSV lacks its column */
 };
 
 extern const struct grouping groupings[GROUPINGS];

@@ -10,14 +10,14 @@ struct outline_scan {
 	const struct sample *sample;
 	bool counts_each_sample; /* its machine rows have a Row_Count */
 
-	/* The run, from its first row that has them */
+	/* The current run. The first three are from its first row that has a Taint. */
 	int64_t taint;
 	int64_t kernel_reports;
 	int64_t log_lost;
 	int64_t kernel_rows;
 };
 
-/* Only the end row tells whether every report has its row, and not when one was missed. */
+/* Only the end row tells whether a kernel report was missed, and it does not tell when. */
 static void follow_kernel(struct outline_scan *scan, struct outline_run *run, const struct row *row)
 {
 	if (!known(scan->taint)) {
@@ -46,7 +46,7 @@ static int add_row(void *context, const struct row *row)
 	if (row_is_process(row))
 		return 0;
 	follow_kernel(scan, run, row);
-	/* Without those counts, rows that are missing could be from anywhere in the run. */
+	/* Without a Row_Count in each sample, missing rows could be from anywhere in the run. */
 	scan->counts_each_sample |= row_opens_sample(row) && known(row->row_count);
 	if (scan->sample->after_missing_rows && !scan->counts_each_sample)
 		run->problems |= MISSING_ROWS;
@@ -88,7 +88,7 @@ void outline_free(struct outline *outline)
 	*outline = (struct outline){ 0 };
 }
 
-/* The first run that does not end before that time; or NULL. */
+/* The first run that does not end before `time_us`; or NULL. */
 static const struct outline_run *run_reaching(const struct outline *outline, int64_t time_us)
 {
 	for (size_t i = 0; i < outline->run_count; i++)
@@ -97,7 +97,7 @@ static const struct outline_run *run_reaching(const struct outline *outline, int
 	return NULL;
 }
 
-/* 03:12 is also the time of a run that began at 03:12:07. */
+/* A TIME matches within its precision: 03:12 matches a run that began at 03:12:07. */
 static void add_occurrence(struct occurrences *found, const struct outline *outline,
 			   int64_t time_us, int64_t precision_us)
 {
@@ -114,7 +114,7 @@ static void add_occurrence(struct occurrences *found, const struct outline *outl
 	found->count++;
 }
 
-/* In the time for which one setting of the clock held. */
+/* Finds the matches during one setting of the clock. */
 static void find_by_clock(struct occurrences *found, const struct outline *outline, size_t index,
 			  const struct moment *moment)
 {
@@ -130,7 +130,7 @@ static void find_by_clock(struct occurrences *found, const struct outline *outli
 	for (; time_us >= earliest_us && time_us < end_us; time_us += DAY_US) {
 		int64_t late_us = MAX(setting->since_us - time_us, 0);
 
-		/* The rest of a minute that began under the setting before is no second one. */
+		/* A minute that began under the previous setting must not match twice. */
 		if (!late_us || !found->count ||
 		    found->at_us[MIN(found->count, 2) - 1] + moment->precision_us <
 			    setting->since_us)
@@ -166,9 +166,10 @@ static uint64_t problems_if_cut_at(const struct outline *outline, int64_t time_u
 
 struct time_range outline_range(const struct outline *outline, int64_t since_us, int64_t until_us)
 {
-	struct time_range range = { .since_us = since_us > outline_first_us(outline) ? since_us : 0,
-				    .until_us =
-					    until_us < outline_last_us(outline) ? until_us : 0 };
+	struct time_range range = {
+		.since_us = since_us > outline_first_us(outline) ? since_us : 0,
+		.until_us = until_us < outline_last_us(outline) ? until_us : 0,
+	};
 
 	range.problems = problems_if_cut_at(outline, range.since_us) |
 			 problems_if_cut_at(outline, range.until_us);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* When a recording's runs were and what its clock said, which is what turns a TIME into a time. */
+/* The times of a recording's runs and its clock settings, for resolving a TIME argument. */
 #pragma once
 
 #include "model/moment.h"
@@ -8,14 +8,14 @@
 struct outline_run {
 	int64_t first_us;
 	int64_t last_us;
-	uint64_t problems; /* of a stretch that cuts it */
+	uint64_t problems; /* of a time range that begins or ends inside this run */
 };
 
 struct outline {
 	struct outline_run *runs;
 	size_t run_count;
 	struct wall_clock clock;
-	/* Not in the default format once the clock was set, since a jump could miss that. */
+	/* False for a 26-column CSV whose clock was stepped, since a seek could miss the step. */
 	bool may_skip;
 };
 
@@ -23,7 +23,7 @@ struct outline {
 int outline_read(struct outline *outline, struct source *source);
 void outline_free(struct outline *outline);
 
-/* These need a run. */
+/* outline_first_us() and outline_last_us() need at least one run. */
 static inline int64_t outline_first_us(const struct outline *outline)
 {
 	return outline->runs[0].first_us;
@@ -34,7 +34,7 @@ static inline int64_t outline_last_us(const struct outline *outline)
 	return outline->runs[outline->run_count - 1].last_us;
 }
 
-/* When the recording had that TIME. Those within a run hide any between two runs. */
+/* The times that match a TIME argument. Matches between runs count only if none is within a run. */
 struct occurrences {
 	size_t count;
 	int64_t at_us[2]; /* the first two */
@@ -43,5 +43,5 @@ struct occurrences {
 
 struct occurrences outline_find(const struct outline *outline, const struct moment *moment);
 
-/* Either time may be 0. */
+/* `since_us` and `until_us` may each be 0, for no limit. */
 struct time_range outline_range(const struct outline *outline, int64_t since_us, int64_t until_us);

@@ -26,8 +26,9 @@ static int64_t moment_of(struct range_cursor *cursor, const struct row *row)
 	if (!row_is_of_sample(row))
 		return row->time_us;
 	/*
-	 * A sample tells of the interval that leads up to it, so one at the very border is of the
-	 * earlier stretch. Without Time, it was taken at some point after its whole second began.
+	 * A sample covers the interval before it, so one exactly on a boundary belongs to the
+	 * earlier time range. Without Time, it was taken at some point after its whole second
+	 * began.
 	 */
 	if (!known(cursor->sample_us))
 		cursor->sample_us = row->time_us - (cursor->sample->measured & HAS_TIMES ? 1 : 0);

@@ -4,7 +4,7 @@
 /* /proc/stat counts whole ticks, so a rate over less time would show spikes. */
 #define MIN_DRAWN_US (4 * US_PER_TICK)
 
-static struct resource *get(struct resources *resources, const struct row *row)
+static struct resource *find_or_add(struct resources *resources, const struct row *row)
 {
 	const struct entity_key key = row_entity_key(row);
 	struct resource *resource;
@@ -28,7 +28,7 @@ void resources_init(struct resources *resources)
 {
 	resources->all = NULL;
 	resources->machine =
-		get(resources, &(struct row){ .kind = ROW_MACHINE, .start_us = UNKNOWN });
+		find_or_add(resources, &(struct row){ .kind = ROW_MACHINE, .start_us = UNKNOWN });
 }
 
 static void resource_free(struct resource *resource)
@@ -55,7 +55,7 @@ struct resource *resources_add(struct resources *resources, const struct row *ro
 			       const struct delta *delta)
 {
 	const struct row_kind_info *kind = row_kind_of(row);
-	struct resource *resource = get(resources, row);
+	struct resource *resource = find_or_add(resources, row);
 
 	resource->rows++;
 	resource->elapsed_us = growth_of(delta->since_us, row->time_us);

@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "pipeline/entities.h"
 
-/* The arrays go by the measures of its kind. */
+/* The arrays are indexed by the measures of the resource's kind. */
 struct resource {
 	struct entity_key key;
 	UT_hash_handle hh;
@@ -16,7 +16,7 @@ struct resource {
 
 	/* The latest row */
 	int64_t time_us;
-	int64_t elapsed_us; /* since the one before; UNKNOWN unless it is of the latest sample */
+	int64_t elapsed_us; /* since the previous row; UNKNOWN without a row in this sample */
 	int64_t cpus;
 	int64_t now[MAX_MEASURES];   /* a counter's growth in that time; a gauge's level */
 	int64_t value[MAX_MEASURES]; /* as the row has it */
@@ -34,16 +34,16 @@ struct resources {
 
 void resources_init(struct resources *resources);
 
-/* Takes all zeroes too. */
+/* Safe on a zeroed struct. */
 void resources_free(struct resources *resources);
 
-/* For a sink's begin_sample and add_resource. The second returns the row's resource. */
+/* For a sink's begin_sample and add_resource. resources_add() returns the row's resource. */
 void resources_begin_sample(struct resources *resources, bool new_run);
 struct resource *resources_add(struct resources *resources, const struct row *row,
 			       const struct delta *delta);
 
 /*
- * A measure of the latest row as it is drawn: a gauge's level, a count for each second, the CPUs'
+ * A measure of the latest row as it is drawn: a gauge's level, a count per second, the CPUs'
  * times in percent of one CPU, and other times in percent of the time. Negative if it is not known.
  */
 double resource_level(const struct resource *resource, size_t measure);

@@ -25,7 +25,7 @@ struct phrase fmt_caveats(uint64_t problems)
 	for (size_t bit = 0; bit < PROBLEM_BITS; bit++)
 		if (is_shown(bit, problems) && problem_table[bit].sentence)
 			phrase_add(&phrase, "%s\n", problem_table[bit].sentence);
-	/* The default format does not say whether exits were watched. */
+	/* The 26-column CSV does not say whether exits were watched. */
 	if ((problems & NO_FULL_RECORDING) && (problems & NO_EXITS))
 		phrase_add(
 			&phrase,
@@ -70,7 +70,7 @@ struct phrase fmt_breaks(const struct coverage *coverage)
 	return phrase;
 }
 
-/* Begins the option for its value number `index`, and returns whether that is to be listed. */
+/* Begins the option for its value number `index`, and returns whether to list the value. */
 static bool add_option(struct phrase *phrase, const char *name, size_t index)
 {
 	if (index < MAX_LISTED)

@@ -82,7 +82,7 @@ struct phrase *site_lines_add(struct site_lines *lines)
 	return &lines->at[lines->count++];
 }
 
-/* Of the modules that the line of frames shows an address in. */
+/* Adds the build ID of each module that fmt_stack() shows as a bare address. */
 static void add_build_ids(struct site_lines *lines, const struct crash_details *details)
 {
 	struct phrase *line = NULL;
@@ -111,8 +111,8 @@ static void add_build_ids(struct site_lines *lines, const struct crash_details *
 	}
 }
 
-/* `runs` is UNKNOWN unless the place has only some of a loop's. */
-static void add_site(struct site_lines *lines, const struct crash_details *details, int64_t runs,
+/* `lives` is UNKNOWN unless the crash site has only some of a loop's lives. */
+static void add_site(struct site_lines *lines, const struct crash_details *details, int64_t lives,
 		     bool build_ids)
 {
 	const struct message message = message_of(details->last_words);
@@ -122,13 +122,13 @@ static void add_site(struct site_lines *lines, const struct crash_details *detai
 		phrase_add(site_lines_add(lines), "in %s", fmt_stack(details->stack).text);
 	if (*message.text)
 		phrase_add(site_lines_add(lines), "last words: %s", message.text);
-	if (known(runs) && lines->count > first)
-		phrase_add(&lines->at[first], " (%s)", fmt_counted(runs, "run").text);
+	if (known(lives) && lines->count > first)
+		phrase_add(&lines->at[first], " (%s)", fmt_counted(lives, "run").text);
 	if (build_ids && details->build_ids)
 		add_build_ids(lines, details);
 }
 
-/* Without --stderr most runs are not heard, so their having no words sets none of them apart. */
+/* Without --stderr most lives have no last words, which does not mean that they died elsewhere. */
 static bool is_only_known_site(const struct coverage *coverage, const struct crash_site *sites,
 			       size_t count)
 {
@@ -139,7 +139,7 @@ static bool is_only_known_site(const struct coverage *coverage, const struct cra
 void fmt_sites(struct site_lines *lines, const struct coverage *coverage,
 	       const struct finding *finding, bool build_ids)
 {
-	int64_t runs = finding->kind == FINDING_LOOP ? finding->loop->streak.lives : UNKNOWN;
+	int64_t lives = finding->kind == FINDING_LOOP ? finding->loop->streak.lives : UNKNOWN;
 	int64_t others = finding->kind == FINDING_LOOP ? finding->loop->streak.without_site : 0;
 	size_t count;
 	const struct crash_site *sites = finding_sites(finding, &count);
@@ -147,7 +147,7 @@ void fmt_sites(struct site_lines *lines, const struct coverage *coverage,
 
 	lines->count = 0;
 	if (count && is_only_known_site(coverage, sites, count))
-		runs = UNKNOWN;
+		lives = UNKNOWN;
 	if (finding->kind == FINDING_DOWNTIME)
 		fmt_last_moments(lines, coverage, finding->hole);
 	if (finding_kernel_stack(finding))
@@ -156,7 +156,7 @@ void fmt_sites(struct site_lines *lines, const struct coverage *coverage,
 	for (size_t i = 0; i < count; i++)
 		if (i < SITES_SHOWN)
 			add_site(lines, &sites[i].details,
-				 sites[i].count < runs ? sites[i].count : UNKNOWN, build_ids);
+				 sites[i].count < lives ? sites[i].count : UNKNOWN, build_ids);
 		else if (sites[i].key)
 			others += sites[i].count;
 	if (others)
@@ -189,7 +189,7 @@ void estimated_json(struct json *json, const struct estimated *estimated)
 	json_close(json, ']');
 }
 
-static bool lacks_a_reason(const struct streak *streak)
+static bool has_unexplained_failures(const struct streak *streak)
 {
 	return streak->failed && !(streak->site_count && streak->sites->key);
 }
@@ -201,7 +201,7 @@ struct phrase fmt_hints(const struct findings *findings)
 	bool unexplained = false;
 
 	for (size_t i = 0; i < findings->loops.count; i++)
-		unexplained |= lacks_a_reason(&findings->loops.at[i].streak);
+		unexplained |= has_unexplained_failures(&findings->loops.at[i].streak);
 	if (unexplained && !(coverage_any(coverage) & HAS_STDERR))
 		phrase_add(
 			&phrase, "%s\n",

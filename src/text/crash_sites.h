@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Where a finding's processes were, what they last said, and what started them. Escape these for
- * wherever they go. */
+/* A finding's stacks, last words and chain, in words and as JSON. Names are not escaped. */
 #pragma once
 
 #include "findings/findings.h"
@@ -14,17 +13,17 @@ struct site_lines {
 	size_t count;
 };
 
-/* Returns it, empty. */
+/* Appends an empty line, and returns the line. */
 struct phrase *site_lines_add(struct site_lines *lines);
 
 /* strlen < parse_header (header.c:41) < main */
 struct phrase fmt_stack(const char *stack);
 
-/* "chain: run.sh > timeout > test". Empty unless a wrapped command started it. */
+/* "chain: run.sh > timeout > test". Empty unless a wrapped command started the process. */
 struct phrase fmt_chain(const struct chain *chain);
 void chain_json(struct json *json, const struct chain *chain);
 
-/* With `build_ids`, a line gives those of the frames that have no name. */
+/* With `build_ids`, adds a line of build IDs for the frames that have no function name. */
 void fmt_sites(struct site_lines *lines, const struct coverage *coverage,
 	       const struct finding *finding, bool build_ids);
 
@@ -32,10 +31,10 @@ void fmt_sites(struct site_lines *lines, const struct coverage *coverage,
 struct phrase fmt_estimated(const struct estimated *estimated);
 void estimated_json(struct json *json, const struct estimated *estimated);
 
-/* Sentences on what would have told more, each with its newline. */
+/* Sentences on what the findings lack and which option would help, each with its newline. */
 struct phrase fmt_hints(const struct findings *findings);
 
-/* The keys of an ending. */
+/* The keys cause, signal, exit_code, fault_site, killer_comm and oom_kill. */
 void exit_reason_json(struct json *json, const struct exit_reason *reason);
 
 /* The keys stack[], build_ids, stderr, message and cmdline. */

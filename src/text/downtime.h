@@ -8,7 +8,7 @@
 
 struct finding_text fmt_hole(const struct coverage *coverage, const struct hole *hole);
 
-/* Appends what the machine did last, if the run before the hole broke off. */
+/* Appends what the machine did last, if the run before the hole was cut off. */
 void fmt_last_moments(struct site_lines *lines, const struct coverage *coverage,
 		      const struct hole *hole);
 

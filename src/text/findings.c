@@ -45,7 +45,7 @@ struct phrase fmt_identity(const struct identity *identity)
 	return phrase;
 }
 
-/* Its name in ps and in the kernel's log, where that is not just the program's, cut short. */
+/* Adds Comm, which ps and the kernel's log show, unless it is just the start of the Program. */
 static void add_comm(struct phrase *phrase, const struct identity *identity)
 {
 	if (strncmp(identity_name(identity), identity->comm, strlen(identity->comm)) != 0)
@@ -54,37 +54,30 @@ static void add_comm(struct phrase *phrase, const struct identity *identity)
 
 struct phrase fmt_exit_reason(const struct exit_reason *reason)
 {
-	struct phrase phrase = { "killed by the OOM killer" };
+	const char *signal = signal_name(reason->signal);
+	struct phrase phrase = { "" };
 
 	if (reason->cause == CAUSE_OOM)
-		return phrase;
-	if (reason->cause == CAUSE_OOPS) {
-		snprintf(phrase.text, sizeof(phrase.text),
-			 "killed by the kernel in an oops, with %s", signal_name(reason->signal));
-		return phrase;
-	}
-	if (reason->oom_kill) {
-		snprintf(phrase.text, sizeof(phrase.text),
-			 "killed by %s for lack of memory, with %s", reason->killer,
-			 signal_name(reason->signal));
-		return phrase;
-	}
-	if (!known(reason->signal)) {
-		snprintf(phrase.text, sizeof(phrase.text), "exit code %s%s%s%s",
-			 fmt_count(reason->exit_code).text,
-			 reason->cause == CAUSE_FAULT ? " after a fault" : "",
-			 *reason->site ? " at " : "", reason->site);
-		return phrase;
-	}
-	snprintf(phrase.text, sizeof(phrase.text), "%s%s%s%s%s", signal_name(reason->signal),
-		 !*reason->site			? ""
-		 : reason->cause == CAUSE_FAULT ? " at "
-						: " after a fault at ",
-		 reason->site, *reason->killer ? " from " : "", reason->killer);
+		phrase_add(&phrase, "killed by the OOM killer");
+	else if (reason->cause == CAUSE_OOPS)
+		phrase_add(&phrase, "killed by the kernel in an oops, with %s", signal);
+	else if (reason->oom_kill)
+		phrase_add(&phrase, "killed by %s for lack of memory, with %s", reason->killer,
+			   signal);
+	else if (!known(reason->signal))
+		phrase_add(&phrase, "exit code %s%s%s%s", fmt_count(reason->exit_code).text,
+			   reason->cause == CAUSE_FAULT ? " after a fault" : "",
+			   *reason->site ? " at " : "", reason->site);
+	else
+		phrase_add(&phrase, "%s%s%s%s%s", signal,
+			   !*reason->site		  ? ""
+			   : reason->cause == CAUSE_FAULT ? " at "
+							  : " after a fault at ",
+			   reason->site, *reason->killer ? " from " : "", reason->killer);
 	return phrase;
 }
 
-/* With counts, unless all ended alike. */
+/* Each ending gets a count, unless all lives ended alike. */
 static void add_endings(struct phrase *phrase, const struct streak *streak)
 {
 	int64_t others = streak->lives;
@@ -115,8 +108,8 @@ struct phrase fmt_loop(const struct crash_loop *loop)
 	return phrase;
 }
 
-static void word_loop(struct finding_text *text, const struct coverage *coverage,
-		      const struct crash_loop *loop)
+static void describe_loop(struct finding_text *text, const struct coverage *coverage,
+			  const struct crash_loop *loop)
 {
 	const struct streak *streak = &loop->streak;
 
@@ -135,8 +128,8 @@ static void word_loop(struct finding_text *text, const struct coverage *coverage
 		phrase_add(&text->detail, "; started through %s", loop->parent_comm);
 }
 
-static void word_crashes(struct finding_text *text, const struct coverage *coverage,
-			 const struct crash_group *group)
+static void describe_crashes(struct finding_text *text, const struct coverage *coverage,
+			     const struct crash_group *group)
 {
 	phrase_add(&text->headline, ": %s",
 		   group->assorted ? "further causes" : fmt_exit_reason(&group->exit_reason).text);
@@ -160,9 +153,8 @@ static struct word fmt_level(enum leak_kind kind, int64_t level)
 static void add_rate(struct phrase *phrase, const struct leak *leak)
 {
 	double rate = leak->growth.per_second;
-	bool sizes = leak->kind == LEAK_MEMORY || leak->kind == LEAK_KERNEL;
 
-	if (sizes)
+	if (leak->kind == LEAK_MEMORY || leak->kind == LEAK_KERNEL)
 		phrase_add(phrase, "%s/%s", fmt_size(llround(rate < 10 ? rate * 3600 : rate)).text,
 			   rate < 10 ? "h" : "s");
 	else if (rate < 0.1)
@@ -173,8 +165,8 @@ static void add_rate(struct phrase *phrase, const struct leak *leak)
 		phrase_add(phrase, "%s a second", fmt_count(llround(rate)).text);
 }
 
-static void word_leak(struct finding_text *text, const struct coverage *coverage,
-		      const struct leak *leak)
+static void describe_leak(struct finding_text *text, const struct coverage *coverage,
+			  const struct leak *leak)
 {
 	static const struct {
 		const char *what_grows;
@@ -212,8 +204,8 @@ static void word_leak(struct finding_text *text, const struct coverage *coverage
 		phrase_add(&text->detail, "; slabtop shows which cache");
 }
 
-static void word_survivor(struct finding_text *text, const struct coverage *coverage,
-			  const struct finding *finding)
+static void describe_survivor(struct finding_text *text, const struct coverage *coverage,
+			      const struct finding *finding)
 {
 	phrase_add(&text->headline, " (%" PRId64 ") %s", finding->survivor->key.pid,
 		   finding->kind == FINDING_LEFTOVER ? "outlived the command" : "had not ended");
@@ -232,13 +224,13 @@ struct finding_text fmt_finding(const struct coverage *coverage, const struct fi
 	if (finding->kind == FINDING_HUNG)
 		text = fmt_hang(coverage, finding->hang);
 	else if (finding->kind == FINDING_TIMED_OUT || finding->kind == FINDING_LEFTOVER)
-		word_survivor(&text, coverage, finding);
+		describe_survivor(&text, coverage, finding);
 	else if (finding->kind == FINDING_LOOP)
-		word_loop(&text, coverage, finding->loop);
+		describe_loop(&text, coverage, finding->loop);
 	else if (finding_kind_is_leak(finding->kind))
-		word_leak(&text, coverage, finding->leak);
+		describe_leak(&text, coverage, finding->leak);
 	else
-		word_crashes(&text, coverage, finding->crashes);
+		describe_crashes(&text, coverage, finding->crashes);
 	add_comm(&text.detail, finding->identity);
 	return text;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Findings in words. These hold names as they are: escape them for wherever they go. */
+/* Findings in words. Names are not escaped, so escape the result for its destination. */
 #pragma once
 
 #include "findings/findings.h"
@@ -14,11 +14,11 @@ struct finding_text {
 
 struct finding_text fmt_finding(const struct coverage *coverage, const struct finding *finding);
 
-/* The next that is listed under that title, after `previous` or else the first; or NULL. */
+/* The next listed finding of `kind` after `previous` (NULL for the first); or NULL. */
 const struct finding *findings_next(const struct findings *findings, enum finding_kind kind,
 				    const struct finding *previous);
 
-/* Other than downtime, which tells nothing of what was recorded. */
+/* Whether any finding is listed. Downtime does not count: it is not about what was recorded. */
 bool findings_any_listed(const struct findings *findings);
 
 struct phrase fmt_identity(const struct identity *identity);	 /* billing.py (billing.service) */

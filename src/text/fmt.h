@@ -18,9 +18,9 @@ struct phrase {
 struct word fmt_count(int64_t count);			  /* 12,345 */
 struct word fmt_counted(int64_t count, const char *noun); /* 1 crash, 2 crashes */
 struct word fmt_size(int64_t kb);			  /* 1.5 MB */
-struct word fmt_bytes(int64_t bytes);			  /* likewise */
+struct word fmt_bytes(int64_t bytes);			  /* 1.5 MB */
 struct word fmt_duration(int64_t us);			  /* 630 us, 41 s, 2.5 h */
-struct word fmt_cpu(int64_t ns);			  /* likewise */
+struct word fmt_cpu(int64_t ns);			  /* 630 us, 41 s, 2.5 h */
 struct word fmt_id(int64_t id);				  /* 12345 */
 struct word fmt_measure(enum measure_id id, int64_t value);
 
@@ -31,9 +31,9 @@ enum time_style {
 	TIME_IN_FULL,  /* as a Timestamp */
 };
 
-/* As the machine's own clock showed it. */
+/* A time as the recorded machine's clock showed it. */
 struct word fmt_clock(const struct wall_clock *clock, int64_t time_us, enum time_style style);
-/* Likewise: the time of day, and the day too if the recording spans several. */
+/* fmt_clock() with the time of day, and the day too if the recording spans several. */
 struct word fmt_time(const struct coverage *coverage, int64_t time_us);
 
 /* The heading and the JSON key of a measure's total: "CPU", "Peak RSS"; "peak_rss_kb". */
@@ -45,7 +45,7 @@ struct word fmt_upper(const char *text);
 /* A name, safe for a terminal. A very long one is cut. */
 struct phrase fmt_name(const char *name);
 
-/* Likewise a sentence that holds names, which is cut only if it does not fit. */
+/* A sentence that holds names, safe for a terminal. It is cut only if it does not fit. */
 struct phrase fmt_sentence(const char *text);
 
 /* Appends what fits. */

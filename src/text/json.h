@@ -13,7 +13,7 @@ struct json {
 	bool has_member;
 };
 
-/* `bracket` is '{' or '[', and then its partner. */
+/* `bracket` is '{' or '[', and '}' or ']' to close. */
 void json_open(struct json *json, const char *key, char bracket);
 void json_close(struct json *json, char bracket);
 

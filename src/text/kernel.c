@@ -8,7 +8,7 @@
 
 #define FRAMES_SHOWN 5
 
-/* Every system call has these, so they tell nothing. */
+/* Every system call has these entry frames, so they are not shown. */
 static const char entry_frames[] =
 	"do_syscall_64 entry_SYSCALL* x64_sys_call invoke_syscall el0* do_el0_* ret_from_fork* ";
 
@@ -55,8 +55,7 @@ struct finding_text fmt_kernel_error(const struct coverage *coverage,
 	phrase_add(&text.detail, "at %s", fmt_time(coverage, error->time_us).text);
 	if (known(error->tid) && error->tid != pid)
 		phrase_add(&text.detail, ", in thread %" PRId64, error->tid);
-	if (*identity->comm &&
-	    strncmp(identity_name(identity), identity->comm, strlen(identity->comm)) != 0)
+	if (strncmp(identity_name(identity), identity->comm, strlen(identity->comm)) != 0)
 		phrase_add(&text.detail, "; dmesg calls it %.64s", identity->comm);
 	return text;
 }

@@ -12,7 +12,7 @@ struct finding_text fmt_hang(const struct coverage *coverage, const struct hang 
 /* The first frames of a Kernel_Stack: "percpu_rwsem_wait < mnt_want_write < path_openat" */
 struct phrase fmt_kernel_stack(const char *stack);
 
-/* The members of an entry, other than who and when. */
+/* The members of a finding's JSON object, other than its identity and time. */
 void kernel_error_json(struct json *json, const struct kernel_error *error);
 void hang_json(struct json *json, const struct hang *hang);
 void kernel_stack_json(struct json *json, const char *stack);

@@ -6,15 +6,6 @@
 
 #include "text/shell.h"
 
-static void add_two_times(struct phrase *phrase, const struct outline *outline,
-			  const struct occurrences *found)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(found->at_us); i++)
-		phrase_add(phrase, "%s'%s' (+%" PRId64 "s)", i ? " or " : "",
-			   fmt_clock(&outline->clock, found->at_us[i], TIME_IN_FULL).text,
-			   (found->at_us[i] - outline_first_us(outline)) / US_PER_S);
-}
-
 struct phrase fmt_bad_moment(const struct outline *outline, const struct moment *moment,
 			     bool in_run)
 {
@@ -37,7 +28,10 @@ struct phrase fmt_bad_moment(const struct outline *outline, const struct moment 
 		else
 			phrase_add(&phrase, "%zu times", found.count);
 		phrase_add(&phrase, " in the recording; say which, such as ");
-		add_two_times(&phrase, outline, &found);
+		for (size_t i = 0; i < ARRAY_SIZE(found.at_us); i++)
+			phrase_add(&phrase, "%s'%s' (+%" PRId64 "s)", i ? " or " : "",
+				   fmt_clock(&outline->clock, found.at_us[i], TIME_IN_FULL).text,
+				   (found.at_us[i] - outline_first_us(outline)) / US_PER_S);
 	}
 	return phrase;
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* TIMEs and stretches in words, and commands that name one. */
+/* TIME arguments and time ranges in words, and commands that name a time. */
 #pragma once
 
 #include "pipeline/outline.h"
 #include "text/fmt.h"
 
-/* Why that TIME is of no use; empty if it is. With `in_run`, one between two runs is not. */
+/* Why a TIME cannot be used; empty if it can. `in_run` also rejects a time between two runs. */
 struct phrase fmt_bad_moment(const struct outline *outline, const struct moment *moment,
 			     bool in_run);
 

@@ -8,16 +8,16 @@
 /* "cc1"; or "billing.py [python3]", where Comm is not just the Program cut short. Unescaped. */
 struct phrase fmt_names(const char *comm, const char *program);
 
-/* Of an exit row, whatever it holds. Unescaped. */
+/* How a process ended; just "ended" if its exit row does not say. Unescaped. */
 struct phrase fmt_ending(const struct row *exit);
 
 /*
- * These append lines that are safe for a terminal, each under a label and after `indent`. Nothing
- * is added for a NULL text. `separator` breaks it into several lines.
+ * Appends `indent`, `label` and `text`, escaped for a terminal; or nothing for a NULL text.
+ * `separator`, unless NULL, breaks the text into several lines.
  */
 void add_labelled(struct buffer *out, const char *indent, const char *label, const char *text,
 		  const char *separator);
 
-/* Its arguments, its stack and its last words. `exit` may be NULL, or the same row. */
+/* Appends a process's arguments, stack and last words. `exit` may be NULL, or the same row. */
 void add_details(struct buffer *out, const char *indent, const struct row *row,
 		 const struct row *exit);

@@ -21,7 +21,7 @@ void screen_buffer_output(void)
 	setvbuf(stdout, printed, _IOFBF, sizeof(printed));
 }
 
-/* Not fflush(), which a stopped terminal would keep from every signal. */
+/* Not fflush(): on a stopped terminal it would block, and no signal could interrupt it. */
 int screen_flush(void)
 {
 	int err = blocking_write(STDOUT_FILENO, printed, __fpending(stdout));

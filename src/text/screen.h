@@ -18,16 +18,16 @@ void screen_buffer_output(void);
 /* Returns as blocking_write() does. */
 int screen_flush(void);
 
-/* Between these two, messages are held back, since they would vanish with the screen. */
+/* Log messages are held until screen_leave(), since they would vanish with the screen. */
 void screen_enter(struct screen *screen);
 void screen_leave(struct screen *screen);
 
 void screen_clear(void);
 
-/* The bottom line, in reverse. */
+/* Prints the bottom line, in reverse video. */
 void screen_status(const char *text);
 
-/* At most `height` lines of the text, wrapped, from line *first; which is lowered to fill them. */
+/* Prints up to `height` wrapped lines from line *first. Lowers *first if too few would remain. */
 void screen_print_part(const char *text, size_t *first, int height);
 
 int screen_lines(void);

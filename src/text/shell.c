@@ -8,19 +8,20 @@
 
 #define PLAIN_IN_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./+,:@%-"
 
-/* What a terminal must not see is written as $'\x1b', which bash and zsh take. */
+/* Bytes that are unsafe for a terminal are written as $'\x1b', which bash and zsh accept. */
 void shell_add_word(struct buffer *out, const char *word)
 {
 	char *escaped = xcalloc(TEXT_ESCAPED_BYTES(strlen(word)), 1);
-	bool odd = text_escape(escaped, word, ESCAPE_TERMINAL) != strlen(word);
+	bool has_escapes = text_escape(escaped, word, ESCAPE_TERMINAL) != strlen(word);
 	const char *quote = word[strspn(word, PLAIN_IN_SHELL)] ? "'" : "";
 
-	if (odd)
+	if (has_escapes)
 		text_escape(escaped, word, ESCAPE_NAME);
-	buffer_printf(out, " %s%s%s", odd ? "$" : "", quote, *word == '-' && word[1] ? "./" : "");
+	buffer_printf(out, " %s%s%s", has_escapes ? "$" : "", quote,
+		      *word == '-' && word[1] ? "./" : "");
 	for (const char *at = escaped; *at; at++)
 		if (*at == '\'')
-			buffer_puts(out, odd ? "\\'" : "'\\''");
+			buffer_puts(out, has_escapes ? "\\'" : "'\\''");
 		else
 			buffer_append(out, at, 1);
 	buffer_puts(out, quote);

@@ -45,17 +45,17 @@ void table_row(struct table *table, ...)
 
 static void print_row(const char *alignments, char **cells, const int *widths, FILE *out)
 {
-	int owed = 0; /* blanks, written only if something follows them */
+	int blanks = 0; /* written only if something follows them */
 
 	for (size_t i = 0; alignments[i]; i++) {
 		int padding = MAX(widths[i] - text_width(cells[i]), 0);
 
-		owed += alignments[i] == 'r' ? padding : 0;
+		blanks += alignments[i] == 'r' ? padding : 0;
 		if (*cells[i]) {
-			fprintf(out, "%*s%s", owed, "", cells[i]);
-			owed = 0;
+			fprintf(out, "%*s%s", blanks, "", cells[i]);
+			blanks = 0;
 		}
-		owed += 2 + (alignments[i] == 'r' ? 0 : padding);
+		blanks += 2 + (alignments[i] == 'r' ? 0 : padding);
 	}
 }
 
@@ -91,9 +91,7 @@ void table_flush(struct table *table, FILE *out)
 	for (size_t i = 0; i < table->count; i += columns) {
 		bool chosen = i && i == table->chosen * columns;
 
-		/*
-		 * The chosen row is marked even under NO_COLOR, since nothing else would show it.
-		 */
+		/* The chosen row is reversed even under NO_COLOR: nothing else marks it. */
 		fputs(chosen ? "\033[7m" : table->begun ? "" : style(out, STYLE_BOLD), out);
 		print_row(table->alignments, table->cells + i, table->widths, out);
 		fputs(chosen ? "\033[0m" : table->begun ? "" : style(out, STYLE_PLAIN), out);

@@ -8,7 +8,7 @@
 
 #define MAX_TABLE_COLUMNS 31
 
-/* Give it its `alignments` at once, or else add its columns one by one. */
+/* Either initialise `alignments`, or add the columns one by one with table_column(). */
 struct table {
 	char alignments[MAX_TABLE_COLUMNS + 1]; /* a letter for each column: 'l' or 'r' */
 	char **cells;
@@ -29,8 +29,8 @@ void table_row(struct table *table, ...);
 void table_print(struct table *table, FILE *out);
 
 /*
- * For a table too long to keep. The first takes the latest row off again, having made room for it.
- * The second prints the rows so far, and leaves the table empty.
+ * For a table too long to keep in memory. table_measure_row() widens the columns for the latest
+ * row, and removes the row. table_flush() prints the rows so far, and empties the table.
  */
 void table_measure_row(struct table *table);
 void table_flush(struct table *table, FILE *out);

@@ -36,7 +36,7 @@ static uint32_t hash_frames(const char *cell)
 	return hash;
 }
 
-/* Without its numbers: a PID, a time or an address differs from run to run. */
+/* Numbers are left out of the hash: a PID, a time or an address differs from life to life. */
 static uint32_t hash_message(const char *last_words)
 {
 	const struct message message = message_of(last_words);
@@ -75,7 +75,7 @@ static size_t crash_details_bytes(const struct crash_details *details)
 	       bytes_of(details->last_words) + bytes_of(details->cmdline);
 }
 
-static const char *copy(const char *text)
+static const char *copy_text(const char *text)
 {
 	return text ? xstrdup(text) : NULL;
 }
@@ -100,11 +100,12 @@ void crash_site_add(struct crash_site *kept, const struct crash_site *later)
 	chain_replace(&kept->chain, later->chain);
 	if (!bytes || kept_bytes + bytes > MAX_KEPT_BYTES)
 		return;
-	/* Without --stderr only a few runs of a loop are heard. */
-	last_words = copy(details->last_words ?: kept->details.last_words);
+	/* Without --stderr, only a few lives of a loop have last words. */
+	last_words = copy_text(details->last_words ?: kept->details.last_words);
 	crash_details_free(&kept->details);
-	kept->details = (struct crash_details){ copy(details->stack), copy(details->build_ids),
-						last_words, copy(details->cmdline) };
+	kept->details =
+		(struct crash_details){ copy_text(details->stack), copy_text(details->build_ids),
+					last_words, copy_text(details->cmdline) };
 	kept_bytes += crash_details_bytes(&kept->details);
 }
 

@@ -16,19 +16,18 @@ struct crash_details {
 
 /* Deaths with the same first frames; or without a stack, with the same message. */
 struct crash_site {
-	uint32_t key; /* 0 for those that have neither */
+	uint32_t key; /* 0 for deaths with neither a stack nor last words */
 	int64_t count;
-	struct crash_details
-		details;     /* of the latest; but the last words of the latest that had any */
-	struct chain *chain; /* likewise; or NULL */
+	struct crash_details details; /* of the latest death; last words of the latest with any */
+	struct chain *chain;	      /* of the latest death; or NULL */
 };
 
-/* One death. It borrows the row's texts. */
+/* The crash site of one death. It borrows the row's texts. */
 struct crash_site crash_site_of_row(const struct row *row);
 
 /*
- * Adds the count, and takes a copy of the clues. All copies together have a limit of 64 MB, and
- * past that a place keeps what it had.
+ * Adds the count, and copies the crash details. All copies together have a limit of 64 MB, and past
+ * that a crash site keeps the details that it had.
  */
 void crash_site_add(struct crash_site *kept, const struct crash_site *later);
 void crash_site_free(struct crash_site *kept);

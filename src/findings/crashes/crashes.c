@@ -15,8 +15,8 @@ static struct crash_group *find_equal(const struct crasher *crasher,
 }
 
 /*
- * OOM kills always get a group, and just one, since a victim can be anywhere. If there are too many
- * places, this forgets `place`; and if there are too many other groups, the last takes the rest.
+ * OOM kills always get exactly one group, since a victim's stack is arbitrary. With too many crash
+ * sites, this empties *site; with too many other groups, the last takes the rest.
  */
 static struct crash_group *find_group(struct crashes *crashes, struct crasher *crasher,
 				      const struct exit_reason *reason, struct crash_site *site)
@@ -63,10 +63,8 @@ static struct crasher *find_crasher(struct crashes *crashes, const struct identi
 	if (crasher ||
 	    (crashes->max_crashers && HASH_COUNT(crashes->crashers) == crashes->max_crashers))
 		return crasher;
-	crasher = xcalloc(1, sizeof(*crasher) + key->length);
+	HASH_ADD_NEW(crashes->crashers, crasher, key);
 	crasher->identity = identity_copy(identity);
-	memcpy(crasher->key, key->data, key->length);
-	HASH_ADD_KEYPTR(hh, crashes->crashers, crasher->key, key->length, crasher);
 	return crasher;
 }
 
@@ -91,24 +89,21 @@ void crashes_add(struct crashes *crashes, const struct row *row)
 	group->peak_rss_kb = row->peak_rss_kb;
 }
 
-/* Runs in the loops of one program and service that ended in one way, or in one place. */
-struct looped {
+/* Counts the lives in one program's loops that have one exit reason, or one crash site. */
+struct loop_lives {
 	UT_hash_handle hh;
 	int64_t lives;
 	char key[];
 };
 
-static struct looped *find_looped(struct looped **table, const struct buffer *key)
+static struct loop_lives *lives_at(struct loop_lives **table, const struct buffer *key)
 {
-	struct looped *looped;
+	struct loop_lives *counted;
 
-	HASH_FIND(hh, *table, key->data, key->length, looped);
-	if (!looped) {
-		looped = xcalloc(1, sizeof(*looped) + key->length);
-		memcpy(looped->key, key->data, key->length);
-		HASH_ADD_KEYPTR(hh, *table, looped->key, key->length, looped);
-	}
-	return looped;
+	HASH_FIND(hh, *table, key->data, key->length, counted);
+	if (!counted)
+		HASH_ADD_NEW(*table, counted, key);
+	return counted;
 }
 
 static struct buffer *key_of_ending(struct buffer *key, const struct identity *identity,
@@ -131,21 +126,21 @@ static struct buffer *key_of_site(struct buffer *key, const struct identity *ide
 	return key;
 }
 
-/* The groups in a place that a loop has come first, and the others get what is left. */
-static void share_out(struct crashes *crashes, struct looped **table, bool first)
+/* Adds to each group's `in_loop`: first only at a loop's crash sites, and then what is left. */
+static void assign_loop_lives(struct crashes *crashes, struct loop_lives **table, bool same_site)
 {
 	for (struct crasher *crasher = crashes->crashers; crasher; crasher = crasher->hh.next) {
 		const struct identity *identity = &crasher->identity;
 
 		for (size_t i = 0; i < crasher->group_count; i++) {
 			struct crash_group *group = &crasher->groups[i];
-			struct looped *ending = find_looped(
+			struct loop_lives *ending = lives_at(
 				table, key_of_ending(&crashes->key, identity, &group->exit_reason));
-			struct looped *site = find_looped(
-				table, key_of_site(&crashes->key, identity, &group->site));
+			struct loop_lives *site =
+				lives_at(table, key_of_site(&crashes->key, identity, &group->site));
 			int64_t lives = MIN(group->count - group->in_loop, ending->lives);
 
-			lives = first ? MIN(lives, site->lives) : lives;
+			lives = same_site ? MIN(lives, site->lives) : lives;
 			group->in_loop += lives;
 			ending->lives -= lives;
 		}
@@ -155,23 +150,23 @@ static void share_out(struct crashes *crashes, struct looped **table, bool first
 void crashes_match_loops(struct crashes *crashes, const struct loop_list *loops)
 {
 	struct buffer *key = &crashes->key;
-	struct looped *table = NULL;
+	struct loop_lives *table = NULL;
 
 	for (const struct crash_loop *loop = loops->at; loop && loop < loops->at + loops->count;
 	     loop++) {
 		const struct streak *streak = &loop->streak;
 
 		for (size_t i = 0; i < streak->ending_count; i++)
-			find_looped(&table, key_of_ending(key, &loop->identity,
-							  &streak->endings[i].exit_reason))
+			lives_at(&table, key_of_ending(key, &loop->identity,
+						       &streak->endings[i].exit_reason))
 				->lives += streak->endings[i].count;
 		for (size_t i = 0; i < streak->site_count; i++)
-			find_looped(&table, key_of_site(key, &loop->identity, &streak->sites[i]))
+			lives_at(&table, key_of_site(key, &loop->identity, &streak->sites[i]))
 				->lives += streak->sites[i].count;
 	}
 	if (loops->count) {
-		share_out(crashes, &table, true);
-		share_out(crashes, &table, false);
+		assign_loop_lives(crashes, &table, true);
+		assign_loop_lives(crashes, &table, false);
 	}
 	HASH_RELEASE(table, free);
 }

@@ -5,13 +5,13 @@
 #include "base/hash.h"
 #include "findings/loops/loops.h"
 
-/* Crashes that ended alike, and in one place. */
+/* Crashes with the same exit reason and crash site. */
 struct crash_group {
 	struct exit_reason exit_reason;
 	struct crash_site site;
-	bool assorted; /* the last group takes all that found no other */
+	bool assorted; /* it also holds crashes that had no room for their own group */
 	int64_t count;
-	int64_t in_loop; /* of those, the ones that a crash loop tells of already */
+	int64_t in_loop; /* how many of `count` a crash loop already reports */
 	int64_t pid;	 /* of the latest */
 	int64_t time_us;
 	int64_t peak_rss_kb;
@@ -29,9 +29,9 @@ struct crasher {
 struct crashes {
 	struct crasher *crashers; /* linked by hh.next */
 	size_t max_crashers;
-	int64_t dropped; /* crashes of further ones */
-	bool keep_apart; /* far more groups than anyone would read, for rules that compare them */
-	int64_t merged;	 /* crashes whose place or ending found no group of its own */
+	int64_t dropped; /* crashes of programs beyond `max_crashers` */
+	bool keep_apart; /* keep up to MAX_KEPT_APART groups, for rules that compare them */
+	int64_t merged;	 /* crashes whose site or exit reason had no room for its own group */
 	struct buffer key;
 };
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "findings/crashes/first_frames.h"
 
-#include <string.h>
-
 #include "base/globs.h"
 
 static bool is_named(const struct frame *frame, const char *globs)
@@ -17,8 +15,10 @@ bool frame_is_in_libc(const struct frame *frame)
 					    frame->module);
 }
 
-/* These tell only that the program gave up. By name, since a static program has them in itself. */
-static bool is_abort_machinery(const struct frame *frame)
+/*
+ * Frames that only say that the program aborted. By function, as static programs have no libc.so.
+ */
+static bool is_part_of_abort(const struct frame *frame)
 {
 	return is_named(
 		frame,
@@ -48,7 +48,7 @@ static size_t skip_abort(const struct stack *stack)
 	size_t at = 0;
 
 	for (size_t i = 0; i + 1 < stack->count; i++)
-		if (is_abort_machinery(&stack->frames[i]))
+		if (is_part_of_abort(&stack->frames[i]))
 			at = i + 1;
 	return at;
 }
@@ -66,7 +66,7 @@ struct first_frames first_frames(const struct stack *stack)
 	if (own > at && own < end)
 		at = at && !stack->frames[own - 1].function ? own : own - 1;
 	for (; at < end && first.count < FIRST_FRAMES; at++) {
-		/* A JIT's addresses mean nothing to a reader, and differ from run to run. */
+		/* A JIT's addresses mean nothing to a reader, and differ from life to life. */
 		if (first.count && !stack->frames[at].module && !stack->frames[at].function)
 			break;
 		first.at[first.count++] = &stack->frames[at];

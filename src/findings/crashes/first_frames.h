@@ -12,10 +12,10 @@ struct first_frames {
 };
 
 /*
- * They begin after abort() and whatever leads up to it, and end at main(). Of the C library's
- * frames, only the function that the program called is among them.
+ * The frames begin below abort() and its helpers, such as __assert_fail(), and end at main(). Of
+ * the C library's frames, only the function that the program called is kept.
  */
 struct first_frames first_frames(const struct stack *stack);
 
-/* Or in the C++ library, or the dynamic loader. */
+/* The C++ library, libgcc, the dynamic loader and the vDSO count as libc. */
 bool frame_is_in_libc(const struct frame *frame);

@@ -18,7 +18,7 @@ void hangs_begin_sample(struct hangs *hangs, bool new_run)
 	hangs->sample++;
 }
 
-static struct hang *get(struct hangs *hangs, const struct row *row)
+static struct hang *find_or_add(struct hangs *hangs, const struct row *row)
 {
 	const struct identity identity = identity_of(row);
 	struct buffer *key = &hangs->key;
@@ -29,17 +29,14 @@ static struct hang *get(struct hangs *hangs, const struct row *row)
 	HASH_FIND(hh, hangs->all, key->data, key->length, hang);
 	if (hang || HASH_COUNT(hangs->all) == MAX_HANGS)
 		return hang;
-	hang = xcalloc(1, sizeof(*hang) + key->length);
+	HASH_ADD_NEW(hangs->all, hang, key);
 	keep_text(&hang->stack, row->kernel_stack);
-	memcpy(hang->key, key->data, key->length);
-	HASH_ADD_KEYPTR(hh, hangs->all, hang->key, key->length, hang);
 	return hang;
 }
 
 static void add_wait(struct hangs *hangs, const struct row *row)
 {
-	const struct identity identity = identity_of(row);
-	struct hang *hang = get(hangs, row);
+	struct hang *hang = find_or_add(hangs, row);
 
 	if (!hang) {
 		hangs->dropped_us = MAX(hangs->dropped_us, row->blocked_us);
@@ -48,8 +45,7 @@ static void add_wait(struct hangs *hangs, const struct row *row)
 	hang->any_sample = hangs->sample;
 	if (row->blocked_us <= hang->waited_us)
 		return;
-	identity_free(&hang->identity);
-	hang->identity = identity_copy(&identity);
+	identity_replace(&hang->identity, identity_of(row));
 	hang->sample = hangs->sample;
 	hang->lasts = false;
 	hang->pid = row->pid;

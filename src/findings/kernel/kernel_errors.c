@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "findings/kernel/kernel_errors.h"
 
-/* NULL if it is new, and there are `limit` already. */
-static struct kernel_error *get(struct kernel_errors *errors, const char *message, const char *comm,
-				size_t limit)
+/* NULL if the error is new, and the table already has `limit` errors. */
+static struct kernel_error *find_or_add(struct kernel_errors *errors, const char *message,
+					const char *comm, size_t limit)
 {
 	struct buffer *key = &errors->key;
 	struct kernel_error *error;
@@ -14,24 +14,22 @@ static struct kernel_error *get(struct kernel_errors *errors, const char *messag
 	HASH_FIND(hh, errors->all, key->data, key->length, error);
 	if (error || HASH_COUNT(errors->all) >= limit)
 		return error;
-	error = xcalloc(1, sizeof(*error) + key->length);
+	HASH_ADD_NEW(errors->all, error, key);
 	error->message = message ? xstrdup(message) : NULL;
 	error->kind = kernel_message_kind(message);
 	error->identity.comm = xstrdup(comm ? comm : "");
 	error->tid = error->pid = UNKNOWN;
-	memcpy(error->key, key->data, key->length);
-	HASH_ADD_KEYPTR(hh, errors->all, error->key, key->length, error);
 	return error;
 }
 
 static void add_report(struct kernel_errors *errors, const struct row *row)
 {
 	const char *message = row->message ? row->message : "a report";
-	struct kernel_error *error = get(errors, message, row->comm, MAX_KERNEL_ERRORS / 2);
+	struct kernel_error *error = find_or_add(errors, message, row->comm, MAX_KERNEL_ERRORS / 2);
 
 	/* One warning in many programs must not crowd out another. */
 	if (!error)
-		error = get(errors, message, NULL, MAX_KERNEL_ERRORS);
+		error = find_or_add(errors, message, NULL, MAX_KERNEL_ERRORS);
 	errors->reports[kernel_message_kind(message)]++;
 	if (!error) {
 		errors->dropped++;
@@ -83,7 +81,7 @@ void kernel_errors_finish(struct kernel_errors *errors)
 		unexplained &= errors->reports[kind] ? ~report_types[kind].taint : ~UINT64_C(0);
 	if (!unexplained)
 		return;
-	error = get(errors, NULL, NULL, SIZE_MAX);
+	error = find_or_add(errors, NULL, NULL, SIZE_MAX);
 	error->count = 1;
 	error->taint = unexplained;
 	error->time_us = errors->tainted_us;

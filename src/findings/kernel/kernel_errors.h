@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * The kernel's reports, counted by what they say and whom they name; and the taint that it gains.
- */
+/* The kernel's reports, counted by message and Comm, and the taint that the kernel gains. */
 #pragma once
 
 #include "findings/identity.h"
@@ -13,10 +11,10 @@
 struct kernel_error {
 	char *message; /* NULL for a taint that no report explains */
 	enum report_kind kind;
-	uint64_t taint; /* that taint's bits */
+	uint64_t taint; /* without a message, the unexplained bits */
 	int64_t count;
 
-	/* Of the latest. The identity's Comm is the thread's, and empty if none is named. */
+	/* Of the latest report. The identity's Comm is the thread's, and empty if none is named. */
 	struct identity identity;
 	int64_t tid;
 	int64_t pid;
@@ -28,7 +26,7 @@ struct kernel_error {
 
 /* All zeroes is empty. */
 struct kernel_errors {
-	struct kernel_error *all; /* linked by hh.next, at the end by kind, and then as they came */
+	struct kernel_error *all; /* linked by hh.next; sorted by kind once finished */
 	int64_t dropped;	  /* reports beyond MAX_KERNEL_ERRORS different ones */
 	int64_t reports[REPORT_KINDS + 1];
 
@@ -44,7 +42,7 @@ void kernel_errors_begin_run(struct kernel_errors *errors);
 /* Takes every row. */
 void kernel_errors_add(struct kernel_errors *errors, const struct row *row);
 
-/* Once, after the last. */
+/* Once, after the last row. */
 void kernel_errors_finish(struct kernel_errors *errors);
 void kernel_errors_free(struct kernel_errors *errors);
 

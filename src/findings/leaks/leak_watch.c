@@ -2,10 +2,13 @@
 #include "findings/leaks/leak_watch.h"
 
 #include "base/hash.h"
-#include "model/measured.h"
 
 #define INIT_PID 1
 
+/*
+ * The live children of one parent. Init adopts orphans, and its children are counted by program, so
+ * that a boot is not reported as a leak of processes.
+ */
 struct family {
 	int64_t key; /* the parent's PID; for init's children, below zero */
 	struct identity identity;
@@ -17,94 +20,6 @@ struct family {
 	bool has_parent_row;
 	bool wanted;
 };
-
-static void set_identity(struct family *family, struct identity identity)
-{
-	if (family->identity.comm && !identity_compare(&family->identity, &identity))
-		return;
-	identity_free(&family->identity);
-	family->identity = identity_copy(&identity);
-}
-
-static void add_child(struct families *families, const struct row *row, bool wanted)
-{
-	bool of_init = row->ppid <= INIT_PID;
-	int64_t key = of_init ? -1 - (int64_t)text_hash(row_program(row)) : row->ppid;
-	struct family *family = sorted_get(&families->by_parent, key, sizeof(*family));
-
-	family->wanted |= wanted;
-	if (family->children++ && row->start_us <= family->youngest_us)
-		return;
-	family->youngest_us = row->start_us;
-	keep_text(&family->child, row_program(row));
-	if (of_init)
-		set_identity(family, identity_of(row));
-	else if (!family->identity.comm) /* until the parent's own row says more */
-		set_identity(family,
-			     (struct identity){ .comm = row->parent_comm ? row->parent_comm : "" });
-}
-
-/* Takes live rows. A family is wanted if its parent or any child is. */
-static void families_add(struct families *families, const struct row *row, bool wanted)
-{
-	struct family *own = sorted_find(&families->by_parent, row->pid, sizeof(*own));
-
-	if (own) {
-		set_identity(own, identity_of(row));
-		own->has_parent_row = true;
-		own->wanted |= wanted;
-	}
-	if (known(row->ppid))
-		add_child(families, row, wanted);
-}
-
-static void family_free(struct family *family)
-{
-	identity_free(&family->identity);
-	free(family->child);
-}
-
-/* When a parent dies, its children go to another. They are not gone, so that is no reading of 0. */
-static bool has_reading(const struct family *family, struct leaks *leaks)
-{
-	if (family->children)
-		return family->wanted;
-	return (family->has_parent_row || family->key < 0) && leaks_follows(leaks, family->key);
-}
-
-/* Gives the detector a reading of each family. */
-static void families_end_sample(struct families *families, struct leaks *leaks, int64_t now_us)
-{
-	struct family *all = families->by_parent.at;
-	size_t kept = 0;
-
-	for (size_t i = 0; i < families->by_parent.count; i++) {
-		struct family *family = &all[i];
-
-		if (has_reading(family, leaks))
-			leaks_add(leaks, &(struct leak_reading){ .key = family->key,
-								 .start_us = UNKNOWN,
-								 .identity = family->identity,
-								 .child = family->child,
-								 .time_us = now_us,
-								 .level = family->children });
-		if (family->children)
-			all[kept++] = (struct family){ .key = family->key,
-						       .identity = family->identity,
-						       .child = family->child };
-		else
-			family_free(family);
-	}
-	families->by_parent.count = kept;
-}
-
-static void families_clear(struct families *families)
-{
-	for (size_t i = 0; i < families->by_parent.count; i++)
-		family_free((struct family *)families->by_parent.at + i);
-	free(families->by_parent.at);
-	*families = (struct families){ 0 };
-}
 
 void leak_watch_init(struct leak_watch *watch)
 {
@@ -153,14 +68,33 @@ static void add_live(struct leak_watch *watch, const struct row *row)
 		add_level(&watch->of[LEAK_ZOMBIES], &reading, row->zombies);
 }
 
-static void add_machine(struct leak_watch *watch, const struct row *row)
+/* Counts a live process as the parent of its own family, and as a child in its parent's. */
+static void add_to_families(struct leak_watch *watch, const struct row *row, bool wanted)
 {
-	struct leaks *leaks = &watch->of[LEAK_KERNEL];
+	struct family *family = sorted_find(&watch->families, row->pid, sizeof(*family));
+	const struct identity identity = identity_of(row);
+	bool of_init = row->ppid <= INIT_PID;
+	int64_t key;
 
-	leaks_add(leaks, &(struct leak_reading){ .start_us = UNKNOWN,
-						 .identity.comm = "The kernel",
-						 .time_us = row->time_us,
-						 .level = row->slab_unreclaimable });
+	if (family) {
+		identity_update(&family->identity, &identity);
+		family->has_parent_row = true;
+		family->wanted |= wanted;
+	}
+	if (!known(row->ppid))
+		return;
+	key = of_init ? -1 - (int64_t)text_hash(row_program(row)) : row->ppid;
+	family = sorted_get(&watch->families, key, sizeof(*family));
+	family->wanted |= wanted;
+	if (family->children++ && row->start_us <= family->youngest_us)
+		return;
+	family->youngest_us = row->start_us;
+	keep_text(&family->child, row_program(row));
+	if (of_init)
+		identity_update(&family->identity, &identity);
+	else if (!family->identity.comm) /* until the parent's own row says more */
+		identity_replace(&family->identity,
+				 (struct identity){ .comm = row->parent_comm ?: "" });
 }
 
 void leak_watch_add(struct leak_watch *watch, const struct row *row, bool wanted)
@@ -168,11 +102,15 @@ void leak_watch_add(struct leak_watch *watch, const struct row *row, bool wanted
 	bool live = row->kind == ROW_LIVE && !row_is_stuck_in_exit(row);
 
 	if (row->kind == ROW_MACHINE)
-		add_machine(watch, row);
+		leaks_add(&watch->of[LEAK_KERNEL],
+			  &(struct leak_reading){ .start_us = UNKNOWN,
+						  .identity.comm = "The kernel",
+						  .time_us = row->time_us,
+						  .level = row->slab_unreclaimable });
 	if (!row_is_process(row) || (!known(row->memory.anonymous) && row_is_kernel_thread(row)))
 		return;
 	if (live)
-		families_add(&watch->families, row, wanted);
+		add_to_families(watch, row, wanted);
 	if (live && wanted) {
 		add_live(watch, row);
 		return;
@@ -184,23 +122,61 @@ void leak_watch_add(struct leak_watch *watch, const struct row *row, bool wanted
 		leaks_end_history(&watch->of[LEAK_PROCESSES], row->pid, row->start_us);
 }
 
+static void family_free(struct family *family)
+{
+	identity_free(&family->identity);
+	free(family->child);
+}
+
+/* A dead parent's children are reparented, not gone, so its family gives no reading of 0. */
+static bool has_reading(const struct family *family, struct leaks *leaks)
+{
+	if (family->children)
+		return family->wanted;
+	return (family->has_parent_row || family->key < 0) && leaks_follows(leaks, family->key);
+}
+
 void leak_watch_end_sample(struct leak_watch *watch, int64_t now_us)
 {
-	families_end_sample(&watch->families, &watch->of[LEAK_PROCESSES], now_us);
+	struct leaks *leaks = &watch->of[LEAK_PROCESSES];
+	struct family *all = watch->families.at;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < watch->families.count; i++) {
+		struct family *family = &all[i];
+
+		if (has_reading(family, leaks))
+			leaks_add(leaks, &(struct leak_reading){ .key = family->key,
+								 .start_us = UNKNOWN,
+								 .identity = family->identity,
+								 .child = family->child,
+								 .time_us = now_us,
+								 .level = family->children });
+		if (family->children)
+			all[kept++] = (struct family){ .key = family->key,
+						       .identity = family->identity,
+						       .child = family->child };
+		else
+			family_free(family);
+	}
+	watch->families.count = kept;
 	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
 		leaks_end_sample(&watch->of[kind], now_us);
 }
 
 void leak_watch_finish(struct leak_watch *watch)
 {
-	families_clear(&watch->families);
+	for (size_t i = 0; i < watch->families.count; i++)
+		family_free((struct family *)watch->families.at + i);
+	free(watch->families.at);
+	watch->families = (struct sorted){ 0 };
 	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
 		leaks_finish(&watch->of[kind]);
 }
 
 void leak_watch_free(struct leak_watch *watch)
 {
-	families_clear(&watch->families);
+	leak_watch_finish(watch);
 	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
 		leaks_free(&watch->of[kind]);
 }
@@ -220,7 +196,7 @@ bool leak_watch_explains(const struct leak_watch *watch, const struct leak *leak
 		for (size_t i = 0; i < leaks->count; i++) {
 			const struct leak *other = &leaks->at[i];
 
-			/* One that ended earlier has given all of it back. */
+			/* A leak whose process ended earlier has given its slab back. */
 			if (other->last_us >= leak->growth.to.time_us)
 				owned_kb +=
 					rise_of(other) * (double)leak_types[other->kind].kernel_kb;
@@ -237,13 +213,4 @@ uint64_t leak_watch_problems(const struct leak_watch *watch)
 	       (memory->any_unreadable ? UNREAD_MEMORY : 0) |
 	       (watch->of[LEAK_FILES].any_unreadable ? NO_OPEN_FILES : 0) |
 	       (kernel->any_judged && !kernel->any_unreadable ? 0 : TOO_SHORT_FOR_SLAB);
-}
-
-int64_t leak_watch_dropped(const struct leak_watch *watch)
-{
-	int64_t dropped = 0;
-
-	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
-		dropped += watch->of[kind].dropped;
-	return dropped;
 }

@@ -4,12 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "model/measured.h"
 #include "model/names.h"
 
 /* Where exits are not watched, a process is taken to have ended after so long without a row. */
-#define PATIENCE_SAMPLES 16
-#define PATIENCE_US (30 * US_PER_S)
+#define GONE_AFTER_SAMPLES 16
+#define GONE_AFTER_US (30 * US_PER_S)
 
 const struct leak_type leak_types[LEAK_KINDS] = {
 	[LEAK_MEMORY] = { "memory", 1024, TOO_SHORT_FOR_LEAKS | UNREAD_MEMORY, 0 },
@@ -19,8 +18,8 @@ const struct leak_type leak_types[LEAK_KINDS] = {
 	[LEAK_KERNEL] = { "kernel", 8192, NO_MACHINE_ROWS | TOO_SHORT_FOR_SLAB, 0 },
 };
 
-/* What is kept only once the level has changed. */
-struct changing {
+/* Allocated for an owner only once its level has changed. */
+struct level_history {
 	struct trend trend;
 	struct identity identity;
 	char *child;
@@ -28,13 +27,13 @@ struct changing {
 };
 
 /* One owner while it runs one program. The recorder has two for each process: keep it small. */
-struct followed {
+struct owner {
 	int64_t key;
 	int64_t start_us;
 	int64_t first_us;
 	int64_t last_us;
-	int64_t level; /* of all readings, until there is `changing` */
-	struct changing *changing;
+	int64_t level; /* of all readings, until there is a `history` */
+	struct level_history *history;
 	int32_t rows; /* 0 once it has been judged */
 	int32_t rows_unread;
 	uint32_t program_hash;
@@ -57,7 +56,7 @@ static void keep_fastest(struct leaks *leaks)
 		identity_free(&leaks->at[--leaks->count].identity);
 }
 
-/* Returns whether it was another run of one that is listed. Processes side by side stay apart. */
+/* Merges a leak into that of another life of its program, unless they overlap. True if merged. */
 static bool merge_leak(struct leaks *leaks, const struct leak *leak)
 {
 	for (size_t i = 0; i < leaks->count; i++) {
@@ -79,25 +78,24 @@ static bool merge_leak(struct leaks *leaks, const struct leak *leak)
 	return false;
 }
 
-static void add_leak(struct leaks *leaks, const struct followed *process, struct growth growth)
+static void add_leak(struct leaks *leaks, const struct owner *owner, struct growth growth)
 {
-	const struct changing *changing = process->changing;
+	const struct level_history *history = owner->history;
 	bool brief = growth.to.time_us - growth.from.time_us <= WARM_UP_US;
-	bool young =
-		!known(process->start_us) || growth.from.time_us - process->start_us <= WARM_UP_US;
+	bool young = !known(owner->start_us) || growth.from.time_us - owner->start_us <= WARM_UP_US;
 	struct leak leak = {
 		.kind = leaks->kind,
-		.identity = changing->identity,
-		.pid = process->key > 0 ? process->key : UNKNOWN,
+		.identity = history->identity,
+		.pid = owner->key > 0 ? owner->key : UNKNOWN,
 		.growth = growth,
-		.may_be_warm_up = brief && (young || changing->slow_to_collect) &&
-				  leaks->kind != LEAK_ZOMBIES,
+		.may_be_warm_up =
+			brief && (young || history->slow_to_collect) && leaks->kind != LEAK_ZOMBIES,
 		.lives = 1,
-		.first_us = process->first_us,
-		.last_us = process->last_us,
+		.first_us = owner->first_us,
+		.last_us = owner->last_us,
 	};
 
-	snprintf(leak.child, sizeof(leak.child), "%s", changing->child ? changing->child : "");
+	snprintf(leak.child, sizeof(leak.child), "%s", history->child ? history->child : "");
 	if ((brief && name_is_batch_tool(identity_name(&leak.identity))) ||
 	    merge_leak(leaks, &leak))
 		return;
@@ -108,102 +106,100 @@ static void add_leak(struct leaks *leaks, const struct followed *process, struct
 		keep_fastest(leaks);
 }
 
-/* Leaves it empty. */
-static void judge(struct leaks *leaks, struct followed *process)
+/* Lists the owner's leak if it has one, and resets the owner. */
+static void judge(struct leaks *leaks, struct owner *owner)
 {
 	struct growth growth;
 
-	if (process->rows >= TREND_MIN_POINTS &&
-	    process->last_us - process->first_us >= TREND_MIN_US) {
-		/* A leak need take up only a quarter of the history, and could hide in that. */
-		bool readable = (int64_t)process->rows_unread * 4 < process->rows &&
-				process->rows - process->rows_unread >= TREND_MIN_POINTS;
+	if (owner->rows >= TREND_MIN_POINTS && owner->last_us - owner->first_us >= TREND_MIN_US) {
+		/*
+		 * A leak can be just a quarter of the history, so that much unread could hide it.
+		 */
+		bool readable = (int64_t)owner->rows_unread * 4 < owner->rows &&
+				owner->rows - owner->rows_unread >= TREND_MIN_POINTS;
 
 		leaks->any_judged = true;
 		leaks->any_unreadable |= !readable;
 	}
-	if (process->changing) {
-		if (trend_is_leak(&process->changing->trend, leak_types[leaks->kind].min_rise,
+	if (owner->history) {
+		if (trend_is_leak(&owner->history->trend, leak_types[leaks->kind].min_rise,
 				  &growth))
-			add_leak(leaks, process, growth);
-		identity_free(&process->changing->identity);
-		free(process->changing->child);
-		free(process->changing);
+			add_leak(leaks, owner, growth);
+		identity_free(&owner->history->identity);
+		free(owner->history->child);
+		free(owner->history);
 	}
-	*process = (struct followed){ .key = process->key };
+	*owner = (struct owner){ .key = owner->key };
 }
 
-static void add_level(struct followed *process, const struct leak_reading *reading)
+static void add_level(struct owner *owner, const struct leak_reading *reading)
 {
-	int32_t readings = process->rows - process->rows_unread;
-	struct changing *changing = process->changing;
+	int32_t readings = owner->rows - owner->rows_unread;
+	struct level_history *history = owner->history;
 
-	if (!changing && (!readings || reading->level == process->level)) {
-		process->level = reading->level;
+	if (!history && (!readings || reading->level == owner->level)) {
+		owner->level = reading->level;
 		return;
 	}
-	if (!changing) {
-		process->changing = changing = xcalloc(1, sizeof(*changing));
-		changing->slow_to_collect = name_is_slow_to_collect(
+	if (!history) {
+		owner->history = history = xcalloc(1, sizeof(*history));
+		history->slow_to_collect = name_is_slow_to_collect(
 			reading->exe ? reading->exe : reading->identity.comm);
-		trend_begin_level(&changing->trend, process->level, readings, process->first_us,
-				  process->last_us);
+		trend_begin_level(&history->trend, owner->level, readings, owner->first_us,
+				  owner->last_us);
 	}
-	if (!changing->identity.comm || identity_compare(&changing->identity, &reading->identity)) {
-		identity_free(&changing->identity);
-		changing->identity = identity_copy(&reading->identity);
-	}
-	keep_text(&changing->child, reading->child);
-	trend_add(&changing->trend, (struct trend_point){ reading->time_us, reading->level });
+	identity_update(&history->identity, &reading->identity);
+	keep_text(&history->child, reading->child);
+	trend_add(&history->trend, (struct trend_point){ reading->time_us, reading->level });
 }
 
 void leaks_add(struct leaks *leaks, const struct leak_reading *reading)
 {
-	struct followed *process = sorted_get(&leaks->followed, reading->key, sizeof(*process));
+	struct owner *owner = sorted_get(&leaks->followed, reading->key, sizeof(*owner));
 
-	if (process->start_us != reading->start_us ||
-	    process->program_hash != reading->program_hash || process->rows == INT32_MAX)
-		judge(leaks, process);
-	if (!process->rows) {
-		process->start_us = reading->start_us;
-		process->program_hash = reading->program_hash;
-		process->first_us = reading->time_us;
+	if (owner->start_us != reading->start_us || owner->program_hash != reading->program_hash ||
+	    owner->rows == INT32_MAX)
+		judge(leaks, owner);
+	if (!owner->rows) {
+		owner->start_us = reading->start_us;
+		owner->program_hash = reading->program_hash;
+		owner->first_us = reading->time_us;
 	}
 	if (known(reading->level))
-		add_level(process, reading);
-	process->rows++;
-	process->rows_unread += !known(reading->level);
-	process->last_us = reading->time_us;
-	process->samples_missed = 0;
+		add_level(owner, reading);
+	owner->rows++;
+	owner->rows_unread += !known(reading->level);
+	owner->last_us = reading->time_us;
+	owner->samples_missed = 0;
 }
 
 bool leaks_follows(struct leaks *leaks, int64_t key)
 {
-	return sorted_find(&leaks->followed, key, sizeof(struct followed));
+	return sorted_find(&leaks->followed, key, sizeof(struct owner));
 }
 
 void leaks_end_history(struct leaks *leaks, int64_t key, int64_t start_us)
 {
-	struct followed *process = sorted_find(&leaks->followed, key, sizeof(*process));
+	struct owner *owner = sorted_find(&leaks->followed, key, sizeof(*owner));
 
-	if (process && (process->start_us == start_us || !known(process->start_us)))
-		judge(leaks, process);
+	if (owner && (owner->start_us == start_us || !known(owner->start_us)))
+		judge(leaks, owner);
 }
 
 void leaks_end_sample(struct leaks *leaks, int64_t now_us)
 {
-	struct followed *processes = leaks->followed.at;
+	struct owner *owners = leaks->followed.at;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < leaks->followed.count; i++) {
-		struct followed *process = &processes[i];
+		struct owner *owner = &owners[i];
 
-		if (process->samples_missed <= PATIENCE_SAMPLES)
-			process->samples_missed++;
-		else if (process->last_us < now_us - PATIENCE_US)
-			judge(leaks, process);
-		if (process->rows)
-			processes[kept++] = *process;
+		if (owner->samples_missed <= GONE_AFTER_SAMPLES)
+			owner->samples_missed++;
+		else if (owner->last_us < now_us - GONE_AFTER_US)
+			judge(leaks, owner);
+		if (owner->rows)
+			owners[kept++] = *owner;
 	}
 	leaks->followed.count = kept;
 }
@@ -211,7 +207,7 @@ void leaks_end_sample(struct leaks *leaks, int64_t now_us)
 void leaks_finish(struct leaks *leaks)
 {
 	for (size_t i = 0; i < leaks->followed.count; i++)
-		judge(leaks, (struct followed *)leaks->followed.at + i);
+		judge(leaks, (struct owner *)leaks->followed.at + i);
 	leaks->followed.count = 0;
 	keep_fastest(leaks);
 }

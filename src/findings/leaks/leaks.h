@@ -25,7 +25,7 @@ struct leak_type {
 	const char *name;    /* in JSON, and for --no-leaks-of */
 	int64_t min_rise;    /* in kB, or else a count */
 	uint64_t spoiled_by; /* the problems with which such a leak may be missed */
-	int64_t kernel_kb;   /* the most slab that one of these is taken to hold */
+	int64_t kernel_kb;   /* the most slab that one file or process is taken to hold */
 };
 
 extern const struct leak_type leak_types[LEAK_KINDS];
@@ -33,7 +33,7 @@ extern const struct leak_type leak_types[LEAK_KINDS];
 /* How much of something one owner has. */
 struct leak_reading {
 	int64_t key;	  /* the owner's PID. If no process owns it, any number below 1. */
-	int64_t start_us; /* another of these, or of the next, begins a new history */
+	int64_t start_us; /* a change in this or in `program_hash` begins a new history */
 	uint32_t program_hash;
 	struct identity identity;
 	const char *exe;   /* or NULL */
@@ -50,13 +50,13 @@ struct leak {
 	struct growth growth;
 	bool may_be_warm_up;
 
-	/* A program that is restarted may leak in each run. The above is of the fastest. */
+	/* A restarted program may leak in each life. `pid` and `growth` are the fastest's. */
 	int64_t lives;
 	int64_t first_us;
 	int64_t last_us;
 };
 
-/* All zeroes but for its kind is empty. */
+/* To initialise, zero it and set `kind`. */
 struct leaks {
 	enum leak_kind kind;
 	struct sorted followed; /* by key */
@@ -66,13 +66,13 @@ struct leaks {
 	size_t count;
 	int64_t dropped;     /* beyond MAX_LEAKS */
 	bool any_judged;     /* some owner was followed for long enough */
-	bool any_unreadable; /* one lived that long, but too many of its readings are UNKNOWN */
+	bool any_unreadable; /* some such owner had too many UNKNOWN readings */
 };
 
 void leaks_add(struct leaks *leaks, const struct leak_reading *reading);
 bool leaks_follows(struct leaks *leaks, int64_t key);
 
-/* Judges that owner's history now. One that was begun without a `start_us` matches any. */
+/* Judges an owner's history now. A history begun without a `start_us` matches any. */
 void leaks_end_history(struct leaks *leaks, int64_t key, int64_t start_us);
 void leaks_end_sample(struct leaks *leaks, int64_t now_us);
 

@@ -28,7 +28,6 @@ void trend_begin_level(struct trend *trend, int64_t level, int32_t readings, int
 
 void trend_add(struct trend *trend, struct trend_point point)
 {
-
 	if (trend->count && trend->in_last < trend->span) {
 		int32_t last = trend->count - 1;
 
@@ -51,7 +50,7 @@ void trend_add(struct trend *trend, struct trend_point point)
 	trend->highs[trend->count++] = point.level;
 }
 
-/* A warm-up does not rise in its last part, nor a step in more than one. */
+/* Each quarter must rise: a warm-up is flat in the last, and a single step rises in only one. */
 static bool rises_throughout(const struct trend_point *floor, int32_t count, int64_t min_rise)
 {
 	int64_t total = floor[count - 1].level - floor[0].level;
@@ -75,7 +74,7 @@ static int compare_rates(const void *a, const void *b)
 	return (*left > *right) - (*left < *right);
 }
 
-/* The median slope of all pairs of points, since the last one may be high on a tooth. */
+/* The median slope of all pairs of points, since the last point may be the peak of a sawtooth. */
 static double median_rate(const struct trend_point *floor, int32_t count)
 {
 	double rates[TREND_POINTS * TREND_POINTS / 2] = { 0 };
@@ -92,7 +91,7 @@ static double median_rate(const struct trend_point *floor, int32_t count)
 
 bool trend_is_leak(const struct trend *trend, int64_t min_rise, struct growth *growth)
 {
-	/* The level that it never again falls below. A sawtooth's is flat. */
+	/* At each point, the lowest level from there on. A sawtooth has a flat floor. */
 	struct trend_point floor[TREND_POINTS];
 	int32_t count = trend->count, shortest = MAX(TREND_MIN_POINTS, count / 4);
 	int64_t earlier_high = 0;
@@ -103,7 +102,7 @@ bool trend_is_leak(const struct trend *trend, int64_t min_rise, struct growth *g
 	for (int32_t i = count - 1; i--;)
 		floor[i] = lower(trend->lows[i], floor[i + 1]);
 
-	/* It may have begun late; but a sawtooth's last tooth reaches no new height. */
+	/* A leak may begin late, but must pass the earlier highs, unlike a sawtooth's last rise. */
 	for (int32_t from = 0; from + shortest <= count; from++) {
 		int64_t halfway = floor[from].level / 2 + floor[count - 1].level / 2;
 

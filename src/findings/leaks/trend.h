@@ -6,7 +6,7 @@
 
 #define TREND_POINTS 32
 
-/* With less than these, nothing is a leak. */
+/* A leak needs at least this many points, over at least this long. */
 #define TREND_MIN_POINTS 6
 #define TREND_MIN_US (2 * US_PER_S)
 
@@ -31,10 +31,10 @@ struct growth {
 	double per_second;
 };
 
-/* Gives an empty trend so many equal readings, evenly spaced. */
+/* Gives an empty trend `readings` equal readings, evenly spaced. */
 void trend_begin_level(struct trend *trend, int64_t level, int32_t readings, int64_t from_us,
 		       int64_t to_us);
 void trend_add(struct trend *trend, struct trend_point point);
 
-/* docs/findings.md has the rule. */
+/* docs/memory.md has the rule for leaks. */
 bool trend_is_leak(const struct trend *trend, int64_t min_rise, struct growth *growth);

@@ -9,7 +9,7 @@
 #define SHELL_SIGNAL_BASE 128 /* a shell, or a JVM, exits with this plus the signal */
 #define KSELFTEST_SKIP 4
 #define AUTOMAKE_SKIP 77
-#define SETTLED_US (600 * US_PER_S) /* a service that is asked to stop after this long was well */
+#define SETTLED_US (600 * US_PER_S)	 /* a request to stop after this long is no failure */
 #define MAX_BACK_OFF_US (360 * US_PER_S) /* Kubernetes waits five minutes */
 
 static bool is_request_to_stop(int64_t signal)
@@ -36,7 +36,7 @@ static enum life_kind kind_of_stop(const struct life *life, const struct row *ro
 		return LIFE_GOOD;
 	if (!is_request_to_stop(signal))
 		return known(life->killer) && life->killer != row->pid ? LIFE_STOPPED : LIFE_BAD;
-	/* Without a sender these two come from the terminal. */
+	/* Without a sender, SIGINT and SIGHUP come from the terminal. */
 	if (signal != SIGTERM && !known(life->killer))
 		return LIFE_GOOD;
 	if (is_copy_of_parent(row, life->orphan) || life->death_us - life->start_us > SETTLED_US)
@@ -91,8 +91,10 @@ bool life_replaces(const struct life *life, const struct life *stopped)
 		return false;
 	if (life->starter == stopped->starter || (life->managed && stopped->managed))
 		return true;
-	/* One killer, behind wrappers. But orphans are asked to stop whenever a job or a login
-	 * ends. */
+	/*
+	 * Wrappers hide a common starter, so a common killer counts too. But not for orphans that
+	 * were asked to stop, which happens whenever a job or a login ends.
+	 */
 	return known(life->killer) && life->killer == stopped->killer &&
 	       !(life->orphan && is_request_to_stop(life->exit_reason.signal));
 }

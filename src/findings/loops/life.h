@@ -8,7 +8,7 @@
 enum life_kind {
 	LIFE_GOOD,
 	LIFE_BAD,
-	/* By another process. That is bad if it keeps being replaced, as under a watchdog. */
+	/* Ended by another process. Bad if the program keeps being replaced, as by a watchdog. */
 	LIFE_STOPPED,
 };
 
@@ -22,11 +22,11 @@ struct life {
 	int64_t death_us;
 	int64_t cpu_ns;
 	struct exit_reason exit_reason;
-	struct crash_site site; /* unless it is good; borrowed from the row */
+	struct crash_site site; /* empty for LIFE_GOOD; its texts are the row's */
 };
 
-/* From an exit row. */
+/* Takes an exit row. */
 struct life life_from_row(const struct row *row);
 
-/* Whether it was started in place of one that had been stopped. */
+/* Whether `life` was started as the replacement of `stopped`. */
 bool life_replaces(const struct life *life, const struct life *stopped);

@@ -9,22 +9,22 @@
 #define MAX_PARENTS 4096
 #define LOOPS_SPARED 16
 
-/* A series that has had only good runs. Most are such, so it is kept small. */
-struct good_entry {
+/* A series that has had only good lives. Most series are such, so the struct is small. */
+struct good_series {
 	UT_hash_handle hh;
 	struct tally tally;
 	char key[];
 };
 
-/* A series that has had another run. */
+/* A series that has had a life that was not good. */
 struct tracked_series {
 	UT_hash_handle hh;
 	struct series series;
 	const char *parent_comm; /* in `key` */
 	int64_t boot;
 	bool wanted;
-	int64_t lives_counted; /* by what loops_add() has returned */
-	size_t parents;	       /* that point here */
+	int64_t lives_counted; /* the sum of what loops_add() has returned */
+	size_t parents;	       /* how many struct parent point here */
 	char key[];
 };
 
@@ -34,15 +34,15 @@ struct parent {
 	int64_t pid;
 	int64_t status; /* as a shell would pass it on */
 	int64_t time_us;
-	struct tracked_series *entry; /* the child's, or NULL */
-	size_t depth;		      /* the wrappers in between */
+	struct tracked_series *tracked; /* the child's, or NULL */
+	size_t depth;			/* the wrappers in between */
 };
 
 struct loops {
-	/* Apart, so that no number of good programs can push out a bad one. */
-	struct good_entry *good;
-	/* In both, the one that was used longest ago is first. */
-	struct tracked_series *entries;
+	/* Good series have their own table, so that they cannot evict a bad one. */
+	struct good_series *good;
+	/* `tracked` and `parents` have the least recently used first. */
+	struct tracked_series *tracked;
 	struct parent *parents;
 
 	int64_t boot;
@@ -57,10 +57,10 @@ struct loops *loops_new(void)
 	return xcalloc(1, sizeof(struct loops));
 }
 
-static void entry_free(struct tracked_series *entry)
+static void tracked_free(struct tracked_series *tracked)
 {
-	series_release(&entry->series);
-	free(entry);
+	series_release(&tracked->series);
+	free(tracked);
 }
 
 void loops_free(struct loops *loops)
@@ -68,51 +68,51 @@ void loops_free(struct loops *loops)
 	if (!loops)
 		return;
 	HASH_RELEASE(loops->good, free);
-	HASH_RELEASE(loops->entries, entry_free);
+	HASH_RELEASE(loops->tracked, tracked_free);
 	HASH_RELEASE(loops->parents, free);
 	buffer_free(&loops->key);
 	free(loops);
 }
 
-static int64_t loop_lives(const struct tracked_series *entry)
+static int64_t loop_lives(const struct tracked_series *tracked)
 {
 	const struct history *histories[MAX_INSTANCES];
 	int64_t lives = 0;
 
-	for (size_t count = series_loops(&entry->series, histories); count--;)
+	for (size_t count = series_loops(&tracked->series, histories); count--;)
 		lives += history_loop_lives(histories[count]);
 	return lives;
 }
 
-static void move_to_end(struct loops *loops, struct tracked_series *entry)
+static void move_to_end(struct loops *loops, struct tracked_series *tracked)
 {
-	unsigned int length = entry->hh.keylen;
+	unsigned int length = tracked->hh.keylen;
 
-	if (!entry->hh.next)
+	if (!tracked->hh.next)
 		return;
-	HASH_REMOVE(loops->entries, entry);
-	HASH_ADD_KEYPTR(hh, loops->entries, entry->key, length, entry);
+	HASH_REMOVE(loops->tracked, tracked);
+	HASH_ADD_KEYPTR(hh, loops->tracked, tracked->key, length, tracked);
 }
 
-/* Drops the series that ran longest ago, passing over a few loops to find one that is none. */
-static void make_room(struct loops *loops)
+/* Drops the least recently used series, but passes over up to LOOPS_SPARED that are loops. */
+static void evict_series(struct loops *loops)
 {
 	struct tracked_series *victim;
 
-	for (int spared = 0; spared < LOOPS_SPARED && loop_lives(loops->entries); spared++)
-		move_to_end(loops, loops->entries);
-	victim = loops->entries;
+	for (int spared = 0; spared < LOOPS_SPARED && loop_lives(loops->tracked); spared++)
+		move_to_end(loops, loops->tracked);
+	victim = loops->tracked;
 	if (loop_lives(victim))
 		loops->dropped++;
 	else if (victim->series.all.current.lives || victim->series.all.held)
 		loops->forgotten++;
 	for (struct parent *parent = loops->parents; victim->parents; parent = parent->hh.next)
-		if (parent->entry == victim) {
-			parent->entry = NULL;
+		if (parent->tracked == victim) {
+			parent->tracked = NULL;
 			victim->parents--;
 		}
-	HASH_REMOVE(loops->entries, victim);
-	entry_free(victim);
+	HASH_REMOVE(loops->tracked, victim);
+	tracked_free(victim);
 }
 
 static void make_key(struct loops *loops, const struct row *row)
@@ -127,9 +127,9 @@ static void make_key(struct loops *loops, const struct row *row)
 		buffer_append(&loops->key, &loops->boot, sizeof(loops->boot));
 }
 
-static struct good_entry *find_good(const struct loops *loops)
+static struct good_series *find_good(const struct loops *loops)
 {
-	struct good_entry *good;
+	struct good_series *good;
 
 	HASH_FIND(hh, loops->good, loops->key.data, loops->key.length, good);
 	return good;
@@ -137,37 +137,34 @@ static struct good_entry *find_good(const struct loops *loops)
 
 static void count_good_life(struct loops *loops, const struct life *life)
 {
-	struct good_entry *good = find_good(loops);
+	struct good_series *good = find_good(loops);
 
 	if (!good) {
-		/* Forgetting good runs hides no loop. A failing one is then found sooner. */
+		/* Forgetting good lives hides no loop; a failing loop is only found sooner. */
 		if (HASH_COUNT(loops->good) == MAX_GOOD_SERIES)
 			HASH_RELEASE(loops->good, free);
-		good = xcalloc(1, sizeof(*good) + loops->key.length);
-		memcpy(good->key, loops->key.data, loops->key.length);
-		HASH_ADD_KEYPTR(hh, loops->good, good->key, loops->key.length, good);
+		HASH_ADD_NEW(loops->good, good, &loops->key);
 	}
 	tally_add(&good->tally, life->starter);
 }
 
-/* It takes over the count of the good runs. */
-static struct tracked_series *add_entry(struct loops *loops, const struct row *row)
+/* The new series replaces the row's good_series, and takes over its tally. */
+static struct tracked_series *start_tracking(struct loops *loops, const struct row *row)
 {
-	struct tracked_series *entry = xcalloc(1, sizeof(*entry) + loops->key.length);
-	struct good_entry *good = find_good(loops);
+	struct tracked_series *tracked;
+	struct good_series *good = find_good(loops);
 
-	if (HASH_COUNT(loops->entries) == MAX_SERIES)
-		make_room(loops);
-	memcpy(entry->key, loops->key.data, loops->key.length);
-	entry->parent_comm = entry->key + loops->parent_comm_at;
-	entry->boot = loops->boot;
-	series_init(&entry->series, row, good ? &good->tally : &(struct tally){ 0 });
-	HASH_ADD_KEYPTR(hh, loops->entries, entry->key, loops->key.length, entry);
+	if (HASH_COUNT(loops->tracked) == MAX_SERIES)
+		evict_series(loops);
+	HASH_ADD_NEW(loops->tracked, tracked, &loops->key);
+	tracked->parent_comm = tracked->key + loops->parent_comm_at;
+	tracked->boot = loops->boot;
+	series_init(&tracked->series, row, good ? &good->tally : &(struct tally){ 0 });
 	if (good) {
 		HASH_REMOVE(loops->good, good);
 		free(good);
 	}
-	return entry;
+	return tracked;
 }
 
 static int64_t shell_status(const struct row *row)
@@ -185,15 +182,15 @@ static struct parent *find_parent(const struct loops *loops, int64_t pid)
 
 static void remove_parent(struct loops *loops, struct parent *parent)
 {
-	if (parent->entry)
-		parent->entry->parents--;
+	if (parent->tracked)
+		parent->tracked->parents--;
 	HASH_REMOVE(loops->parents, parent);
 	free(parent);
 }
 
-/* `child` is the run that ended so, or a wrapper `depth` levels above it. */
-static void note_parent(struct loops *loops, const struct row *child, struct tracked_series *entry,
-			int64_t status, size_t depth)
+/* `child` is the process that ended with `status`, or a wrapper `depth` levels above it. */
+static void note_parent(struct loops *loops, const struct row *child,
+			struct tracked_series *tracked, int64_t status, size_t depth)
 {
 	struct parent *parent = find_parent(loops, child->ppid);
 
@@ -207,11 +204,11 @@ static void note_parent(struct loops *loops, const struct row *child, struct tra
 	else if (HASH_COUNT(loops->parents) == MAX_PARENTS)
 		remove_parent(loops, loops->parents);
 	parent = xcalloc(1, sizeof(*parent));
-	*parent = (struct parent){ .pid = child->ppid, status, child->time_us, entry, depth };
+	*parent = (struct parent){ .pid = child->ppid, status, child->time_us, tracked, depth };
 	HASH_ADD(hh, loops->parents, pid, sizeof(parent->pid), parent);
-	if (entry) {
-		entry->parents++;
-		series_note_ancestor(&entry->series, depth, child);
+	if (tracked) {
+		tracked->parents++;
+		series_note_ancestor(&tracked->series, depth, child);
 	}
 }
 
@@ -227,15 +224,15 @@ static bool unwrap(struct loops *loops, const struct row *row)
 	remove_parent(loops, found);
 	if (parent.time_us < row->start_us) /* an earlier owner of the PID */
 		return false;
-	if (parent.entry)
-		series_end_instance(&parent.entry->series, row->pid);
-	if (parent.entry && parent.depth + 1 < MAX_WRAPPERS)
-		note_parent(loops, row, parent.entry, parent.status, parent.depth + 1);
+	if (parent.tracked)
+		series_end_instance(&parent.tracked->series, row->pid);
+	if (parent.tracked && parent.depth + 1 < MAX_WRAPPERS)
+		note_parent(loops, row, parent.tracked, parent.status, parent.depth + 1);
 	if (shell_status(row) != parent.status)
 		return false;
 	/* A script that gives up because its grep found nothing has failed in its own right. */
 	subshell = row->parent_comm && strcmp(row->comm, row->parent_comm) == 0 && row->execs <= 0;
-	return !parent.entry || !parent.entry->series.all.query || parent.status > 128 ||
+	return !parent.tracked || !parent.tracked->series.all.query || parent.status > 128 ||
 	       subshell || name_is_wrapper(row_program(row));
 }
 
@@ -248,7 +245,7 @@ void loops_note_boot(struct loops *loops, int64_t boot)
 
 int64_t loops_add(struct loops *loops, const struct row *row, bool wanted)
 {
-	struct tracked_series *entry;
+	struct tracked_series *tracked;
 	int64_t new_lives;
 	struct life life;
 
@@ -256,22 +253,22 @@ int64_t loops_add(struct loops *loops, const struct row *row, bool wanted)
 		return 0;
 	life = life_from_row(row);
 	make_key(loops, row);
-	HASH_FIND(hh, loops->entries, loops->key.data, loops->key.length, entry);
-	if (!entry && life.kind == LIFE_GOOD) {
+	HASH_FIND(hh, loops->tracked, loops->key.data, loops->key.length, tracked);
+	if (!tracked && life.kind == LIFE_GOOD) {
 		count_good_life(loops, &life);
 		return 0;
 	}
-	if (entry)
-		move_to_end(loops, entry);
+	if (tracked)
+		move_to_end(loops, tracked);
 	else
-		entry = add_entry(loops, row);
-	series_add(&entry->series, row, &life);
+		tracked = start_tracking(loops, row);
+	series_add(&tracked->series, row, &life);
 	if (life.kind == LIFE_GOOD)
 		return 0;
-	entry->wanted |= wanted;
-	note_parent(loops, row, entry, shell_status(row), 0);
-	new_lives = MAX(loop_lives(entry) - entry->lives_counted, 0);
-	entry->lives_counted += new_lives;
+	tracked->wanted |= wanted;
+	note_parent(loops, row, tracked, shell_status(row), 0);
+	new_lives = MAX(loop_lives(tracked) - tracked->lives_counted, 0);
+	tracked->lives_counted += new_lives;
 	return new_lives;
 }
 
@@ -291,17 +288,17 @@ static int compare_loops(const void *a, const void *b)
 }
 
 static struct crash_loop describe_loop(const struct loops *loops,
-				       const struct tracked_series *entry,
+				       const struct tracked_series *tracked,
 				       const struct history *history, int64_t now_us)
 {
 	struct streak streak = history_loop(history);
 	bool restarter_exited = streak.restarter.pid && !find_parent(loops, streak.restarter.pid);
 
 	return (struct crash_loop){
-		.identity = entry->series.identity,
-		.parent_comm = entry->parent_comm,
+		.identity = tracked->series.identity,
+		.parent_comm = tracked->parent_comm,
 		.kind = streak.crashed > streak.failed ? LOOP_CRASH : LOOP_FAILING,
-		.still_going = entry->boot == loops->boot && history_goes_on(history, now_us) &&
+		.still_going = tracked->boot == loops->boot && history_goes_on(history, now_us) &&
 			       !restarter_exited,
 		.streak = streak,
 	};
@@ -311,13 +308,14 @@ struct loop_list loops_find(const struct loops *loops, int64_t now_us)
 {
 	struct loop_list list = { .dropped = loops->dropped, .forgotten = loops->forgotten };
 
-	for (const struct tracked_series *entry = loops->entries; entry; entry = entry->hh.next) {
+	for (const struct tracked_series *tracked = loops->tracked; tracked;
+	     tracked = tracked->hh.next) {
 		const struct history *histories[MAX_INSTANCES];
-		size_t count = entry->wanted ? series_loops(&entry->series, histories) : 0;
+		size_t count = tracked->wanted ? series_loops(&tracked->series, histories) : 0;
 
 		for (size_t i = 0; i < count; i++) {
 			list.at = grow_array(list.at, list.count, sizeof(*list.at));
-			list.at[list.count++] = describe_loop(loops, entry, histories[i], now_us);
+			list.at[list.count++] = describe_loop(loops, tracked, histories[i], now_us);
 		}
 	}
 	if (list.count)

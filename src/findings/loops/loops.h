@@ -10,7 +10,7 @@ enum loop_kind {
 	LOOP_FAILING,
 };
 
-/* Its texts last as long as the detector is left alone. */
+/* The texts are the detector's, and last until the next loops_add() or loops_free(). */
 struct crash_loop {
 	struct identity identity;
 	const char *parent_comm;
@@ -20,13 +20,13 @@ struct crash_loop {
 };
 
 struct loop_list {
-	struct crash_loop *at; /* most runs first */
+	struct crash_loop *at; /* most lives first */
 	size_t count;
 	int64_t dropped;   /* loops that there was no room to keep */
-	int64_t forgotten; /* likewise, programs with bad runs that might have become one */
+	int64_t forgotten; /* evicted series whose bad lives might have become a loop */
 };
 
-/* So many series (see series.h) with bad runs are kept. */
+/* The most series (see series.h) with bad lives that are kept. */
 #define MAX_SERIES 32768
 
 struct loops;
@@ -38,8 +38,8 @@ void loops_free(struct loops *loops);
 void loops_note_boot(struct loops *loops, int64_t boot);
 
 /*
- * Takes exit rows, in order of death. A loop is listed if one of its bad runs was `wanted`. Returns
- * how many runs of that program this one has shown to be in a loop; none is ever counted twice.
+ * Takes exit rows, in order of death. A loop is listed if one of its bad lives was `wanted`.
+ * Returns how many of the program's lives this row has newly shown to be in a loop.
  */
 int64_t loops_add(struct loops *loops, const struct row *row, bool wanted);
 

@@ -9,7 +9,7 @@
 
 void tally_add(struct tally *tally, int64_t starter)
 {
-	size_t site = 0;
+	size_t fewest = 0;
 
 	tally->lives++;
 	for (size_t i = 0; i < TALLIED_STARTERS; i++) {
@@ -17,11 +17,11 @@ void tally_add(struct tally *tally, int64_t starter)
 			tally->starters[i].lives += tally->starters[i].lives < INT32_MAX;
 			return;
 		}
-		if (tally->starters[i].lives < tally->starters[site].lives)
-			site = i;
+		if (tally->starters[i].lives < tally->starters[fewest].lives)
+			fewest = i;
 	}
-	tally->starters[site].pid = (int32_t)starter;
-	tally->starters[site].lives = 1;
+	tally->starters[fewest].pid = (int32_t)starter;
+	tally->starters[fewest].lives = 1;
 }
 
 static int64_t tally_of(const struct tally *tally, int64_t starter)
@@ -56,7 +56,7 @@ static size_t find_instance(const struct series *series, int64_t pid)
 {
 	size_t index = 0, count = count_instances(series);
 
-	while (index < count && series->instances[index]->parent.pid != pid)
+	while (index < count && series->instances[index]->parent_pid != pid)
 		index++;
 	return index < count ? index : MAX_INSTANCES;
 }
@@ -86,7 +86,7 @@ static struct ancestor parent_of(const struct row *row)
 	return parent;
 }
 
-/* Returns its index; or MAX_INSTANCES if every place has a loop. */
+/* Returns the new instance's index; or MAX_INSTANCES if every slot holds a loop. */
 static size_t add_instance(struct series *series, const struct row *row)
 {
 	size_t count = count_instances(series);
@@ -100,7 +100,7 @@ static size_t add_instance(struct series *series, const struct row *row)
 		return count;
 	series->instances[count] = xcalloc(1, sizeof(struct instance));
 	*series->instances[count] = (struct instance){
-		.parent = parent_of(row),
+		.parent_pid = row->ppid,
 		.history = { .query = series->all.query,
 			     .lives = tally_of(&series->tally, row->ppid) },
 	};
@@ -132,18 +132,14 @@ static void add_to_instance(struct series *series, const struct row *row, const 
 
 void series_add(struct series *series, const struct row *row, const struct life *life)
 {
-	const struct identity identity = identity_of(row);
-
 	history_add(&series->all, life);
 	if (row->ppid > 0 && !life->orphan)
 		add_to_instance(series, row, life);
-	if (life->kind != LIFE_GOOD && strcmp(series->identity.comm, row->comm) != 0) {
-		identity_free(&series->identity);
-		series->identity = identity_copy(&identity);
-	}
+	if (life->kind != LIFE_GOOD && strcmp(series->identity.comm, row->comm) != 0)
+		identity_replace(&series->identity, identity_of(row));
 }
 
-/* The restarter is the nearest ancestor that two runs in a row have in common. */
+/* The restarter is the nearest ancestor that two lives in a row have in common. */
 void series_note_ancestor(struct series *series, size_t depth, const struct row *row)
 {
 	bool shared = series->ancestors[depth].pid == row->ppid;
@@ -173,7 +169,7 @@ size_t series_loops(const struct series *series, const struct history *loops[MAX
 			loops[count++] = history;
 		unexplained -= history_bad_loop_lives(history);
 	}
-	/* If the parents' own loops leave enough bad runs for another, the whole tells more. */
+	/* Report the whole series if the parents' loops leave out enough bad lives for a loop. */
 	if (count && unexplained < MIN_RESTARTS)
 		return count;
 	loops[0] = &series->all;

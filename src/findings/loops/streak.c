@@ -3,14 +3,23 @@
 
 #include <stdlib.h>
 
+#define CERTAIN_RESTARTS 20 /* a failing streak this long is a loop whatever came before it */
+#define RECOVERY_LIVES 10   /* so many good lives in a row end a streak */
+
+/*
+ * A loop has ended after this long without a death. Three periods, as a back-off doubles the wait.
+ */
+#define MIN_QUIET_US US_PER_S
+#define QUIET_PERIODS 3
+
 static void add_ending(struct streak *streak, const struct ending *ending)
 {
 	for (size_t i = 0; i < streak->ending_count; i++) {
-		struct ending *known_one = &streak->endings[i];
+		struct ending *listed = &streak->endings[i];
 
-		if (exit_reason_equal(&known_one->exit_reason, &ending->exit_reason)) {
-			known_one->count += ending->count;
-			known_one->bad |= ending->bad;
+		if (exit_reason_equal(&listed->exit_reason, &ending->exit_reason)) {
+			listed->count += ending->count;
+			listed->bad |= ending->bad;
 			return;
 		}
 	}
@@ -37,7 +46,7 @@ static void add_site(struct streak *streak, const struct crash_site *site)
 	crash_site_add(&streak->sites[at], site);
 }
 
-void streak_append(struct streak *streak, const struct streak *later)
+static void streak_append(struct streak *streak, const struct streak *later)
 {
 	bool first = !streak->lives;
 
@@ -64,7 +73,7 @@ void streak_append(struct streak *streak, const struct streak *later)
 		add_site(streak, &later->sites[i]);
 }
 
-void streak_add(struct streak *streak, const struct life *life, bool bad)
+static void streak_add(struct streak *streak, const struct life *life, bool bad)
 {
 	struct ending ending = { life->exit_reason, bad, 1 };
 	bool killed = known(life->exit_reason.signal) || life->exit_reason.cause == CAUSE_FAULT;
@@ -115,20 +124,6 @@ static int compare_sites(const void *a, const void *b)
 	return order ? order : descending(first->key, second->key);
 }
 
-void streak_sort(struct streak *streak)
-{
-	if (streak->site_count)
-		qsort(streak->sites, streak->site_count, sizeof(*streak->sites), compare_sites);
-	if (streak->ending_count)
-		qsort(streak->endings, streak->ending_count, sizeof(*streak->endings),
-		      compare_endings);
-}
-
-#define CERTAIN_RESTARTS 20 /* a failing streak this long counts whatever came before it */
-#define RECOVERY_LIVES 10
-#define MIN_PATIENCE_US US_PER_S
-#define PATIENCE_PERIODS 3 /* a back-off doubles the wait */
-
 static bool nearly_all(int64_t part, int64_t whole)
 {
 	return part * 10 >= whole * 9;
@@ -172,7 +167,7 @@ static void add_bad(struct history *history, const struct life *life)
 
 	history->lives++;
 	history->bad_lives++;
-	/* A streak takes in the good runs between its bad ones only while most stay bad. */
+	/* A streak takes in the good lives between its bad ones only while most stay bad. */
 	if ((streak_bad_lives(current) + 1) * 2 <= current->lives + history->clean.lives + 1)
 		end_streak(history);
 	streak_append(current, &history->clean);
@@ -241,7 +236,10 @@ struct streak history_loop(const struct history *history)
 	streak_append(&all, &history->past);
 	if (history->looping)
 		streak_append(&all, &history->current);
-	streak_sort(&all);
+	if (all.site_count)
+		qsort(all.sites, all.site_count, sizeof(*all.sites), compare_sites);
+	if (all.ending_count)
+		qsort(all.endings, all.ending_count, sizeof(*all.endings), compare_endings);
 	return all;
 }
 
@@ -252,6 +250,6 @@ bool history_goes_on(const struct history *history, int64_t now_us)
 	bool recovered = history->clean.lives && streak_bad_lives(streak) == streak->lives;
 
 	return history->looping && !recovered &&
-	       (now_us - streak->last_death_us) / PATIENCE_PERIODS <=
-		       MAX(period_us, MIN_PATIENCE_US / PATIENCE_PERIODS);
+	       (now_us - streak->last_death_us) / QUIET_PERIODS <=
+		       MAX(period_us, MIN_QUIET_US / QUIET_PERIODS);
 }
