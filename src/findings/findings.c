@@ -157,7 +157,7 @@ static void add_survivors(struct findings *findings, enum finding_kind kind,
 		    (struct finding){ kind, &list->at[i].identity, .survivor = &list->at[i] });
 }
 
-/* Holes where the recorder was cut off come first; within each sort, the latest comes first. */
+/* Holes where the recorder was cut off come before the others. Then, the latest is first. */
 static void add_downtime(struct findings *findings)
 {
 	static const struct identity nobody = { .comm = "" };

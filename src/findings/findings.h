@@ -77,9 +77,7 @@ void findings_attach(struct findings *findings, struct feed *feed, struct findin
 void findings_finish(struct findings *findings);
 void findings_free(struct findings *findings);
 
-/*
- * The next finding after `previous` (NULL for the first) with its kind's bit in `kinds`; or NULL.
- */
+/* The finding after `previous` (NULL for the first) whose kind has a bit in `kinds`; or NULL. */
 const struct finding *findings_after(const struct findings *findings, uint64_t kinds,
 				     const struct finding *previous);
 

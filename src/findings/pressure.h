@@ -5,9 +5,7 @@
 #include "pipeline/entities.h"
 #include "pipeline/resources.h"
 
-/*
- * A second with several shortages counts for the first listed, since a lack of memory causes I/O.
- */
+/* A second with several shortages counts for the first listed: a lack of memory causes I/O. */
 enum shortage_kind {
 	SHORT_OF_MEMORY,
 	SHORT_OF_STEAL,

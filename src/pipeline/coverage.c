@@ -197,9 +197,7 @@ void coverage_add_later(struct coverage *coverage, const struct row *row,
 {
 	note_time(coverage, cursor->range.until_us);
 	coverage->problems |= ENDS_AFTER_RANGE;
-	/*
-	 * Exits that the first sample after the time range reports as lost may be from within it.
-	 */
+	/* Exits lost by the first sample after the time range may be from within it. */
 	if (cursor->reached_us <= cursor->range.until_us)
 		coverage->run.lost = MAX(coverage->run.lost, row->lost);
 	coverage->run.ended |= row->kind == ROW_END || range_cursor_is_over(cursor);

@@ -48,8 +48,7 @@ struct coverage {
 	struct {
 		int64_t count;
 		int64_t total_us;
-	} spacings[SPACING_BINS]; /* a histogram of the time between samples, four bins per doubling
-				   */
+	} spacings[SPACING_BINS]; /* a histogram of sample intervals, four bins per doubling */
 	int64_t longest_us;
 	int64_t longest_at_us;
 };

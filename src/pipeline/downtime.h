@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * The time between two runs of the recorder, and what the machine was doing when a run was cut off.
- */
+/* The time between runs of the recorder, and what the machine did just before a run was cut off. */
 #pragma once
 
 #include "model/source.h"

@@ -55,9 +55,7 @@ struct group *group_table_find(const struct group_table *table, struct group_key
 /* Adds the group if need be, with the user's part of the struct zeroed. */
 struct group *group_table_get(struct group_table *table, struct group_key key);
 
-/*
- * Add each sample's rows between these calls. Totals are complete after group_table_end_sample().
- */
+/* Add each sample's rows between these calls. Totals are complete once the sample has ended. */
 void group_table_begin_sample(struct group_table *table);
 void group_table_end_sample(struct group_table *table);
 

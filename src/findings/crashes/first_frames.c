@@ -15,9 +15,7 @@ bool frame_is_in_libc(const struct frame *frame)
 					    frame->module);
 }
 
-/*
- * Frames that only say that the program aborted. By function, as static programs have no libc.so.
- */
+/* Frames that only show an abort. Matched by function, since a static program has no libc.so. */
 static bool is_part_of_abort(const struct frame *frame)
 {
 	return is_named(

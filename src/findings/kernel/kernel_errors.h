@@ -26,7 +26,7 @@ struct kernel_error {
 
 /* All zeroes is empty. */
 struct kernel_errors {
-	struct kernel_error *all; /* linked by hh.next; sorted by kind once finished */
+	struct kernel_error *all; /* linked by hh.next; at the end by kind, then by arrival */
 	int64_t dropped;	  /* reports beyond MAX_KERNEL_ERRORS different ones */
 	int64_t reports[REPORT_KINDS + 1];
 

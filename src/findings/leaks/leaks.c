@@ -112,9 +112,7 @@ static void judge(struct leaks *leaks, struct owner *owner)
 	struct growth growth;
 
 	if (owner->rows >= TREND_MIN_POINTS && owner->last_us - owner->first_us >= TREND_MIN_US) {
-		/*
-		 * A leak can be just a quarter of the history, so that much unread could hide it.
-		 */
+		/* A leak could hide in an unread quarter of the history. */
 		bool readable = (int64_t)owner->rows_unread * 4 < owner->rows &&
 				owner->rows - owner->rows_unread >= TREND_MIN_POINTS;
 

@@ -39,7 +39,7 @@ void loops_note_boot(struct loops *loops, int64_t boot);
 
 /*
  * Takes exit rows, in order of death. A loop is listed if one of its bad lives was `wanted`.
- * Returns how many of the program's lives this row has newly shown to be in a loop.
+ * Returns how many of the program's lives this row has shown to be in a loop, each only once.
  */
 int64_t loops_add(struct loops *loops, const struct row *row, bool wanted);
 

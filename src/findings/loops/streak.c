@@ -6,11 +6,9 @@
 #define CERTAIN_RESTARTS 20 /* a failing streak this long is a loop whatever came before it */
 #define RECOVERY_LIVES 10   /* so many good lives in a row end a streak */
 
-/*
- * A loop has ended after this long without a death. Three periods, as a back-off doubles the wait.
- */
+/* A loop has ended once it has had no death for the longer of these two times. */
 #define MIN_QUIET_US US_PER_S
-#define QUIET_PERIODS 3
+#define QUIET_PERIODS 3 /* a back-off doubles the wait */
 
 static void add_ending(struct streak *streak, const struct ending *ending)
 {
