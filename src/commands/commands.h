@@ -11,11 +11,11 @@ struct subcommand {
 	const struct syntax *syntax;
 	/* Takes the command line from its own name on, and returns the exit status. */
 	int (*main)(int argc, char **argv);
-	int failure; /* its status when memory runs out, or output cannot be written */
+	int failure; /* the exit status when memory runs out, or output cannot be written */
 };
 
 /* Recording is first, and NULL is last. Each is defined in the main.c of its folder. */
 extern const struct subcommand *const commands[];
 
-/* Lists all but recording, for its --help. */
+/* Lists every command but recording, for `gossip-bpf --help`. */
 void commands_print(void);

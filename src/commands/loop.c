@@ -36,7 +36,7 @@ void loop_end(struct loop *loop)
 	blocking_set_handler(NULL, NULL);
 }
 
-/* The first of `waits` is for the signals. */
+/* waits[0] must be the signalfd. */
 static int wait_for(struct loop *loop, struct pollfd *waits, size_t count, bool sleep)
 {
 	int ready = poll(waits, count, 0);

@@ -8,25 +8,24 @@
 
 /* A handler that has a result returns 0, or a negative errno that ends the loop. */
 struct loop {
-	struct feed
-		*feed; /* or NULL; on_sample is then called when timer_fd is readable, or is -1 */
-	int timer_fd;
+	struct feed *feed; /* or NULL */
+	int timer_fd;	   /* without a feed: on_sample runs when it is readable, or always if -1 */
 	int signal_fd;
 	int input_fd; /* or -1; a handler may change it */
 	void *context;
-	/* Is also called in the middle of a blocked write, so it must not write or sample. */
+	/* on_signal is also called during a blocked write, so it must not write or sample. */
 	void (*on_signal)(void *context, const struct signalfd_siginfo *info);
 	int (*on_wake_up)(void *context); /* after the signals, and before any sample */
 	int (*on_input)(void *context);
-	int (*on_sample)(void *context); /* after the feed's sinks have had it */
+	int (*on_sample)(void *context); /* after the feed's sinks have had the sample */
 
-	bool over;	   /* the source has ended, or a handler has set it */
-	bool must_end;	   /* a signal has asked for that, so output that is blocked is given up */
-	bool signalled;	   /* and on_wake_up has not been called since */
-	int64_t looked_ns; /* when there last was no signal waiting */
+	bool over;	   /* the source has ended, or a handler wants to stop */
+	bool must_end;	   /* a signal asked to end, so blocked output is given up */
+	bool signalled;	   /* a signal has come since the last on_wake_up */
+	int64_t looked_ns; /* the last time that no signal was pending */
 };
 
-/* Between these two, no output keeps the signals waiting, and messages never block. */
+/* Between loop_begin() and loop_end(), blocked output delays no signal, and messages are queued. */
 void loop_begin(struct loop *loop);
 void loop_end(struct loop *loop);
 

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/buffer.h"
 #include "base/log.h"
 
 #define MAX_OPTIONS 48
@@ -143,6 +142,18 @@ int options_parse(const struct syntax *syntax, int argc, char **argv, void *conf
 			err = apply(&parser, code, config);
 	}
 	return err;
+}
+
+int options_run(const struct syntax *syntax, int argc, char **argv, void *config,
+		int (*run)(void *config, const struct words *operands))
+{
+	struct operands operands;
+	int err = options_parse(syntax, argc, argv, config, &operands);
+
+	if (!err)
+		err = run(config, &operands.words);
+	free(operands.words.words);
+	return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 void words_free(struct words *words)

@@ -19,8 +19,9 @@
 
 const struct option_spec range_options[] = {
 	{ 0, "since", "TIME", option_moment, offsetof(struct recording, since),
-	  "only from then on" },
-	{ 0, "until", "TIME", option_moment, offsetof(struct recording, until), "only up to then" },
+	  "only the part of the recording from TIME on" },
+	{ 0, "until", "TIME", option_moment, offsetof(struct recording, until),
+	  "only the part of the recording up to TIME" },
 	{ 0 },
 };
 
@@ -92,7 +93,7 @@ static int find_times_in(const struct outline *outline, struct recording *record
 	return 0;
 }
 
-/* Which moment a TIME is depends on all of the recording, so that is skimmed first. */
+/* Resolving a TIME such as 03:12 or -10m takes the whole recording, so skim that first. */
 static int find_times(struct recording *recording, struct time_range *range)
 {
 	struct source *source = NULL;
@@ -149,8 +150,7 @@ int reading_check_grouping(const struct source *source, const struct grouping *g
 	return 0;
 }
 
-/* A command has at most one result file. Only a new one may be given to the user who called sudo.
- */
+/* A command writes at most one result file. Only a new file is given to the sudo user. */
 static bool result_is_new;
 
 int reading_open_result(FILE **out, const char *path, const struct words *inputs)

@@ -22,7 +22,7 @@ struct recording {
 	struct moment since;
 	struct moment until;
 	struct moment at;
-	bool is_reread; /* so a pipe must be kept */
+	bool is_reread; /* it is read more than once, so a pipe's data must be kept */
 
 	/* From reading_open() */
 	struct words parts; /* the files that are read: a CSV's full recording stands in for it */
@@ -30,7 +30,7 @@ struct recording {
 	bool may_skip;
 };
 
-/* These fill a struct recording. */
+/* --since and --until, which fill a struct recording. */
 extern const struct option_spec range_options[];
 
 static inline bool recording_has_times(const struct recording *recording)
@@ -39,19 +39,19 @@ static inline bool recording_has_times(const struct recording *recording)
 }
 
 /*
- * A recording may come from anywhere, so root parses it with no power but that to open files. It is
- * an error if it has no column for one of the filter's kinds. Close the source even then, and
- * after that call reading_free().
+ * Drops every privilege but that to open files, since a recording may come from anywhere. Fails if
+ * the recording lacks a column that the filter needs. Even after a failure, close the source and
+ * then call reading_free().
  */
 int reading_open(struct source **source, struct recording *recording, const struct filter *filter);
 void reading_free(struct recording *recording);
 
-/* It is an error if the recording has no column for this grouping, which may be NULL. */
+/* Fails if the recording has no column for the grouping, which may be NULL. */
 int reading_check_grouping(const struct source *source, const struct grouping *grouping);
 
 /* "-" is standard output. Refuses to write over one of the inputs, or any other recording. */
 int reading_open_result(FILE **out, const char *path, const struct words *inputs);
 int reading_close_result(FILE *out, const char *path);
 
-/* Call it before writing to `out`, which gets mode 600 if it is a file and is to hold secrets. */
+/* Call before writing to `out`: gives it mode 600 if it is a file and is to hold secrets. */
 int reading_protect(FILE *out, bool secrets);

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -23,7 +22,7 @@ static const char *option_users(const struct option_spec *option, const char *va
 	return NULL;
 }
 
-/* People complete the path in their shell, from where cgroup2 is mounted. */
+/* Strips cgroup2's mount point, which a path completed in the shell begins with. */
 static const char *option_cgroups(const struct option_spec *option, const char *value, void *field)
 {
 	static const char *const mounts[] = { "/sys/fs/cgroup/unified", "/sys/fs/cgroup" };
@@ -41,27 +40,29 @@ static const char *option_cgroups(const struct option_spec *option, const char *
 
 const struct option_spec filter_options[] = {
 	{ 0, "comm", "GLOB", option_texts, IN_FILTER(comms),
-	  "only those with this Comm or Program" },
+	  "only processes whose Comm or Program matches GLOB" },
 	{ 0, "service", "GLOB", option_texts, IN_FILTER(services),
-	  "only those of this unit or container" },
-	{ 0, "user", "USER", option_users, IN_FILTER(users), "only this user's" },
+	  "only processes of a unit or container that matches GLOB" },
+	{ 0, "user", "USER", option_users, IN_FILTER(users), "only processes of USER" },
 	{ 0, "cgroup", "PATH", option_cgroups, IN_FILTER(cgroups),
-	  "only those in or below this cgroup" },
+	  "only processes in or below the cgroup PATH" },
 	{ 0 },
 };
 
 const struct option_spec pid_options[] = {
-	{ 'p', "pids", "LIST", option_pids, IN_FILTER(pids), "only these processes" },
-	{ 'f', "follow", NULL, option_flag, IN_FILTER(follow), "with -p: their descendants too" },
+	{ 'p', "pids", "LIST", option_pids, IN_FILTER(pids), "only processes with these PIDs" },
+	{ 'f', "follow", NULL, option_flag, IN_FILTER(follow),
+	  "include the descendants of the processes that -p names" },
 	{ 0 },
 };
 
 #define AT(member) offsetof(struct collector_config, member)
 
 const struct option_spec backend_options[] = {
-	{ 0, "kthreads", NULL, option_flag, AT(kthreads), "kernel threads too" },
+	{ 0, "kthreads", NULL, option_flag, AT(kthreads),
+	  "include kernel threads; when recording, implies -x" },
 	{ 0, "backend", "auto|bpf|taskstats|proc", option_choice, AT(backend),
-	  "auto takes the first of the others that works" },
+	  "how to collect; auto tries bpf, then taskstats, then proc" },
 	{ 0, "debug", NULL, option_flag, AT(debug), "show libbpf's and the verifier's messages" },
 	{ 0 },
 };
@@ -105,21 +106,4 @@ int selection_check_pids(const struct collector_config *config)
 	if (named->count == 1)
 		return log_error(ESRCH, "PID %d is not a live user process", *named->pids);
 	return named->count ? log_error(ESRCH, "none of those PIDs is a live user process") : 0;
-}
-
-int selection_parse(const struct syntax *syntax, int argc, char **argv, void *options,
-		    const struct collector_config *config)
-{
-	struct operands operands;
-	int err = options_parse(syntax, argc, argv, options, &operands);
-
-	if (!err)
-		err = selection_check(config, *operands.words.words, syntax->command);
-	free(operands.words.words);
-	return err;
-}
-
-void selection_free(struct collector_config *config)
-{
-	filter_free(&config->filter);
 }

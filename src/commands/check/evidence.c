@@ -22,7 +22,7 @@ size_t evidence_lines(const struct verdict *verdict)
 	return verdict->evidence_count + (verdict->evidence_omitted > 0);
 }
 
-/* By the name that the rule knows it by. See group_by_both_names(). */
+/* Whichever of the program's two names the rule's glob matches. See group_by_both_names(). */
 static const char *name_of(const struct rule *rule, const struct program *program)
 {
 	const struct group_key *key = &program->group.key;

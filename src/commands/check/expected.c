@@ -3,7 +3,7 @@
 
 #include <fnmatch.h>
 
-/* With UNKNOWN, whether any ending of that program is. */
+/* With `signal` UNKNOWN: whether the program is excused however it ends. */
 static bool expects_signal(const struct expected *expected, const struct identity *identity,
 			   int64_t signal)
 {
@@ -17,7 +17,7 @@ static bool expects_signal(const struct expected *expected, const struct identit
 	return false;
 }
 
-/* Only if each of its bad runs is. */
+/* A loop is expected only if every bad exit in it is. */
 static bool expects_loop(const struct expected *expected, const struct crash_loop *loop)
 {
 	const struct streak *streak = &loop->streak;

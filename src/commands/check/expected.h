@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a suite does on purpose, so that no rule fails on it. */
+/* The crashes, leaks and kernel reports that a test suite causes on purpose: --expect-... */
 #pragma once
 
 #include "findings/findings.h"
@@ -19,5 +19,5 @@ struct expected {
 
 bool is_expected(const struct expected *expected, const struct finding *finding);
 
-/* Frees the crashes' globs too, but not the others. */
+/* Frees the crashes' globs too. The globs in `leaks` and `kernel` are borrowed. */
 void expected_free(struct expected *expected);

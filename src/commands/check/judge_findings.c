@@ -5,6 +5,8 @@
 #include "commands/check/judges.h"
 #include "findings/crashes/first_frames.h"
 
+#define CRASHES (BIT(FINDING_OOM) | BIT(FINDING_CRASH))
+
 static void fail_unless_expected(struct verdict *verdict, const struct check_input *input,
 				 const struct finding *finding)
 {
@@ -15,7 +17,7 @@ static void fail_unless_expected(struct verdict *verdict, const struct check_inp
 					.finding = finding });
 }
 
-/* What there was no room to keep may or may not have been expected. */
+/* Findings that were dropped for lack of room may or may not have been expected. */
 static void doubt_if_dropped(struct verdict *verdict, int64_t dropped)
 {
 	if (dropped)
@@ -34,7 +36,7 @@ void judge_findings(struct verdict *verdict, const struct check_input *input)
 			 kinds & BIT(FINDING_LEAK) ? findings_dropped(findings, FINDING_LEAK) : 0);
 }
 
-/* Without its good runs, a program that fails now and then looks like a loop. */
+/* Without its successful exits, a program that fails now and then looks like a loop. */
 void judge_loops(struct verdict *verdict, const struct check_input *input)
 {
 	if (!(input->report->problems & NO_GOOD_EXITS))
@@ -47,10 +49,10 @@ void judge_other_leaks(struct verdict *verdict, const struct check_input *input)
 	uint64_t kinds = verdict->rule->leak_kinds, problems = 0;
 
 	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++) {
-		problems |= kinds & BIT(kind)
-				    ? leak_types[kind].spoiled_by & input->report->problems
-				    : 0;
-		doubt_if_dropped(verdict, kinds & BIT(kind) ? findings->leaks.of[kind].dropped : 0);
+		if (!(kinds & BIT(kind)))
+			continue;
+		problems |= leak_types[kind].spoiled_by & input->report->problems;
+		doubt_if_dropped(verdict, findings->leaks.of[kind].dropped);
 	}
 	if (problems && verdict->outcome == OUTCOME_PASSED)
 		verdict_note(verdict, OUTCOME_UNJUDGED,
@@ -113,8 +115,6 @@ void judge_leftovers(struct verdict *verdict, const struct check_input *input)
 	verdict->evidence_omitted += findings_dropped(&input->report->findings, FINDING_LEFTOVER);
 }
 
-#define CRASHES (BIT(FINDING_OOM) | BIT(FINDING_CRASH))
-
 void judge_failures(struct verdict *verdict, const struct check_input *input)
 {
 	const struct program *program;
@@ -133,7 +133,7 @@ struct function_name {
 	char text[256]; /* empty if it is not known */
 };
 
-/* The innermost that is the program's own: the C library's differ from one CPU to another. */
+/* The innermost function outside the C library, whose functions differ from one CPU to another. */
 static struct function_name function_of(const struct finding *finding)
 {
 	struct function_name name = { "" };
@@ -146,14 +146,14 @@ static struct function_name function_of(const struct finding *finding)
 	first = first_frames(&stack);
 	while (at < first.count && frame_is_in_libc(first.at[at]))
 		at++;
-	/* Less a suffix such as ".isra.0", which comes and goes between builds. */
+	/* Drop a suffix such as ".isra.0", which comes and goes between builds. */
 	if (at < first.count && first.at[at]->function)
 		snprintf(name.text, sizeof(name.text), "%.*s",
 			 (int)strcspn(first.at[at]->function, "."), first.at[at]->function);
 	return name;
 }
 
-/* One that does not know its Program, as of an earlier release, is compared by Comm. */
+/* Compare by Comm if either has no Program, as in a recording by an earlier release. */
 static bool is_same_program(const struct identity *a, const struct identity *b)
 {
 	return a->program && b->program ? strcmp(a->program, b->program) == 0

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The rules that hold CPU time or memory against a limit, or against an earlier recording. */
+/* The rules that compare CPU time or memory with a limit, or with an earlier recording. */
 #include "commands/check/judges.h"
 
 /* Growth below these is noise, whatever its percentage. */
@@ -9,7 +9,7 @@
 static void note_unmeasured(struct verdict *verdict, const struct program *program,
 			    enum measure_id measure)
 {
-	/* What the whole recording lacks is said once, and not again for each program. */
+	/* A problem of the whole recording is reported once, and not again for each program. */
 	if (verdict->evidence_count && verdict->evidence->kind == EVIDENCE_PROBLEM)
 		return;
 	verdict_note(
@@ -17,7 +17,7 @@ static void note_unmeasured(struct verdict *verdict, const struct program *progr
 		(struct evidence){ EVIDENCE_UNMEASURED, .program = program, .measure = measure });
 }
 
-/* It fails if what was measured is above the limit, and passes if what may have been is not. */
+/* Fails if the measured peak is above the limit; passes only if its upper bound is not. */
 static void judge_peak_of(struct verdict *verdict, const struct program *program)
 {
 	const struct rule *rule = verdict->rule;
@@ -36,7 +36,7 @@ static void judge_peak_of(struct verdict *verdict, const struct program *program
 		note_unmeasured(verdict, program, MEASURE_RSS);
 }
 
-/* One run may have shown a peak that another reached before an exec. It is named once. */
+/* Whether the program's own rows show a peak at least as high, so that it is reported only once. */
 static bool is_named_already(const struct report *report, struct group *before_exec)
 {
 	const struct program *program =

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* For rules.c: the function that judges each rule, and what those share. */
+/* For rules.c: the function that judges each rule, and the helpers that the judges share. */
 #pragma once
 
 #include "commands/check/rules.h"

@@ -28,9 +28,9 @@ struct check_options {
 
 static const struct option_spec other_options[] = {
 	{ 0, "tolerance", "PERCENT", option_permille, AT(input.tolerance_permille),
-	  "growth that --baseline allows (10)" },
+	  "percentage of growth that --baseline allows (10)" },
 	{ 0, "rules", "FILE", option_texts, AT(rule_files),
-	  "read more of all these options, one a line" },
+	  "read rules and other options from FILE, one a line" },
 	{ 0, "format", "ktap|junit|json|lava", option_choice, AT(format),
 	  "how to print the result" },
 	{ 0 },

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "commands/check/options_file.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -23,9 +22,7 @@ static const struct option_spec *find_option(const struct syntax *syntax, const 
 	return NULL;
 }
 
-/*
- * Takes off a comment, blanks, and the quotes that a shell would need. NULL if one is not closed.
- */
+/* Strips a comment, blanks and shell quotes. NULL if a quote is not closed or more follows it. */
 static char *trim_value(char *value)
 {
 	char *end;

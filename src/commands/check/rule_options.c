@@ -79,31 +79,33 @@ static const char *option_rule(const struct option_spec *option, const char *val
 
 const struct option_spec rule_options[] = {
 	{ 0, "no-crashes", NULL, option_rule, 0, "no process crashed" },
-	{ 0, "no-oom", NULL, option_rule, 0, "none was OOM-killed" },
-	{ 0, "no-crash-loops", NULL, option_rule, 0, "report finds no crash loop" },
-	{ 0, "no-leaks", NULL, option_rule, 0, "report finds no leak of memory" },
+	{ 0, "no-oom", NULL, option_rule, 0, "no process was OOM-killed" },
+	{ 0, "no-crash-loops", NULL, option_rule, 0, "no program was in a crash loop" },
+	{ 0, "no-leaks", NULL, option_rule, 0, "no process leaked memory" },
 	{ 0, "no-leaks-of", "KINDS", option_rule, 0,
-	  "nor of these: files,processes,zombies,kernel; or all" },
+	  "no leak of KINDS: files,processes,zombies,kernel; or all" },
 	{ 0, "no-failures", "GLOB", option_rule, 0,
-	  "none of these crashed, or exited with an error" },
+	  "no process that matches GLOB crashed or exited with an error" },
 	{ 0, "no-new-crashes", "OLD", option_rule, 0,
-	  "no crash or kernel error that OLD does not have" },
+	  "no crash or kernel error that the recording OLD does not have" },
 	{ 0, "no-kernel-errors", NULL, option_rule, 0,
 	  "the kernel logged no oops, WARN, stall or the like" },
 	{ 0, "no-downtime", NULL, option_rule, 0,
 	  "the recorder never stopped, and the machine never rebooted" },
 	{ 0, "no-hung", "SECONDS", option_rule, 0,
-	  "no thread was in uninterruptible sleep that long" },
+	  "no thread was in uninterruptible sleep for SECONDS" },
 	{ 0, "no-leftovers", NULL, option_rule, 0,
 	  "no process of the wrapped command outlived it" },
-	{ 0, "max-rss", "[GLOB=]SIZE", option_rule, 0, "no process peaked above SIZE" },
-	{ 0, "max-pss", "[GLOB=]SIZE", option_rule, 0, "likewise, in PSS" },
-	{ 0, "max-cpu", "[GLOB=]SECONDS", option_rule, 0, "together they used no more" },
-	{ 0, "baseline", "FILE", option_rule, 0, "no program's CPU time or peak RSS grew" },
+	{ 0, "max-rss", "[GLOB=]SIZE", option_rule, 0, "no process's RSS peaked above SIZE" },
+	{ 0, "max-pss", "[GLOB=]SIZE", option_rule, 0, "no process's PSS peaked above SIZE" },
+	{ 0, "max-cpu", "[GLOB=]SECONDS", option_rule, 0,
+	  "the processes together used at most SECONDS of CPU time" },
+	{ 0, "baseline", "FILE", option_rule, 0,
+	  "no program's CPU time or peak RSS grew since the recording FILE" },
 	{ 0 },
 };
 
-/* A name may have a colon too, as a kworker's does. */
+/* A program's name may contain a colon too, as a kworker's does. */
 static const char *option_expect_crash(const struct option_spec *option, const char *value,
 				       void *field)
 {
@@ -133,7 +135,7 @@ static const char *option_expect_crash(const struct option_spec *option, const c
 
 const struct option_spec expect_options[] = {
 	{ 0, "expect-crash", "GLOB[:SIG]", option_expect_crash, 0,
-	  "excuse a program's crashes, or those by that signal" },
+	  "excuse a program's crashes, or only its crashes by signal SIG" },
 	{ 0, "expect-leak", "GLOB", option_texts, offsetof(struct expected, leaks),
 	  "excuse a program's leaks" },
 	{ 0, "expect-kernel", "GLOB", option_texts, offsetof(struct expected, kernel),

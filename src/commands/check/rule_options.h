@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The options of `check` that are rules, and those that excuse from them. */
+/* The options of `check` that are rules, and the --expect-... options. */
 #pragma once
 
 #include "commands/check/rules.h"

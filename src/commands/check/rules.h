@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Passing or failing a recording. A verdict is data; commands/check/verdicts.h puts it into words.
- */
+/* Passing or failing a recording. A verdict is data; verdicts.h prints it. */
 #pragma once
 
 #include "commands/check/expected.h"
@@ -14,20 +13,20 @@ enum outcome {
 };
 
 enum evidence_kind {
-	EVIDENCE_PROBLEM,	   /* the recording lacks `lacks` */
-	EVIDENCE_BASELINE_PROBLEM, /* or the baseline does */
+	EVIDENCE_PROBLEM,	   /* the recording has `problems` */
+	EVIDENCE_BASELINE_PROBLEM, /* the baseline has `problems` */
 	EVIDENCE_FILTERED,	   /* the recording was made with a filter */
-	EVIDENCE_NARROWED,	   /* or is read with one */
-	EVIDENCE_RANGE,		   /* by --since or --until */
+	EVIDENCE_NARROWED,	   /* `check` itself was given a filter */
+	EVIDENCE_RANGE,		   /* --since or --until was given */
 	EVIDENCE_FINDING,
-	EVIDENCE_NOT_JUDGED,	 /* a hole, of which the verdict says nothing */
+	EVIDENCE_NOT_JUDGED,	 /* downtime, of which the verdict says nothing */
 	EVIDENCE_EXPECTED,	 /* a finding that was excused */
-	EVIDENCE_AS_BEFORE,	 /* or that the baseline has too */
-	EVIDENCE_PERHAPS_NEW,	 /* or does not have, but it lacks `lacks` */
+	EVIDENCE_AS_BEFORE,	 /* a finding that the baseline has too */
+	EVIDENCE_PERHAPS_NEW,	 /* a finding not in a baseline that has `problems` */
 	EVIDENCE_MAY_HAVE_HUNG,	 /* a wait that may have reached the limit unseen */
-	EVIDENCE_SPARSE_SAMPLES, /* they were up to `value` apart */
+	EVIDENCE_SPARSE_SAMPLES, /* samples were up to `value` apart */
 	EVIDENCE_TOO_MANY,	 /* findings that there was no room to keep apart */
-	EVIDENCE_FAILURES,	 /* of `program` */
+	EVIDENCE_FAILURES,	 /* `program` exited with an error */
 	EVIDENCE_NO_MATCH,
 	EVIDENCE_UNMEASURED, /* some rows of `program` lack `measure` */
 	EVIDENCE_PEAK,	     /* process `pid` of `program` reached `value` */
@@ -38,7 +37,7 @@ enum evidence_kind {
 	EVIDENCE_NOTHING_IN_COMMON,
 };
 
-/* It points into the report that was judged, and never into the baseline. */
+/* Evidence points into the report that was judged, and never into the baseline. */
 struct evidence {
 	enum evidence_kind kind;
 	uint64_t problems;
@@ -57,7 +56,7 @@ struct rule;
 struct verdict {
 	const struct rule *rule;
 	enum outcome outcome;
-	struct evidence evidence[MAX_EVIDENCE]; /* for that outcome */
+	struct evidence evidence[MAX_EVIDENCE]; /* for `outcome` only */
 	size_t evidence_count;
 	int64_t evidence_omitted;
 };
@@ -83,15 +82,15 @@ typedef void judge_fn(struct verdict *verdict, const struct check_input *input);
 
 struct rule_type {
 	const char *name;    /* as its option is spelt */
-	uint64_t spoiled_by; /* the problems with which it cannot pass, though it can still fail */
+	uint64_t spoiled_by; /* problems that keep the rule from passing; it can still fail */
 	judge_fn *judge;
-	uint64_t findings; /* a bit for each kind that fails it */
+	uint64_t findings; /* a bit for each finding_kind that fails the rule */
 	enum rule_argument argument;
 	enum measure_id measure;
-	bool whole_machine; /* no filter narrows it */
+	bool whole_machine; /* filters do not apply to the rule */
 };
 
-/* Ends with one that has no name. */
+/* Ends with an entry whose name is NULL. */
 extern const struct rule_type rule_types[];
 
 /* NULL if there is none. */
@@ -102,7 +101,7 @@ struct rule {
 	const char *argument; /* as given, or NULL */
 	const char *glob;
 	int64_t limit;	     /* in the measure's unit; or ns */
-	uint64_t leak_kinds; /* a bit for each */
+	uint64_t leak_kinds; /* a bit for each enum leak_kind */
 };
 
 /* The rule must outlive the verdict. */

@@ -5,7 +5,6 @@
 #include "base/log.h"
 #include "commands/commands.h"
 #include "commands/export/trace.h"
-#include "commands/options.h"
 #include "commands/reading.h"
 #include "commands/selection.h"
 
@@ -17,7 +16,7 @@ struct export_options {
 
 static const struct option_spec specs[] = {
 	{ 'o', "output", "FILE", option_text, offsetof(struct export_options, path),
-	  "where to write it (standard output)" },
+	  "where to write the trace (standard output)" },
 	{ 0 },
 };
 
@@ -31,43 +30,39 @@ static const struct syntax syntax = {
 	.epilogue = TIME_HELP,
 };
 
-static int run(const char *path, const struct filter *filter, struct recording *recording)
+static int run(void *context, const struct words *files)
 {
-	const struct words *files = &recording->files;
+	struct export_options *options = context;
 	struct source *source = NULL;
 	FILE *out;
 	int err;
 
 	if (!files->count)
 		return log_error(EINVAL, "export needs a FILE; see 'gossip-bpf export --help'");
-	/* The input first, so that a slip of the two names costs no file. */
-	err = reading_open(&source, recording, filter);
+	options->recording.files = *files;
+	/* Open the input first, so that swapping the two names by mistake truncates no file. */
+	err = reading_open(&source, &options->recording, &options->filter);
 	if (!err)
-		err = reading_open_result(&out, path, files);
+		err = reading_open_result(&out, options->path, files);
 	if (!err) {
-		int read_err = trace_write(source, filter, out);
+		int read_err = trace_write(source, &options->filter, out);
 
 		log_progress_end();
-		err = reading_close_result(out, path);
+		err = reading_close_result(out, options->path);
 		err = read_err ? read_err : err;
 	}
 	source_close(source);
-	reading_free(recording);
+	reading_free(&options->recording);
 	return err;
 }
 
 static int export_main(int argc, char **argv)
 {
-	struct operands operands;
-	struct export_options export = { .path = "-" };
-	int err = options_parse(&syntax, argc, argv, &export, &operands);
+	struct export_options options = { .path = "-" };
+	int status = options_run(&syntax, argc, argv, &options, run);
 
-	export.recording.files = operands.words;
-	if (!err)
-		err = run(export.path, &export.filter, &export.recording);
-	filter_free(&export.filter);
-	free(operands.words.words);
-	return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	filter_free(&options.filter);
+	return status;
 }
 
 const struct subcommand export_command = {

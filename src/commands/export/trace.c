@@ -14,6 +14,9 @@
 #include "text/crash_sites.h"
 #include "text/findings.h"
 
+#define SPOILS_TRACE \
+	(TORN_ROW | DAMAGED | MISSING_ROWS | PART_OF_PROC | NO_LIVE_ROWS | NO_GOOD_EXITS)
+
 struct lane {
 	int64_t free_us;
 	size_t number;
@@ -68,9 +71,6 @@ void lanes_free(struct lanes *lanes)
 	tdestroy(lanes->tree, free);
 }
 
-#define SPOILS_TRACE \
-	(TORN_ROW | DAMAGED | MISSING_ROWS | PART_OF_PROC | NO_LIVE_ROWS | NO_GOOD_EXITS)
-
 /* One process, as of its latest row. */
 struct slice {
 	char *comm;
@@ -97,7 +97,7 @@ struct trace {
 	bool private;
 };
 
-/* Its number is unique across the sections. */
+/* Returns a lane number that is unique across the sections. */
 static int64_t take_lane(struct trace *trace, enum section section, int64_t from_us, int64_t to_us)
 {
 	struct lanes *lanes = section == SECTION_ENDED ? &trace->ended : &trace->running;
@@ -156,7 +156,7 @@ static void write_slice(struct trace *trace, struct slice *slice, const struct r
 	int64_t to_us = MAX(slice->to_us, from_us + 1);
 	int64_t lane = take_lane(trace, section, from_us, to_us);
 	struct exit_reason reason;
-	struct phrase name;
+	struct phrase name = { "" };
 
 	slice->written = true;
 	trace_open_event(&trace->out, "X", slice->comm, section, lane, from_us);
@@ -167,7 +167,6 @@ static void write_slice(struct trace *trace, struct slice *slice, const struct r
 	if (!exit || !row_is_crash(exit))
 		return;
 	exit_reason_from_row(&reason, exit);
-	name = (struct phrase){ "" };
 	phrase_add(&name, "%.256s: %s", slice->comm, fmt_exit_reason(&reason).text);
 	trace_open_event(&trace->out, "i", name.text, section, lane, to_us);
 	json_text(&trace->out.json, "cat", "crash");
@@ -194,11 +193,11 @@ static struct slice *slice_new(const struct row *row, const struct delta *delta)
 	struct slice *slice = xcalloc(1, sizeof(*slice));
 
 	measures_clear(slice->total);
-	if (!delta->first) /* it has had a slice already, and then no rows for a while */
+	if (!delta->first) /* the process had an earlier slice, then no rows for a while */
 		slice->from_us = delta->since_us;
 	else if (known(row->start_us))
 		slice->from_us = row->start_us;
-	else /* without -x the birth is not known; it lived at least as long as it ran */
+	else /* no Start_Time: the process lived at least as long as its CPU time */
 		slice->from_us = row->time_us - MAX(delta->amount[MEASURE_CPU], 0) / NS_PER_US;
 	return slice;
 }
@@ -227,7 +226,7 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 		write_slice(trace, slice, row);
 }
 
-/* A recording of format 1 does not say beforehand that it has arguments. */
+/* Checked at each row, since format 1 does not say beforehand that it has arguments. */
 static int protect_secrets(struct trace *trace, const struct row *row)
 {
 	int err;
@@ -240,7 +239,7 @@ static int protect_secrets(struct trace *trace, const struct row *row)
 		   : 0;
 }
 
-/* A line across all tracks. */
+/* A global instant event, which a viewer draws as a line across all tracks. */
 static void write_kernel_report(struct trace *trace, const struct row *row)
 {
 	struct json *json = &trace->out.json;

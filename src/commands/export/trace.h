@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A source in the Trace Event format, written as its rows come. */
+/* Writes a source in the Trace Event format, row by row. */
 #pragma once
 
 #include <stdio.h>
@@ -8,8 +8,10 @@
 #include "model/filter.h"
 #include "model/source.h"
 
-/* A track for each process would make thousands. Lives that do not overlap share one: a lane. */
-/* All zeroes is empty. */
+/*
+ * A track for each process would make thousands, so lives that do not overlap share a track,
+ * called a lane. All zeroes is empty.
+ */
 struct lanes {
 	void *tree; /* for tsearch(), by when each lane falls free */
 	size_t count;
@@ -19,5 +21,5 @@ struct lanes {
 size_t lanes_take(struct lanes *lanes, int64_t from_us, int64_t to_us);
 void lanes_free(struct lanes *lanes);
 
-/* Warns of what the trace lacks. Even if the source fails midway, the JSON is whole. */
+/* Warns of the recording's problems. The JSON is well-formed even if the source fails midway. */
 int trace_write(struct source *source, const struct filter *filter, FILE *out);

@@ -5,6 +5,18 @@
 
 #include "text/fmt.h"
 
+/* A program gets a track once it reaches the threshold, up to MAX_TRACKS programs. */
+static const struct track_type {
+	enum measure_id measure;
+	int decimals;
+	const char *unit;
+	int64_t threshold; /* fixed-point, with `decimals` */
+} track_types[] = {
+	{ MEASURE_CPU, 1, "percent", 50 },  { MEASURE_PSS, 0, "kB", 8192 },
+	{ MEASURE_WAIT, 1, "percent", 50 }, { MEASURE_READ, 0, "kB/s", 1024 },
+	{ MEASURE_WRITE, 0, "kB/s", 1024 },
+};
+
 void trace_open_event(struct trace_output *out, const char *phase, const char *name,
 		      enum section section, int64_t lane, int64_t time_us)
 {
@@ -33,17 +45,16 @@ void trace_name_track(struct trace_output *out, enum section section, int64_t la
 	trace_close_event(out);
 }
 
-/* A program gets a track once it passes the threshold, while there is room. */
-static const struct track_type {
-	enum measure_id measure;
-	int decimals;
-	const char *unit;
-	int64_t threshold; /* with those decimals */
-} track_types[] = {
-	{ MEASURE_CPU, 1, "percent", 50 },  { MEASURE_PSS, 0, "kB", 8192 },
-	{ MEASURE_WAIT, 1, "percent", 50 }, { MEASURE_READ, 0, "kB/s", 1024 },
-	{ MEASURE_WRITE, 0, "kB/s", 1024 },
-};
+/* Opens a counter event and its "args". `owner` is the program or resource, or NULL. */
+static void open_counter(struct trace_output *out, enum section section, const char *title,
+			 const char *owner, int64_t time_us)
+{
+	struct phrase name = { "" };
+
+	phrase_add(&name, "%s%s%.256s", title, owner ? " of " : "", owner ?: "");
+	trace_open_event(out, "C", name.text, section, 0, time_us);
+	json_open(&out->json, "args", '{');
+}
 
 void trace_counters_init(struct trace_counters *counters, struct trace_output *out)
 {
@@ -85,19 +96,16 @@ static void set_counter(struct counter_set *set, const struct group *program, in
 static void write_set(struct trace_output *out, const struct track_type *type,
 		      struct counter_set *set)
 {
-	/* A rate is that of the interval which ends here, so it is shown from its start. */
+	/*
+	 * A rate belongs to the interval that ends at this sample, so it is drawn from its start.
+	 */
 	int64_t time_us = measure_is_counter(type->measure) ? out->coverage->previous_us
 							    : out->coverage->sample_us;
 
 	for (struct counter *counter = set->at; counter < set->at + set->count; counter++) {
 		if (counter->now != counter->shown && known(counter->now)) {
-			struct phrase name = { "" };
-
-			phrase_add(&name, "%s%s%.256s", measures[type->measure].title,
-				   counter->program ? " of " : "",
-				   counter->program ? counter->program->key.name : "");
-			trace_open_event(out, "C", name.text, SECTION_COUNTERS, 0, time_us);
-			json_open(&out->json, "args", '{');
+			open_counter(out, SECTION_COUNTERS, measures[type->measure].title,
+				     counter->program ? counter->program->key.name : NULL, time_us);
 			json_fixed(&out->json, type->unit, counter->now, type->decimals);
 			trace_close_event(out);
 			counter->shown = counter->now;
@@ -142,16 +150,12 @@ void trace_counters_add_resource(struct trace_output *out, struct resource *reso
 		bool is_rate = measure->kind == MEASURE_COUNTER;
 		double level = resource_level(resource, i);
 		int64_t tenths = llround(MIN(level, 1e15) * 10);
-		struct phrase name = { "" };
 
 		if (level < 0 || tenths == resource->shown[i])
 			continue;
 		resource->shown[i] = tenths;
-		phrase_add(&name, "%s%s%.256s", measure->title, resource->name ? " of " : "",
-			   resource->name ?: "");
-		trace_open_event(out, "C", name.text, SECTION_MACHINE, 0,
-				 resource->time_us - (is_rate ? resource->elapsed_us : 0));
-		json_open(&out->json, "args", '{');
+		open_counter(out, SECTION_MACHINE, measure->title, resource->name,
+			     resource->time_us - (is_rate ? resource->elapsed_us : 0));
 		json_fixed(&out->json, level_unit(measure), tenths, 1);
 		trace_close_event(out);
 	}

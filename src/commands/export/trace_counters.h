@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The trace's counter tracks: of all programs, of the chief ones, and of the machine. */
+/* The trace's events, and its counter tracks: the total, the busiest programs, and the machine. */
 #pragma once
 
 #include "pipeline/coverage.h"
@@ -7,8 +7,9 @@
 #include "pipeline/resources.h"
 #include "text/json.h"
 
-/* One event of the Trace Event Format. */
-/* The format's "processes", which a viewer shows as groups of tracks. */
+#define MAX_TRACKS 32 /* programs that get a counter track, for each measure */
+
+/* What the Trace Event format calls processes, and a viewer shows as groups of tracks. */
 enum section {
 	SECTION_COUNTERS = 1,
 	SECTION_ENDED,
@@ -25,14 +26,12 @@ struct trace_output {
 void trace_open_event(struct trace_output *out, const char *phase, const char *name,
 		      enum section section, int64_t lane, int64_t time_us);
 
-/* Closes its "args" too. */
+/* Closes the event's "args", which must be open, and then the event. */
 void trace_close_event(struct trace_output *out);
 
 /* Lane 0 is the section itself. */
 void trace_name_track(struct trace_output *out, enum section section, int64_t lane,
 		      const char *name);
-
-#define MAX_TRACKS 32 /* of programs, for each measure */
 
 struct counter {
 	const struct group *program; /* NULL for the total */
@@ -49,7 +48,8 @@ struct trace_counters {
 };
 
 void trace_counters_init(struct trace_counters *counters, struct trace_output *out);
-/* After each of its rows. */
+
+/* Call it after each row of the resource. */
 void trace_counters_add_resource(struct trace_output *out, struct resource *resource);
 
 /* After group_table_end_sample(). */

@@ -24,10 +24,12 @@ struct maps_options {
 #define AT(member) offsetof(struct maps_options, member)
 
 static const struct option_spec specs[] = {
-	{ 0, "by", "mapping|perms|file", option_choice, AT(grouping), "what to sum by" },
+	{ 0, "by", "mapping|perms|file", option_choice, AT(grouping),
+	  "sum the mappings by permissions or by file, or list each" },
 	{ 0, "min", "SIZE", option_size, AT(filter.min_kb), "only mappings at least this large" },
-	{ 0, "anon", NULL, option_flag, AT(filter.anonymous), "only those that belong to no file" },
-	{ 0, "diff", NULL, option_flag, AT(diff), "what grew from OLD to NEW" },
+	{ 0, "anon", NULL, option_flag, AT(filter.anonymous),
+	  "only anonymous mappings, which belong to no file" },
+	{ 0, "diff", NULL, option_flag, AT(diff), "show what grew from OLD to NEW" },
 	{ 0, "top", "N", option_top, AT(top), "lines in each list (40), or 'inf'" },
 	{ 0, "json", NULL, option_flag, AT(json), "print JSON" },
 	{ 0 },
@@ -87,8 +89,9 @@ static bool may_walk(const char *source)
 	return false;
 }
 
-static int run(const struct maps_options *options, const struct words *sources)
+static int run(void *context, const struct words *sources)
 {
+	const struct maps_options *options = context;
 	struct smaps both[2] = { 0 };
 	int err;
 
@@ -111,14 +114,7 @@ static int run(const struct maps_options *options, const struct words *sources)
 
 static int maps_main(int argc, char **argv)
 {
-	struct maps_options options = { .top = UNKNOWN };
-	struct operands operands;
-	int err = options_parse(&syntax, argc, argv, &options, &operands);
-
-	if (!err)
-		err = run(&options, &operands.words);
-	free(operands.words.words);
-	return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	return options_run(&syntax, argc, argv, &(struct maps_options){ .top = UNKNOWN }, run);
 }
 
 const struct subcommand maps_command = {

@@ -36,10 +36,10 @@ static int compare_identities(const void *a, const void *b)
 	return strcmp(first->mapping->perms, second->mapping->perms);
 }
 
-/* The mappings of one reading never overlap each other, so two that do are from both. */
+/* The mappings of one smaps never overlap, so an overlap is between the old and the new. */
 static void find_clusters(struct piece *pieces, size_t count)
 {
-	struct piece *reaching = NULL; /* the nameless one that ends highest so far */
+	struct piece *furthest = NULL; /* the nameless mapping that ends highest so far */
 
 	qsort(pieces, count, sizeof(*pieces), compare_addresses);
 	for (size_t i = 0; i < count; i++) {
@@ -47,13 +47,13 @@ static void find_clusters(struct piece *pieces, size_t count)
 
 		if (*piece->mapping->name)
 			continue;
-		if (reaching && piece->mapping->start < reaching->mapping->end) {
-			if (!reaching->cluster)
-				reaching->cluster = i;
-			piece->cluster = reaching->cluster;
+		if (furthest && piece->mapping->start < furthest->mapping->end) {
+			if (!furthest->cluster)
+				furthest->cluster = i;
+			piece->cluster = furthest->cluster;
 		}
-		if (!reaching || piece->mapping->end > reaching->mapping->end)
-			reaching = piece;
+		if (!furthest || piece->mapping->end > furthest->mapping->end)
+			furthest = piece;
 	}
 }
 
@@ -64,7 +64,7 @@ static int compare_changes(const void *a, const void *b)
 	return order ? order : descending(change_size_kb(a), change_size_kb(b));
 }
 
-/* By the whole change: a region that has grown past --min must still be set against its past. */
+/* Filters whole changes, so that a region that grew past --min is compared with its old size. */
 static bool is_shown(const struct change *change, const struct region_filter *filter)
 {
 	return MAX(change->before.kb.size, change->after.kb.size) >= filter->min_kb &&

@@ -19,7 +19,7 @@ struct changes {
 struct changes regions_diff(const struct smaps *before, const struct smaps *after,
 			    const struct region_filter *filter);
 
-/* The side to take its name from. */
+/* The side of the change that gives its name. */
 static inline const struct region *change_region(const struct change *change)
 {
 	return change->after.mappings ? &change->after : &change->before;

@@ -26,7 +26,7 @@ void region_add(struct region *region, const struct mapping *mapping)
 	map_sizes_add(&region->kb, &mapping->kb);
 }
 
-bool region_filter_accepts(const struct region_filter *filter, const struct mapping *mapping)
+static bool is_chosen(const struct region_filter *filter, const struct mapping *mapping)
 {
 	return mapping->kb.size >= filter->min_kb &&
 	       (!filter->anonymous || mapping_is_anonymous(mapping));
@@ -68,7 +68,7 @@ struct regions regions_group(const struct smaps *smaps, const struct region_filt
 	size_t count = 0;
 
 	for (size_t i = 0; i < smaps->count; i++)
-		if (region_filter_accepts(filter, &smaps->mappings[i]))
+		if (is_chosen(filter, &smaps->mappings[i]))
 			chosen[count++] = &smaps->mappings[i];
 	if (grouping != BY_MAPPING)
 		qsort_r(chosen, count, sizeof(void *), compare_kinds, &grouping);

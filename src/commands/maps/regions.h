@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* A process's mappings: chosen, summed by kind, and compared with those of another time. */
+/* A process's mappings, filtered and summed by permissions or file. */
 #pragma once
 
 #include "procfs/smaps.h"
 
-/* Some mappings together. It borrows its name from them. */
+/* The sum of some mappings. `name` is borrowed from the first. */
 struct region {
 	const char *name;
-	char perms[5]; /* empty if they differ */
+	char perms[5]; /* empty if not the same for all the mappings */
 	bool anonymous;
 	uint64_t start; /* the lowest */
 	int64_t mappings;
@@ -30,12 +30,11 @@ struct region_filter {
 	bool anonymous;
 };
 
-/* Those that use the most first. */
+/* The region that uses the most memory is first. */
 struct regions regions_group(const struct smaps *smaps, const struct region_filter *filter,
 			     enum grouping grouping);
 struct region regions_total(const struct regions *regions);
 void regions_sort_by_size(struct regions *regions);
 
-bool region_filter_accepts(const struct region_filter *filter, const struct mapping *mapping);
 struct region region_empty(void);
 void region_add(struct region *region, const struct mapping *mapping);

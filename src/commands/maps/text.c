@@ -2,7 +2,6 @@
 /* Sizes are in kB, as in smaps, so that they can be checked against it. */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "commands/maps/print.h"
 #include "text/fmt.h"
@@ -42,7 +41,7 @@ static void print_rest(size_t count, size_t shown, FILE *out)
 			fmt_count((int64_t)(count - shown)).text);
 }
 
-/* Hugetlb pages cannot be dropped and read again, so they stand with the dirty ones. */
+/* Hugetlb pages cannot be dropped and read again, so they count as dirty. */
 static struct share share_of(const struct region *region, bool private)
 {
 	const struct map_sizes *kb = &region->kb;
@@ -54,11 +53,15 @@ static struct share share_of(const struct region *region, bool private)
 			       add_known(kb->shared_dirty, kb->shared_hugetlb) };
 }
 
+static int64_t share_kb(struct share share)
+{
+	return add_known(share.clean_kb, share.dirty_kb);
+}
+
 static int compare_shares(const void *a, const void *b)
 {
 	const struct share *first = a, *second = b;
-	int order = descending(add_known(first->clean_kb, first->dirty_kb),
-			       add_known(second->clean_kb, second->dirty_kb));
+	int order = descending(share_kb(*first), share_kb(*second));
 
 	return order ? order : (first->region > second->region) - (first->region < second->region);
 }
@@ -71,7 +74,7 @@ static void print_shares(const struct regions *mappings, bool private, int64_t t
 
 	for (size_t i = 0; i < mappings->count; i++) {
 		shares[count] = share_of(&mappings->at[i], private);
-		count += add_known(shares[count].clean_kb, shares[count].dirty_kb) > 0;
+		count += share_kb(shares[count]) > 0;
 	}
 	qsort(shares, count, sizeof(*shares), compare_shares);
 	fprintf(out, "\n%s mappings, in kB\n", private ? "Private" : "Shared");
@@ -116,13 +119,6 @@ void maps_print_overview(const struct regions *mappings, int64_t top, FILE *out)
 	print_shares(mappings, false, top, out);
 }
 
-static int64_t pages_of(const struct region *region, bool private)
-{
-	struct share share = share_of(region, private);
-
-	return add_known(share.clean_kb, share.dirty_kb);
-}
-
 void maps_print_list(const struct regions *regions, enum grouping grouping, int64_t top, FILE *out)
 {
 	const struct region total = regions_total(regions);
@@ -135,8 +131,10 @@ void maps_print_list(const struct regions *regions, enum grouping grouping, int6
 		  "FILE");
 	for (const struct region *region = regions->at; region < regions->at + shown; region++)
 		table_row(&table, fmt_count(region->kb.size).text, fmt_count(region->kb.rss).text,
-			  fmt_count(region->kb.pss).text, fmt_count(pages_of(region, false)).text,
-			  fmt_count(pages_of(region, true)).text, fmt_count(region->kb.swap).text,
+			  fmt_count(region->kb.pss).text,
+			  fmt_count(share_kb(share_of(region, false))).text,
+			  fmt_count(share_kb(share_of(region, true))).text,
+			  fmt_count(region->kb.swap).text,
 			  grouping == BY_FILE ? fmt_count(region->mappings).text : region->perms,
 			  grouping == BY_FILE ? name_of(region) : address_of(region).text,
 			  name_of(region));
@@ -164,7 +162,7 @@ static void add_perms_row(struct table *table, const char *kind, const char *pur
 	table_row(table, kind, group->perms, purpose, fmt_count(group->kb.size).text,
 		  fmt_count(shared.clean_kb).text, fmt_count(shared.dirty_kb).text,
 		  fmt_count(private.clean_kb).text, fmt_count(private.dirty_kb).text,
-		  fmt_count(add_known(pages_of(group, false), pages_of(group, true))).text);
+		  fmt_count(add_known(share_kb(shared), share_kb(private))).text);
 }
 
 void maps_print_perms(const struct regions *groups, FILE *out)

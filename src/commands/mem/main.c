@@ -31,10 +31,11 @@ static const char *option_order(const struct option_spec *option, const char *va
 #define AT(member) offsetof(struct mem_options, member)
 
 static const struct option_spec specs[] = {
-	{ 0, "by", GROUPING_CHOICES, option_choice, AT(by), "a line for each of these (comm)" },
-	{ 0, "per-process", NULL, option_flag, AT(per_process), "a line for each process" },
+	{ 0, "by", GROUPING_CHOICES, option_choice, AT(by),
+	  "what to group the processes by (comm)" },
+	{ 0, "per-process", NULL, option_flag, AT(per_process), "print a line for each process" },
 	{ 0, "sort", "pss|uss|rss|vss|swap|count|name", option_order, AT(order),
-	  "the order (pss)" },
+	  "what to sort the lines by (pss)" },
 	{ 0, "json", NULL, option_flag, AT(json), "print JSON" },
 	{ 0 },
 };
@@ -49,8 +50,9 @@ static const struct syntax syntax = {
 		    { NULL, filter_options, AT(collector.filter) } },
 };
 
-static int run(const struct mem_options *options)
+static int run(void *context, const struct words *operands)
 {
+	const struct mem_options *options = context;
 	const struct mem_config config = {
 		.per_process = options->per_process,
 		.grouping = options->by == NOT_GIVEN ? NULL : &groupings[options->by],
@@ -59,8 +61,12 @@ static int run(const struct mem_options *options)
 	};
 	struct live *live;
 	struct mem mem;
-	int err = live_open(&live, &(struct live_config){ options->collector, .samples = 1 });
+	int err = selection_check(&options->collector, *operands->words, syntax.command);
 
+	if (!err && options->per_process && options->by != NOT_GIVEN)
+		err = log_error(EINVAL, "--by cannot go with --per-process");
+	if (!err)
+		err = live_open(&live, &(struct live_config){ options->collector, .samples = 1 });
 	if (err)
 		return err;
 	err = mem_read(&mem, live_source(live), &config);
@@ -73,19 +79,15 @@ static int run(const struct mem_options *options)
 
 static int mem_main(int argc, char **argv)
 {
-	/* For a single look, loading BPF would cost more than it saves. */
+	/* For a single sample, loading BPF would cost more than it saves. */
 	struct mem_options options = { .collector = { .backend = BACKEND_PROC,
 						      .memory.max_age_ns = UNKNOWN },
 				       .order = MEASURE_PSS,
 				       .by = NOT_GIVEN };
-	int err = selection_parse(&syntax, argc, argv, &options, &options.collector);
+	int status = options_run(&syntax, argc, argv, &options, run);
 
-	if (!err && options.per_process && options.by != NOT_GIVEN)
-		err = log_error(EINVAL, "--by cannot go with --per-process");
-	if (!err)
-		err = run(&options);
-	selection_free(&options.collector);
-	return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	filter_free(&options.collector.filter);
+	return status;
 }
 
 const struct subcommand mem_command = {

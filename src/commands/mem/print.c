@@ -6,7 +6,7 @@
 #include "text/json.h"
 #include "text/table.h"
 
-/* RSS and VSS count shared memory once for each user, so a total of them would mean nothing. */
+/* RSS and VSS count shared memory once for each process, so their total would mean nothing. */
 static bool is_shown(enum measure_id id, bool total)
 {
 	return measures[id].shown & (total ? IN_MEM_TOTAL : IN_MEM);
@@ -50,7 +50,7 @@ void mem_print(const struct mem *mem, const struct filter *filter, FILE *out)
 			table_column(&table, 'r', fmt_upper(measures[id].title).text);
 	table_column(&table, 'r', mem->config.per_process ? "PID" : "PROCS");
 	table_column(&table, 'l', grouping ? fmt_upper(grouping->title).text : "PROGRAM");
-	for (size_t i = 0; i < shown->line_count; i++)
+	for (size_t i = 0; i < group_table_count(&shown->groups); i++)
 		add_row(&table, shown->lines[i], false);
 	add_row(&table, all, true);
 	table_print(&table, out);
@@ -77,7 +77,7 @@ static void write_table(struct json *json, const char *key, const char *name_key
 			const struct mem_table *table)
 {
 	json_open(json, key, '[');
-	for (size_t i = 0; i < table->line_count; i++) {
+	for (size_t i = 0; i < group_table_count(&table->groups); i++) {
 		const struct group *group = table->lines[i];
 
 		json_open(json, NULL, '{');

@@ -43,12 +43,6 @@ static int compare(const struct group *a, const struct group *b, const void *con
 				     : descending(a->now[order], b->now[order]);
 }
 
-static void sort_lines(struct mem_table *table, const int *order)
-{
-	table->lines = group_table_sorted(&table->groups, compare, order);
-	table->line_count = group_table_count(&table->groups);
-}
-
 int mem_read(struct mem *mem, struct source *source, const struct mem_config *config)
 {
 	struct feed feed;
@@ -66,8 +60,8 @@ int mem_read(struct mem *mem, struct source *source, const struct mem_config *co
 					    .add_delta = add_delta,
 					    .end_sample = end_sample });
 	err = feed_run(&feed);
-	sort_lines(&mem->programs, &config->order);
-	sort_lines(&mem->grouped, &config->order);
+	mem->programs.lines = group_table_sorted(&mem->programs.groups, compare, &config->order);
+	mem->grouped.lines = group_table_sorted(&mem->grouped.groups, compare, &config->order);
 	return err;
 }
 

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Who holds the memory in a source's last sample. */
+/* Memory by program, in a source's last sample. */
 #pragma once
 
 #include "model/source.h"
 #include "pipeline/estimated.h"
 #include "pipeline/groupings.h"
 
-/* Beside the measures, which come first. */
+/* Sort orders that are not measures, numbered after enum measure_id. */
 enum {
 	MEM_BY_COUNT = PROCESS_MEASURES,
 	MEM_BY_NAME,
@@ -15,14 +15,13 @@ enum {
 struct mem_config {
 	bool per_process;
 	const struct grouping *grouping; /* or NULL */
-	int order;			 /* enum measure_id, or one of the above */
-	int64_t left_out_pid;		 /* the observer's own */
+	int order;			 /* enum measure_id, or MEM_BY_... */
+	int64_t left_out_pid;		 /* the PID of `mem` itself */
 };
 
 struct mem_table {
 	struct group_table groups;
 	struct group **lines; /* in order */
-	size_t line_count;
 };
 
 struct mem {
@@ -33,6 +32,6 @@ struct mem {
 	struct estimated estimated;
 };
 
-/* Free it whether or not this fails. */
+/* Call mem_free() even if mem_read() fails. */
 int mem_read(struct mem *mem, struct source *source, const struct mem_config *config);
 void mem_free(struct mem *mem);

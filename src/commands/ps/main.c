@@ -27,19 +27,22 @@ static const char *option_order(const struct option_spec *option, const char *va
 #define AT(member) offsetof(struct ps_options, member)
 
 static const struct option_spec specs[] = {
-	{ 0, "tree", NULL, option_flag, AT(query.tree), "show who started whom" },
-	{ 0, "long", NULL, option_flag, AT(details), "add the arguments, stack and last words" },
+	{ 0, "tree", NULL, option_flag, AT(query.tree), "show each process under its parent" },
+	{ 0, "long", NULL, option_flag, AT(details),
+	  "add each process's arguments, stack and last standard error" },
 	{ 0, "sort", "start|duration|cpu|wait|rss|read|write", option_order, AT(query.order),
-	  "the order of the lines (start)" },
+	  "what to sort the lines by (start)" },
 	{ 0, "top", "N", option_top, AT(query.top), "only the first N lines (inf)" },
 	{ 0, "json", NULL, option_flag, AT(json), "print JSON" },
 	{ 0 },
 };
 
 static const struct option_spec choice_specs[] = {
-	{ 0, "at", "TIME", option_moment, AT(recording.at), "only those alive at that moment" },
-	{ 0, "failed", NULL, option_flag, AT(query.failed), "only those that ended badly" },
-	{ 'p', "pids", "LIST", option_pids, AT(query.filter.pids), "only these processes" },
+	{ 0, "at", "TIME", option_moment, AT(recording.at),
+	  "only processes that were alive at TIME" },
+	{ 0, "failed", NULL, option_flag, AT(query.failed), "only processes that ended badly" },
+	{ 'p', "pids", "LIST", option_pids, AT(query.filter.pids),
+	  "only processes with these PIDs" },
 	{ 0 },
 };
 
@@ -101,36 +104,33 @@ static int list_processes(struct ps_options *options, struct source *source)
 	return err;
 }
 
-static int run(struct ps_options *options)
+static int run(void *context, const struct words *files)
 {
-	const struct recording *recording = &options->recording;
+	struct ps_options *options = context;
+	struct recording *recording = &options->recording;
 	struct source *source = NULL;
 	int err;
 
-	if (!recording->files.count)
+	if (!files->count)
 		return log_error(EINVAL, "ps needs a FILE; see 'gossip-bpf ps --help'");
 	if (recording->at.kind && (recording->since.kind || recording->until.kind))
 		return log_error(EINVAL, "--at is one moment, so it takes no --since or --until");
-	err = reading_open(&source, &options->recording, &options->query.filter);
+	recording->files = *files;
+	err = reading_open(&source, recording, &options->query.filter);
 	if (!err)
 		err = list_processes(options, source);
 	source_close(source);
-	reading_free(&options->recording);
+	reading_free(recording);
 	return err;
 }
 
 static int ps_main(int argc, char **argv)
 {
 	struct ps_options options = { .query = { .order = ORDER_START, .top = INT64_MAX } };
-	struct operands operands;
-	int err = options_parse(&syntax, argc, argv, &options, &operands);
+	int status = options_run(&syntax, argc, argv, &options, run);
 
-	options.recording.files = operands.words;
-	if (!err)
-		err = run(&options);
-	free(operands.words.words);
 	filter_free(&options.query.filter);
-	return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	return status;
 }
 
 const struct subcommand ps_command = {

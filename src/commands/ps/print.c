@@ -20,27 +20,27 @@ static const enum measure_id shown_measures[] = { MEASURE_CPU, MEASURE_WAIT, MEA
 struct ps_line {
 	const struct listed_process *process;
 	struct row row;
-	struct row exit; /* empty if it was not seen to end */
+	struct row exit; /* empty if the process was not seen to end */
 };
 
 struct listing {
 	const struct process_list *list;
-	uint64_t measures; /* a bit for each that gets a column */
+	uint64_t measures; /* a bit for each measure that gets a column */
 	bool services;
 	struct table table;
 };
 
-static void unpack(struct ps_line *entry, const struct listed_process *process)
+static void unpack(struct ps_line *line, const struct listed_process *process)
 {
-	entry->process = process;
-	row_unpack(&entry->row, process->row);
+	line->process = process;
+	row_unpack(&line->row, process->row);
 	if (process->exit)
-		row_unpack(&entry->exit, process->exit);
+		row_unpack(&line->exit, process->exit);
 	else
-		row_clear(&entry->exit);
+		row_clear(&line->exit);
 }
 
-/* To the millisecond; or with the day, if that is not the last day that was read. */
+/* The time to the millisecond; or with the date, if not on the last day that was read. */
 static struct word fmt_start(const struct coverage *coverage, int64_t start_us)
 {
 	const struct wall_clock *clock = &coverage->source->clock;
@@ -52,23 +52,23 @@ static struct word fmt_start(const struct coverage *coverage, int64_t start_us)
 	return fmt_clock(clock, start_us, TIME_WITH_MS);
 }
 
-static struct phrase fmt_last_seen(const struct ps_line *entry)
+static struct phrase fmt_last_seen(const struct ps_line *line)
 {
-	if (entry->process->exit)
-		return fmt_ending(&entry->exit);
-	if (entry->process->gone)
+	if (line->process->exit)
+		return fmt_ending(&line->exit);
+	if (line->process->gone)
 		return (struct phrase){ "no longer seen" };
 	return (struct phrase){ "still running" };
 }
 
-static void add_line(struct listing *listing, const struct ps_line *entry)
+static void add_line(struct listing *listing, const struct ps_line *line)
 {
-	const struct listed_process *process = entry->process;
+	const struct listed_process *process = line->process;
 	struct table *table = &listing->table;
 	struct phrase name = { "" };
 
 	phrase_add(&name, "%*s%s", 2 * MIN(process->depth, MAX_INDENT), "",
-		   fmt_names(entry->row.comm, entry->row.program).text);
+		   fmt_names(line->row.comm, line->row.program).text);
 	table_cell(table, fmt_id(process->key.pid).text);
 	table_cell(table, fmt_id(process->ppid).text);
 	table_cell(table, fmt_start(&listing->list->feed.coverage, process->key.start_us).text);
@@ -80,8 +80,8 @@ static void add_line(struct listing *listing, const struct ps_line *entry)
 					   .text);
 	table_cell(table, name.text);
 	if (listing->services)
-		table_cell(table, entry->row.derived.service ?: "-");
-	table_cell(table, fmt_last_seen(entry).text);
+		table_cell(table, line->row.derived.service ?: "-");
+	table_cell(table, fmt_last_seen(line).text);
 }
 
 static void choose_columns(struct listing *listing)
@@ -112,27 +112,27 @@ static void choose_columns(struct listing *listing)
 	table_column(table, 'l', "ENDING");
 }
 
-/* There can be millions, so the lines are made twice: once for the widths, and once to print. */
+/* There can be millions of lines, so each is formatted twice: to measure it, and to print it. */
 void ps_text(const struct process_list *list, bool details, FILE *out)
 {
 	struct listing listing = { .list = list };
 	struct buffer lines = { 0 };
-	struct ps_line entry;
+	struct ps_line line;
 
 	choose_columns(&listing);
 	for (size_t i = 0; i < list->count; i++) {
-		unpack(&entry, list->at[i]);
-		add_line(&listing, &entry);
+		unpack(&line, list->at[i]);
+		add_line(&listing, &line);
 		table_measure_row(&listing.table);
 	}
 	table_flush(&listing.table, out);
 	for (size_t i = 0; i < list->count && !ferror(out); i++) {
-		unpack(&entry, list->at[i]);
-		add_line(&listing, &entry);
+		unpack(&line, list->at[i]);
+		add_line(&listing, &line);
 		table_flush(&listing.table, out);
 		lines.length = 0;
-		if (details && entry.process->chosen)
-			add_details(&lines, "        ", &entry.row, &entry.exit);
+		if (details && line.process->chosen)
+			add_details(&lines, "        ", &line.row, &line.exit);
 		fputs(buffer_string(&lines), out);
 	}
 	table_print(&listing.table, out);
@@ -140,11 +140,11 @@ void ps_text(const struct process_list *list, bool details, FILE *out)
 }
 
 static void write_process(struct json *json, const struct process_list *list,
-			  const struct ps_line *entry)
+			  const struct ps_line *line)
 {
 	const struct wall_clock *clock = &list->feed.source->clock;
-	const struct listed_process *process = entry->process;
-	const struct row *row = &entry->row, *exit = &entry->exit;
+	const struct listed_process *process = line->process;
+	const struct row *row = &line->row, *exit = &line->exit;
 	struct exit_reason reason;
 
 	json_open(json, NULL, '{');
@@ -174,7 +174,7 @@ void ps_json(const struct process_list *list, FILE *out)
 {
 	struct json json = { .out = out, .lines_to_depth = 2 };
 	struct phrase caveats = ps_caveats(list);
-	struct ps_line entry;
+	struct ps_line line;
 
 	json_open(&json, NULL, '{');
 	json_open(&json, "caveats", '[');
@@ -185,8 +185,8 @@ void ps_json(const struct process_list *list, FILE *out)
 	for (size_t i = 0; i < list->count && !ferror(out); i++) {
 		if (!list->at[i]->chosen)
 			continue;
-		unpack(&entry, list->at[i]);
-		write_process(&json, list, &entry);
+		unpack(&line, list->at[i]);
+		write_process(&json, list, &line);
 	}
 	json_close(&json, ']');
 	json_close(&json, '}');

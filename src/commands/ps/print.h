@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* `gossip-bpf ps` in its two forms. */
+/* `gossip-bpf ps` as text and as JSON. */
 #pragma once
 
 #include <stdio.h>
@@ -7,7 +7,7 @@
 #include "commands/ps/process_list.h"
 #include "text/fmt.h"
 
-/* With `clues`, each line is followed by the arguments, the stack and the last words. */
+/* With `details`, each line is followed by the arguments, the stack and the last words. */
 void ps_text(const struct process_list *list, bool details, FILE *out);
 void ps_json(const struct process_list *list, FILE *out);
 

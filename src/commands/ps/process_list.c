@@ -3,24 +3,36 @@
 
 #include "model/packed_row.h"
 
-/* After --at, so many rows are read for the endings: about a fifth of a second. */
+/* How many rows past --at are read to find the exits: about a fifth of a second's work. */
 #define ROWS_FOR_ENDINGS 100000
 
-/* With --top, the list is cut whenever it has grown by so many. */
+/* With --top N, the list is cut to N whenever it exceeds 2 * (N + SPARE_PROCESSES). */
 #define SPARE_PROCESSES 4096
 
-/* Who started whom. */
-
-struct node {
+/* A process in the tree of --tree. */
+struct tree_node {
 	struct listed_process *process;
-	struct node *parent;
-	struct node *first_child;
-	struct node *next_sibling;
+	struct tree_node *parent;
+	struct tree_node *first_child;
+	struct tree_node *next_sibling;
 	bool listed;
 };
 
-static int compare_owners(const struct listed_process *a, int64_t run, int64_t pid,
-			  int64_t first_us)
+int64_t process_duration_us(const struct listed_process *process)
+{
+	return growth_of(process->key.start_us, process->last_us);
+}
+
+static void process_free(struct listed_process *process)
+{
+	if (process->exit != process->row)
+		free(process->exit);
+	free(process->row);
+	free(process);
+}
+
+static int compare_pid_owners(const struct listed_process *a, int64_t run, int64_t pid,
+			      int64_t first_us)
 {
 	int order = descending(run, a->run);
 
@@ -31,15 +43,15 @@ static int compare_owners(const struct listed_process *a, int64_t run, int64_t p
 
 static int compare_nodes(const void *a, const void *b)
 {
-	const struct listed_process *second = (*(struct node *const *)b)->process;
+	const struct listed_process *second = (*(struct tree_node *const *)b)->process;
 
-	return compare_owners((*(struct node *const *)a)->process, second->run, second->key.pid,
-			      second->first_us);
+	return compare_pid_owners((*(struct tree_node *const *)a)->process, second->run,
+				  second->key.pid, second->first_us);
 }
 
-/* The last to have had that PID when the child was born. */
-static struct node *find_parent(struct node *const *by_pid, size_t count,
-				const struct listed_process *child)
+/* The parent is the last process to have had the child's PPID when the child started. */
+static struct tree_node *find_parent(struct tree_node *const *by_pid, size_t count,
+				     const struct listed_process *child)
 {
 	size_t low = 0, high = count;
 	const struct listed_process *parent;
@@ -47,8 +59,8 @@ static struct node *find_parent(struct node *const *by_pid, size_t count,
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (compare_owners(by_pid[middle]->process, child->run, child->ppid,
-				   child->first_us) <= 0)
+		if (compare_pid_owners(by_pid[middle]->process, child->run, child->ppid,
+				       child->first_us) <= 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -59,21 +71,21 @@ static struct node *find_parent(struct node *const *by_pid, size_t count,
 	if (parent->run != child->run || parent->key.pid != child->ppid ||
 	    (parent->exit && parent->last_us < child->first_us))
 		return NULL;
-	/* Of two that were born at once, only one can be the other's parent. */
+	/* Of two processes with the same start time, only the lower PID can be the parent. */
 	return parent->first_us < child->first_us || parent->key.pid < child->key.pid
 		       ? by_pid[low - 1]
 		       : NULL;
 }
 
-static void link_nodes(struct node *root, struct node *nodes, size_t count)
+static void link_nodes(struct tree_node *root, struct tree_node *nodes, size_t count)
 {
-	struct node **by_pid = xcalloc(count, sizeof(void *));
+	struct tree_node **by_pid = xcalloc(count, sizeof(void *));
 
 	for (size_t i = 0; i < count; i++)
 		by_pid[i] = &nodes[i];
 	qsort(by_pid, count, sizeof(void *), compare_nodes);
 	for (size_t i = count; i--;) {
-		struct node *parent = find_parent(by_pid, count, nodes[i].process) ?: root;
+		struct tree_node *parent = find_parent(by_pid, count, nodes[i].process) ?: root;
 
 		nodes[i].parent = parent;
 		nodes[i].next_sibling = parent->first_child;
@@ -83,7 +95,7 @@ static void link_nodes(struct node *root, struct node *nodes, size_t count)
 }
 
 /* Depth first, and without recursion, since a chain of processes can be of any length. */
-static struct node *next_node(struct node *node)
+static struct tree_node *next_node(struct tree_node *node)
 {
 	if (node->first_child)
 		return node->first_child;
@@ -93,22 +105,23 @@ static struct node *next_node(struct node *node)
 }
 
 /*
- * Puts each process after its parent and sets its depth; siblings keep their order. Frees those
- * that are neither chosen nor an ancestor of one that is. Returns how many are left.
+ * Puts each process after its parent and sets its depth; siblings keep their order. Frees the
+ * processes that are neither chosen nor an ancestor of a chosen one.
  */
-static size_t process_tree_arrange(struct listed_process **processes, size_t count)
+static void arrange_as_tree(struct process_list *list)
 {
-	struct node root = { .listed = true }, *nodes = xcalloc(count, sizeof(*nodes));
-	size_t listed = 0;
+	struct listed_process **processes = list->at;
+	size_t count = list->count, listed = 0;
+	struct tree_node root = { .listed = true }, *nodes = xcalloc(count, sizeof(*nodes));
 
 	for (size_t i = 0; i < count; i++)
 		nodes[i].process = processes[i];
 	link_nodes(&root, nodes, count);
 	for (size_t i = 0; i < count; i++)
-		for (struct node *up = &nodes[i]; processes[i]->chosen && !up->listed;
+		for (struct tree_node *up = &nodes[i]; processes[i]->chosen && !up->listed;
 		     up = up->parent)
 			up->listed = true;
-	for (struct node *node = root.first_child; node; node = next_node(node)) {
+	for (struct tree_node *node = root.first_child; node; node = next_node(node)) {
 		if (!node->listed) {
 			process_free(node->process);
 			continue;
@@ -117,23 +130,10 @@ static size_t process_tree_arrange(struct listed_process **processes, size_t cou
 		processes[listed++] = node->process;
 	}
 	free(nodes);
-	return listed;
+	list->count = listed;
 }
 
-int64_t process_duration_us(const struct listed_process *process)
-{
-	return growth_of(process->key.start_us, process->last_us);
-}
-
-void process_free(struct listed_process *process)
-{
-	if (process->exit != process->row)
-		free(process->exit);
-	free(process->row);
-	free(process);
-}
-
-static int compare(const void *a, const void *b, void *context)
+static int compare_processes(const void *a, const void *b, void *context)
 {
 	const struct listed_process *first = *(struct listed_process *const *)a;
 	const struct listed_process *second = *(struct listed_process *const *)b;
@@ -148,14 +148,15 @@ static int compare(const void *a, const void *b, void *context)
 	return order ? order : descending(second->key.pid, first->key.pid);
 }
 
-/* A tree keeps those that are not chosen, since they may be ancestors. */
+/* --tree keeps the processes that are not chosen, since they may be ancestors. */
 static void sort_and_cut(struct process_list *list)
 {
 	int64_t room = list->query.top;
 	size_t kept = 0;
 
 	if (list->count)
-		qsort_r(list->at, list->count, sizeof(void *), compare, &list->query.order);
+		qsort_r(list->at, list->count, sizeof(void *), compare_processes,
+			&list->query.order);
 	for (size_t i = 0; i < list->count; i++) {
 		struct listed_process *process = list->at[i];
 
@@ -180,7 +181,7 @@ static bool is_chosen(const struct process_query *query, const struct listed_pro
 	return !query->failed || row_ended_badly(&row);
 }
 
-/* Without a later row, one that was in the last sample before the moment is taken to be alive. */
+/* A process in the last sample before --at, with no later row, is taken to be alive then. */
 static bool was_alive(const struct process_list *list, const struct listed_process *process)
 {
 	int64_t at_us = list->query.at_us;
@@ -200,7 +201,6 @@ static void keep_or_drop(struct process_list *list, struct listed_process *proce
 		process_free(process);
 		return;
 	}
-	list->chosen += process->chosen;
 	list->at = grow_array(list->at, list->count, sizeof(void *));
 	list->at[list->count++] = process;
 	if (!list->query.tree && (int64_t)list->count / 2 - SPARE_PROCESSES > list->query.top)
@@ -263,8 +263,8 @@ static struct listed_process *process_new(struct process_list *list, const struc
 	return process;
 }
 
-/* One that was born just before the moment has no row to go by but the next. */
-static bool counts(const struct process_list *list, const struct listed_process *process)
+/* A process that started just before --at has no earlier row, so its first later row counts. */
+static bool row_counts(const struct process_list *list, const struct listed_process *process)
 {
 	return list->side == SIDE_WITHIN || (list->query.at_us && !process->counted);
 }
@@ -275,13 +275,13 @@ static void update(struct process_list *list, struct listed_process *process, co
 	bool after = list->side == SIDE_AFTER, ended = row->kind == ROW_EXIT;
 	int64_t at_us = list->query.at_us;
 
-	if (counts(list, process)) {
+	if (row_counts(list, process)) {
 		for_each_measure (id)
 			process->total[id] =
 				measure_is_counter(id)
 					? add_known(process->total[id], delta->amount[id])
 					: MAX(process->total[id], delta->peak[id]);
-		/* Samples before the moment may have been skipped, so only this row can say. */
+		/* Samples before --at may have been skipped, so take the peak from this row. */
 		if (list->query.at_us)
 			process->total[MEASURE_RSS] = MAX(row->peak_rss_kb, row->memory.rss);
 		process->counted = true;
@@ -313,7 +313,7 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 	struct listed_process *process;
 
 	HASH_FIND(hh, list->open, &key, sizeof(key), process);
-	/* Without Start_Time, a PID can have had another owner before, or have one already. */
+	/* Without Start_Time, the key is just the PID, which may have been reused. */
 	if (process && ended && !known(key.start_us) && process->sample == row->sample) {
 		process = NULL;
 	} else if (process && delta->first && !known(key.start_us)) {
@@ -349,7 +349,7 @@ int process_list_read(struct process_list *list, struct source *source,
 	range_cursor_init(&list->cursor,
 			  query->at_us ? (struct time_range){ .until_us = query->at_us + 1 }
 				       : source->range);
-	/* The feed is to hide nothing: the rows around a stretch tell who was alive in it. */
+	/* Read past the time range too: the rows around it tell who was alive in it. */
 	source->range = (struct time_range){ 0 };
 	feed_init(&list->feed, source);
 	feed_add_sink(&list->feed, (struct sink){ .context = list,
@@ -362,7 +362,7 @@ int process_list_read(struct process_list *list, struct source *source,
 	close_run(list);
 	sort_and_cut(list);
 	if (query->tree)
-		list->count = process_tree_arrange(list->at, list->count);
+		arrange_as_tree(list);
 	return MIN(got, 0);
 }
 

@@ -50,7 +50,7 @@ int command_prepare(struct command *command, char **argv, const struct user *run
 		wait_and_execute(ends[1], argv, run_as);
 
 	command->socket = ends[0];
-	/* If it were ignored, the kernel would throw the command's status away. */
+	/* If SIGCHLD were ignored, the kernel would discard the command's exit status. */
 	signal(SIGCHLD, SIG_DFL);
 	if (read(command->socket, &command->proc_pid, sizeof(command->proc_pid)) > 0)
 		return 0;
@@ -116,7 +116,7 @@ void command_reap(struct command *command)
 	int status;
 	pid_t pid;
 
-	/* Not another thread's children: the helper that names stacks is one. */
+	/* __WNOTHREAD leaves other threads' children alone, such as the stack helper. */
 	while ((pid = wait4(-1, &status, WNOHANG | WUNTRACED | __WNOTHREAD, &usage)) > 0) {
 		if (WIFSTOPPED(status) && pid == command->pid)
 			stop_with(command, WSTOPSIG(status));

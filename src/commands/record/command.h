@@ -10,7 +10,7 @@
 
 struct command {
 	pid_t pid;
-	pid_t proc_pid; /* its number in /proc */
+	pid_t proc_pid; /* `pid` as /proc numbers it */
 	int socket;
 	int64_t forked_ns;
 	int64_t released_ns;
@@ -32,16 +32,16 @@ bool command_release(struct command *command);
 void command_abandon(struct command *command);
 
 /*
- * On SIGCHLD. Orphans that were handed to this process are reaped too. If the command has stopped,
- * and a shell waits for this process as for a job, it stops too.
+ * Call on SIGCHLD. Also reaps adopted orphans. If the command has stopped and the recorder is a
+ * shell's job, the recorder stops too.
  */
 void command_reap(struct command *command);
 
 /* Whether the terminal has sent this signal to the command as well. */
 bool command_shares_signal(const struct command *command, const struct signalfd_siginfo *info);
 
-/* A shell ends a loop on Ctrl-C only if its child died of it. Does so too, if the command did. */
+/* Raises SIGINT if the command died of it: a shell ends a loop on Ctrl-C only if its child did. */
 void command_repeat_interrupt(const struct command *command);
 
-/* As a shell would give it. */
+/* The exit status as a shell gives it: 128 plus the signal, for a death by signal. */
 int command_status(const struct command *command);

@@ -57,64 +57,68 @@ static const struct option_spec pace_options[] = {
 	  "seconds between samples (1); 0 is back to back" },
 	{ 'n', "num-samples", "N", option_limit, AT(live.samples),
 	  "samples to take (10), or 'inf'" },
-	{ 0, "no-exits", NULL, option_flag, AT(live.collector.no_exits), "live rows only" },
+	{ 0, "no-exits", NULL, option_flag, AT(live.collector.no_exits),
+	  "do not watch exits; write only rows of live processes" },
 	{ 0, "max-age", "S", option_seconds, AT(live.collector.memory.max_age_ns),
-	  "reuse a reading of memory this long; implies -x. 0 reuses none" },
+	  "reuse memory readings for up to S seconds; above 0, implies -x" },
 	{ 0, "read-budget", "PERCENT", option_cpu_share, AT(live.collector.memory.budget_ppm),
-	  "read costly processes less often, within this much CPU; implies -x" },
+	  "limit reading memory to PERCENT of one CPU; implies -x" },
 	{ 0, "no-smaps", NULL, option_flag, AT(live.collector.memory.no_smaps),
-	  "RSS without PSS, for huge processes; implies -x" },
+	  "read RSS but not PSS, which is slow for huge processes; implies -x" },
 	{ 0 },
 };
 
 static const struct option_spec output_options[] = {
 	{ 'o', "output", "FILE", option_text, AT(output.path),
-	  DEFAULT_OUTPUT "; '-' is stdout, and .gz compresses" },
-	{ 0, "csv-only", NULL, option_flag, OWN(csv_only), "write no full recording beside it" },
-	{ 0, "append", NULL, option_flag, AT(output.append), "continue FILE" },
+	  "where to write (" DEFAULT_OUTPUT "); '-' is stdout, and .gz compresses" },
+	{ 0, "csv-only", NULL, option_flag, OWN(csv_only),
+	  "write only the 26-column CSV, without the full recording" },
+	{ 0, "append", NULL, option_flag, AT(output.append), "append to the output file" },
 	{ 0, "rows", "all|changed|exits|failures", option_choice, AT(output.rows),
-	  "which rows to write; all but the first imply -x" },
+	  "which rows to write; any choice but 'all' implies -x" },
 	{ 0, "disk-limit", "SIZE", option_disk_limit, AT(output.limit_kb),
-	  "rotate FILE, and delete its oldest parts to stay within SIZE" },
+	  "rotate the output, deleting the oldest parts to stay within SIZE" },
 	{ 'x', "extended", NULL, option_flag, AT(output.extended),
-	  "one file, with parent, cause of death, peak memory and more" },
+	  "write one file, with parent, cause of death, peak memory and more" },
 	{ 0, "cmdline", NULL, option_flag, AT(live.collector.cmdline),
-	  "add arguments; implies -x" },
+	  "record each process's arguments; implies -x" },
 	{ 0, "stderr", NULL, option_flag, OWN(all_stderr),
-	  "keep all last words of all that end badly, unmasked; implies -x" },
+	  "keep the last stderr of every bad exit, unmasked; implies -x" },
 	{ 0, "stdout", NULL, option_flag, OWN(all_stdout),
-	  "as --stderr, with standard output too" },
+	  "like --stderr, but keep standard output too; implies -x" },
 	{ 0, "no-stderr", NULL, option_flag, OWN(no_stderr),
-	  "keep no last words, even of a crash loop" },
+	  "keep no standard error, even of a crash loop" },
 	{ 0, "no-stacks", NULL, option_flag, OWN(no_stacks),
-	  "take no stack of a crash" BUILD_NOTE },
-	{ 0, "name", "comm|argv0", option_choice, AT(live.collector.name), "what Comm holds" },
+	  "take no stack traces of crashes" BUILD_NOTE },
+	{ 0, "name", "comm|argv0", option_choice, AT(live.collector.name),
+	  "what the Comm column holds" },
 	{ 0, "prometheus", "FILE", option_text, AT(metrics_path),
-	  "also keep metrics for node_exporter" },
+	  "also keep metrics in FILE, for node_exporter" },
 	{ 0, "ready-fd", "N", option_count, AT(ready_fd),
-	  "write a newline to N once recording has begun" },
-	{ 'q', "quiet", NULL, option_flag, AT(quiet), "no progress line or summary" },
+	  "write a newline to descriptor N once recording has begun" },
+	{ 'q', "quiet", NULL, option_flag, AT(quiet), "print no progress line or summary" },
 	{ 0, "list-columns", NULL, option_flag, OWN(list_columns), "explain the CSV's columns" },
 	{ 0 },
 };
 
 static const struct option_spec command_options[] = {
-	{ 'a', "all", NULL, option_flag, AT(all), "record the whole machine, not only its tree" },
-	{ 0, "run-as", "USER", option_run_as, 0, "run it as this user" },
+	{ 'a', "all", NULL, option_flag, AT(all),
+	  "record the whole machine, not only COMMAND and its descendants" },
+	{ 0, "run-as", "USER", option_run_as, 0, "run COMMAND as USER" },
 	{ 0, "timeout", "S", option_period, AT(timeout_ns),
-	  "then sample where everyone is, and end its tree" },
+	  "after S seconds, take a sample and kill COMMAND and descendants" },
 	{ 0 },
 };
 
 static const struct option_spec snapshot_options[] = {
 	{ 0, "snapshot", "DIR", option_text, AT(snapshots.path),
-	  "keep copies of smaps and its kin" },
+	  "keep copies of each process's smaps, maps and status in DIR" },
 	{ 0, "snapshot-every", "S", option_seconds, AT(snapshots.every_ns),
-	  "seconds between them (60)" },
+	  "seconds between snapshots (60)" },
 	{ 0, "snapshot-above", "SIZE", option_size, AT(snapshots.above_kb),
-	  "also as RSS passes SIZE, and each further quarter" },
+	  "also snapshot when RSS passes SIZE, and at each quarter more" },
 	{ 0, "snapshot-limit", "SIZE", option_size, AT(snapshots.limit_kb),
-	  "disk space for them all (256M)" },
+	  "disk space for all snapshots (256M)" },
 	{ 0 },
 };
 
@@ -144,7 +148,7 @@ static int prepare_ready_fd(int64_t fd)
 
 	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
 		return log_error(EBADF, "--ready-fd %" PRId64 " is not open for writing", fd);
-	/* A command that kept it open would keep the reader waiting. */
+	/* A COMMAND that inherited the descriptor would keep its reader waiting. */
 	if (fd > STDERR_FILENO)
 		fcntl((int)fd, F_SETFD, FD_CLOEXEC);
 	return 0;
@@ -292,7 +296,7 @@ static int record_main(int argc, char **argv)
 	else
 		result = recorder_run(&options.recorder);
 	free(operands.words.words);
-	selection_free(&options.recorder.live.collector);
+	filter_free(&options.recorder.live.collector.filter);
 	return exit_status(result, argv);
 }
 

@@ -11,26 +11,26 @@ static struct group_key group_by_program_and_service(const struct row *row)
 	return key;
 }
 
-static const char *cut(char out[METRICS_NAME_BYTES], const char *text)
+static const char *truncate_name(char out[METRICS_NAME_BYTES], const char *text)
 {
 	if (text)
 		*(char *)mempcpy(out, text, strnlen(text, METRICS_NAME_BYTES - 1)) = '\0';
 	return text ? out : NULL;
 }
 
-/* A name keeps its place for good: a series that came back would have to start from zero. */
+/* A name is never evicted: a series that came back would have to start from zero. */
 static struct metrics_group *group_for(struct group_table *table, const struct row *row,
 				       bool crashing)
 {
-	size_t places = METRICS_PROGRAMS + (crashing ? METRICS_CRASHING_PROGRAMS : 0);
+	size_t limit = METRICS_PROGRAMS + (crashing ? METRICS_CRASHING_PROGRAMS : 0);
 	char name[METRICS_NAME_BYTES], qualifier[METRICS_NAME_BYTES];
 	struct group_key key = table->key(row);
 	struct group *group;
 
-	key.name = cut(name, key.name);
-	key.qualifier = cut(qualifier, key.qualifier);
+	key.name = truncate_name(name, key.name);
+	key.qualifier = truncate_name(qualifier, key.qualifier);
 	group = group_table_find(table, key);
-	if (!group && group_table_count(table) >= places) {
+	if (!group && group_table_count(table) >= limit) {
 		key.name = METRICS_OTHER;
 		key.qualifier = key.qualifier ? METRICS_OTHER : NULL;
 	}

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Totals by name for a recorder that never stops: no count falls, and few names are kept. */
+/* Totals by name for --prometheus. No counter ever falls, and the number of names is bounded. */
 #pragma once
 
 #include "commands/record/summary.h"
 #include "pipeline/resources.h"
 
 #define METRICS_PROGRAMS 200
-#define METRICS_CRASHING_PROGRAMS 50 /* further places, for those that crash or loop */
+#define METRICS_CRASHING_PROGRAMS 50 /* further names, for programs that crash or loop */
 #define METRICS_OTHER "(other)"
 #define METRICS_NAME_BYTES 128
 
@@ -31,6 +31,6 @@ struct metrics {
 	int64_t blocked_us; /* the longest Blocked_Time in the latest sample */
 };
 
-/* After the summary has been attached, with at least SUMMARY_LOOPS. */
+/* Call after summary_attach() with at least SUMMARY_LOOPS. */
 void metrics_attach(struct metrics *metrics, struct feed *feed, const struct summary *summary);
 void metrics_free(struct metrics *metrics);

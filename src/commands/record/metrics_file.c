@@ -14,81 +14,19 @@
 #include "base/text.h"
 #include "csv/recognize.h"
 
-static const char *last_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
-/* The file is replaced by a rename, which would do away with a device or with the recording. */
-int metrics_file_check(const char *path, const char *recording)
-{
-	char copy[PATH_MAX], other[PATH_MAX];
-	const char *folder;
-	struct stat status;
-
-	if (!stat(path, &status) && !S_ISREG(status.st_mode))
-		return log_error(EINVAL, "--prometheus %s is not a regular file", path);
-	snprintf(copy, sizeof(copy), "%s", path);
-	snprintf(other, sizeof(other), "%s", recording);
-	folder = dirname(copy);
-	/* Neither need exist yet. */
-	if (is_same_file(path, strcmp(recording, "-") == 0 ? "/proc/self/fd/1" : recording) ||
-	    (strcmp(last_name(path), last_name(recording)) == 0 &&
-	     is_same_file(folder, dirname(other))))
-		return log_error(EINVAL, "--prometheus %s is the recording itself", path);
-	if (is_recording(path))
-		return log_error(EEXIST, "--prometheus %s is a recording; name another file", path);
-	return eaccess(folder, W_OK) ? log_errno(errno, "cannot write %s", path) : 0;
-}
-
-static int replace(const char *path, const struct metrics *metrics)
-{
-	char temporary[PATH_MAX];
-	FILE *out;
-	int fd, err;
-
-	/* The collector reads only names that end in .prom. */
-	snprintf(temporary, sizeof(temporary), "%s.XXXXXX", path);
-	fd = mkostemp(temporary, O_CLOEXEC);
-	if (fd < 0)
-		return -errno;
-	out = fdopen(fd, "w");
-	if (!out)
-		out_of_memory();
-	metrics_print(metrics, out);
-	/* node_exporter runs as a user of its own. */
-	err = fchmod(fd, 0644) || ferror(out) ? -errno : 0;
-	if (fclose(out) || (!err && rename(temporary, path)))
-		err = -errno;
-	if (err)
-		unlink(temporary);
-	return err;
-}
-
-void metrics_file_replace(struct metrics_file *file, const struct metrics *metrics)
-{
-	int err = replace(file->path, metrics);
-
-	if (err && !file->failing)
-		log_warning("cannot write %s: %s", file->path, strerror(-err));
-	file->failing = err;
-}
-
 struct family {
 	const char *prefix; /* between "gossip_" and the name */
 	const char *name;
 	const char *help;
 	int decimals;
+};
+
+/* One of the two sets of families: by Comm, or by program and service. */
+struct family_set {
+	const char *prefix;
+	const struct group *groups;
+	uint64_t measured;
+	FILE *out;
 };
 
 static void print_heading(const struct family *family, FILE *out)
@@ -141,20 +79,12 @@ static void print_series(const struct family *family, const struct group *group,
 	print_value(family, value, out);
 }
 
-static int64_t bytes(int64_t kb)
+static int64_t kb_to_bytes(int64_t kb)
 {
 	return known(kb) ? MIN(kb, INT64_MAX / 1024) * 1024 : UNKNOWN;
 }
 
-/* One of the two sets of families: by Comm, or by program and service. */
-struct set {
-	const char *prefix;
-	const struct group *groups;
-	uint64_t measured;
-	FILE *out;
-};
-
-static void print_measure(const struct set *set, enum measure_id id)
+static void print_measure(const struct family_set *set, enum measure_id id)
 {
 	const struct measure *measure = &measures[id];
 	const struct family family = { set->prefix, measure->metric, measure->help,
@@ -168,12 +98,12 @@ static void print_measure(const struct set *set, enum measure_id id)
 				: group->live	       ? group->now[id]
 						       : 0;
 
-		print_series(&family, group, NULL, measure->unit == UNIT_KB ? bytes(value) : value,
-			     set->out);
+		print_series(&family, group, NULL,
+			     measure->unit == UNIT_KB ? kb_to_bytes(value) : value, set->out);
 	}
 }
 
-static void print_measures(const struct set *set, enum measure_kind kind)
+static void print_measures(const struct family_set *set, enum measure_kind kind)
 {
 	for_each_measure (id)
 		if (measures[id].metric && measures[id].kind == kind)
@@ -181,7 +111,8 @@ static void print_measures(const struct set *set, enum measure_kind kind)
 }
 
 /* `offset` is that of an int64_t in struct metrics_group. */
-static void print_count(const struct set *set, const char *name, const char *help, size_t offset)
+static void print_count(const struct family_set *set, const char *name, const char *help,
+			size_t offset)
 {
 	const struct family family = { set->prefix, name, help, 0 };
 
@@ -191,7 +122,7 @@ static void print_count(const struct set *set, const char *name, const char *hel
 			     set->out);
 }
 
-static void print_exits(const struct set *set)
+static void print_exits(const struct family_set *set)
 {
 	const struct family family = { set->prefix, "exits_total",
 				       "Processes that ended, by cause.", 0 };
@@ -210,7 +141,7 @@ static void print_exits(const struct set *set)
 	}
 }
 
-static void print_set(const struct set *set)
+static void print_set(const struct family_set *set)
 {
 	print_measures(set, MEASURE_COUNTER);
 	print_count(set, "processes", "Live processes.",
@@ -230,7 +161,7 @@ static void print_set(const struct set *set)
 			    offsetof(struct metrics_group, oom_kills));
 }
 
-/* A counter is as the kernel has it, so it counts from boot. */
+/* A resource's counter is the kernel's own value, so it counts from boot. */
 static void print_resource_measure(const struct resources *resources, enum row_kind kind,
 				   size_t index, FILE *out)
 {
@@ -254,7 +185,7 @@ static void print_resource_measure(const struct resources *resources, enum row_k
 			print_label("{name", resource->name, out);
 			putc_unlocked('}', out);
 		}
-		print_value(&family, measure->unit == UNIT_KB ? bytes(value) : value, out);
+		print_value(&family, measure->unit == UNIT_KB ? kb_to_bytes(value) : value, out);
 	}
 }
 
@@ -312,10 +243,10 @@ static void print_recorder(const struct summary *summary, FILE *out)
 		{ { "", "recorder_cpu_seconds_total", "The recorder's own CPU time.", 9 },
 		  cost->startup_cpu_ns + cost->sampling_cpu_ns + cost->helper_cpu_ns },
 		{ { "", "recorder_memory_bytes", "Its anonymous memory.", 0 },
-		  bytes(cost->own_kb) },
+		  kb_to_bytes(cost->own_kb) },
 		{ { "", "recorder_kernel_memory_bytes", "An estimate of its maps and open files.",
 		    0 },
-		  bytes(cost->kernel_kb) },
+		  kb_to_bytes(cost->kernel_kb) },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(own); i++) {
@@ -329,10 +260,81 @@ void metrics_print(const struct metrics *metrics, FILE *out)
 {
 	uint64_t measured = metrics->summary->coverage->source->sample.measured;
 
-	print_set(&(struct set){ "", metrics->tables[METRICS_BY_COMM].groups, measured, out });
-	print_set(&(struct set){ "program_", metrics->tables[METRICS_BY_PROGRAM].groups, measured,
-				 out });
+	print_set(
+		&(struct family_set){ "", metrics->tables[METRICS_BY_COMM].groups, measured, out });
+	print_set(&(struct family_set){ "program_", metrics->tables[METRICS_BY_PROGRAM].groups,
+					measured, out });
 	print_resources(&metrics->resources, out);
 	print_kernel(metrics, measured, out);
 	print_recorder(metrics->summary, out);
+}
+
+static const char *file_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+/* The file is replaced by a rename, which would destroy a device node or the recording. */
+int metrics_file_check(const char *path, const char *recording)
+{
+	char copy[PATH_MAX], other[PATH_MAX];
+	const char *folder;
+	struct stat status;
+
+	if (!stat(path, &status) && !S_ISREG(status.st_mode))
+		return log_error(EINVAL, "--prometheus %s is not a regular file", path);
+	snprintf(copy, sizeof(copy), "%s", path);
+	snprintf(other, sizeof(other), "%s", recording);
+	folder = dirname(copy);
+	/* Compare the names too, since neither file need exist yet. */
+	if (is_same_file(path, strcmp(recording, "-") == 0 ? "/proc/self/fd/1" : recording) ||
+	    (strcmp(file_name(path), file_name(recording)) == 0 &&
+	     is_same_file(folder, dirname(other))))
+		return log_error(EINVAL, "--prometheus %s is the recording itself", path);
+	if (is_recording(path))
+		return log_error(EEXIST, "--prometheus %s is a recording; name another file", path);
+	return eaccess(folder, W_OK) ? log_errno(errno, "cannot write %s", path) : 0;
+}
+
+static int write_and_rename(const char *path, const struct metrics *metrics)
+{
+	char temporary[PATH_MAX];
+	FILE *out;
+	int fd, err;
+
+	/* node_exporter reads only names that end in .prom, so it skips the temporary file. */
+	snprintf(temporary, sizeof(temporary), "%s.XXXXXX", path);
+	fd = mkostemp(temporary, O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	out = fdopen(fd, "w");
+	if (!out)
+		out_of_memory();
+	metrics_print(metrics, out);
+	/* node_exporter runs as a user of its own. */
+	err = fchmod(fd, 0644) || ferror(out) ? -errno : 0;
+	if (fclose(out) || (!err && rename(temporary, path)))
+		err = -errno;
+	if (err)
+		unlink(temporary);
+	return err;
+}
+
+void metrics_file_replace(struct metrics_file *file, const struct metrics *metrics)
+{
+	int err = write_and_rename(file->path, metrics);
+
+	if (err && !file->failing)
+		log_warning("cannot write %s: %s", file->path, strerror(-err));
+	file->failing = err;
 }

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Prometheus's text format. */
+/* The file that --prometheus keeps for node_exporter, in Prometheus's text format. */
 #pragma once
 
 #include <stdio.h>
 
 #include "commands/record/metrics.h"
 
-/* The file that --prometheus keeps for node_exporter. */
 struct metrics_file {
 	const char *path;
 	bool failing;
@@ -15,7 +14,7 @@ struct metrics_file {
 /* Refuses a path that cannot be written, or whose replacement would destroy something. */
 int metrics_file_check(const char *path, const char *recording);
 
-/* No reader ever sees a part of it. The recording matters more, so a failure is only a warning. */
+/* Replaces the file atomically. A failure is only a warning, since the recording matters more. */
 void metrics_file_replace(struct metrics_file *file, const struct metrics *metrics);
 
 void metrics_print(const struct metrics *metrics, FILE *out);

@@ -31,14 +31,14 @@ struct recorder {
 	struct sinks sinks;
 	struct command command;
 	struct timeout timeout;
-	bool timeout_announced; /* to the source */
+	bool timeout_announced; /* live_time_out() has been called */
 	struct loop loop;
 	bool show_progress;
 	bool rotated;	  /* SIGUSR1 has come */
-	uint64_t signals; /* a bit for each that has come to end the run or the command */
+	uint64_t signals; /* a bit for each terminating signal that has come */
 };
 
-/* Fails without CAP_SYS_RESOURCE, or under setcap. The recorder then takes its chances. */
+/* Fails without CAP_SYS_RESOURCE, or under setcap. The recorder then runs unprotected. */
 static void avoid_oom_killer(void)
 {
 	int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
@@ -88,7 +88,7 @@ static void pass_on(struct recorder *recorder, const struct signalfd_siginfo *in
 		kill(recorder->command.pid, signal);
 }
 
-/* After a timeout that takes in its whole tree, or as much of it as can be killed. */
+/* After a timeout, the command is over only once its whole tree is gone or cannot be killed. */
 static bool command_is_over(const struct recorder *recorder)
 {
 	return timeout_has_expired(&recorder->timeout) ? recorder->timeout.stage == TIMEOUT_OVER
@@ -105,7 +105,7 @@ static void follow_timeout(struct recorder *recorder)
 	recorder->loop.must_end |= recorder->timeout.stage == TIMEOUT_OVER;
 }
 
-/* Once recording is over, this is still what waits for the command. */
+/* Also runs after recording has ended, while the recorder waits for the command. */
 static void take_signal(void *context, const struct signalfd_siginfo *info)
 {
 	struct recorder *recorder = context;
@@ -155,7 +155,7 @@ static void warn_of_missing_stacks(const struct recorder *recorder)
 	if (!WITH_STACKS && recorder->config->live.collector.stacks && coverage->crashes)
 		log_warning(
 			"this binary was built with MINIMAL=1, without libdw, so it takes no stacks");
-	/* Otherwise the summary says it. */
+	/* Without -q, the summary reports the missing stacks. */
 	if (coverage->missing_stacks && recorder->config->quiet)
 		log_warning("crashes and kills without a stack: %" PRId64,
 			    coverage->missing_stacks);
@@ -264,8 +264,7 @@ static void summarize(struct recorder *recorder)
 		summary_print_snapshots(snapshots_store(sinks->snapshots), config->snapshots.path,
 					out);
 	fclose(out);
-	/* If that fails, the file is one that others share, and the user has sent the summary
-	 * there. */
+	/* A failure is ignored: the user chose to send the summary to a file that others share. */
 	if (findings_hold_secrets(&sinks->summary.findings, false))
 		file_make_private(STDERR_FILENO);
 	log_text(text);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One run of the recorder: samples on schedule, until it is over. */
+/* One run of the recorder, from the first sample to the summary. */
 #pragma once
 
 #include "base/users.h"

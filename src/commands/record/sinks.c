@@ -36,7 +36,7 @@ int sinks_open(struct sinks *sinks, struct live *live, const struct recorder_con
 		err = snapshots_open(&sinks->snapshots, &sinks->feed, &config->snapshots);
 	if (!err)
 		err = output_open(&sinks->output, &config->output);
-	/* Again, now that the recording exists: its name may be a link. */
+	/* Check again now that the recording exists, since its name may be a link. */
 	if (!err && config->metrics_path)
 		err = metrics_file_check(config->metrics_path, config->output.path);
 	if (err)
@@ -63,11 +63,6 @@ void sinks_measure_cost(struct sinks *sinks)
 	cost->sampling_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cost->startup_cpu_ns;
 }
 
-static struct snapshot_permit permit_snapshot(void *collector, const struct process_key *key)
-{
-	return collector_permit_snapshot(collector, key);
-}
-
 void sinks_publish(struct sinks *sinks)
 {
 	if (sinks->metrics_file.path) {
@@ -75,7 +70,7 @@ void sinks_publish(struct sinks *sinks)
 		metrics_file_replace(&sinks->metrics_file, &sinks->metrics);
 	}
 	if (sinks->snapshots)
-		snapshots_take_due(sinks->snapshots, permit_snapshot, live_collector(sinks->live));
+		snapshots_take_due(sinks->snapshots, live_collector(sinks->live));
 }
 
 int sinks_check_output(struct sinks *sinks, bool rotated)

@@ -9,7 +9,7 @@ struct sinks {
 	struct live *live;
 	struct feed feed;
 	struct output *output;
-	bool has_full_recording; /* once the output is closed: one was written to the end */
+	bool has_full_recording; /* set by sinks_close(): one was written to the end */
 	struct summary summary;
 	struct metrics metrics;
 	struct metrics_file metrics_file; /* if it has a path */
@@ -19,13 +19,13 @@ struct sinks {
 /* An earlier recording stays untouched until output_begin(). */
 int sinks_open(struct sinks *sinks, struct live *live, const struct recorder_config *config);
 
-/* After each sample, once it is in the file: the metrics file and the snapshots. */
+/* Call once a sample is in the file: updates the metrics file, and takes the snapshots due. */
 void sinks_publish(struct sinks *sinks);
 
 /* Between samples: begins a new part of a file if `rotated`, or if it is full, gone or emptied. */
 int sinks_check_output(struct sinks *sinks, bool rotated);
 
-/* The recorder's own figures, for the summary and the metrics. */
+/* Measures the recorder's own CPU time and memory, for the summary and the metrics. */
 void sinks_measure_cost(struct sinks *sinks);
 
 /* Closes the files. What the summary needs stays until sinks_free(). */

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +23,7 @@
 /* smaps first: without it there is no snapshot. */
 static const char *const files[] = { "smaps", "maps", "smaps_rollup", "numa_maps", "status" };
 
-static bool is_further_walk(const char *file)
+static bool is_extra_page_walk(const char *file)
 {
 	return strcmp(file, "smaps_rollup") == 0 || strcmp(file, "numa_maps") == 0;
 }
@@ -69,7 +68,7 @@ void snapshot_name(char name[SNAPSHOT_NAME_BYTES], const char *comm, int64_t pid
 		 (int)(time_us % US_PER_S / 1000));
 }
 
-/* Whoever else may write to DIR could have put a folder of their own in its place. */
+/* Checks the owner and mode: another user who may write to DIR could have swapped the folder. */
 static int open_folder(int dir, const char *name)
 {
 	int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -139,15 +138,15 @@ static int copy_file(struct copy *copy, const char *file)
 	return copy_bytes(copy);
 }
 
-/* Under guard_run(). Called again after a read has been given up, it fails at the first file. */
+/* Runs under guard_run(). If called again after a read timed out, it fails at the first file. */
 static int copy_files(void *context)
 {
 	struct copy *copy = context;
 	int err = 0;
 
-	/* A process that dies meanwhile cuts smaps short, which the files after it give away. */
+	/* If the process dies meanwhile, smaps is silently cut short, but the later files fail. */
 	for (size_t i = 0; i < ARRAY_SIZE(files) && !err; i++)
-		if (copy->process.permit.walks == SNAPSHOT_WHOLE || !is_further_walk(files[i]))
+		if (copy->process.permit.walks == SNAPSHOT_WHOLE || !is_extra_page_walk(files[i]))
 			err = copy_file(copy, files[i]);
 	return err;
 }

@@ -2,21 +2,19 @@
 /* Snapshots on disk: one folder for each, directly in DIR. No link within DIR is ever followed. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/base.h"
 #include "model/snapshot_permit.h"
 
 #define SNAPSHOT_NAME_BYTES 80
 #define SNAPSHOT_TIME_BYTES (sizeof("-20261225T170117.000Z") - 1) /* the end of each name */
 
-/* Creates it if need be. Returns its descriptor. */
+/* Creates DIR if need be, and returns its descriptor. */
 int snapshot_dir_open(const char *path);
 
 /* NAME-PID-TIME, from characters that mean nothing to a shell or in a path. */
 void snapshot_name(char name[SNAPSHOT_NAME_BYTES], const char *comm, int64_t pid, int64_t time_us);
 
-/* Asked before each write. Returns whether that many more bytes may be used. */
+/* Called before each write. Returns whether the snapshot may take `bytes` in all. */
 typedef bool room_fn(void *context, int64_t bytes);
 
 struct snapshot_process {

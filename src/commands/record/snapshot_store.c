@@ -86,24 +86,24 @@ static int worth(const struct snapshot *snapshot)
 	return set->retired ? 1 : 2;
 }
 
-struct taking {
+struct room_request {
 	struct store *store;
 	const struct snapshot_set *set;
 };
 
 static bool make_room(void *context, int64_t bytes)
 {
-	const struct taking *taking = context;
-	struct store *store = taking->store;
+	const struct room_request *request = context;
+	struct store *store = request->store;
 
-	/* One that can never fit must not first push out all the others. */
+	/* A snapshot that can never fit must not first evict all the others. */
 	while (bytes <= store->limit_bytes / 2 && store->bytes + bytes > store->limit_bytes) {
 		struct snapshot *victim = NULL;
 		int lowest = INT32_MAX;
 
 		for (struct snapshot *one = store->snapshots; one && lowest; one = one->next) {
-			/* The one being taken is about to be the latest. */
-			bool replaced = one == taking->set->latest && one != taking->set->first;
+			/* The snapshot being taken is about to supersede the set's latest. */
+			bool replaced = one == request->set->latest && one != request->set->first;
 			int value = replaced ? 1 : worth(one);
 
 			if (value < lowest) {
@@ -123,7 +123,7 @@ int store_take(struct store *store, struct snapshot_set *set, const char *name,
 	       struct snapshot_process process)
 {
 	int64_t bytes = snapshot_write(store->dir, name, process, make_room,
-				       &(struct taking){ store, set });
+				       &(struct room_request){ store, set });
 
 	if (bytes < 0)
 		return (int)bytes;
@@ -167,7 +167,7 @@ size_t store_crashes(const struct store *store, struct crash_pair pairs[CRASHES_
 	return count;
 }
 
-/* Those of earlier runs count towards the limit, or a service that restarts would have none. */
+/* Earlier runs' snapshots count towards the limit, or DIR would grow with each restart. */
 static void adopt(void *context, const char *name, int64_t bytes)
 {
 	struct store *store = context;

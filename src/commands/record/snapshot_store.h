@@ -13,7 +13,7 @@ struct store;
 /* The first and the latest snapshot that are left of a process that crashed. */
 struct crash_pair {
 	const char *first;
-	const char *latest; /* the same, if there is only one */
+	const char *latest; /* equal to `first` if only one is left */
 };
 
 int store_open(struct store **store, const char *path, int64_t limit_bytes);
@@ -25,8 +25,8 @@ struct snapshot_set *snapshot_set_new(void);
 int store_take(struct store *store, struct snapshot_set *set, const char *name,
 	       struct snapshot_process process);
 
-/* The process has ended, or is another program now. */
+/* Call when the set's process has ended, or has become another program. */
 void store_retire(struct store *store, struct snapshot_set *set, bool crashed);
 
-/* Of the latest crashes, oldest first. */
+/* Fills `pairs` for the latest crashes, oldest first, and returns how many. */
 size_t store_crashes(const struct store *store, struct crash_pair pairs[CRASHES_KEPT]);

@@ -18,7 +18,7 @@ struct snapshot_target {
 	int64_t seen_us;
 	int64_t due_us;
 	int64_t above_kb;
-	bool owed; /* one fell due, and has had to wait */
+	bool owed; /* a snapshot fell due, and was postponed */
 	bool crashed;
 };
 
@@ -116,11 +116,11 @@ void snapshots_close(struct snapshots *snapshots)
 	free(snapshots);
 }
 
-void snapshots_take_due(struct snapshots *snapshots, permit_fn *ask, void *context)
+void snapshots_take_due(struct snapshots *snapshots, struct collector *collector)
 {
 	for (; snapshots->due; snapshots->due = snapshots->due->next_due) {
 		struct snapshot_target *target = snapshots->due;
-		const struct snapshot_permit permit = ask(context, &target->key);
+		struct snapshot_permit permit = collector_permit_snapshot(collector, &target->key);
 		char name[SNAPSHOT_NAME_BYTES];
 		int err;
 
@@ -130,7 +130,7 @@ void snapshots_take_due(struct snapshots *snapshots, permit_fn *ask, void *conte
 		snapshot_name(name, target->comm, target->key.pid, target->seen_us);
 		err = store_take(snapshots->store, target->set, name,
 				 (struct snapshot_process){ target->key.pid, permit });
-		/* A process that is stuck has had its warning. */
+		/* -ETIMEDOUT means a stuck process, which has been warned of already. */
 		if (!err || err == -ESRCH || err == -ETIMEDOUT || snapshots->warned)
 			continue;
 		log_warning("cannot keep the snapshot %s/%s: %s; others may be missing too",

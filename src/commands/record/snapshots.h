@@ -2,6 +2,7 @@
 /* When to keep copies of a process's memory files. */
 #pragma once
 
+#include "collect/collector.h"
 #include "commands/record/snapshot_store.h"
 #include "pipeline/feed.h"
 
@@ -14,14 +15,12 @@ struct snapshot_config {
 
 struct snapshots;
 
-/* From then on it notes what is due. Close it after feed_finish(). */
+/* Adds a sink that notes which snapshots are due. Close it after feed_finish(). */
 int snapshots_open(struct snapshots **snapshots, struct feed *feed,
 		   const struct snapshot_config *config);
 void snapshots_close(struct snapshots *snapshots);
 
-typedef struct snapshot_permit permit_fn(void *context, const struct process_key *key);
-
-/* The copying waits for the end of the sample, so as to delay no reading. */
-void snapshots_take_due(struct snapshots *snapshots, permit_fn *ask, void *context);
+/* Call after the sample, so that the copying delays none of its readings. */
+void snapshots_take_due(struct snapshots *snapshots, struct collector *collector);
 
 const struct store *snapshots_store(const struct snapshots *snapshots);

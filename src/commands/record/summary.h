@@ -13,7 +13,7 @@ struct named_process {
 
 /* A wrapped command and its descendants. */
 struct tree_totals {
-	struct group_table groups; /* just one */
+	struct group_table groups; /* holds a single group */
 	int64_t processes;
 	struct named_process busiest; /* ns */
 	struct named_process largest; /* peak RSS, kB */
@@ -42,7 +42,7 @@ struct summary {
 	struct recorder_cost cost;
 };
 
-/* How much is wanted. Each costs more than the one before. */
+/* How much the summary collects. Each level costs more than the one before. */
 enum summary_depth {
 	SUMMARY_COUNTS,
 	SUMMARY_LOOPS,

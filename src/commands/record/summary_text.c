@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "commands/record/summary_text.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -114,7 +113,7 @@ static void print_cost(const struct summary *summary, FILE *out)
 	fputs(".\n", out);
 }
 
-static struct phrase member(const struct named_process *one)
+static struct phrase fmt_process(const struct named_process *one)
 {
 	struct phrase phrase = fmt_name(one->name);
 
@@ -125,10 +124,10 @@ static struct phrase member(const struct named_process *one)
 static void print_tree(const struct tree_totals *tree, FILE *out)
 {
 	if (tree->busiest.amount)
-		fprintf(out, "  Heaviest: %s, with %s of CPU", member(&tree->busiest).text,
+		fprintf(out, "  Heaviest: %s, with %s of CPU", fmt_process(&tree->busiest).text,
 			fmt_cpu(tree->busiest.amount).text);
 	if (tree->largest.amount)
-		fprintf(out, "; %s, with a peak RSS of %s", member(&tree->largest).text,
+		fprintf(out, "; %s, with a peak RSS of %s", fmt_process(&tree->largest).text,
 			fmt_size(tree->largest.amount).text);
 	fputs(tree->busiest.amount ? ".\n" : "", out);
 }

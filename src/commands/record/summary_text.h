@@ -31,7 +31,7 @@ struct summary_file {
 /* The summary must have SUMMARY_FINDINGS, and those must be finished. */
 void summary_print(const struct summary *summary, const struct summary_file *file, FILE *out);
 
-/* It tells of the command's processes only if the recording was of just those, to their end. */
+/* Describes the command's processes only if exactly those were recorded, to their end. */
 void summary_print_command(const struct summary *summary, const struct command_result *result,
 			   FILE *out);
 

@@ -7,12 +7,6 @@
 
 #include "model/filter.h"
 
-/* All that a wrapped command has started, whatever is recorded of it, in order to end it. */
-struct process_tree {
-	pid_t own_pid;		   /* all of these as /proc numbers them */
-	struct pid_list strangers; /* children that this process had before the command */
-};
-
 #define STATUS_TIMED_OUT 124
 #define TIMEOUT_SIGNAL SIGRTMIN
 
@@ -29,17 +23,18 @@ enum timeout_stage {
 struct timeout {
 	enum timeout_stage stage;
 	int64_t stage_ends_ns;
-	struct process_tree tree;
 	timer_t timer;
+	pid_t own_pid;			  /* the recorder's, as /proc numbers it */
+	struct pid_list earlier_children; /* the recorder's children from before the command */
 };
 
-/* Just before the command runs. TIMEOUT_SIGNAL must be caught by then. */
+/* Call just before the command runs. TIMEOUT_SIGNAL must be caught by then. */
 int timeout_start(struct timeout *timeout, pid_t command, int64_t limit_ns);
 
-/* On that signal. It goes on without the sample if that takes too long. */
+/* Call on TIMEOUT_SIGNAL. Goes on without the last sample if that takes too long. */
 void timeout_tick(struct timeout *timeout);
 
-/* The sample has been taken, or cannot be. */
+/* Call when the last sample has been taken, or cannot be. Sends SIGTERM. */
 void timeout_sampled(struct timeout *timeout);
 
 static inline bool timeout_has_expired(const struct timeout *timeout)

@@ -19,7 +19,7 @@ static void write_total(struct json *json, const struct group *group, enum measu
 	json_measure(json, fmt_total_key(id).text, id, group->total[id]);
 }
 
-/* For runs that ended in more ways than are kept apart. */
+/* For processes that ended in more ways than are kept apart. */
 static const struct exit_reason assorted = { .cause = UNKNOWN,
 					     .signal = UNKNOWN,
 					     .exit_code = UNKNOWN };
@@ -125,7 +125,6 @@ static void write_crashes(struct json *json, const struct report *report,
 static void write_leak(struct json *json, const struct leak *leak)
 {
 	const struct growth *growth = &leak->growth;
-
 	bool memory = leak->kind == LEAK_MEMORY;
 
 	if (!memory) {
@@ -188,7 +187,7 @@ static void write_finding(struct json *json, const struct report *report,
 	json_close(json, '}');
 }
 
-/* crashes[] has those of a loop too. */
+/* Unlike the text, the JSON's "crashes" also lists the crashes that are part of a loop. */
 static bool is_in_json(const struct finding *finding)
 {
 	if (finding->kind == FINDING_KERNEL)
@@ -196,7 +195,7 @@ static bool is_in_json(const struct finding *finding)
 	return finding->kind != FINDING_HUNG || !finding->unlisted;
 }
 
-/* `kinds` has a bit for each. */
+/* `kinds` has a bit for each enum finding_kind. */
 static void write_findings(struct json *json, const char *key, const struct report *report,
 			   uint64_t kinds)
 {

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "commands/report/machine.h"
 
-size_t machine_shortages(const struct report *report, enum shortage_kind scarce[SHORTAGE_KINDS])
+size_t machine_shortages(const struct report *report, enum shortage_kind kinds[SHORTAGE_KINDS])
 {
 	const struct shortage *of = report->pressure.of;
 	size_t count = 0;
 
-	for (enum shortage_kind resource = 0; resource < SHORTAGE_KINDS; resource++) {
+	for (enum shortage_kind kind = 0; kind < SHORTAGE_KINDS; kind++) {
 		size_t at = count;
 
-		if (!of[resource].periods)
+		if (!of[kind].periods)
 			continue;
-		for (count++; at && of[scarce[at - 1]].total_us < of[resource].total_us; at--)
-			scarce[at] = scarce[at - 1];
-		scarce[at] = resource;
+		for (count++; at && of[kinds[at - 1]].total_us < of[kind].total_us; at--)
+			kinds[at] = kinds[at - 1];
+		kinds[at] = kind;
 	}
 	return count;
 }
@@ -28,39 +28,39 @@ static void add_share(struct phrase *phrase, const struct period *period,
 }
 
 static void add_evidence(struct phrase *phrase, const struct period *period,
-			 enum shortage_kind resource)
+			 enum shortage_kind kind)
 {
-	if (resource == SHORT_OF_MEMORY) {
+	if (kind == SHORT_OF_MEMORY) {
 		phrase_add(phrase, "; %s of %s in use",
 			   fmt_size(period->machine[MACHINE_MEM_USED]).text,
 			   fmt_size(period->machine[MACHINE_MEM_TOTAL]).text);
 		add_share(phrase, period, MACHINE_PRESSURE_MEMORY, "tasks stalled", "the time");
-	} else if (resource == SHORT_OF_STEAL) {
+	} else if (kind == SHORT_OF_STEAL) {
 		add_share(phrase, period, MACHINE_STEAL, "the hypervisor took", "the CPUs' time");
-	} else if (resource == SHORT_OF_IO && known(period->machine[MACHINE_PRESSURE_IO])) {
+	} else if (kind == SHORT_OF_IO && known(period->machine[MACHINE_PRESSURE_IO])) {
 		add_share(phrase, period, MACHINE_PRESSURE_IO, "tasks stalled", "the time");
-	} else if (resource == SHORT_OF_IO) {
+	} else if (kind == SHORT_OF_IO) {
 		add_share(phrase, period, MACHINE_IOWAIT, "iowait was", "the CPUs' time");
 	}
 }
 
-struct phrase fmt_shortage(const struct report *report, enum shortage_kind resource)
+struct phrase fmt_shortage(const struct report *report, enum shortage_kind kind)
 {
 	static const char *const titles[SHORTAGE_KINDS] = { "Short of memory",
 							    "Slowed by steal time", "CPU-bound",
 							    "I/O-bound" };
-	const struct shortage *shortage = &report->pressure.of[resource];
+	const struct shortage *shortage = &report->pressure.of[kind];
 	const struct period *period = &shortage->longest;
 	struct phrase phrase = { "" };
 
-	phrase_add(&phrase, "%s from %s to %s", titles[resource],
+	phrase_add(&phrase, "%s from %s to %s", titles[kind],
 		   fmt_time(report_coverage(report), period->from_us).text,
 		   fmt_time(report_coverage(report), period->to_us).text);
-	add_evidence(&phrase, period, resource);
-	if (shortage->program && resource == SHORT_OF_MEMORY)
+	add_evidence(&phrase, period, kind);
+	if (shortage->program && kind == SHORT_OF_MEMORY)
 		phrase_add(&phrase, "; %.256s held %s", shortage->program,
 			   fmt_size(shortage->amount).text);
-	else if (shortage->program && resource == SHORT_OF_IO)
+	else if (shortage->program && kind == SHORT_OF_IO)
 		phrase_add(&phrase, "; %.256s read and wrote %s", shortage->program,
 			   fmt_bytes(shortage->amount).text);
 	else if (shortage->program)
@@ -95,20 +95,19 @@ struct phrase fmt_audit(const struct report *report)
 	return phrase;
 }
 
-static void write_shortage(struct json *json, const struct report *report,
-			   enum shortage_kind resource)
+static void write_shortage(struct json *json, const struct report *report, enum shortage_kind kind)
 {
 	const struct wall_clock *clock = &report_coverage(report)->source->clock;
-	const struct shortage *shortage = &report->pressure.of[resource];
+	const struct shortage *shortage = &report->pressure.of[kind];
 
 	json_open(json, NULL, '{');
-	json_text(json, "resource", shortage_names[resource]);
+	json_text(json, "resource", shortage_names[kind]);
 	json_fixed(json, "start_time", wall_clock_us(clock, shortage->longest.from_us), 6);
 	json_fixed(json, "end_time", wall_clock_us(clock, shortage->longest.to_us), 6);
 	json_text(json, "program", shortage->program);
 	json_integer(json, "stretches", shortage->periods);
 	json_fixed(json, "seconds", shortage->total_us, 6);
-	json_text(json, "message", fmt_shortage(report, resource).text);
+	json_text(json, "message", fmt_shortage(report, kind).text);
 	json_close(json, '}');
 }
 
@@ -145,8 +144,8 @@ void resources_json(struct json *json, const struct resources *resources)
 void machine_json(struct json *json, const struct report *report)
 {
 	int64_t rest_ns = report_unattributed_ns(report);
-	enum shortage_kind scarce[SHORTAGE_KINDS];
-	size_t count = machine_shortages(report, scarce);
+	enum shortage_kind kinds[SHORTAGE_KINDS];
+	size_t count = machine_shortages(report, kinds);
 
 	if (!report->resources.machine->rows) {
 		json_text(json, "machine", NULL);
@@ -159,7 +158,7 @@ void machine_json(struct json *json, const struct report *report)
 	json_fixed(json, "unattributed_seconds", rest_ns, 9);
 	json_open(json, "scarce", '[');
 	for (size_t i = 0; i < count; i++)
-		write_shortage(json, report, scarce[i]);
+		write_shortage(json, report, kinds[i]);
 	json_close(json, ']');
 	json_close(json, '}');
 }

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* What a report says of the machine as a whole. The phrases hold names as they are. */
+/* What a report says of the machine as a whole. Names in the phrases are not escaped. */
 #pragma once
 
 #include "commands/report/report.h"
 #include "text/fmt.h"
 #include "text/json.h"
 
-/* Those that were scarce, the longest first. Returns how many. */
-size_t machine_shortages(const struct report *report, enum shortage_kind scarce[SHORTAGE_KINDS]);
+/* Fills `kinds` with the shortages that occurred, the longest in total first. Returns how many. */
+size_t machine_shortages(const struct report *report, enum shortage_kind kinds[SHORTAGE_KINDS]);
 
 /* "CPU-bound from 03:11:40 to 03:14:05; cc1 waited 212 s" */
 struct phrase fmt_shortage(const struct report *report, enum shortage_kind resource);
@@ -15,8 +15,8 @@ struct phrase fmt_shortage(const struct report *report, enum shortage_kind resou
 /* The machine's busy time against that of the processes; empty unless all were recorded. */
 struct phrase fmt_audit(const struct report *report);
 
-/* The key "machine". */
+/* Writes the JSON key "machine". */
 void machine_json(struct json *json, const struct report *report);
 
-/* A list for each kind of resource that has names. */
+/* Writes a JSON list for each kind of resource that has names. */
 void resources_json(struct json *json, const struct resources *resources);

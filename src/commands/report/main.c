@@ -6,7 +6,6 @@
 
 #include "base/log.h"
 #include "commands/commands.h"
-#include "commands/options.h"
 #include "commands/reading.h"
 #include "commands/selection.h"
 
@@ -22,15 +21,16 @@ struct report_options {
 
 static const struct option_spec specs[] = {
 	{ 0, "by", GROUPING_CHOICES, option_choice, AT(report.by),
-	  "what a line of the table is (program)" },
+	  "what to group the table's processes by (program)" },
 	{ 0, "top", "N", option_top, AT(top), "list N lines, and N findings of each kind" },
 	{ 0, "json", NULL, option_flag, AT(json), "print JSON" },
-	{ 0, "html", "FILE", option_text, AT(html), "write a page with charts" },
+	{ 0, "html", "FILE", option_text, AT(html), "write an HTML page with charts to FILE" },
 	{ 0 },
 };
 
 static const struct option_spec pid_specs[] = {
-	{ 'p', "pids", "LIST", option_pids, AT(report.filter.pids), "only these processes" },
+	{ 'p', "pids", "LIST", option_pids, AT(report.filter.pids),
+	  "only processes with these PIDs" },
 	{ 0 },
 };
 
@@ -63,8 +63,9 @@ static int write_page(const struct report_options *options, const struct report 
 	return reading_close_result(out, options->html) ? -EIO : err;
 }
 
-static int run(struct report_options *options, const struct words *files)
+static int run(void *context, const struct words *files)
 {
+	struct report_options *options = context;
 	struct report *report;
 	int err;
 
@@ -80,7 +81,7 @@ static int run(struct report_options *options, const struct words *files)
 		return err;
 	if (options->html)
 		err = write_page(options, report, files);
-	/* Only the JSON has arguments. */
+	/* Only the JSON has processes' arguments. */
 	if (!err && (options->json || !options->html))
 		err = reading_protect(stdout,
 				      findings_hold_secrets(&report->findings, options->json));
@@ -95,14 +96,10 @@ static int run(struct report_options *options, const struct words *files)
 static int report_main(int argc, char **argv)
 {
 	struct report_options options = { .top = UNKNOWN };
-	struct operands operands;
-	int err = options_parse(&syntax, argc, argv, &options, &operands);
+	int status = options_run(&syntax, argc, argv, &options, run);
 
-	if (!err)
-		err = run(&options, &operands.words);
-	free(operands.words.words);
 	filter_free(&options.report.filter);
-	return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	return status;
 }
 
 const struct subcommand report_command = {

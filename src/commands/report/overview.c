@@ -83,16 +83,27 @@ struct phrase overview_filter(const struct report *report)
 	return phrase;
 }
 
+/* Whether unattributed CPU time is over 1 s, a quarter of the busy time and a tenth of one CPU. */
+static bool misses_much_cpu(const struct report *report)
+{
+	int64_t rest_ns = report_unattributed_ns(report);
+
+	return rest_ns >= NS_PER_S &&
+	       rest_ns > report->resources.machine->total[MACHINE_BUSY] / 4 &&
+	       rest_ns / NS_PER_US > report_coverage(report)->recorded_us / 10;
+}
+
 struct phrase overview_caveats(const struct report *report)
 {
 	uint64_t relevant = SPOILS_FINDINGS | COMMAND_TIMED_OUT | spoils_totals(report);
 	struct phrase phrase = fmt_breaks(report_coverage(report));
+	int64_t dropped = 0;
 
-	/* Of a recording that never meant to have the kernel's log, that goes without saying. */
+	/* Do not mention the kernel's log if the recording predates kernel errors. */
 	if (!(report->problems & NO_TAINT))
 		relevant |= NO_KERNEL_LOG | KERNEL_LOG_OVERRUN;
 	phrase_add(&phrase, "%s", fmt_caveats(relevant & report->problems).text);
-	if (report_misses_much_cpu(report))
+	if (misses_much_cpu(report))
 		phrase_add(&phrase, "%s of the machine's CPU time is in no process's rows: %s.\n",
 			   fmt_cpu(report_unattributed_ns(report)).text,
 			   (report->problems & NO_EXITS)
@@ -100,9 +111,11 @@ struct phrase overview_caveats(const struct report *report)
 			   : coverage_all(report_coverage(report)) & HAS_KTHREADS
 				   ? "see /proc/interrupts and /proc/softirqs"
 				   : "record with --kthreads to see the kernel's threads");
-	if (report_dropped(report))
+	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
+		dropped += findings_dropped(&report->findings, kind);
+	if (dropped)
 		phrase_add(&phrase, "%s more findings were made than can be listed.\n",
-			   fmt_count(report_dropped(report)).text);
+			   fmt_count(dropped).text);
 	return phrase;
 }
 

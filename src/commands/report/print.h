@@ -7,7 +7,7 @@
 #include "commands/report/report.h"
 
 void report_text(const struct report *report, int64_t top, FILE *out);
-/* The report must have been read with `comms`. */
+/* The report must have been read with BY_COMM, in `by` or `also_by`. */
 void report_json(const struct report *report, int64_t top, FILE *out);
 
 /* The report must have been read with `plot`. */

@@ -30,7 +30,7 @@ static void raise_bound(struct process_peak *peak, int64_t kb, int64_t rss_kb)
 	}
 }
 
-/* Only Peak_Rss sees between samples. In another's memory, that process's own rows do. */
+/* Only Peak_Rss sees between samples. If the row has a Memory_Owner, the owner's rows do. */
 static int64_t rss_bound_kb(const struct row *row, const struct delta *delta)
 {
 	if (known(row->memory.rss) && (known(row->peak_rss_kb) || known(row->memory_owner)))
@@ -41,8 +41,9 @@ static int64_t rss_bound_kb(const struct row *row, const struct delta *delta)
 }
 
 /*
- * An exit row has no CPU time if its final stats never came, and the scheduler had counted nothing
- * yet. It counts at every tick, so such a process was short-lived, and its life bounds its use.
+ * An exit row has no CPU time if its final stats never came and the scheduler had counted none yet.
+ * The scheduler counts at every tick, so the process was short-lived, and its lifetime bounds its
+ * CPU time.
  */
 static int64_t cpu_bound_ns(const struct row *row)
 {
@@ -69,7 +70,7 @@ void program_add(struct program *program, const struct row *row, const struct de
 	int64_t rss_kb = rss_bound_kb(row, delta);
 
 	raise_peak(&program->rss, delta->peak[MEASURE_RSS], row->pid);
-	/* Until its first walk, a process's Pss is only its Rss. */
+	/* Until smaps_rollup is first read, a process's Pss is only its Rss. */
 	if (row->stale <= 0 || known(row->age_us))
 		raise_peak(&program->pss, delta->peak[MEASURE_PSS], row->pid);
 	raise_bound(&program->rss, rss_kb, rss_kb);

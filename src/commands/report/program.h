@@ -11,7 +11,7 @@
 struct process_peak {
 	int64_t kb;
 	int64_t pid;
-	int64_t bound_kb;     /* the highest that it may have been, unseen */
+	int64_t bound_kb;     /* the most that it may have been between samples */
 	int64_t bound_rss_kb; /* the RSS that this bound comes from */
 };
 
@@ -44,8 +44,8 @@ static inline const char *program_name(const struct program *program)
 }
 
 /*
- * After the row has been added to the group. `shared_kb` is the part of this process's RSS that is
- * not in its PSS, as last read; or 0.
+ * Call after the row has been added to the group. `shared_kb` is the part of this process's RSS
+ * that is not in its PSS, as last read; or 0.
  */
 void program_add(struct program *program, const struct row *row, const struct delta *delta,
 		 int64_t shared_kb);
@@ -53,5 +53,5 @@ void program_add(struct program *program, const struct row *row, const struct de
 /* Takes the row's Earlier_Peak_Rss. No PSS was read at that size. */
 void program_add_earlier_peak(struct program *program, const struct row *row);
 
-/* Frees what it points to. The group table frees the rest. */
+/* Frees the program's members. The group table frees the program. */
 void program_release(struct program *program);

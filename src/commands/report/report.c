@@ -5,7 +5,7 @@
 
 /* What is kept for a live process. */
 struct process_state {
-	struct program *groups[GROUPINGS]; /* that it is in, to save looking them up */
+	struct program *groups[GROUPINGS]; /* the process's groups, to save looking them up */
 	int64_t shared_kb;		   /* Rss less Pss, as last read */
 };
 
@@ -41,7 +41,7 @@ static void add_to_table(struct group_table *table, struct program **program, co
 	program_add(*program, row, delta, shared_kb);
 }
 
-/* Apart from the other groups, since nothing else is known of a program that no row shows. */
+/* Kept in a table of its own, since only the peak is known of a program that ran before an exec. */
 static void add_earlier_peak(struct report *report, const struct row *row)
 {
 	const struct filter *filter = &report->config.filter;
@@ -55,7 +55,7 @@ static void add_earlier_peak(struct report *report, const struct row *row)
 					 row);
 }
 
-/* The filter comes after the process table, so that it changes no program's totals. */
+/* The filter comes after the entity table, so that it changes no program's totals. */
 static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
 {
 	struct report *report = context;
@@ -66,7 +66,7 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 		memset(process->groups, 0, sizeof(process->groups));
 	if (delta->changed & LABEL_BIT(LABEL_PROGRAM))
 		process->shared_kb = 0;
-	/* What was scarce, and for whom, is the whole machine's matter. */
+	/* Pressure concerns the whole machine, so it is counted before the filter. */
 	if (!report->config.for_rules && known(report->resources.machine->elapsed_us)) {
 		report->attributed_ns =
 			add_known(report->attributed_ns, delta->amount[MEASURE_CPU]);
@@ -135,12 +135,12 @@ static void finish(struct report *report)
 	findings_finish(&report->findings);
 
 	report->problems = coverage_problems(report_coverage(report));
-	/* Without live rows, that says only that nothing ended; unless a filter may be at fault. */
+	/* Without live rows, an empty table only means that nothing ended, unless filtered. */
 	if (!report->totals->count &&
 	    (!(report->problems & NO_LIVE_ROWS) || filter_kinds(&report->config.filter) ||
 	     (coverage_any(report_coverage(report)) & ONLY_FILTERED)))
 		report->problems |= NO_PROCESSES;
-	/* A rule may still fail on the totals that there are. */
+	/* Rules keep the partial totals, which are enough to fail on. */
 	for_each_grouping (id, report)
 		if ((report->problems & NO_LIVE_ROWS) && !report->config.for_rules)
 			forget_totals(&report->by[id].groups, report->problems);
@@ -152,7 +152,7 @@ static void finish(struct report *report)
 	report->problems |= leak_watch_problems(&findings->leaks);
 	if (report->feed.source->range.was_asked_for && downtime_has_hole(&findings->downtime))
 		report->problems |= DOWNTIME_IN_RANGE;
-	/* No process at all has used no time. */
+	/* With no process at all, the total CPU time is 0 rather than unknown. */
 	if (!report->totals->count && !(report->problems & (NO_CPU | NO_LIVE_ROWS)))
 		report->totals->groups.all.total[MEASURE_CPU] = 0;
 }
@@ -268,22 +268,4 @@ int64_t report_unattributed_ns(const struct report *report)
 	    (report->problems & (NO_MACHINE_ROWS | NO_LIVE_ROWS)))
 		return UNKNOWN;
 	return growth_of(report->attributed_ns, report->resources.machine->total[MACHINE_BUSY]);
-}
-
-bool report_misses_much_cpu(const struct report *report)
-{
-	int64_t rest_ns = report_unattributed_ns(report);
-
-	return rest_ns >= NS_PER_S &&
-	       rest_ns > report->resources.machine->total[MACHINE_BUSY] / 4 &&
-	       rest_ns / NS_PER_US > report_coverage(report)->recorded_us / 10;
-}
-
-int64_t report_dropped(const struct report *report)
-{
-	int64_t dropped = 0;
-
-	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
-		dropped += findings_dropped(&report->findings, kind);
-	return dropped;
 }

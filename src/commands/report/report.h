@@ -17,7 +17,7 @@ struct report_config {
 	uint64_t also_by;     /* a bit for each further grouping whose totals are wanted */
 	bool for_rules;
 	bool plot;
-	char *const *paths; /* of the recording, for the commands that lead on from a finding */
+	char *const *paths; /* the recording's, for the command shown under a finding */
 	size_t path_count;
 };
 
@@ -35,20 +35,20 @@ struct report {
 
 	struct totals by[GROUPINGS]; /* empty unless the config asks for that grouping */
 	struct totals *totals;	     /* the one for `config.by` */
-	int64_t peak_pss_us;	     /* when that of all programs together was reached */
+	int64_t peak_pss_us;	     /* when the total PSS peaked */
 	struct plot plot;
 
 	/* With `for_rules`: the peaks that programs had before an exec */
 	struct group_table before_exec;
 	struct findings findings;
 
-	/* These pass over the filter. The last two are not kept `for_rules`. */
+	/* Unfiltered. `attributed_ns` and `pressure` are not kept `for_rules`. */
 	struct resources resources;
 	int64_t attributed_ns; /* the processes' CPU time, from one machine row to the next */
 	struct pressure pressure;
 };
 
-/* Reads the source to its end. It must stay open as long as the report does, for its clock. */
+/* Reads the source to its end. The report uses the source's clock, so keep the source open. */
 int report_read(struct report **report, struct source *source, const struct report_config *config);
 void report_free(struct report *report);
 
@@ -62,7 +62,7 @@ static inline const struct coverage *report_coverage(const struct report *report
 	return &report->feed.coverage;
 }
 
-/* Of a program or of them all; UNKNOWN where they were not recorded. */
+/* Counts for one program or for all; UNKNOWN if the recording cannot give them. */
 int64_t report_exits(const struct report *report, int64_t exits);
 int64_t report_crashes(const struct report *report, const struct group *group);
 
@@ -73,9 +73,3 @@ static inline const struct grouping *report_grouping(const struct report *report
 
 /* The machine's busy time less that of the processes; UNKNOWN unless all were recorded. */
 int64_t report_unattributed_ns(const struct report *report);
-
-/* Whether that is a second, a quarter of the busy time, and a tenth of one CPU. */
-bool report_misses_much_cpu(const struct report *report);
-
-/* Findings that there was no room to list. */
-int64_t report_dropped(const struct report *report);

@@ -13,8 +13,9 @@
 #define LARGEST_PROGRAMS 3
 #define FULL_TABLE_WIDTH 112
 
-/* These end with the command that shows their moment. */
-#define LEADING_ON (BIT(FINDING_KERNEL) | BIT(FINDING_LOOP) | BIT(FINDING_OOM) | BIT(FINDING_CRASH))
+/* Findings of these kinds end with the command that shows their moment. */
+#define KINDS_WITH_COMMAND \
+	(BIT(FINDING_KERNEL) | BIT(FINDING_LOOP) | BIT(FINDING_OOM) | BIT(FINDING_CRASH))
 
 static void print_finding(const struct report *report, const struct finding *finding, FILE *out)
 {
@@ -27,7 +28,7 @@ static void print_finding(const struct report *report, const struct finding *fin
 	for (size_t i = 0; i < sites.count; i++)
 		fprintf(out, "    %s\n", fmt_sentence(sites.at[i].text).text);
 	fprintf(out, "    %s\n", fmt_sentence(text.detail.text).text);
-	if (report->config.path_count && (BIT(finding->kind) & LEADING_ON || broke_off)) {
+	if (report->config.path_count && (BIT(finding->kind) & KINDS_WITH_COMMAND || broke_off)) {
 		const struct span span = finding_span(&report->findings, finding);
 		char *command = command_for_moment(report->config.paths, report->config.path_count,
 						   report->feed.source,
@@ -64,11 +65,11 @@ static void print_findings(const struct report *report, int64_t limit, FILE *out
 
 static void print_shortages(const struct report *report, FILE *out)
 {
-	enum shortage_kind scarce[SHORTAGE_KINDS];
-	size_t count = machine_shortages(report, scarce);
+	enum shortage_kind kinds[SHORTAGE_KINDS];
+	size_t count = machine_shortages(report, kinds);
 
 	for (size_t i = 0; i < count; i++)
-		fprintf(out, "%s\n", fmt_sentence(fmt_shortage(report, scarce[i]).text).text);
+		fprintf(out, "%s\n", fmt_sentence(fmt_shortage(report, kinds[i]).text).text);
 }
 
 static int64_t size_kb(const struct program *program)
@@ -101,7 +102,7 @@ static bool has_column(const struct report *report, enum measure_id id)
 		 screen_columns() < FULL_TABLE_WIDTH);
 }
 
-/* The busiest; and by default the largest too, which are often idle. */
+/* Prints the busiest programs; without --top also the largest, which are often idle. */
 static void print_programs(const struct report *report, int64_t top, FILE *out)
 {
 	int64_t busiest = known(top) ? top : DEFAULT_PROGRAMS, shown = 0;

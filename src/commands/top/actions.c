@@ -5,7 +5,7 @@
 #include "text/moments.h"
 
 #define MINUTE_US (60 * US_PER_S)
-#define FAR 1000 /* in place of a number of steps: to the very end */
+#define TO_THE_END 1000 /* in place of a number of steps: to the very end */
 
 /* `by` is the direction, and for some keys how far. Returns 0 or a negative errno. */
 typedef int key_fn(struct top_session *session, int by);
@@ -16,7 +16,7 @@ static int say(struct top_session *session, const char *message)
 	return 0;
 }
 
-/* `got` is from the player. */
+/* `got` is the result of a player_...() move; `if_none` is shown if it is 0. */
 static int after_move(struct top_session *session, int got, const char *if_none)
 {
 	session->paused = true;
@@ -46,9 +46,9 @@ static int go_to(struct top_session *session, int64_t time_us)
 	return err;
 }
 
-static int leap(struct top_session *session, int by)
+static int jump_minutes(struct top_session *session, int by)
 {
-	if (abs(by) == FAR)
+	if (abs(by) == TO_THE_END)
 		return go_to(session, by > 0 ? INT64_MAX : 0);
 	/* Samples are never exactly a minute apart, so this aims at the middle of an interval. */
 	return go_to(session,
@@ -134,7 +134,7 @@ static int change_order(struct top_session *session, int by)
 	return 0;
 }
 
-/* After the last grouping comes none. */
+/* Cycles through the groupings, and then no grouping. */
 static int change_grouping(struct top_session *session, int by)
 {
 	const struct grouping **grouping = &session->view.grouping;
@@ -150,7 +150,7 @@ static int change_grouping(struct top_session *session, int by)
 	return 0;
 }
 
-/* The three lists count as one. */
+/* The cursor's line, counted through the three lists as if they were one. */
 static size_t cursor_index(const struct top_session *session)
 {
 	size_t index = MIN(session->cursor.line,
@@ -256,64 +256,32 @@ static int quit(struct top_session *session, int by)
 }
 
 static const struct binding {
-	int keys[2];	  /* call `act` with `by` */
-	int back_keys[2]; /* and these with its opposite */
-	key_fn *act;
-	int by;
 	const char *names;
 	const char *help;
+	key_fn *act;
+	int by;
+	int key, other_key;	      /* call `act` with `by` */
+	int back_key, other_back_key; /* call `act` with -`by` */
 } bindings[] = {
-	{ { KEY_RIGHT, 'l' },
-	  { KEY_LEFT, 'h' },
-	  step,
-	  1,
-	  "Right Left, l h",
-	  "step forward, step back" },
-	{ { ']' }, { '[' }, leap, 1, "] [", "a minute forward, a minute back" },
-	{ { KEY_END, '$' },
-	  { KEY_HOME, '0' },
-	  leap,
-	  FAR,
-	  "End Home, $ 0",
-	  "to the end, to the start" },
-	{ { 't' }, { 0 }, ask, 0, "t", "jump to a time" },
-	{ { 'n' },
-	  { 'p', 'N' },
-	  find_crash,
-	  1,
-	  "n p",
-	  "jump to the next crash, the previous crash" },
-	{ { ' ' }, { 0 }, pause_or_play, 0, "Space", "pause, or play" },
-	{ { 's' }, { 'S' }, change_order, 1, "s S", "sort by the next column, the one before" },
-	{ { 'g' },
-	  { 'G' },
-	  change_grouping,
-	  1,
-	  "g G",
-	  "group by program, comm, service, user, cgroup or nothing" },
-	{ { '/' }, { 0 }, ask, 1, "/", "filter by name, service, user or PID" },
-	{ { KEY_DOWN, 'j' }, { KEY_UP, 'k' }, move, 1, "Down Up, j k", "choose a line, or scroll" },
-	{ { KEY_PAGE_DOWN },
-	  { KEY_PAGE_UP },
-	  move_page,
-	  1,
-	  "PgDn PgUp",
-	  "likewise, by half a screen" },
-	{ { '\t' }, { 0 }, next_list, 0, "Tab", "go to the next list" },
-	{ { '\n', '\r' },
-	  { 0 },
-	  open_details,
-	  0,
-	  "Enter",
-	  "open the details of that line's processes" },
-	{ { KEY_ESCAPE },
-	  { 0 },
-	  go_back,
-	  0,
-	  "Esc",
-	  "go back to the lists, and there clear the filter" },
-	{ { '?' }, { 0 }, show_help, 0, "?", "show or hide these keys" },
-	{ { 'q' }, { 0 }, quit, 0, "q", "quit" },
+	{ "Right Left, l h", "step forward, step back", step, 1, KEY_RIGHT, 'l', KEY_LEFT, 'h' },
+	{ "] [", "a minute forward, a minute back", jump_minutes, 1, ']', .back_key = '[' },
+	{ "End Home, $ 0", "to the end, to the start", jump_minutes, TO_THE_END, KEY_END, '$',
+	  KEY_HOME, '0' },
+	{ "t", "jump to a time", ask, 0, .key = 't' },
+	{ "n p", "jump to the next crash, the previous crash", find_crash, 1, 'n', 0, 'p', 'N' },
+	{ "Space", "pause, or play", pause_or_play, .key = ' ' },
+	{ "s S", "sort by the next column, the one before", change_order, 1, 's', .back_key = 'S' },
+	{ "g G", "group by program, comm, service, user, cgroup or nothing", change_grouping, 1,
+	  'g', .back_key = 'G' },
+	{ "/", "filter by name, service, user or PID", ask, 1, .key = '/' },
+	{ "Down Up, j k", "choose a line, or scroll", move, 1, KEY_DOWN, 'j', KEY_UP, 'k' },
+	{ "PgDn PgUp", "likewise, by half a screen", move_page, 1, KEY_PAGE_DOWN,
+	  .back_key = KEY_PAGE_UP },
+	{ "Tab", "go to the next list", next_list, .key = '\t' },
+	{ "Enter", "open the details of that line's processes", open_details, .key = '\n', '\r' },
+	{ "Esc", "go back to the lists, and there clear the filter", go_back, .key = KEY_ESCAPE },
+	{ "?", "show or hide these keys", show_help, .key = '?' },
+	{ "q", "quit", quit, .key = 'q' },
 };
 
 void top_help(struct buffer *out)
@@ -351,9 +319,9 @@ int top_take_key(struct top_session *session, int key)
 	if (session->question)
 		return edit_answer(session, key);
 	for (const struct binding *at = bindings; at < bindings + ARRAY_SIZE(bindings); at++) {
-		if (key == at->keys[0] || key == at->keys[1])
+		if (key == at->key || key == at->other_key)
 			return at->act(session, at->by);
-		if (key == at->back_keys[0] || key == at->back_keys[1])
+		if (key == at->back_key || key == at->other_back_key)
 			return at->act(session, -at->by);
 	}
 	return 0;

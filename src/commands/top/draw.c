@@ -17,7 +17,7 @@
 #define NAME_WIDTH 15
 
 #define DEFAULT_LINES 20
-#define HEADING_LINES 2 /* of the screen, and of each list but the first: a title and a gap */
+#define HEADING_LINES 2 /* the screen's heading, or a list's: a title and a blank line */
 
 struct word top_fmt_clock(const struct top *top, int64_t time_us, enum time_style style)
 {
@@ -25,7 +25,8 @@ struct word top_fmt_clock(const struct top *top, int64_t time_us, enum time_styl
 			 time_us, style);
 }
 
-struct word top_fmt_value(const struct top *top, enum measure_id id, int64_t value)
+/* A counter is shown as a rate, and a gauge as it is. */
+static struct word fmt_value(const struct top *top, enum measure_id id, int64_t value)
 {
 	double per_second = (double)value * US_PER_S / (double)MAX(top->interval->elapsed_us, 1);
 	struct word word = { "-" };
@@ -50,7 +51,7 @@ struct phrase top_heading(const struct top *top, bool dated)
 		   top_fmt_clock(top, interval->time_us, dated ? TIME_WITH_DAY : TIME_OF_DAY).text);
 	if (interval->elapsed_us > 0 && !(~interval->measured & (HAS_CPU | HAS_LIVE)))
 		phrase_add(&heading, "CPU %s%% of %s%%, ",
-			   top_fmt_value(top, MEASURE_CPU, top->cpu_ns).text,
+			   fmt_value(top, MEASURE_CPU, top->cpu_ns).text,
 			   fmt_id(100 * MIN(MAX(interval->cpus, 0), INT32_MAX)).text);
 	phrase_add(&heading, "%s",
 		   fmt_counted(top->lists[TOP_LIVING].groups.all.live, "process").text);
@@ -84,7 +85,7 @@ static int width_of(enum measure_id id)
 	return measures[id].unit == UNIT_COUNT ? COUNT_WIDTH : MEMORY_WIDTH;
 }
 
-/* A bit for each measure that gets a column. The one that is sorted by is shown in any case. */
+/* A bit for each measure that gets a column. The sort column is always shown. */
 static uint64_t choose_columns(const struct top *top, int width)
 {
 	uint64_t chosen = 0;
@@ -147,7 +148,7 @@ static void add_use(const struct top *top, enum top_list_id id, uint64_t chosen,
 		for_each_measure (measure)
 			if (is_shown(chosen, measure, ended))
 				table_cell(table,
-					   top_fmt_value(top, measure, group->total[measure]).text);
+					   fmt_value(top, measure, group->total[measure]).text);
 		if (ended)
 			table_cell(table, top->interval->measured & HAS_CAUSES
 						  ? fmt_count(group->crashes).text
@@ -205,7 +206,7 @@ static void share_lines(struct top *top, const struct top_room *room, size_t lis
 
 	for (size_t id = TOP_ENDED; id < lists; id++)
 		lines -= top->lists[id].count ? HEADING_LINES : 0;
-	/* Where it is only printed, as many as were asked for. */
+	/* A screen that is not redrawn may scroll, so it gets all the lines asked for. */
 	left = !room->height || (known(room->lines) && !room->redrawn) ? SIZE_MAX
 								       : (size_t)MAX(lines, 1);
 	share = MAX(left / lists, 1);

@@ -16,11 +16,11 @@ struct top_cursor {
 };
 
 struct top_room {
-	int width;     /* optional measures are shown as far as it has room for them */
+	int width;     /* optional measures are shown only if they fit */
 	int height;    /* or 0 for no limit */
 	int64_t lines; /* in each list; UNKNOWN for what fits, or else 20 */
-	bool redrawn;  /* so nothing may scroll off */
-	bool failed;   /* with the third list */
+	bool redrawn;  /* the screen is redrawn in place, so it must not scroll */
+	bool failed;   /* show the TOP_FAILED list */
 	bool dated;
 };
 
@@ -36,8 +36,5 @@ struct phrase top_heading(const struct top *top, bool dated);
 void top_details(struct buffer *out, const struct top *top, enum top_list_id list,
 		 const struct group_key *key);
 
-/* What the interval's clock said. */
+/* Formats a time by the wall clock as it was set in the interval. */
 struct word top_fmt_clock(const struct top *top, int64_t time_us, enum time_style style);
-
-/* A counter as a rate, and a gauge as it is. */
-struct word top_fmt_value(const struct top *top, enum measure_id id, int64_t value);

@@ -69,7 +69,7 @@ static size_t bytes_of(const struct interval *interval)
 	return sizeof(*interval) + interval->entries.length;
 }
 
-/* A quarter at a time, so that the others are seldom moved. */
+/* Frees a quarter of max_bytes at a time, so that the array is seldom moved. */
 static void make_room(struct intervals *intervals)
 {
 	size_t count = 0;
@@ -171,7 +171,7 @@ static int end_sample(void *context, const struct sample *sample)
 		return 0;
 	}
 	close_interval(intervals, sample);
-	/* Its figures are of all the time that was skipped. */
+	/* The interval after a skip covers all the skipped time, so discard it. */
 	if (sample->after_skip) {
 		drop_oldest(intervals, intervals->count);
 		intervals->bytes = 0;

@@ -16,9 +16,9 @@ struct interval_entry {
 struct interval {
 	int64_t time_us;    /* of the sample that ends it */
 	int64_t elapsed_us; /* UNKNOWN for a run's first sample, which has only levels */
-	/* Every time belongs to one interval: to the first whose `reach_us` is not before it. */
+	/* A time belongs to the first interval whose `reach_us` is not before it. */
 	int64_t reach_us;
-	int64_t after_us; /* that of the one before; UNKNOWN if there is none */
+	int64_t after_us; /* the previous interval's `reach_us`, or UNKNOWN */
 	int64_t cpus;
 	int64_t lost;
 	int64_t exits;
@@ -33,8 +33,8 @@ struct intervals {
 	struct interval **at; /* the oldest first, with none missing between them */
 	size_t count;
 	size_t max_bytes;
-	int64_t keep_from_us; /* those that reach this far stay, whatever they take */
-	int64_t reach_us;     /* of the latest, kept or not */
+	int64_t keep_from_us; /* intervals that reach this time stay, even over max_bytes */
+	int64_t reach_us;     /* of the latest interval, kept or not */
 
 	/* The rest is intervals.c's own. */
 	const struct feed *feed;
@@ -43,11 +43,11 @@ struct intervals {
 	size_t bytes;
 };
 
-/* A live source has its exits where they came; a recording, in the interval of the death. */
+/* Live, an exit goes in the interval in which its row came; replayed, in that of its time. */
 void intervals_attach(struct intervals *intervals, struct feed *feed, size_t max_bytes);
 void intervals_clear(struct intervals *intervals);
 
-/* The one that this time belongs to; NULL if that is not kept, or has not come. */
+/* The interval that the time belongs to; NULL if it is not kept, or has not been read yet. */
 struct interval *intervals_find(const struct intervals *intervals, int64_t time_us);
 
 static inline struct interval *intervals_latest(const struct intervals *intervals)
@@ -55,7 +55,7 @@ static inline struct interval *intervals_latest(const struct intervals *interval
 	return intervals->count ? intervals->at[intervals->count - 1] : NULL;
 }
 
-/* Keeps it for as long as *holder has it, and lets go of the one before. Either may be NULL. */
+/* Makes *holder a counted reference to `interval`, releasing its old one. Either may be NULL. */
 void interval_hold(struct interval **holder, struct interval *interval);
 
 /* False at the end. Begin at 0, and go on at `next`. The row lasts until an entry is added. */

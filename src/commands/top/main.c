@@ -3,7 +3,6 @@
 #include "commands/top/top.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -30,13 +29,13 @@ static const struct option_spec specs[] = {
 	{ 'n', "num-samples", "N", option_limit, AT(screens), "screens to show (inf)" },
 	{ 0, "top", "N", option_top, AT(lines), "lines in each list (what fits, or 20)" },
 	{ 0, "sort", "cpu|user|system|rss|pss|wait|read|write|files|voluntary|involuntary",
-	  option_measure, AT(order), "what to rank by (cpu)" },
-	{ 0, "by", GROUPING_CHOICES, option_choice, AT(by), "a line for each of these" },
+	  option_measure, AT(order), "what to rank the lines by (cpu)" },
+	{ 0, "by", GROUPING_CHOICES, option_choice, AT(by), "what to group the processes by" },
 	{ 0 },
 };
 
 static const struct option_spec replay_specs[] = {
-	{ 0, "at", "TIME", option_moment, AT(recording.at), "begin at that moment" },
+	{ 0, "at", "TIME", option_moment, AT(recording.at), "begin the replay at TIME" },
 	{ 0 },
 };
 
@@ -109,10 +108,11 @@ static int run_recording(struct top_options *options, struct top_config *config)
 	return err;
 }
 
-static int run(struct top_options *options)
+static int run(void *context, const struct words *files)
 {
+	struct top_options *options = context;
 	const struct collector_config *collector = &options->live.collector;
-	const char *file = *options->recording.files.words;
+	const char *file = *files->words;
 	struct top_config config = {
 		.screens = options->screens == NOT_GIVEN ? UNKNOWN : options->screens,
 		.lines = options->lines,
@@ -121,13 +121,14 @@ static int run(struct top_options *options)
 			  options->by == NOT_GIVEN ? NULL : &groupings[options->by],
 			  &collector->filter },
 	};
-	/* As in -p $(pidof x) */
+	/* An unquoted -p $(pidof x) leaves PIDs where a FILE would be. */
 	bool stray = file && collector->filter.pids.count && known(number_parse(file, 0)) &&
 		     access(file, F_OK);
 	int err = selection_check(collector, stray ? file : NULL, syntax.command);
 
 	if (err)
 		return err;
+	options->recording.files = *files;
 	config.view.programs = file || top_takes_terminal(&config);
 	return file ? run_recording(options, &config) : run_live(options, &config);
 }
@@ -143,15 +144,10 @@ static int top_main(int argc, char **argv)
 		.order = MEASURE_CPU,
 		.by = NOT_GIVEN,
 	};
-	struct operands operands;
-	int err = options_parse(&syntax, argc, argv, &options, &operands);
+	int status = options_run(&syntax, argc, argv, &options, run);
 
-	options.recording.files = operands.words;
-	if (!err)
-		err = run(&options);
-	free(operands.words.words);
-	selection_free(&options.live.collector);
-	return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	filter_free(&options.live.collector.filter);
+	return status;
 }
 
 const struct subcommand top_command = {

@@ -7,11 +7,11 @@
 
 #define HISTORY_BYTES (32 << 20)
 
-/* Looking back for a crash begins with so much, and takes in more with each try. */
+/* The search for an earlier crash goes back this far at first, and further with each try. */
 #define FIRST_LOOK_BACK_US (60 * US_PER_S)
 #define LOOK_BACK_FACTOR 8
 
-/* The crash is shown at `time_us`. */
+/* `time_us` is a time in the interval that shows the row. */
 static void note_crash(struct crash_search *search, const struct row *row, int64_t time_us)
 {
 	if (!search->view || row->kind != ROW_EXIT || !row_is_crash(row) ||
@@ -105,7 +105,7 @@ static int reopen(struct player *player)
 	return 0;
 }
 
-/* Whether reading on can lead to that time. The file may have grown since its end was reached. */
+/* Whether reading on can reach `time_us`. The file may have grown since its end was read. */
 static bool can_read_on_to(const struct player *player, int64_t time_us)
 {
 	const struct intervals *kept = &player->intervals;
@@ -133,7 +133,7 @@ static int read_sample(struct player *player)
 	if (!player->first_us)
 		player->first_us = player->feed.coverage.first_us;
 	player->has_skipped |= player->source->sample.after_skip;
-	/* Left in the middle of a sample, it cannot go on. */
+	/* A source that failed in the middle of a sample cannot go on. */
 	if (got < 0)
 		close_source(player);
 	return MIN(got, 0);
@@ -230,7 +230,7 @@ static int find_crash(struct player *player)
 		int64_t from_us = MAX(search->until_us - back_us, 1);
 		int err = reopen(player);
 
-		/* One from before may be seen on the way, though a later one is skipped. */
+		/* A crash found before from_us may hide a later one that was skipped. */
 		if (!err)
 			err = read_on_to_crash(player, from_us);
 		if (err || search->found_us >= from_us || !player->has_skipped ||

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Finds any interval of a recording, reading as little as it can; or a recent one of the machine.
- */
+/* Finds any interval of a recording, reading as little as it can; or a recent live interval. */
 #pragma once
 
 #include <sys/types.h>
@@ -33,7 +31,7 @@ struct player {
 		int64_t after_us;
 		int64_t until_us;
 		bool latest;
-		int64_t found_us; /* where it is shown */
+		int64_t found_us; /* a time in the interval that shows the crash */
 		int64_t death_us;
 	} search;
 };
@@ -45,15 +43,17 @@ void player_init_recording(struct player *player, char *const *paths, size_t cou
 void player_free(struct player *player);
 
 /*
- * These make an interval the current one, and return 1; or 0 if there is none such. A time outside
- * all of them leads to the first or the last.
+ * player_go_to() and player_step() make an interval current and return 1; or 0 if there is no such
+ * interval. A time outside the recording leads to the first or the last interval.
  */
 int player_go_to(struct player *player, int64_t time_us);
 int player_step(struct player *player, bool forward);
 
-/* Likewise, for a crash that the view shows. Sets its time. */
+/*
+ * As player_step(), to the next or previous crash that the view shows. Sets *time_us to its time.
+ */
 int player_go_to_crash(struct player *player, const struct top_view *view, bool forward,
 		       int64_t *time_us);
 
-/* Of the recording as it is now, or of what is kept of the machine's past. It is the player's. */
+/* The outline of the recording as it is now, or of the live history. The player owns it. */
 int player_outline(struct player *player, const struct outline **outline);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Who used what in one interval: the living, those that ended, and those that ended badly. */
+/* The three lists of one interval: live processes, those that ended, and those that ended badly. */
 #pragma once
 
 #include "commands/top/intervals.h"
@@ -11,7 +11,7 @@
 /* How an interval is to be shown. */
 struct top_view {
 	enum measure_id order;
-	const struct grouping *grouping; /* if NULL, the living one by one and the others by name */
+	const struct grouping *grouping; /* if NULL: live ones by process, ended by name */
 	const struct filter *filter;
 	bool programs;		       /* a name is the Program too, and not only Comm */
 	char search[MAX_SEARCH_BYTES]; /* a part of a name, service or user; a glob; or a PID */
@@ -20,7 +20,7 @@ struct top_view {
 enum top_list_id {
 	TOP_LIVING,
 	TOP_ENDED,
-	TOP_FAILED, /* one by one */
+	TOP_FAILED, /* a line for each process, whatever the grouping */
 	TOP_LISTS,
 };
 
@@ -47,7 +47,7 @@ struct top {
 	struct top_list lists[TOP_LISTS];
 };
 
-/* All zeroes may be ranked and freed. `source` is NULL unless this is its latest interval. */
+/* `top` may be all zeroes. `source` is NULL unless `interval` is the live source's latest. */
 void top_rank(struct top *top, const struct top_view *view, struct interval *interval,
 	      struct source *source);
 void top_free(struct top *top);
@@ -57,6 +57,6 @@ void top_read_shown_pss(struct top *top);
 
 bool top_view_accepts(const struct top_view *view, const struct row *row);
 
-/* Whether that row is one of those that a line with this key, in that list, stands for. */
+/* Whether the line with `key` in `list` includes the row. */
 bool top_line_holds(const struct top_view *view, enum top_list_id list, const struct group_key *key,
 		    const struct row *row);

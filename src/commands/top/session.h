@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What `top` is showing, shared by its loop (top.c) and its keys (top_keys.c). */
+/* What `top` is showing, shared by its loop (top.c) and its keys (actions.c). */
 #pragma once
 
 #include "commands/loop.h"
@@ -25,19 +25,17 @@ struct top_session {
 	bool paused;
 	bool suspend;	     /* SIGTSTP has come */
 	bool stale;	     /* the screen must be drawn again */
-	int64_t progress_ns; /* when a long reading is next to show itself */
+	int64_t progress_ns; /* when a long read next shows its progress */
 
 	enum top_page page;
 	struct top_cursor cursor;
 	size_t scroll; /* lines of the details or the help that are above the screen */
 	struct {
 		enum top_list_id list;
-		struct group_key key; /* with texts of its own */
+		struct group_key key; /* owns its strings */
 	} detailed;
 
-	/*
-	 * The bottom line: a question that is being answered, or else a message until the next key
-	 */
+	/* The bottom line: a question being answered, or else a message until the next key */
 	const struct question *question;
 	char answer[MAX_SEARCH_BYTES];
 	struct phrase message;
@@ -48,16 +46,16 @@ struct question {
 	int (*take_answer)(struct top_session *session);
 };
 
-/* After the interval or the view has changed. */
+/* Call after the interval or the view has changed. */
 void top_session_rank(struct top_session *session);
 
 /* Puts the cursor on the process that ended badly at that time, if one did. */
 void top_session_point_at(struct top_session *session, int64_t time_us);
 
-/* As player_step(), within the stretch. */
+/* As player_step(), within the time range. */
 int top_session_step(struct top_session *session, bool forward);
 
-/* -ECANCELED if the user broke off the reading that it took. */
+/* Returns -ECANCELED if the key started a long read, and the user stopped it. */
 int top_take_key(struct top_session *session, int key);
 
 /* What `?` shows. */

@@ -16,7 +16,7 @@
 #define PROGRESS_NS (300 * NS_PER_MS)
 #define MIN_PLAYING_NS (10 * NS_PER_MS)
 
-static bool is_recording(const struct top_session *session)
+static bool is_replay(const struct top_session *session)
 {
 	return session->config->paths;
 }
@@ -25,7 +25,7 @@ void top_session_rank(struct top_session *session)
 {
 	struct player *player = &session->player;
 	bool is_now =
-		!is_recording(session) && player->current == intervals_latest(&player->intervals);
+		!is_replay(session) && player->current == intervals_latest(&player->intervals);
 
 	top_rank(&session->top, &session->view, player->current,
 		 is_now ? player->feed.source : NULL);
@@ -63,9 +63,9 @@ static struct phrase status_of(const struct top_session *session)
 	if (*session->message.text)
 		return session->message;
 	phrase_add(&status, "%s | sorted by %s",
-		   session->paused	   ? "paused"
-		   : is_recording(session) ? "playing"
-					   : "live",
+		   session->paused	? "paused"
+		   : is_replay(session) ? "playing"
+					: "live",
 		   measures[view->order].name);
 	if (view->grouping)
 		phrase_add(&status, " | %s", view->grouping->plural);
@@ -81,7 +81,7 @@ static void print_page(struct top_session *session, int height)
 	if (session->page == PAGE_HELP) {
 		top_help(&text);
 	} else {
-		printf("%s\n\n", top_heading(&session->top, is_recording(session)).text);
+		printf("%s\n\n", top_heading(&session->top, is_replay(session)).text);
 		top_details(&text, &session->top, session->detailed.list, &session->detailed.key);
 		height -= 2;
 	}
@@ -105,7 +105,7 @@ static int draw(struct top_session *session)
 	struct top_room room = { .width = screen_columns(),
 				 .height = isatty(STDOUT_FILENO) ? MAX(screen_lines() - 1, 1) : 0,
 				 .lines = session->config->lines,
-				 .dated = is_recording(session) };
+				 .dated = is_replay(session) };
 
 	if (top_has_last_words(&session->top) && file_make_private(STDOUT_FILENO))
 		return log_error(EPERM,
@@ -113,7 +113,7 @@ static int draw(struct top_session *session)
 	if (!screen->active && top_takes_terminal(session->config))
 		screen_enter(screen);
 	room.redrawn = screen->active;
-	room.failed = screen->active || is_recording(session);
+	room.failed = screen->active || is_replay(session);
 	session->loop.input_fd = screen->keys ? STDIN_FILENO : -1;
 	session->stale = false;
 	if (screen->active)
@@ -181,7 +181,7 @@ static int follow_signals(void *context)
 	return draw(session);
 }
 
-/* What a reading leaves when it is broken off, or has found the file at fault. */
+/* A read that the user stopped pauses the replay. Any other `err` is returned. */
 static int after_reading(struct top_session *session, int err)
 {
 	if (err != -ECANCELED)
@@ -234,7 +234,7 @@ static int show_progress(void *context, double share)
 	return screen_flush() || is_told_to_stop_reading() ? -ECANCELED : 0;
 }
 
-/* On a terminal it waits at the end, since the file may grow. */
+/* On a terminal, playing waits at the end of the recording, since the file may grow. */
 static int play_on(void *context)
 {
 	struct top_session *session = context;
@@ -258,7 +258,7 @@ static int play_on(void *context)
 	return session->loop.over ? 0 : draw(session);
 }
 
-/* Unless it is asked for, or someone died in it, a first sample is passed over as it is live. */
+/* Skips a run's first sample, as live mode does, unless --at asks for it or it has exits. */
 static int show_first_screen(struct top_session *session)
 {
 	const struct top_config *config = session->config;
@@ -306,7 +306,7 @@ static int run(struct top_session *session, int signal_fd)
 	loop->over = session->config->screens == 0;
 	screen_buffer_output();
 	loop_begin(loop);
-	if (is_recording(session) && !loop->over)
+	if (is_replay(session) && !loop->over)
 		err = show_first_screen(session);
 	if (!err)
 		err = loop_run(loop);
@@ -330,7 +330,7 @@ int top_run_live(struct source *source, int signal_fd, const struct top_config *
 
 static int start_timer(int64_t interval_ns)
 {
-	const struct timespec period = { interval_ns / NS_PER_S, interval_ns % NS_PER_S };
+	const struct timespec period = to_timespec(interval_ns);
 	int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 
 	if (fd < 0 || timerfd_settime(fd, 0, &(struct itimerspec){ period, period }, NULL))

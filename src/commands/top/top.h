@@ -10,18 +10,16 @@ struct top_config {
 	int64_t interval_ns;
 	struct top_view view;
 
-	/* Of a recording */
+	/* Only for a recording */
 	char *const *paths;
 	size_t path_count;
 	struct time_range range;
 	int64_t at_us; /* or 0 */
 	bool may_skip;
-	struct progress progress; /* until the screen can show it */
+	struct progress progress; /* used until the screen can show the progress */
 };
 
-/*
- * Whether it will take over the terminal. A single screen is printed, so that it stays to be read.
- */
+/* Whether `top` takes over the terminal. A single screen is just printed, so that it stays. */
 bool top_takes_terminal(const struct top_config *config);
 
 /* Call this before opening the source, so that a signal meanwhile is not fatal. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * One page that needs nothing else. Its findings and its table are written here, for the whole
- * recording; its scripts draw the charts, and fit it all to a stretch or a program.
+ * One self-contained page. Its findings and its table are written here, for the whole recording;
+ * its scripts draw the charts, and narrow everything to a time range or a program.
  */
 #include <inttypes.h>
 
@@ -16,11 +16,11 @@
 
 #define DEFAULT_FINDINGS 20 /* of each kind */
 #define MAX_FINDINGS 60
-#define BUSIEST_LINES 700 /* of the table, */
-#define LEADING_LINES 30  /* and besides those, the first by each other column */
+#define BUSIEST_LINES 700 /* lines of the table, by CPU time */
+#define LEADING_LINES 30  /* further lines for each other column */
 #define SENTENCE_BYTES 600
-#define CRASH_DETAILS_BYTES \
-	(48 << 10) /* in all, before escaping. After that a finding gets one line. */
+/* For all findings together, before escaping. Once it is spent, a finding gets one crash site. */
+#define CRASH_DETAILS_BYTES (48 << 10)
 
 #define PART(file) ".incbin \"src/commands/report/html/" file "\"\n"
 #define EMBED(name, parts)                                                          \
@@ -70,7 +70,7 @@ static void write_name_attribute(const char *attribute, const char *name, FILE *
 	fputc('"', out);
 }
 
-/* page_findings.js goes by these attributes. It lists those of the kind "event" anew. */
+/* page_findings.js reads these attributes, and rebuilds the findings of the kind "event". */
 static void open_finding(const struct report *report, const char *kind, struct span span,
 			 const struct identity *identity, FILE *out)
 {
@@ -161,18 +161,18 @@ static void write_findings(const struct report *report, int64_t top, FILE *out)
 
 static void write_shortages(const struct report *report, FILE *out)
 {
-	enum shortage_kind scarce[SHORTAGE_KINDS];
-	size_t count = machine_shortages(report, scarce);
+	enum shortage_kind kinds[SHORTAGE_KINDS];
+	size_t count = machine_shortages(report, kinds);
 
 	if (!count)
 		return;
 	fputs("<section class=\"card warn\"><h2>What was scarce</h2>\n", out);
 	for (size_t i = 0; i < count; i++) {
-		const struct period *longest = &report->pressure.of[scarce[i]].longest;
+		const struct period *longest = &report->pressure.of[kinds[i]].longest;
 
 		open_finding(report, "other", (struct span){ longest->from_us, longest->to_us },
 			     NULL, out);
-		element(out, "p", fmt_shortage(report, scarce[i]).text);
+		element(out, "p", fmt_shortage(report, kinds[i]).text);
 		fputs("</div>\n", out);
 	}
 	fputs("</section>\n", out);
@@ -209,13 +209,13 @@ static void write_table_row(const struct report *report, const struct group *gro
 	fputc('\n', out);
 }
 
-/* By a measure; or after the last of those, by crashes. */
+/* The value of a measure; with `id` PROCESS_MEASURES, the number of crashes. */
 static int64_t rank_of(const struct program *program, enum measure_id id)
 {
 	return id < PROCESS_MEASURES ? program->group.total[id] : program->group.crashes;
 }
 
-/* A flag for each program. Whichever column the table is sorted by, its first lines are true. */
+/* Flags the programs that get a line, so that the table's top is right in every sort order. */
 static bool *choose_lines(const struct report *report)
 {
 	bool *chosen = xcalloc(report->totals->count, sizeof(*chosen));

@@ -12,7 +12,7 @@
 #include "text/json.h"
 #include "text/process.h"
 
-/* A sample that took so many of the usual intervals, and a second more, came after a gap. */
+/* A sample follows a gap if it came this many usual intervals, plus 1 s, after the one before. */
 #define GAP_INTERVALS 3
 
 static int64_t page_us(const struct report *report, int64_t time_us)
@@ -61,7 +61,7 @@ static void write_records(struct json *json, const char *key, struct buffer *rec
 	buffer_free(records);
 }
 
-/* Each is its end less the end before, its start less that, and whether it is merged. */
+/* A slot's record: its end and start, both less the previous end; `merged`; and `gap`. */
 static void write_slots(struct json *json, const struct report *report)
 {
 	const struct timeline *timeline = &report->plot.timeline;
@@ -83,7 +83,7 @@ static void write_slots(struct json *json, const struct report *report)
 	write_records(json, "slots", &records);
 }
 
-/* Each point is its slot less the slot before, and its values, the levels as their changes. */
+/* A point's record: its slot less the previous point's, then its values; levels as changes. */
 static void write_track(struct json *json, const char *key, const struct track *track)
 {
 	struct buffer records = { 0 };
@@ -101,7 +101,10 @@ static void write_track(struct json *json, const char *key, const struct track *
 	write_records(json, key, &records);
 }
 
-/* Each is its end and its PID, less those before; then four more, plus one, or 0 if unknown. */
+/*
+ * A life's record: its end and PID, each less the previous life's; then its duration, CPU time,
+ * peak RSS and ending's index, each plus one, or 0 if unknown.
+ */
 static void write_lives(struct json *json, const struct report *report,
 			const struct life_list *list)
 {
@@ -209,7 +212,7 @@ static void write_clock(struct json *json, const struct report *report)
 	json_close(json, ']');
 }
 
-/* What is not known at all has no chart and no column. */
+/* Lists the measures that were recorded. The others get no chart and no column. */
 static void write_known(struct json *json, const struct report *report)
 {
 	json_open(json, "known", '[');

@@ -1,14 +1,14 @@
-// The recording as page_data.c writes it, and sums over any stretch of it. Times are seconds from its start.
+// The recording as page_data.c writes it, and sums over any time range. Times are seconds from its start.
 const data = JSON.parse(document.getElementById("data").textContent);
 const has = (name) => data.known.includes(name);
 
-// The values of a point, as in commands/report/html/plot.h.
+// The values of a point, in the order of enum plot_value in plot.h.
 const [CPU, WAIT, READ, WRITE, BIRTHS, EXITS, CRASHES, CPU_RATE, WAIT_RATE, IO_RATE, ONE_PEAK, RSS, PSS, LIVE, VALUES] =
   Array(15).keys();
 const RUN_CLASSES = ["crashed", "failed", "ended", "running"];
 const MIN_SLOT = 0.04;
 
-// By the character, which is several times as fast as split() and parseInt().
+// Parses character by character, which is several times as fast as split() and parseInt().
 function records(text, width) {
   const [COMMA, MINUS, SEMICOLON, ZERO, A] = [...",-;0a"].map((character) => character.charCodeAt(0));
   const empty = Array(width).fill(0);
@@ -93,12 +93,12 @@ function bisect(items, test) {
   return low;
 }
 
-// The slots from `first` up to `end` are those that the stretch touches.
+// The slots from `first` up to `end` are those that the time range touches.
 function slotsTouching({ since, until }) {
   return { first: bisect(slots, (slot) => slot.to >= since), end: bisect(slots, (slot) => slot.from > until) };
 }
 
-// Those that count for it. A sample goes by its time, as with --since; merged ones by their middle.
+// The slots that count for a time range. A sample goes by its time, as with --since; a merged slot by its middle.
 function slotsCounting(stretch) {
   const time = (slot) => (slot.merged ? (slot.from + slot.to) / 2 : slot.to);
   const first = stretch.since > whole.since ? bisect(slots, (slot) => time(slot) > stretch.since) : 0;
@@ -124,7 +124,7 @@ const levelsOf = (some, range, index) => sumOverSlots(some, range, (values) => v
 const highest = (values) => values.reduce((a, b) => (b > a ? b : a), 0);
 const within = (time, { since, until }) => (time >= since || since <= whole.since) && (time < until || until >= whole.until);
 
-// What the table shows of these members in a stretch.
+// What the table shows of these members in a time range.
 function figuresOf(some, stretch) {
   const range = slotsCounting(stretch);
   const figures = { cpu: 0, wait: 0, read: 0, write: 0, exits: 0, crashes: 0, processes: 0, rss: 0 };

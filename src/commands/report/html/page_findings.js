@@ -1,4 +1,4 @@
-// The findings that report_html.c wrote are of the whole recording. This fits them to the view.
+// The findings that html.c wrote are of the whole recording. This file narrows them to the view.
 const MAX_LISTED = 30;
 
 const written = [...document.querySelectorAll(".finding")].map((node) => ({
@@ -52,7 +52,7 @@ function kernelItem(reports, index) {
     leadsOn({ program: null, service: null, from: time, to: time }, `kernel ${index}`));
 }
 
-// Crashes and the kernel's reports are listed anew, so that those of any stretch are all there.
+// Crashes and the kernel's reports are listed anew, so that every one in the time range is shown.
 function eventCards(loops) {
   const isInLoop = (run) => loops.some((loop) => isOf(loop, run.member) && run.end >= loop.from - 1e-6 && run.end <= loop.to + 1e-6);
   const crashes = members.filter(isChosen).flatMap((member) => [...groupBy(
@@ -67,7 +67,7 @@ function eventCards(loops) {
   ].filter(Boolean);
 }
 
-// Null where some of its runs are not listed.
+// The lives in a crash loop; null if some of them are not listed.
 function runsOfLoop(loop) {
   const own = members.filter((member) => isOf(loop, member));
   if (!own.length || own.some((member) => member.thinned.crashed || member.thinned.failed)) return null;

@@ -6,7 +6,7 @@ const TIP_EVENTS = 6;
 
 const fmtEnding = (run) => (run.kind === "running" ? "not seen to end" : run.ending?.how ?? "ended");
 
-// Of a member with too many crashes to list, the slots have the counts.
+// If a member has too many crashes to list, their counts come from the slots.
 function crashesOf(some, range) {
   return some.flatMap((member) => {
     if (!member.thinned.crashed) {
@@ -35,7 +35,7 @@ function chooseLanes(programs, range) {
   return reports.length ? [{ name: "the kernel's reports", some: [], exits: [], live: [], events: reports }, ...lanes] : lanes;
 }
 
-// Where each run is known, its own life; otherwise the slots in which any lived.
+// Each process's own life if all are listed; otherwise the slots in which any was alive.
 function livesOf(lane, range) {
   const runs = lane.some.flatMap((member) => Object.values(member.runs).flat());
   if (lane.some.every((member) => !Object.values(member.thinned).includes(true)) && runs.every((run) => run.start !== null)) {
@@ -67,7 +67,7 @@ function lanesChart(axis, range, programs) {
   const count = range.end - range.first;
   const clamp = (index, length) => Math.max(Math.min(index, length - 1), 0);
 
-  // With the others that are too close to it for a pointer to tell apart.
+  // The tooltip of an event, with the events that are too close to it for a pointer to tell apart.
   function readEvent(row, at, reach) {
     const { events, choice } = lanes[row];
     const near = events.filter(({ time }, index) => index === at || Math.abs(time - events[at].time) * axis.scale < reach);

@@ -143,7 +143,7 @@ function programCharts(axis, range, programs, leakers) {
   return figures;
 }
 
-// The indexes are those of model/machine_measures.h.
+// The indexes are those of enum machine_measure_id in model/measures.def.
 function machineCharts(axis, range) {
   return [
     { title: "The machine's CPUs", note: `percent of one CPU; it has ${data.cpus}`, indexes: [0, 1, 2], fmt: fmtPercent },

@@ -32,7 +32,7 @@ function timeTicks(axis, height) {
   return ticks;
 }
 
-// Where nothing was recorded.
+// Shades the times in which nothing was recorded.
 function gapShades(axis, height) {
   const { first, end } = slotsTouching(axis);
   let path = "";

@@ -1,4 +1,4 @@
-// The table of programs, and the runs of the chosen ones.
+// The table of programs, and the list of the chosen programs' processes.
 const RUNS_AT_ONCE = 50;
 
 // The table of the whole recording is written out, with every measure.
@@ -70,7 +70,7 @@ function runItem(run, index) {
     cluesOf(ending));
 }
 
-// Those that ended badly come first.
+// Processes that ended badly come first.
 function drawRuns() {
   const chosen = members.filter(isChosen);
   const isBad = (run) => run.kind === "crashed" || run.kind === "failed";

@@ -43,7 +43,7 @@ function go(changes) {
 const choosing = (choice) => ({ program: null, service: null, line: null, ...choice });
 const around = (from, to = from) => clampStretch(from - 15, to + 15);
 
-// Its `id` lets the keyboard's focus come back to it when the page is drawn anew.
+// A link's `id` lets the keyboard's focus return to it when the page is redrawn.
 const link = (changes, text, id = null) => html("a", { href: fragmentFor(changes), "data-id": id }, text);
 const linkToService = (service, where) => link(choosing({ service }), service, `${where} ${service}`);
 
@@ -57,7 +57,7 @@ function pan(direction) {
   go({ since: view.since + step, until: view.until + step });
 }
 
-// Throws what is wrong with it.
+// Reads a time that the user typed. Throws an Error that says what is wrong with it.
 function typedTime(key) {
   const input = byId(key);
   const text = input.value.trim();

@@ -8,7 +8,7 @@
 #define MAX_KERNEL_EVENTS 1000
 #define MAX_VALUE (INT64_C(1) << 52) /* JavaScript's numbers are exact up to here */
 
-/* Members are kept as they come up to the first of these sizes, and then those that matter. */
+/* Every member is kept up to NAME_BYTES_FOR_ALL, and then only major ones up to NAME_BYTES. */
 #define NAME_BYTES_FOR_ALL (300 << 10)
 #define NAME_BYTES (500 << 10)
 #define MEMBER_BYTES 60
@@ -73,7 +73,7 @@ static struct member *find_member(struct plot *plot, const char *program, const 
 	return member;
 }
 
-/* At the worst, as the page has it. */
+/* The most bytes that a name takes in the page, where '<' is escaped. */
 static size_t name_bytes(const char *name)
 {
 	size_t bytes = 0;
@@ -91,7 +91,7 @@ static void keep_member(struct plot *plot, struct member *member)
 	plot->minor_members--;
 }
 
-/* Itself, or the member that stands for all the minor ones. */
+/* Returns `member`, or the member that stands for all the minor ones. */
 static struct member *kept_member(struct plot *plot, struct member *member, const struct row *row,
 				  const struct delta *delta)
 {
@@ -135,8 +135,8 @@ static void end_bursts_before(struct plot *plot, int64_t time_us)
 	}
 }
 
-static void count(struct member *member, const struct row *row, const struct delta *delta,
-		  bool born)
+static void count_row(struct member *member, const struct row *row, const struct delta *delta,
+		      bool born)
 {
 	member->births += born;
 	member->exits += row->kind == ROW_EXIT;
@@ -144,13 +144,10 @@ static void count(struct member *member, const struct row *row, const struct del
 	member->peak_kb = MAX(member->peak_kb, delta->peak[MEASURE_RSS]);
 }
 
-static struct process_state *state_of(const struct row *row, void **data)
+static struct process_state *process_new(const struct row *row)
 {
-	struct process_state *process = *data;
+	struct process_state *process = xcalloc(1, sizeof(*process));
 
-	if (process)
-		return process;
-	*data = process = xcalloc(1, sizeof(*process));
 	process->life = (struct kept_life){ .pid = row->pid,
 					    .start_us = row->start_us,
 					    .cpu_ns = UNKNOWN,
@@ -166,7 +163,7 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 
 	if (!filter_accepts_pid(plot->filter, row->pid) || !filter_accepts(plot->filter, row))
 		return;
-	process = state_of(row, data);
+	*data = process = *data ?: process_new(row);
 	before = member = process->member;
 	if (!member || delta->changed || member == plot->others)
 		member = kept_member(plot,
@@ -175,8 +172,8 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 				     row, delta);
 	process->member = member;
 	group_table_add_to(&plot->members, &member->group, row, delta);
-	count(member, row, delta, member != before);
-	count(&plot->total, row, delta, !before);
+	count_row(member, row, delta, member != before);
+	count_row(&plot->total, row, delta, !before);
 
 	process->life.end_us = row->time_us;
 	process->life.cpu_ns = add_known(process->life.cpu_ns, delta->amount[MEASURE_CPU]);
@@ -244,8 +241,8 @@ static int add_row(void *context, const struct row *row)
 }
 
 /*
- * A rate over a few ticks is mostly rounding, and would draw a spike. So a sample that comes hard
- * upon the one before, as a closing sample can, joins its slot. Returns whether this one did.
+ * A rate over a few ticks is mostly rounding, and would draw a spike. So a sample that closely
+ * follows another, as a closing sample can, joins that one's slot. Returns whether it did.
  */
 static bool choose_slot(struct plot *plot)
 {
@@ -273,7 +270,7 @@ static bool choose_slot(struct plot *plot)
 	return false;
 }
 
-/* In a slot that it has joined, a sample leaves the levels as they were. */
+/* A sample that joins a slot can raise the slot's levels, but not lower them. */
 static void add_point(struct plot *plot, struct member *member, const struct group *group,
 		      bool joined)
 {
@@ -304,13 +301,13 @@ static void add_point(struct plot *plot, struct member *member, const struct gro
 
 static void add_machine_point(struct plot *plot)
 {
-	const struct resource *use = plot->resources.machine;
+	const struct resource *machine = plot->resources.machine;
 	int64_t values[TRACK_VALUES] = { 0 };
 
 	for_each_machine_measure (id) {
 		double level =
-			use->time_us >= plot->timeline.slots[plot->timeline.count - 1].from_us
-				? resource_level(use, id)
+			machine->time_us >= plot->timeline.slots[plot->timeline.count - 1].from_us
+				? resource_level(machine, id)
 				: -1;
 
 		values[id] = level < 0 ? 0 : llround(MIN(level * 10, (double)MAX_VALUE)) + 1;

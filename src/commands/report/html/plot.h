@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the page needs in order to show any stretch and any program: use over time, and runs. */
+/* What the page needs to show any time range and any program: use over time, and lives. */
 #pragma once
 
 #include "commands/report/html/plot_lives.h"
@@ -14,24 +14,24 @@
 #define PLOT_OTHERS "(other programs)"
 #define PLOT_NAME_BYTES 100 /* the page cuts a longer name */
 
-/* A slot is at least so long, since CPU time is counted by the tick. */
+/* The shortest slot, since CPU time is counted by the tick. */
 #define MIN_SLOT_US (4 * US_PER_TICK)
 
-/* The values of a member's track. view/page_data.js has them in the same order. */
+/* The values of a member's track. page_data.js has them in the same order. */
 enum plot_value {
 	PLOT_CPU_US,
 	PLOT_WAIT_US,
 	PLOT_READ_BYTES,
 	PLOT_WRITE_BYTES,
-	PLOT_BIRTHS, /* processes that were not in it before */
+	PLOT_BIRTHS, /* processes that are new to the member */
 	PLOT_EXITS,
 	PLOT_CRASHES,
 
-	/* Only in a merged slot: the most that one of its samples had, for each second */
+	/* Only in a merged slot: the highest rate per second of any of its samples */
 	PLOT_CPU_RATE,
 	PLOT_WAIT_RATE,
 	PLOT_IO_RATE,
-	PLOT_ONE_PEAK_KB, /* of a single process, if that is above the RSS of them all */
+	PLOT_ONE_PEAK_KB, /* of a single process, if above the member's total RSS */
 
 	PLOT_RSS_KB,
 	PLOT_PSS_KB,
@@ -43,15 +43,15 @@ struct member {
 	struct group group;
 	char *service; /* or NULL */
 	char *line;
-	struct track track; /* without a type, it was too minor to be kept */
+	struct track track; /* has no type if the member was too minor to keep */
 	struct life_list lives[LIFE_CLASSES];
 
 	int64_t cpu_ns;
-	int64_t births; /* these four are of the latest sample */
+	int64_t births; /* births to peak_kb are of the latest sample */
 	int64_t exits;
 	int64_t crashes;
 	int64_t peak_kb;
-	int64_t crash_us; /* its latest, while it is among the `crashing` */
+	int64_t crash_us; /* the latest crash, while in the plot's `crashing`; or 0 */
 };
 
 struct member_list {
@@ -69,7 +69,7 @@ struct plot {
 	struct timeline timeline;
 	struct group_table members;
 	struct member total;
-	struct member *others; /* stands for those that are not kept; or NULL */
+	struct member *others; /* stands for the members that are not kept; or NULL */
 	int64_t minor_members;
 	struct track machine; /* ten times each resource_level(), plus one; 0 if not known */
 	struct plot_lives lives;
@@ -91,10 +91,10 @@ struct plot {
 	bool slot_is_first; /* of its run */
 };
 
-/* `max_bytes` is PLOT_BYTES, but for tests. */
+/* `max_bytes` is PLOT_BYTES, except in tests. */
 void plot_attach(struct plot *plot, struct feed *feed, const struct filter *filter,
 		 group_key_fn *line_of, size_t max_bytes);
 void plot_finish(struct plot *plot);
 
-/* Takes all zeroes too. */
+/* Also accepts a plot that is all zeroes. */
 void plot_free(struct plot *plot);

@@ -5,13 +5,13 @@
 
 static const size_t max_lives[LIFE_CLASSES] = { 20000, 10000, 15000, 5000 };
 
-/* As the page has them. Last words go first, then stacks, and then the endings themselves. */
+/* Bytes in the page. As they fill, last words are dropped, then stacks, then whole endings. */
 #define ROOM_WITH_LAST_WORDS (400 << 10)
 #define ROOM_WITH_STACKS (700 << 10)
 #define ROOM (800 << 10)
 #define ENDING_BYTES 150
 
-/* A stack is there twice, as a line and in full, and a '<' takes six bytes. */
+/* The page has a stack twice, as a line and in full, and an escaped '<' takes six bytes. */
 static size_t page_bytes(const char *text)
 {
 	size_t bytes = 0;
@@ -39,7 +39,7 @@ static struct row ending_cells(const struct row *exit)
 	return row;
 }
 
-/* NULL if it is new, and more than `room` is taken. */
+/* Finds or adds the ending. NULL if it is new and the endings already take `room` bytes. */
 static struct kept_ending *find_ending(struct plot_lives *lives, const struct row *row, size_t room)
 {
 	struct kept_ending *ending;
@@ -65,11 +65,10 @@ static const struct kept_ending *keep_ending(struct plot_lives *lives, const str
 	struct row row = ending_cells(exit);
 	struct kept_ending *ending = find_ending(lives, &row, ROOM_WITH_LAST_WORDS);
 
-	row.last_words = NULL;
-	if (!ending)
-		ending = find_ending(lives, &row, ROOM_WITH_STACKS);
-	else
+	if (ending)
 		return ending;
+	row.last_words = NULL;
+	ending = find_ending(lives, &row, ROOM_WITH_STACKS);
 	lives->without_details += exit->last_words || (exit->stack && !ending);
 	row.stack = NULL;
 	return ending ?: find_ending(lives, &row, ROOM);
@@ -80,7 +79,7 @@ static bool is_on_grid(const struct life_list *list, const struct kept_life *lif
 	return life->ordinal % (INT64_C(1) << list->thinnings) == 0;
 }
 
-/* Returns how many it took out. */
+/* Drops every second life, and returns how many were dropped. */
 static size_t thin(struct life_list *list)
 {
 	size_t before = list->count;
@@ -93,7 +92,7 @@ static size_t thin(struct life_list *list)
 	return before - list->count;
 }
 
-/* The longest lists go first. Each keeps its first run and its last. */
+/* Thins the longest lists first. Each keeps its first life and its last. */
 static void make_room(struct plot_lives *lives, enum life_class kind)
 {
 	size_t *total = &lives->of[kind].lives;

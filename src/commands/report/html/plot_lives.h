@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Single processes for the page. Of a program that has too many, every second, fourth... is kept.
- */
+/* Single processes for the page. Of a program with too many, every 2nd, 4th, ... is kept. */
 #pragma once
 
 #include "base/hash.h"
 #include "model/row.h"
 
-/* Each has its own room, so that a million failing greps push out no crash. */
+/* Each class has its own limit, so that a million failing greps push out no crash. */
 enum life_class {
 	CLASS_CRASHED,
 	CLASS_FAILED,
@@ -26,7 +24,7 @@ struct kept_life {
 	const struct kept_ending *ending; /* NULL if it has none, or there was no room */
 };
 
-/* Of one program and class. The latest is always there. All zeroes is empty. */
+/* The lives of one program and class, always with the latest. All zeroes is empty. */
 struct life_list {
 	struct kept_life *at;
 	size_t count;
@@ -34,7 +32,7 @@ struct life_list {
 	int thinnings;
 };
 
-/* An exit row with only the cells that say how and where it ended, which many runs share. */
+/* An exit row with only the cells that say how and where it ended, which many lives share. */
 struct kept_ending {
 	UT_hash_handle hh;
 	size_t index;
@@ -50,11 +48,11 @@ struct plot_lives {
 	} of[LIFE_CLASSES];
 	struct kept_ending *endings; /* in the order of their indexes */
 	size_t ending_bytes;
-	int64_t without_details; /* runs whose stack or last words there was no room for */
+	int64_t without_details; /* lives whose stack or last words did not fit */
 	bool has_last_words;
 };
 
-/* `exit` is NULL for one that was not seen to end. */
+/* `exit` is NULL for a process that was not seen to end. */
 void plot_lives_add(struct plot_lives *lives, struct life_list lists[LIFE_CLASSES],
 		    struct kept_life life, const struct row *exit);
 void plot_lives_free(struct plot_lives *lives);

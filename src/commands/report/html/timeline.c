@@ -8,7 +8,7 @@
 #define FIRST_WIDTH_US (US_PER_S / 8)
 #define MIN_DETAIL_US (2 * US_PER_S)
 
-/* A moment of interest is known up to so long after it, so the latest slots are not merged yet. */
+/* A moment of interest can be reported this late, so the latest slots are not merged yet. */
 #define UNSETTLED_US (2 * MAX_DETAIL_US)
 
 static size_t digits_of(int64_t number)
@@ -40,7 +40,7 @@ static void merge_values(const struct track_type *type, int64_t *into, const int
 					       : MAX(into[i], values[i]);
 }
 
-/* What the track is in a slot where it has no point, after that one; which may be NULL. */
+/* The track's implied values in a slot without a point. `before` is its last point, or NULL. */
 static struct point quiet_point(const struct track_type *type, const struct point *before,
 				size_t slot)
 {
@@ -56,7 +56,7 @@ static struct point *last_point(const struct track *track)
 	return track->count ? &track->points[track->count - 1] : NULL;
 }
 
-/* Returns whether it had anything to say. */
+/* Appends the point unless its values are implied already. Returns whether it did. */
 static bool append(struct track *track, const struct point *point)
 {
 	const struct point quiet = quiet_point(track->type, last_point(track), point->slot);
@@ -108,14 +108,14 @@ void timeline_add_interest(struct timeline *timeline, int64_t time_us, int64_t m
 
 		slot->distance_us = MIN(slot->distance_us, apart_us + merge_penalty_us);
 	}
-	/* Whichever is the nearer to the slots that are to come */
+	/* Remember the moment that is nearer to future slots, counting its penalty. */
 	if (time_us - merge_penalty_us > timeline->interest_us - timeline->merge_penalty_us) {
 		timeline->interest_us = time_us;
 		timeline->merge_penalty_us = merge_penalty_us;
 	}
 }
 
-/* For each slot. Also sets the total. The caller frees it. */
+/* Returns the bytes of each slot, which the caller frees. Also sets timeline->bytes. */
 static size_t *count_bytes(struct timeline *timeline)
 {
 	size_t *bytes = xcalloc(timeline->count, sizeof(*bytes));
@@ -137,8 +137,8 @@ static bool is_detail(const struct timeline *timeline, size_t index)
 }
 
 /*
- * Marks the slots that are to stay as they are. Detail gets half of the room: first every moment
- * gets less of it, and then the oldest get none.
+ * Marks the slots that stay unmerged. They get half of max_bytes: first the window around every
+ * moment of interest shrinks, and then the oldest moments lose theirs.
  */
 static void choose_kept(struct timeline *timeline, const size_t *bytes, bool final, bool *kept)
 {
@@ -161,7 +161,7 @@ static void choose_kept(struct timeline *timeline, const size_t *bytes, bool fin
 		kept[i] = true;
 }
 
-/* Sets where each slot goes, and returns the new ones, of which there are *count. */
+/* Returns the *count new slots, and sets moved_to[] to each old slot's new index. */
 static struct slot *merge_slots(const struct timeline *timeline, const bool *kept, size_t *moved_to,
 				size_t *count)
 {
@@ -172,7 +172,9 @@ static struct slot *merge_slots(const struct timeline *timeline, const bool *kep
 	for (size_t i = 0; i < timeline->count; i++) {
 		const struct slot *slot = &timeline->slots[i];
 
-		/* One that is longer than the width is a time without samples, and must show. */
+		/*
+		 * A slot longer than the width is a time without samples, which must stay visible.
+		 */
 		if (i && !kept[i] && !kept[i - 1] &&
 		    slot->to_us / width_us == slot[-1].to_us / width_us &&
 		    (slot[-1].merged || slot[-1].to_us - slot[-1].from_us <= width_us)) {
@@ -196,9 +198,7 @@ static void merge_track(struct track *track, const struct timeline *timeline,
 
 	for (struct point *point = track->points; point < end;) {
 		size_t slot = moved_to[point->slot];
-		/*
-		 * If its first point is not in the first of the slots, the levels before count too.
-		 */
+		/* If the first merged slot has no point, the earlier levels count too. */
 		bool late = point->slot && moved_to[point->slot - 1] == slot;
 		struct point sum = quiet_point(type, late ? before : NULL, slot);
 
@@ -210,7 +210,7 @@ static void merge_track(struct track *track, const struct timeline *timeline,
 			merge_values(type, sum.value, point->value);
 		}
 		append(&merged, &sum);
-		/* What holds from there on is the last level, and not the highest. */
+		/* After a merged slot, the track goes on at its last level, not its highest. */
 		sum = quiet_point(type, before, slot + 1);
 		if (sum.slot < new_count && (point == end || moved_to[point->slot] > sum.slot))
 			append(&merged, &sum);
@@ -242,7 +242,7 @@ static void merge(struct timeline *timeline, bool final)
 
 void timeline_shrink(struct timeline *timeline, bool final)
 {
-	/* On the way it may take more, so that this is seldom done. */
+	/* Until the end the timeline may exceed max_bytes, so that merging is rare. */
 	size_t limit = final ? timeline->max_bytes : timeline->max_bytes / 4 * 5;
 
 	if (timeline->bytes <= (final ? limit : 2 * timeline->max_bytes))

@@ -9,10 +9,10 @@
 
 #define TRACK_VALUES 14
 
-/* The most by which a slot can be from a moment of interest, and stay unmerged for its sake. */
+/* The farthest that a slot can be from a moment of interest and stay unmerged because of it. */
 #define MAX_DETAIL_US (40 * US_PER_S)
 
-/* Numbers are written in this base, which is what their size goes by. */
+/* The base in which the page writes numbers, which decides their size. */
 #define TIMELINE_RADIX 36
 
 struct slot {
@@ -29,8 +29,8 @@ struct point {
 };
 
 struct track_type {
-	int first_peak;	 /* the values before it are sums */
-	int first_level; /* from here on they are levels; a merged slot has the highest */
+	int first_peak;	 /* values before this index are sums */
+	int first_level; /* values from this index are levels; merging keeps the highest */
 	/* Sets the peaks that follow from the sums, in a slot of one sample. May be NULL. */
 	void (*derive_peaks)(struct point *point, int64_t slot_us);
 };
@@ -41,31 +41,30 @@ struct track {
 	size_t count;
 };
 
-/* All zeroes is empty, but for `max_bytes`. */
+/* All zeroes is empty, except that `max_bytes` must be set. */
 struct timeline {
 	size_t max_bytes; /* as text */
 	struct slot *slots;
 	size_t count;
 	struct track **tracks;
 	size_t track_count;
-	int64_t width_us;  /* of the merged slots; 0 while there are none */
-	int64_t detail_us; /* how far from a moment of interest all samples are kept, at the least
-			    */
-	bool short_of_detail; /* the oldest such moments have not even that */
+	int64_t width_us;     /* of the merged slots; 0 while there are none */
+	int64_t detail_us;    /* all samples this near a moment of interest are kept */
+	bool short_of_detail; /* the oldest moments have lost even `detail_us` */
 	size_t bytes;
-	int64_t interest_us;	  /* the latest such moment, */
-	int64_t merge_penalty_us; /* and what is added to the distances from it */
+	int64_t interest_us;	  /* the latest moment of interest */
+	int64_t merge_penalty_us; /* added to distances from `interest_us` */
 };
 
 void timeline_add_track(struct timeline *timeline, struct track *track,
 			const struct track_type *type);
 void timeline_add_slot(struct timeline *timeline, int64_t from_us, int64_t to_us);
 
-/* Into the latest slot, where they are merged with any that the track has there. */
+/* Adds to the latest slot, merging with any values that the track has there. */
 void timeline_add_values(struct timeline *timeline, struct track *track,
 			 const int64_t values[TRACK_VALUES]);
 
-/* The time must be recent. With a handicap, its detail is given up sooner than that of others. */
+/* `time_us` must be recent. With a penalty, the slots around it are merged sooner than others. */
 void timeline_add_interest(struct timeline *timeline, int64_t time_us, int64_t merge_penalty_us);
 
 /* Call it between samples, and with `final` after the last. */
