@@ -11,7 +11,7 @@
 
 #define INITIAL_PID_NAMESPACE_INODE 0xeffffffc
 
-/* The best first. The last can always be used. */
+/* In order of preference. /proc can always be used. */
 static const struct {
 	const char *name;
 	backend_open_fn *open;

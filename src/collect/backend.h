@@ -5,77 +5,69 @@
 #include <sys/types.h>
 
 #include "base/privilege.h"
+#include "collect/config.h"
 #include "collect/cputime.h"
 #include "collect/memory/sharers.h"
 #include "collect/naming/images.h"
-#include "model/filter.h"
-#include "record.h"
 
 #define CMDLINE_BYTES 2048
 
-/* What is left once a back end is open: enough to read any process and to write the output. */
+/* The capabilities kept once a back end is open: to read any process and to write the output. */
 #define COLLECTOR_CAPABILITIES(config)                    \
 	(FILE_CAPABILITIES | CAPABILITY(CAP_SYS_PTRACE) | \
-	 ((config)->command ? CAPABILITY(CAP_KILL) : 0))
+	 ((config)->options->command.pid ? CAPABILITY(CAP_KILL) : 0))
 
+/* The options, what follows from several of them together, and the tables that a back end fills. */
 struct backend_config {
-	struct pid_list only; /* if empty, all */
-	bool follow;	      /* with their descendants */
-	pid_t command;	      /* one that the recorder runs, or 0 */
-	bool kthreads;
+	const struct collector_config *options;
+	struct pid_list only; /* the processes to watch; if empty, all */
+	bool follow;	      /* also watch their descendants */
 	bool exits;
-	bool needs_cgroups; /* of the dead too, for a filter */
-	bool args;	    /* of the dead; those of the living are in /proc */
-	bool walks_all;	    /* most processes' smaps_rollup will be read at each sample */
-	bool activity;	    /* I/O, waiting, context switches, open files, zombies and hangs */
-	bool skips_idle;    /* a process that sleeps may be taken to be as it was, for a while */
 	bool stacks;
-	enum last_words last_words;
-	bool debug;
-	int64_t interval_ns;
-	struct images *images;	 /* for the names of the execs that it sees */
+	struct images *images;	 /* for the program names of the execs that it sees */
 	struct sharers *sharers; /* to fill at each listing */
 	int64_t boot_unix_ns;	 /* the Unix time of boot, fixed for the whole run */
 };
 
-/* What a back end knows. The collector completes the row from the rest. */
+/* One process as a back end sees it. The collector fills in the rest of the row. */
 struct process {
 	struct process_key key;
 	struct row row;
 	struct cputime cputime;
 	bool kthread;
-	bool idle;	  /* all of this but the time and the zombies is from the sample before */
-	bool exiting;	  /* all its threads have begun to, and one of them is blocked */
-	pid_t reader_tid; /* a thread that has the memory */
-	uint64_t mm_id;	  /* changes with the address space; 0 if that cannot be told */
-	int64_t env_end;  /* an address, which changes with an exec and not with a fork */
-	int64_t shmem_kb; /* the part of Rss in shared memory */
-	uint64_t image;	  /* 0 if it is not known */
-	uint64_t earlier_image; /* the one that had Earlier_Peak_Rss */
+	bool idle;		/* copied from the previous sample, except the time and zombies */
+	bool exiting;		/* all threads have begun to exit, and one of them is blocked */
+	pid_t reader_tid;	/* a thread that has the memory */
+	uint64_t mm_id;		/* changes with the address space; 0 if that cannot be told */
+	int64_t env_end;	/* an address, which changes with an exec and not with a fork */
+	int64_t shmem_kb;	/* the part of Rss in shared memory */
+	uint64_t image;		/* 0 if it is not known */
+	uint64_t earlier_image; /* the image that had Earlier_Peak_Rss */
 	uint64_t parent_image;
 	bool forked_only; /* it has not called exec */
-	bool renamed;	  /* and is known to have taken a name of its own */
-	bool exec_unseen; /* unless it has an image, only its Comm is known */
+	bool renamed;	  /* it has not called exec, but is known to have changed its Comm */
+	bool exec_unseen; /* the back end sees no execs: without an image, only Comm is known */
 	const char *args; /* NUL-separated */
 	size_t args_bytes;
 };
 
-/* A visitor of an exit returns this to see it again next time. */
+/* A visit_fn returns this for an exit that is to be visited again in the next sample. */
 #define VISIT_LATER 1
 
 /* Returns 0, or a negative errno that ends the walk. */
 typedef int visit_fn(void *context, struct process *process);
 
 struct backend {
-	/* Begins a sample. `last` is for the last of a run. */
+	/* Begins a sample. `last` is set for the last sample of a run. */
 	int (*list_live)(struct backend *backend, bool last);
-	/* Runs under guard_run(): when called again, it goes on with the process that it was at. */
+	/* Runs under guard_run(): if restarted, it resumes at the process that it had reached. */
 	int (*visit_live)(struct backend *backend, visit_fn *visit, void *context);
 	void (*close)(struct backend *backend);
 
 	/*
-	 * These are NULL unless exits are watched. The first makes ready the exits so far. With a
-	 * time, which is the end of the run, it waits a little for all that came before it.
+	 * From here to explain_losses, NULL unless exits are watched. gather_exits readies the
+	 * exits so far for visit_exits. At the end of the run `end_ns` is known, and it waits
+	 * briefly for all exits up to that time.
 	 */
 	void (*gather_exits)(struct backend *backend, int64_t end_ns);
 	int (*visit_exits)(struct backend *backend, visit_fn *visit, void *context);
@@ -84,13 +76,13 @@ struct backend {
 	/* Warns of exits that were lost, or recorded only in part. */
 	void (*explain_losses)(struct backend *backend);
 
-	/* As the collector's functions of these names; may be NULL. */
+	/* See collector_helper_cpu_ns() and so on. Each may be NULL. */
 	int64_t (*helper_cpu_ns)(struct backend *backend);
 	int64_t (*command_signalled_ns)(struct backend *backend, int signal);
 	int64_t (*process_of_dead_thread)(struct backend *backend, int64_t tid);
 
-	bool all_waits;	   /* the caller's to set: this sample gives every sleeper's Kernel_Stack */
-	uint64_t provides; /* the words of Measured that depend on it */
+	bool all_waits;	   /* set by the caller: every sleeping process gets a Kernel_Stack */
+	uint64_t provides; /* the bits of Measured that depend on the back end */
 	int backlog_fd;	   /* readable while too many exits wait; or -1 */
 	int64_t kernel_bytes;
 };
@@ -121,15 +113,15 @@ enum backend_choice {
 	BACKEND_CHOICES,
 };
 
-/* For BACKEND_AUTO, the first that can be used, with one warning for those that cannot. */
+/* BACKEND_AUTO opens the first usable back end, with one warning about those that are not. */
 int backend_open(struct backend **backend, enum backend_choice choice,
 		 const struct backend_config *config);
 
-/* This process's number in /proc, which may be an outer namespace's. */
+/* This process's PID in /proc, which may belong to an outer PID namespace. 0 on failure. */
 pid_t backend_own_pid(void);
 
 /* Whether this process is in a PID namespace other than the machine's own. */
 bool backend_in_pid_namespace(void);
 
-/* In a table as record.h describes it. UNKNOWN if that thread is not there. */
+/* The PID of a thread that has just exited, or UNKNOWN. See DEAD_THREADS in record.h. */
 int64_t dead_threads_find(const __u64 table[DEAD_THREADS], int64_t tid);

@@ -31,68 +31,77 @@ struct tracked {
 	int64_t written_in;
 	struct cpu_split split;
 	int64_t wait_ns;
-	int64_t zombies; /* these two are from its latest row */
+	int64_t zombies; /* as in its latest row, like memory_owner */
 	int64_t memory_owner;
 	struct memory_state memory;
-	struct kept_args *args; /* only if they are wanted */
+	struct kept_args *args; /* only with --cmdline or --name argv0 */
 };
 
-/* All zeroes is empty. */
-struct tracked_table {
-	struct tracked *all;	  /* linked by hh.next */
-	struct tracked *expected; /* processes mostly come in the same order as last time */
+struct collector {
+	struct collector_config config;
+	struct backend *backend;
+	int64_t boot_unix_ns;
+	int64_t began_ns;
+	int64_t ended_ns;
+	struct tracked *tracked;  /* a hash table */
+	struct tracked *expected; /* tried first: processes mostly come in the same order */
+	struct memory_reader memory;
+	struct args args;
+	struct naming naming;
+	bool warned_of_unreadable;
+	bool any_matched;
+
+	/* The sample under way */
+	const struct stamp *stamp;
+	row_fn *emit;
+	void *context;
+	int64_t unreadable;
+	int64_t unreadable_named; /* by -p; each gets a warning of its own */
+	int unreadable_err;
 };
 
-/* NULL if it is not there. */
-static struct tracked *tracked_find(const struct tracked_table *table,
+/* NULL if the process is not tracked. */
+static struct tracked *find_tracked(const struct collector *collector,
 				    const struct process_key *key)
 {
 	struct tracked *tracked;
 
-	HASH_FIND(hh, table->all, key, sizeof(*key), tracked);
+	HASH_FIND(hh, collector->tracked, key, sizeof(*key), tracked);
 	return tracked;
 }
 
-/* Adds it if need be. */
-static struct tracked *tracked_get(struct tracked_table *table, const struct process_key *key)
+static struct tracked *find_or_add_tracked(struct collector *collector,
+					   const struct process_key *key)
 {
-	struct tracked *tracked = table->expected;
+	struct tracked *tracked = collector->expected;
 
 	if (!tracked || memcmp(&tracked->key, key, sizeof(*key)) != 0)
-		tracked = tracked_find(table, key);
+		tracked = find_tracked(collector, key);
 	if (!tracked) {
 		tracked = xcalloc(1, sizeof(*tracked));
 		tracked->key = *key;
 		memory_state_init(&tracked->memory);
-		HASH_ADD(hh, table->all, key, sizeof(*key), tracked);
+		HASH_ADD(hh, collector->tracked, key, sizeof(*key), tracked);
 	}
-	table->expected = tracked->hh.next;
+	collector->expected = tracked->hh.next;
 	return tracked;
 }
 
-/* After each sample. */
-static void tracked_forget_unlisted(struct tracked_table *table, struct memory_reader *memory,
-				    int64_t sample)
+/* Forgets the processes that were not listed in `sample`. With UNKNOWN, that is all of them. */
+static void forget_unlisted(struct collector *collector, int64_t sample)
 {
 	struct tracked *tracked, *next;
 
-	HASH_ITER (hh, table->all, tracked, next) {
+	HASH_ITER (hh, collector->tracked, tracked, next) {
 		if (tracked->listed_in == sample)
 			continue;
-		HASH_REMOVE(table->all, tracked);
-		memory_state_release(memory, &tracked->memory);
+		HASH_REMOVE(collector->tracked, tracked);
+		memory_state_release(&collector->memory, &tracked->memory);
 		free(tracked->args);
 		free(tracked);
 	}
-	table->expected = table->all;
+	collector->expected = collector->tracked;
 }
-
-static void tracked_clear(struct tracked_table *table, struct memory_reader *memory)
-{
-	tracked_forget_unlisted(table, memory, UNKNOWN);
-}
-
-/* Settings of the machine that would make rows vanish in silence. */
 
 static bool sees_past_hidepid(const struct mounts *mounts)
 {
@@ -100,7 +109,7 @@ static bool sees_past_hidepid(const struct mounts *mounts)
 	       group_member((gid_t)mounts->proc_gid);
 }
 
-/* `measured` is what the run will record. */
+/* Warns of mounts and namespaces that would otherwise leave rows out silently. */
 static void warn_of_hidden_processes(const struct filter *filter, uint64_t measured)
 {
 	struct buffer text = { 0 };
@@ -121,55 +130,22 @@ static void warn_of_hidden_processes(const struct filter *filter, uint64_t measu
 			"/proc shows more than this PID namespace, and only processes in the namespace are seen; use unshare --mount-proc");
 }
 
-struct collector {
-	struct collector_config config;
-	struct backend *backend;
-	int64_t boot_unix_ns;
-	int64_t began_ns;
-	int64_t ended_ns;
-	struct tracked_table tracked;
-	struct memory_reader memory;
-	struct args args;
-	struct naming naming;
-	bool warned_of_unreadable;
-	bool any_admitted;
-
-	/* The sample under way */
-	const struct stamp *stamp;
-	bool last;
-	row_fn *emit;
-	void *context;
-	int64_t unreadable;
-	int64_t unreadable_named; /* by -p; each gets a warning of its own */
-	int unreadable_err;
-};
-
-static struct backend_config backend_config_for(struct collector *collector, struct images *images,
-						int64_t boot_unix_ns)
+static int open_backend(struct collector *collector, struct images *images)
 {
 	struct collector_config *config = &collector->config;
 	bool tree = config->command.only;
-
-	return (struct backend_config){
+	const struct backend_config wanted = {
+		.options = config,
 		.only = tree ? (struct pid_list){ &config->command.pid, 1 } : config->filter.pids,
 		.follow = config->filter.follow || tree,
-		.command = config->command.pid,
-		.kthreads = config->kthreads,
 		.exits = !config->no_exits,
-		.needs_cgroups = filter_kinds(&config->filter) & (ONLY_CGROUP | ONLY_SERVICE),
-		.args = config->cmdline || config->name == NAME_ARGV0,
-		.walks_all = !config->memory.no_smaps && config->memory.max_age_ns <= 0 &&
-			     !config->memory.budget_ppm,
-		.activity = config->activity,
-		.skips_idle = config->skips_idle,
 		.stacks = WITH_STACKS && config->stacks && !config->no_exits,
-		.last_words = config->last_words,
-		.debug = config->debug,
-		.interval_ns = config->interval_ns,
 		.images = images,
 		.sharers = &collector->memory.sharers,
-		.boot_unix_ns = boot_unix_ns,
+		.boot_unix_ns = collector->boot_unix_ns,
 	};
+
+	return backend_open(&collector->backend, (enum backend_choice)config->backend, &wanted);
 }
 
 uint64_t collector_measured(const struct collector *collector)
@@ -192,7 +168,6 @@ uint64_t collector_measured(const struct collector *collector)
 int collector_open(struct collector **result, const struct collector_config *config,
 		   int64_t boot_unix_ns)
 {
-	struct backend_config wanted;
 	struct collector *collector;
 	struct images *images;
 	int err;
@@ -203,9 +178,9 @@ int collector_open(struct collector **result, const struct collector_config *con
 	collector = xcalloc(1, sizeof(*collector));
 	images = images_new();
 	collector->config = *config;
+	collector->boot_unix_ns = boot_unix_ns;
 	memory_reader_init(&collector->memory, &config->memory, config->interval_ns);
-	wanted = backend_config_for(collector, images, boot_unix_ns);
-	err = backend_open(&collector->backend, (enum backend_choice)config->backend, &wanted);
+	err = open_backend(collector, images);
 	if (err) {
 		images_free(images);
 		memory_reader_free(&collector->memory);
@@ -216,7 +191,6 @@ int collector_open(struct collector **result, const struct collector_config *con
 	if (config->last_words > WORDS_OF_LOOPS && !(collector->backend->provides & HAS_STDERR))
 		log_warning("--stderr needs the BPF back end; Stderr stays empty");
 	warn_of_hidden_processes(&config->filter, collector_measured(collector));
-	collector->boot_unix_ns = boot_unix_ns;
 	collector->began_ns = boot_ns();
 	/* All of the command's CPU time counts, though /proc rounds a birth down to a tick. */
 	if (config->command.pid && !collector->backend->visit_exits)
@@ -229,7 +203,7 @@ void collector_close(struct collector *collector)
 {
 	if (!collector)
 		return;
-	tracked_clear(&collector->tracked, &collector->memory);
+	forget_unlisted(collector, UNKNOWN);
 	memory_reader_free(&collector->memory);
 	collector->backend->close(collector->backend);
 	images_free(collector->naming.images);
@@ -242,8 +216,9 @@ static int64_t began_us(const struct collector *collector)
 }
 
 /*
- * The command was forked before the run began, but has only waited since. The readers know it by
- * that start. Its descendants came later, even if /proc rounds their births down to a tick.
+ * The command was forked before the run began, but has only waited since, so it gets the run's
+ * start as its own: readers recognise the command by that. Its descendants started later, even if
+ * /proc rounds their start times down to a tick.
  */
 static void adjust_key(const struct collector *collector, struct process_key *key)
 {
@@ -260,8 +235,7 @@ static int finish_row(struct collector *collector, struct process *process, stru
 	cputime_fill_row(process->cputime, tracked ? &tracked->split : &(struct cpu_split){ 0 },
 			 row);
 
-	/* A thread that has begun to exit is, for a moment, in neither the living's sum nor the
-	 * dead's. */
+	/* Never let the sum fall: an exiting thread briefly counts as neither live nor dead. */
 	if (tracked && known(row->wait_ns))
 		row->wait_ns = tracked->wait_ns = MAX(row->wait_ns, tracked->wait_ns);
 	stamp_row(collector->stamp, row);
@@ -278,7 +252,8 @@ static int finish_row(struct collector *collector, struct process *process, stru
 }
 
 /* Names the process, and returns whether it passes the filter. */
-static bool admit(struct collector *collector, struct process *process, struct tracked *tracked)
+static bool name_and_filter(struct collector *collector, struct process *process,
+			    struct tracked *tracked)
 {
 	struct kept_args **kept = tracked ? &tracked->args : NULL;
 	const struct collector_config *config = &collector->config;
@@ -291,7 +266,7 @@ static bool admit(struct collector *collector, struct process *process, struct t
 		return false;
 	if (config->cmdline && (by_argv0 ? loaded : args_load(&collector->args, process, kept)))
 		process->row.cmdline = collector->args.line;
-	collector->any_admitted = true;
+	collector->any_matched = true;
 	return true;
 }
 
@@ -309,15 +284,14 @@ static bool add_memory(struct collector *collector, struct process *process,
 	if (!err || err == -ESRCH)
 		return !err;
 	fields_clear(&rollup_fields, &process->row.memory);
-	if (!pid_list_holds(&collector->config.filter.pids, process->key.pid)) {
+	if (pid_list_holds(&collector->config.filter.pids, process->key.pid)) {
+		collector->unreadable_named++;
+		if (collector->stamp->number == 1)
+			log_warning("cannot read the memory of PID %" PRId64 ": %s",
+				    process->key.pid, strerror(-err));
+	} else {
 		collector->unreadable++;
 		collector->unreadable_err = -err;
-		return collector->config.keep_unreadable;
-	}
-	collector->unreadable_named++;
-	if (collector->stamp->number == 1) {
-		log_warning("cannot read the memory of PID %" PRId64 ": %s", process->key.pid,
-			    strerror(-err));
 	}
 	return collector->config.keep_unreadable;
 }
@@ -341,13 +315,14 @@ static int visit_live(void *context, struct process *process)
 	if (process->exiting && process->row.blocked_us < STUCK_IN_EXIT_US)
 		return 0;
 	adjust_key(collector, &process->key);
-	tracked = tracked_get(&collector->tracked, &process->key);
+	tracked = find_or_add_tracked(collector, &process->key);
 	/* Listed twice if its main thread exits, or another calls exec, during the listing. */
 	if (tracked->listed_in == collector->stamp->number)
 		return 0;
 	memory_note(&tracked->memory, process);
-	/* If one of these reads is given up, this function is called again for the same process. */
-	has_row = admit(collector, process, tracked) && add_memory(collector, process, tracked);
+	/* If guard_run() abandons a read here, visit_live() is called again for this process. */
+	has_row = name_and_filter(collector, process, tracked) &&
+		  add_memory(collector, process, tracked);
 	tracked->listed_in = collector->stamp->number;
 	if (!has_row)
 		return 0;
@@ -358,7 +333,7 @@ static int visit_live(void *context, struct process *process)
 	return finish_row(collector, process, tracked);
 }
 
-static int walk_live(void *context)
+static int visit_all_live(void *context)
 {
 	struct collector *collector = context;
 
@@ -371,11 +346,13 @@ static int visit_exit(void *context, struct process *process)
 	struct tracked *tracked;
 
 	adjust_key(collector, &process->key);
-	tracked = tracked_find(&collector->tracked, &process->key);
+	tracked = find_tracked(collector, &process->key);
 	/* It died during this very sample, which has its live row already. */
 	if (tracked && tracked->written_in == collector->stamp->number)
 		return VISIT_LATER;
-	return admit(collector, process, tracked) ? finish_row(collector, process, tracked) : 0;
+	return name_and_filter(collector, process, tracked)
+		       ? finish_row(collector, process, tracked)
+		       : 0;
 }
 
 static int withdraw_live_row(void *context, struct process *process)
@@ -384,7 +361,7 @@ static int withdraw_live_row(void *context, struct process *process)
 	struct tracked *tracked;
 
 	adjust_key(collector, &process->key);
-	tracked = tracked_find(&collector->tracked, &process->key);
+	tracked = find_tracked(collector, &process->key);
 	if (tracked)
 		tracked->written_in = 0;
 	return VISIT_LATER;
@@ -397,8 +374,8 @@ static int hold_row(void *held, const struct row *row)
 }
 
 /*
- * No process has both kinds of row in one sample, and the exit of one that dies during the last has
- * no later sample to go to. So the live rows are held back until it is known who has died.
+ * No process has both a live row and an exit row in one sample, and an exit during the last sample
+ * has no later sample to go to. So the live rows are held back until the exits are known.
  */
 static int emit_last_live_rows(struct collector *collector)
 {
@@ -410,7 +387,7 @@ static int emit_last_live_rows(struct collector *collector)
 
 	collector->emit = hold_row;
 	collector->context = &held;
-	err = guard_run(walk_live, collector);
+	err = guard_run(visit_all_live, collector);
 	collector->emit = emit;
 	collector->context = context;
 	collector->ended_ns = boot_ns();
@@ -422,22 +399,22 @@ static int emit_last_live_rows(struct collector *collector)
 
 		at = (size_t)(row_unpack(&row, held.data + at) - held.data);
 		key = row_key(&row);
-		if (tracked_find(&collector->tracked, &key)->written_in)
+		if (find_tracked(collector, &key)->written_in)
 			err = emit(context, &row);
 	}
 	buffer_free(&held);
 	return err;
 }
 
-static int emit_rows(struct collector *collector)
+static int emit_rows(struct collector *collector, bool last)
 {
 	struct backend *backend = collector->backend;
-	int err = backend->list_live(backend, collector->last);
+	int err = backend->list_live(backend, last);
 
-	if (!err && collector->last && backend->visit_exits) {
+	if (!err && last && backend->visit_exits) {
 		err = emit_last_live_rows(collector);
 	} else if (!err) {
-		err = guard_run(walk_live, collector);
+		err = guard_run(visit_all_live, collector);
 		collector->ended_ns = boot_ns();
 		if (backend->gather_exits)
 			backend->gather_exits(backend, UNKNOWN);
@@ -451,7 +428,7 @@ static void warn_of_missing_pids(const struct collector *collector)
 	const struct pid_list *named = &collector->config.filter.pids;
 
 	for (size_t i = 0; i < named->count; i++) {
-		const struct tracked *tracked = collector->tracked.all;
+		const struct tracked *tracked = collector->tracked;
 
 		while (tracked && tracked->key.pid != named->pids[i])
 			tracked = tracked->hh.next;
@@ -482,25 +459,24 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, boo
 	int err;
 
 	collector->stamp = stamp;
-	collector->last = last;
 	collector->emit = emit;
 	collector->context = context;
 	collector->unreadable = collector->unreadable_named = 0;
 	memory_begin_sample(&collector->memory);
-	err = emit_rows(collector);
+	err = emit_rows(collector, last);
 	collector->backend->all_waits = false;
 	if (err)
 		return err;
 	if (stamp->number == 1)
 		warn_of_missing_pids(collector);
-	/* Buffers that grew to their size, or the held rows, have left holes behind. */
+	/* Growing buffers, and the rows held back in the last sample, leave holes in the heap. */
 	if (stamp->number == 1 || last)
 		malloc_trim(0);
 	warn_of_unreadable(collector);
-	if (last && !collector->any_admitted &&
+	if (last && !collector->any_matched &&
 	    (filter_kinds(&collector->config.filter) & ~ONLY_PIDS))
 		log_warning("no process matched the filters");
-	tracked_forget_unlisted(&collector->tracked, &collector->memory, stamp->number);
+	forget_unlisted(collector, stamp->number);
 	memory_end_sample(&collector->memory);
 	images_sweep(collector->naming.images);
 	return 0;
@@ -516,7 +492,7 @@ int64_t collector_unreadable(const struct collector *collector)
 	return collector->unreadable + collector->unreadable_named;
 }
 
-/* For guard_run(): something to be asked of one process's memory, between samples. */
+/* The context for guard_run() when one process's memory is read between samples. */
 struct memory_request {
 	struct memory_reader *reader;
 	struct memory_state *state;
@@ -532,7 +508,7 @@ static int read_memory(void *context)
 
 int64_t collector_read_pss(struct collector *collector, const struct process_key *key)
 {
-	struct tracked *tracked = tracked_find(&collector->tracked, key);
+	struct tracked *tracked = find_tracked(collector, key);
 	struct memory_request request = { &collector->memory,
 					  .state = tracked ? &tracked->memory : NULL };
 
@@ -549,7 +525,7 @@ static int allow_snapshot(void *context)
 struct snapshot_permit collector_permit_snapshot(struct collector *collector,
 						 const struct process_key *key)
 {
-	struct tracked *tracked = tracked_find(&collector->tracked, key);
+	struct tracked *tracked = find_tracked(collector, key);
 	struct memory_request request = { &collector->memory,
 					  .state = tracked ? &tracked->memory : NULL };
 	int walks = tracked ? guard_run(allow_snapshot, &request) : -ESRCH;

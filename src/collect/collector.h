@@ -2,38 +2,9 @@
 /* Turns what a back end sees into the finished rows of one sample after another. */
 #pragma once
 
+#include "collect/config.h"
 #include "collect/memory/memory.h"
 #include "collect/schedule.h"
-
-enum name_source {
-	NAME_COMM,
-	NAME_ARGV0,
-};
-
-/* A command that the recorder runs. */
-struct command_tree {
-	pid_t pid; /* or 0 */
-	int64_t forked_ns;
-	bool only; /* record nothing but it and its descendants */
-};
-
-struct collector_config {
-	int backend; /* enum backend_choice */
-	int name;    /* enum name_source */
-	int64_t interval_ns;
-	struct memory_policy memory;
-	struct filter filter;
-	struct command_tree command;
-	bool activity;	      /* I/O, waiting, context switches, open files, zombies and hangs */
-	bool keep_unreadable; /* a row even for a process whose memory may not be read */
-	bool skips_idle;      /* see struct backend_config */
-	bool cmdline;
-	bool stacks;
-	enum last_words last_words;
-	bool kthreads;
-	bool no_exits;
-	bool debug;
-};
 
 struct collector;
 
@@ -42,23 +13,23 @@ int collector_open(struct collector **collector, const struct collector_config *
 		   int64_t boot_unix_ns);
 void collector_close(struct collector *collector);
 
-/* What its rows will hold, as the words of Measured. */
+/* What the rows will hold, as the bits of Measured. */
 uint64_t collector_measured(const struct collector *collector);
 
 /* After the last sample: the CLOCK_BOOTTIME up to which every exit has a row, or is lost. */
 int64_t collector_ended_ns(const struct collector *collector);
 
-/* Since then every exit has been watched. A command's life is taken to begin then too. */
+/* The CLOCK_BOOTTIME since which exits are watched. A command's life counts from then too. */
 int64_t collector_began_ns(const struct collector *collector);
 
-/* In the next sample, every process that sleeps gets a Kernel_Stack: its time is up. */
+/* For --timeout: in the next sample, every sleeping process gets a Kernel_Stack. */
 void collector_time_out(struct collector *collector);
 
 /* Emits the live rows, then the exits since the sample before. */
 int collector_sample(struct collector *collector, const struct stamp *stamp, bool last,
 		     row_fn *emit, void *context);
 
-/* Of a process that was live in the latest sample; or UNKNOWN. */
+/* Reads the PSS of a process that was live in the latest sample; or UNKNOWN. */
 int64_t collector_read_pss(struct collector *collector, const struct process_key *key);
 
 /* Whether a snapshot may be taken now of a process that was live in the latest sample. */
@@ -79,11 +50,11 @@ int collector_backlog_fd(const struct collector *collector);
 /* When another process last sent the command that signal; 0 if never, or if that cannot be seen. */
 int64_t collector_command_signalled_ns(const struct collector *collector, int signal);
 
-/* Of a thread that has just exited, both as the kernel's log numbers them; or UNKNOWN. */
+/* The PID of a thread that has just exited, or UNKNOWN. Both IDs are the initial namespace's. */
 int64_t collector_process_of_dead_thread(const struct collector *collector, int64_t tid);
 
-/* What the process that names stacks has used. */
+/* The CPU time of the helper process that names stacks. */
 int64_t collector_helper_cpu_ns(const struct collector *collector);
 
-/* An estimate for maps, buffers and open files. */
+/* An estimate of the kernel memory in BPF maps, buffers and open files. */
 int64_t collector_kernel_bytes(const struct collector *collector);

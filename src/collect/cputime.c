@@ -17,7 +17,7 @@ void cputime_fill_row(struct cputime time, struct cpu_split *written, struct row
 {
 	if (time.partial) {
 		time.runtime_ns = MAX(time.runtime_ns, cpu_split_total(*written));
-		/* The scheduler has booked nothing yet, though the process has run. */
+		/* The scheduler has accounted no time yet, though the process has run. */
 		if (!time.runtime_ns)
 			return;
 	} else {

@@ -19,10 +19,7 @@ struct cputime {
 /* Divides the runtime as the kernel does: by the ticks, with neither part ever falling. */
 struct cpu_split cputime_split(const struct cputime *time);
 
-/*
- * Sets the CPU cells. `written` is the split in the process's previous row, and becomes this
- * one's.
- */
+/* Sets the CPU cells. *written is the split in the process's previous row, and is updated. */
 void cputime_fill_row(struct cputime time, struct cpu_split *written, struct row *row);
 
 static inline int64_t cpu_split_total(struct cpu_split split)

@@ -17,7 +17,7 @@
 #include "procfs/kmsg.h"
 
 #define RECORD_BYTES 8192 /* the kernel drops a record that does not fit */
-#define MAX_RECORDS 16384 /* at one go, so that a flood cannot keep the recorder here */
+#define MAX_RECORDS 16384 /* per call, so that a flood cannot stall the recorder */
 #define MAX_WAITING 1024  /* reports between two samples */
 #define VICTIMS 256
 
@@ -27,38 +27,6 @@
 /* In a storm of reports, ten get a sample each, and then there are two samples a second. */
 #define SAMPLE_BURST 10
 #define SAMPLE_GAP_NS (500 * NS_PER_MS)
-
-/*
- * What the kernel tells anyone of its own errors, without its log. Each is UNKNOWN if it does not.
- */
-
-/* The number that follows `key` in the file. */
-static int64_t read_number(const char *path, const char *key)
-{
-	struct buffer file = { 0 };
-	const char *at = buffer_read_file(&file, "%s", path) ? NULL : strstr(file.data, key);
-	int64_t number = at ? number_scan(&(const char *){ at + strlen(key) }) : UNKNOWN;
-
-	buffer_free(&file);
-	return number;
-}
-
-static int64_t kernel_taint(void)
-{
-	return read_number("/proc/sys/kernel/tainted", "");
-}
-
-/* Since boot */
-static int64_t kernel_count(enum report_count count)
-{
-	return read_number(
-		count == COUNT_OOPSES ? "/sys/kernel/oops_count" : "/sys/kernel/warn_count", "");
-}
-
-static int64_t kernel_oom_kills(void)
-{
-	return read_number("/proc/vmstat", "\noom_kill ");
-}
 
 struct waiting_report {
 	struct kernel_report report;
@@ -89,13 +57,41 @@ struct kernel_log {
 
 	int64_t first_taint;
 	int64_t first_oom_kills;
-	int64_t explained[REPORT_COUNTS]; /* what each count would be, by the reports so far */
+	int64_t expected_counts[REPORT_COUNTS]; /* by the reports so far */
 
 	struct waiting_report *waiting;
 	size_t waiting_count;
-	struct victim *victims; /* a ring, from the first on */
+	struct victim *victims; /* a ring of VICTIMS; allocated on first use */
 	size_t victim_count;
 };
+
+/* The number after `key` in the file, or UNKNOWN. Unlike the log, these files need no privilege. */
+static int64_t read_number(const char *path, const char *key)
+{
+	struct buffer file = { 0 };
+	const char *at = buffer_read_file(&file, "%s", path) ? NULL : strstr(file.data, key);
+	int64_t number = at ? number_scan(&(const char *){ at + strlen(key) }) : UNKNOWN;
+
+	buffer_free(&file);
+	return number;
+}
+
+static int64_t kernel_taint(void)
+{
+	return read_number("/proc/sys/kernel/tainted", "");
+}
+
+/* The number of oopses or warnings since boot. */
+static int64_t kernel_count(enum report_count count)
+{
+	return read_number(
+		count == COUNT_OOPSES ? "/sys/kernel/oops_count" : "/sys/kernel/warn_count", "");
+}
+
+static int64_t kernel_oom_kills(void)
+{
+	return read_number("/proc/vmstat", "\noom_kill ");
+}
 
 struct kernel_log *kernel_log_open(int64_t boot_unix_ns)
 {
@@ -107,7 +103,7 @@ struct kernel_log *kernel_log_open(int64_t boot_unix_ns)
 	return log;
 }
 
-static void close_file(struct kernel_log *log)
+static void close_kmsg(struct kernel_log *log)
 {
 	if (log->fd >= 0)
 		close(log->fd);
@@ -119,14 +115,13 @@ int kernel_log_start(struct kernel_log *log, const struct collector *collector)
 	log->collector = collector;
 	log->same_pids = !backend_in_pid_namespace();
 	log->next_sequence = UNKNOWN;
-	/* A container may have /dev/null or the console there. Only the log knows SEEK_CUR to be
-	 * wrong. */
+	/* A container may have /dev/null or the console there. Only kmsg rejects SEEK_CUR. */
 	if (log->fd >= 0 && (lseek(log->fd, 0, SEEK_CUR) >= 0 || lseek(log->fd, 0, SEEK_END) < 0))
-		close_file(log);
+		close_kmsg(log);
 	log->first_taint = kernel_taint();
 	log->first_oom_kills = kernel_oom_kills();
 	for (enum report_count count = 0; count < REPORT_COUNTS; count++)
-		log->explained[count] = kernel_count(count);
+		log->expected_counts[count] = kernel_count(count);
 	if (log->fd < 0)
 		return 0;
 	log->timer_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC);
@@ -137,7 +132,7 @@ void kernel_log_close(struct kernel_log *log)
 {
 	if (!log)
 		return;
-	close_file(log);
+	close_kmsg(log);
 	if (log->timer_fd >= 0)
 		close(log->timer_fd);
 	kmsg_parser_free(&log->parser);
@@ -161,9 +156,7 @@ uint64_t kernel_log_measured(const struct kernel_log *log)
 	return (known(log->first_taint) ? HAS_TAINT : 0) | (log->fd >= 0 ? HAS_KERNEL_LOG : 0);
 }
 
-/*
- * The log names a thread. By now that may be gone, and then only the back end knows whose it was.
- */
+/* The log gives a TID. If that thread has exited, only the back end knows its process. */
 static int64_t process_of(const struct kernel_log *log, int64_t tid)
 {
 	struct process_status status = { .tgid = UNKNOWN };
@@ -193,8 +186,8 @@ static void take_report(void *context, const struct kernel_report *report)
 
 	log->headline_ns = 0;
 	log->reports++;
-	if (report->counted_in != NOT_COUNTED && known(log->explained[report->counted_in]))
-		log->explained[report->counted_in]++;
+	if (report->counted_in != NOT_COUNTED && known(log->expected_counts[report->counted_in]))
+		log->expected_counts[report->counted_in]++;
 	if (report->counted_in == COUNT_OOPSES)
 		note_victim(log, (struct victim){ report->tid, time_us, CAUSE_OOPS });
 	if (report->kind == REPORT_OOM_KILL)
@@ -220,7 +213,7 @@ static void take_record(struct kernel_log *log, char *bytes)
 		log->headline_ns = boot_ns();
 }
 
-/* Returns whether it has reached the end. */
+/* Returns whether the log has been read to its end. */
 static bool read_records(struct kernel_log *log)
 {
 	char bytes[RECORD_BYTES + 1];
@@ -235,7 +228,7 @@ static bool read_records(struct kernel_log *log)
 		}
 		if (!got || errno == EAGAIN)
 			return true;
-		/* At least one was overwritten. The next one's number will tell of any more. */
+		/* A record was overwritten. The next sequence number shows if more were. */
 		log->lost_records++;
 		log->next_sequence += known(log->next_sequence);
 		kmsg_parser_flush(&log->parser, take_report, log);
@@ -270,17 +263,17 @@ bool kernel_log_read(struct kernel_log *log)
 }
 
 /*
- * What the kernel has counted but the log did not show becomes a report of that kind alone. The
- * kernel counts a report after its headline, so the counts must have been read before the log.
+ * Adds a report without details for each oops or warning that the kernel counted but the log did
+ * not show. The kernel counts after it prints the headline, so read `counted` before the log.
  */
-static void add_unexplained(struct kernel_log *log, enum report_count count, int64_t counted)
+static void add_unlogged_reports(struct kernel_log *log, enum report_count count, int64_t counted)
 {
 	const struct kernel_report report = { count == COUNT_OOPSES ? REPORT_OOPS : REPORT_WARNING,
 					      count, .tid = UNKNOWN };
 
 	if (log->parser.open && log->parser.report.counted_in == count)
 		counted -= known(counted);
-	while (known(log->explained[count]) && log->explained[count] < counted)
+	while (known(log->expected_counts[count]) && log->expected_counts[count] < counted)
 		take_report(log, &report);
 }
 
@@ -303,19 +296,19 @@ int kernel_log_give_rows(struct kernel_log *log, const struct row *blank, bool l
 			 void *context)
 {
 	int64_t counted[REPORT_COUNTS];
-	bool whole;
+	bool read_all;
 	int err = 0;
 
 	for (enum report_count count = 0; count < REPORT_COUNTS; count++)
 		counted[count] = kernel_count(count);
-	whole = read_records(log);
+	read_all = read_records(log);
 	finish_stale_report(log);
 	if (last) {
-		log->lost_records += !whole;
+		log->lost_records += !read_all;
 		kmsg_parser_flush(&log->parser, take_report, log);
 	}
-	for (enum report_count count = 0; count < REPORT_COUNTS && (whole || last); count++)
-		add_unexplained(log, count, counted[count]);
+	for (enum report_count count = 0; count < REPORT_COUNTS && (read_all || last); count++)
+		add_unlogged_reports(log, count, counted[count]);
 	if (log->waiting_count)
 		log->next_sample_ns =
 			MAX(log->next_sample_ns, boot_ns() - SAMPLE_BURST * SAMPLE_GAP_NS) +
@@ -352,7 +345,7 @@ static bool is_victim(const struct kernel_log *log, const struct victim *victim,
 
 int64_t kernel_log_cause(struct kernel_log *log, const struct row *row)
 {
-	/* BPF sees the OOM killer's mark for itself. */
+	/* The BPF back end recognises an OOM kill without the log. */
 	bool may_be_oom =
 		row->signal == SIGKILL && (collector_measured(log->collector) & WITH_BARE_EXITS);
 

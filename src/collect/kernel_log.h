@@ -6,18 +6,18 @@
 
 struct kernel_log;
 
-/* That takes CAP_SYSLOG. Without it, there are still the taint mask and the kernel's counts. */
+/* /dev/kmsg takes CAP_SYSLOG. Without it, the taint mask and error counts are still read. */
 struct kernel_log *kernel_log_open(int64_t boot_unix_ns);
 
-/* What came before is passed over. From then on a report makes a sample due. */
+/* Skips the messages that are in the log already. Each later report makes a sample due. */
 int kernel_log_start(struct kernel_log *log, const struct collector *collector);
 
-/* These three take NULL too. When either descriptor is readable, call kernel_log_read(). */
+/* `log` may be NULL for these. When either descriptor is readable, call kernel_log_read(). */
 void kernel_log_close(struct kernel_log *log);
 int kernel_log_fd(const struct kernel_log *log);
 int kernel_log_timer_fd(const struct kernel_log *log);
 
-/* The words of Measured for what it can see. */
+/* The bits of Measured for the log and the taint mask, where they can be read. */
 uint64_t kernel_log_measured(const struct kernel_log *log);
 
 /* Returns whether a sample should be taken now. */
@@ -27,8 +27,8 @@ bool kernel_log_read(struct kernel_log *log);
 int kernel_log_give_rows(struct kernel_log *log, const struct row *blank, bool last, row_fn *take,
 			 void *context);
 
-/* The cells of a row without a Sample. */
+/* Sets a mark's Taint and, in a part or end row, the counts of reports and lost messages. */
 void kernel_log_fill_mark(const struct kernel_log *log, struct row *row);
 
-/* Of an exit whose Cause is `signal` as far as the back end knows. UNKNOWN if that is in doubt. */
+/* Refines an exit's CAUSE_SIGNAL to CAUSE_OOPS or CAUSE_OOM by the log. UNKNOWN if in doubt. */
 int64_t kernel_log_cause(struct kernel_log *log, const struct row *row);

@@ -10,7 +10,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "base/base.h"
 #include "base/clock.h"
 #include "base/guard.h"
 #include "base/log.h"
@@ -18,51 +17,9 @@
 #include "collect/resources/readers.h"
 #include "model/wall_clock.h"
 
-#define MIN_PATIENCE_NS (50 * NS_PER_MS)
-#define MAX_PATIENCE_NS (250 * NS_PER_MS)
+#define MIN_READ_TIMEOUT_NS (50 * NS_PER_MS)
+#define MAX_READ_TIMEOUT_NS (250 * NS_PER_MS)
 #define MAX_CLOCK_MARKS 8 /* between two samples; further ones replace the last */
-
-/* Learning at once when the machine's clock is set. */
-struct clock_watch {
-	int fd;		      /* readable when it may have been */
-	int64_t boot_unix_ns; /* the Unix time of boot by that clock, as of the latest step */
-};
-
-/* A timer that never runs out, but that the kernel cancels whenever the clock is set. */
-static int arm(const struct clock_watch *watch)
-{
-	const struct itimerspec never = { .it_value = to_timespec(INT64_MAX) };
-
-	return timerfd_settime(watch->fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never,
-			       NULL);
-}
-
-static int clock_watch_start(struct clock_watch *watch, int64_t boot_unix_ns)
-{
-	*watch = (struct clock_watch){ timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK),
-				       boot_unix_ns };
-	return watch->fd < 0 || arm(watch) ? log_errno(errno, "cannot create a timer") : 0;
-}
-
-static void clock_watch_stop(struct clock_watch *watch)
-{
-	if (watch->fd >= 0)
-		close(watch->fd);
-}
-
-/* Once `fd` is readable: the step in ns, or 0 as long as it is too small to matter. */
-static int64_t clock_watch_read(struct clock_watch *watch)
-{
-	int64_t step_ns;
-
-	/* This fails with ECANCELED, and arms the timer all the same. */
-	arm(watch);
-	step_ns = clock_ns(CLOCK_REALTIME) - boot_ns() - watch->boot_unix_ns;
-	if (imaxabs(step_ns) < MIN_CLOCK_STEP_US * NS_PER_US)
-		return 0;
-	watch->boot_unix_ns += step_ns;
-	return step_ns;
-}
 
 enum wake_up {
 	WAKE_TIMER,
@@ -82,7 +39,6 @@ struct live {
 	struct source source;
 	struct collector *collector;
 	struct schedule schedule;
-	struct clock_watch clock_watch;
 	struct resource_readers *resources; /* NULL without HAS_MACHINE */
 	struct kernel_log *log;		    /* NULL without HAS_MACHINE */
 	int64_t boot_unix_ns;		    /* fixed for the run, so that its times never jump */
@@ -92,6 +48,8 @@ struct live {
 	bool timing_out;
 	bool over; /* the last sample has begun */
 
+	int clock_fd;		      /* readable when the wall clock may have been set */
+	int64_t stepped_boot_unix_ns; /* the Unix time of boot, as of the latest clock step */
 	struct mark clock_marks[MAX_CLOCK_MARKS];
 	size_t clock_mark_count;
 
@@ -99,12 +57,12 @@ struct live {
 	void *context;
 };
 
-static int64_t run_time_us(const struct live *live, int64_t since_boot_ns)
+static int64_t unix_time_us(const struct live *live, int64_t since_boot_ns)
 {
 	return (live->boot_unix_ns + since_boot_ns) / NS_PER_US;
 }
 
-static int give_mark(const struct live *live, enum row_kind event, const struct mark *mark,
+static int give_mark(const struct live *live, enum row_kind kind, const struct mark *mark,
 		     row_fn *take, void *context)
 {
 	struct buffer boot_id = { 0 };
@@ -114,14 +72,14 @@ static int give_mark(const struct live *live, enum row_kind event, const struct 
 
 	row_clear(&row);
 	stamp_row(&mark->stamp, &row);
-	row.kind = event;
+	row.kind = kind;
 	row.time_us = mark->time_us;
 	row.lost = collector_lost(live->collector);
-	if (event == ROW_START || event == ROW_PART)
+	if (kind == ROW_START || kind == ROW_PART)
 		row.measured = (int64_t)live->source.sample.measured;
-	if (event == ROW_PART || event == ROW_END)
+	if (kind == ROW_PART || kind == ROW_END)
 		row.skipped_hooks = collector_skipped_hooks(live->collector);
-	if (event == ROW_END)
+	if (kind == ROW_END)
 		row.end_reason = live->end_reason;
 	if (live->log)
 		kernel_log_fill_mark(live->log, &row);
@@ -166,7 +124,7 @@ static int give_kernel_rows(const struct live *live, bool last)
 
 static int mark_now(struct live *live, struct mark *mark)
 {
-	mark->time_us = run_time_us(live, boot_ns());
+	mark->time_us = unix_time_us(live, boot_ns());
 	return schedule_stamp_now(&live->schedule, &mark->stamp);
 }
 
@@ -182,18 +140,31 @@ int live_mark_part(struct live *live, row_fn *take, void *context)
 	return err ? err : give_mark(live, ROW_PART, &mark, take, context);
 }
 
+/* Sets a timer that never expires, but that the kernel cancels whenever the wall clock is set. */
+static int arm_clock_timer(const struct live *live)
+{
+	const struct itimerspec never = { .it_value = to_timespec(INT64_MAX) };
+
+	return timerfd_settime(live->clock_fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never,
+			       NULL);
+}
+
 static int note_clock_step(struct live *live)
 {
-	int64_t step_us = clock_watch_read(&live->clock_watch) / NS_PER_US;
 	struct mark *mark;
+	int64_t step_ns;
 	int err;
 
-	if (!step_us)
+	/* This fails with ECANCELED, and arms the timer all the same. */
+	arm_clock_timer(live);
+	step_ns = clock_ns(CLOCK_REALTIME) - boot_ns() - live->stepped_boot_unix_ns;
+	if (imaxabs(step_ns) < MIN_CLOCK_STEP_US * NS_PER_US)
 		return 0;
+	live->stepped_boot_unix_ns += step_ns;
 	live->clock_mark_count = MIN(live->clock_mark_count + 1, MAX_CLOCK_MARKS);
 	mark = &live->clock_marks[live->clock_mark_count - 1];
 	err = mark_now(live, mark);
-	wall_clock_step(&live->source.clock, mark->time_us, step_us);
+	wall_clock_step(&live->source.clock, mark->time_us, step_ns / NS_PER_US);
 	return err;
 }
 
@@ -209,7 +180,7 @@ static int begin_sample(struct live *live, enum sample_kind kind)
 	if (kind == SAMPLE_SCHEDULED && known(live->samples_left))
 		live->samples_left--;
 	live->over = kind == SAMPLE_CLOSING || !live->samples_left;
-	sample->time_us = run_time_us(live, boot_ns());
+	sample->time_us = unix_time_us(live, boot_ns());
 	sample->cpus = stamp->cpus;
 	sample->new_run = stamp->number == 1;
 	sample->extra = kind == SAMPLE_EXTRA;
@@ -242,7 +213,7 @@ static int next_sample(struct source *source, bool may_skip)
 	return extra ? begin_sample(live, SAMPLE_EXTRA) : -EAGAIN;
 }
 
-static int explain_row(void *context, const struct row *row)
+static int add_cause_to_row(void *context, const struct row *row)
 {
 	struct live *live = context;
 	struct row explained;
@@ -258,7 +229,7 @@ static int read_rows(struct source *source, row_fn *take, void *context)
 {
 	struct live *live = (struct live *)source;
 	struct mark mark = { live->schedule.stamp,
-			     run_time_us(live, collector_began_ns(live->collector)) };
+			     unix_time_us(live, collector_began_ns(live->collector)) };
 	int err = source->sample.new_run ? give_mark(live, ROW_START, &mark, take, context) : 0;
 
 	for (size_t i = 0; i < live->clock_mark_count && !err; i++)
@@ -273,16 +244,17 @@ static int read_rows(struct source *source, row_fn *take, void *context)
 	live->context = context;
 	if (!err && live->resources)
 		err = give_resource_rows(live);
-	/* First, since a kernel that has just failed may not get through the rest. */
+	/* Before the processes: after a kernel error, the rest of the sample may never finish. */
 	if (!err && live->log)
 		err = give_kernel_rows(live, false);
 	if (!err)
-		err = collector_sample(live->collector, &mark.stamp, live->over, explain_row, live);
+		err = collector_sample(live->collector, &mark.stamp, live->over, add_cause_to_row,
+				       live);
 	if (!err && live->log && live->over)
 		err = give_kernel_rows(live, true);
 	source->sample.lost = collector_lost(live->collector);
 	source->sample.unreadable = collector_unreadable(live->collector);
-	mark.time_us = run_time_us(live, collector_ended_ns(live->collector));
+	mark.time_us = unix_time_us(live, collector_ended_ns(live->collector));
 	if (!err && live->over)
 		err = give_mark(live, ROW_END, &mark, take, context);
 	if (live->over)
@@ -304,7 +276,8 @@ static void close_live(struct source *source)
 	kernel_log_close(live->log);
 	collector_close(live->collector);
 	schedule_stop(&live->schedule);
-	clock_watch_stop(&live->clock_watch);
+	if (live->clock_fd >= 0)
+		close(live->clock_fd);
 	resource_readers_close(live->resources);
 	if (source->ready_fd >= 0)
 		close(source->ready_fd);
@@ -316,7 +289,7 @@ static int watch_wake_ups(struct live *live)
 	const int fds[WAKE_UPS] = {
 		[WAKE_TIMER] = live->schedule.timer_fd,
 		[WAKE_BACKLOG] = collector_backlog_fd(live->collector),
-		[WAKE_CLOCK] = live->clock_watch.fd,
+		[WAKE_CLOCK] = live->clock_fd,
 		[WAKE_LOG] = kernel_log_fd(live->log),
 		[WAKE_REPORTS] = kernel_log_timer_fd(live->log),
 	};
@@ -338,18 +311,20 @@ int live_open(struct live **result, const struct live_config *config)
 	static const struct source_ops ops = { next_sample, read_rows, read_pss, close_live };
 	struct collector_config collector = config->collector;
 	struct live *live = xcalloc(1, sizeof(*live));
-	int err;
+	int err = 0;
 
 	live->source = (struct source){ .ops = &ops, .ready_fd = -1 };
 	live->samples_left = config->samples;
 	live->over = config->samples == 0;
-	live->boot_unix_ns = clock_ns(CLOCK_REALTIME) - boot_ns();
+	live->boot_unix_ns = live->stepped_boot_unix_ns = clock_ns(CLOCK_REALTIME) - boot_ns();
 	/* Half an interval, so that a process that gets stuck costs no sample. */
 	if (config->interval_ns)
-		guard_set_patience(
-			MIN(MAX(config->interval_ns / 2, MIN_PATIENCE_NS), MAX_PATIENCE_NS));
-	err = clock_watch_start(&live->clock_watch, live->boot_unix_ns);
-	/* That takes a capability which the collector gives up. */
+		guard_set_patience(MIN(MAX(config->interval_ns / 2, MIN_READ_TIMEOUT_NS),
+				       MAX_READ_TIMEOUT_NS));
+	live->clock_fd = timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (live->clock_fd < 0 || arm_clock_timer(live))
+		err = log_errno(errno, "cannot create a timer");
+	/* Before collector_open(), which gives up CAP_SYSLOG. */
 	if (config->machine)
 		live->log = kernel_log_open(live->boot_unix_ns);
 	collector.interval_ns = config->interval_ns;

@@ -21,7 +21,7 @@ struct source *live_source(struct live *live);
 /* Makes a last sample due at once. */
 void live_finish(struct live *live, enum end_reason reason);
 
-/* Makes a sample due at once that shows where everyone is, after a timeout row. */
+/* Makes a sample due at once, with a timeout row and a Kernel_Stack for every sleeping process. */
 void live_time_out(struct live *live);
 
 /* Whether the last sample has been taken. */

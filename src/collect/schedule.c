@@ -14,7 +14,7 @@
 #define TICK_WAIT_US 2000
 #define TICK_WAITS 15
 
-static void arm(const struct schedule *schedule, int64_t at_ns)
+static void arm_timer(const struct schedule *schedule, int64_t at_ns)
 {
 	const struct itimerspec when = { .it_value = to_timespec(at_ns) };
 
@@ -23,7 +23,7 @@ static void arm(const struct schedule *schedule, int64_t at_ns)
 
 void schedule_wake_now(const struct schedule *schedule)
 {
-	arm(schedule, boot_ns());
+	arm_timer(schedule, boot_ns());
 }
 
 int schedule_start(struct schedule *schedule, int64_t interval_ns)
@@ -56,14 +56,14 @@ void schedule_advance(struct schedule *schedule)
 	missed = (boot_ns() - schedule->slot_ns) / schedule->interval_ns;
 	schedule->skipped += missed;
 	schedule->slot_ns += (missed + 1) * schedule->interval_ns;
-	arm(schedule, schedule->slot_ns);
+	arm_timer(schedule, schedule->slot_ns);
 }
 
 bool schedule_is_due(struct schedule *schedule)
 {
 	int64_t late_ns = boot_ns() - schedule->slot_ns;
 
-	/* Taken now, it would crowd the next. Never twice running, or a busy machine gets none. */
+	/* Skip a sample over half an interval late, but never two in a row on a busy machine. */
 	schedule->just_skipped = schedule->interval_ns && late_ns > schedule->interval_ns / 2 &&
 				 !schedule->just_skipped;
 	if (schedule->just_skipped) {

@@ -24,14 +24,14 @@ static inline void stamp_row(const struct stamp *stamp, struct row *row)
 
 enum sample_kind {
 	SAMPLE_SCHEDULED,
-	SAMPLE_EXTRA,	/* to write out a backlog of exits */
+	SAMPLE_EXTRA,	/* for a backlog of exits, a kernel report or a timeout */
 	SAMPLE_CLOSING, /* on a signal, or at the command's end */
 };
 
 struct schedule {
 	int timer_fd; /* readable when a slot has come */
 	int64_t interval_ns;
-	int64_t slot_ns; /* the next, on a grid that starts with the first sample */
+	int64_t slot_ns; /* when the next sample is due, on a grid from the first */
 	int64_t skipped;
 	bool just_skipped;
 	int64_t stamped_second;
@@ -42,7 +42,7 @@ struct schedule {
 	/* The latest reading of the machine's ticks */
 	int64_t ticks;
 	int64_t ticks_ns;
-	int64_t ticks_made_up; /* added to /proc/stat's, for the times when those fell */
+	int64_t ticks_made_up; /* added to /proc/stat's total, to offset its falls */
 };
 
 /* The first sample is due at once, and the grid begins when it is taken. */
@@ -52,7 +52,7 @@ void schedule_stop(struct schedule *schedule);
 /* Once timer_fd is readable: whether to take the sample. A slot that is long past is skipped. */
 bool schedule_is_due(struct schedule *schedule);
 
-/* For a row between samples. It has no number. */
+/* Fills in a stamp for a row between samples, except its sample number. */
 int schedule_stamp_now(struct schedule *schedule, struct stamp *stamp);
 
 /* Makes timer_fd readable. */

@@ -9,8 +9,8 @@
 #include "procfs/kmsg.h"
 
 /*
- * Where a thread sleeps for as long as others want it to: frozen by its cgroup, as the parent of a
- * vfork child, while a sibling dumps core, or as a kernel thread that has not been started.
+ * Kernel functions in which a long sleep is no hang: a thread is frozen by its cgroup, is the
+ * parent of a vfork child, waits while a sibling dumps core, or is a kernel thread not yet started.
  */
 static const char harmless[] =
 	"__refrigerator kernel_clone _do_fork wait_for_vfork_done coredump_task_exit do_exit "
@@ -20,7 +20,7 @@ struct blocked_thread {
 	int64_t tid;
 	int64_t switches;
 	int64_t since_us;
-	int64_t listing; /* the latest that found it */
+	int64_t listing; /* the latest listing that found the thread */
 };
 
 void waits_begin_listing(struct waits *waits)

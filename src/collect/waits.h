@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Follows threads in uninterruptible sleep from sample to sample, for the cells that tell of it. */
+/* Follows threads in uninterruptible sleep across samples, to tell how long each is blocked. */
 #pragma once
 
 #include "base/buffer.h"
@@ -9,10 +9,9 @@
 /* A sleeping thread, as a back end sees it. */
 struct wait {
 	int64_t tid;
-	bool blocked;	  /* in uninterruptible sleep */
-	int64_t switches; /* it has not run for as long as this stays the same */
-	const char
-		*frames; /* innermost first, with a tab between them; up to the end of the line */
+	bool blocked;	    /* in uninterruptible sleep */
+	int64_t switches;   /* context switches: while unchanged, the thread has not run */
+	const char *frames; /* innermost first, tab-separated, up to a newline */
 };
 
 /* All zeroes is empty. */
@@ -22,12 +21,13 @@ struct waits {
 	struct buffer stack;
 };
 
-/* Before each sample. Forgets the threads that the one before did not find. */
+/* Before each sample. Forgets the threads that the previous sample did not find. */
 void waits_begin_listing(struct waits *waits);
 
 /*
- * Takes each sleeping thread of the live row's process. The row gets the one that has been blocked
- * longest, or else only the Kernel_Stack of the first. Its text lasts until the next row's.
+ * Call for each sleeping thread of the row's process. The row gets the thread that has been blocked
+ * longest or, if none is, only the first thread's Kernel_Stack. That text lasts until the next
+ * row's.
  */
 void waits_add(struct waits *waits, const struct wait *wait, struct row *row);
 void waits_free(struct waits *waits);

@@ -19,7 +19,7 @@ static uint64_t hash_file(const struct mapping *mapping)
 			id->ctime_ns);
 }
 
-/* The same for the same code, wherever it is loaded. 0 for a word that points to none. */
+/* Equal for the same code wherever it is loaded. 0 for an address that is not in code. */
 static uint64_t hash_code(const struct stack_record *stack, uint64_t address)
 {
 	const struct mapping *mapping = raw_stack_mapping_at(stack, address);
@@ -70,20 +70,20 @@ const struct answer *stack_cache_find(const struct stack_cache *cache,
 void stack_cache_add(struct stack_cache *cache, const struct stack_record *stack,
 		     const struct answer *answer, int64_t lasts_ns)
 {
-	struct cached_stack **place = cache->at;
+	struct cached_stack **slot = cache->at;
 	int64_t now_ns = boot_ns();
 
 	if (answer->reads.count > MAX_READS)
 		return;
-	/* In place of one that has expired, or else of the oldest. */
-	while (place < cache->at + CACHED_STACKS && *place && (*place)->expires_ns > now_ns)
-		place++;
-	if (place == cache->at + CACHED_STACKS || !*place)
-		place = &cache->at[cache->added++ % CACHED_STACKS];
-	*place = xreallocarray(*place, 1, sizeof(**place));
-	**place = (struct cached_stack){ user_of(stack), hash_top(stack),
-					 hash_words(stack, &answer->reads), now_ns + lasts_ns,
-					 *answer };
+	/* Replace an expired entry, or else the oldest. */
+	while (slot < cache->at + CACHED_STACKS && *slot && (*slot)->expires_ns > now_ns)
+		slot++;
+	if (slot == cache->at + CACHED_STACKS || !*slot)
+		slot = &cache->at[cache->added++ % CACHED_STACKS];
+	*slot = xreallocarray(*slot, 1, sizeof(**slot));
+	**slot = (struct cached_stack){ user_of(stack), hash_top(stack),
+					hash_words(stack, &answer->reads), now_ns + lasts_ns,
+					*answer };
 }
 
 void stack_cache_clear(struct stack_cache *cache)

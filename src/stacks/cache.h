@@ -12,7 +12,7 @@
 
 struct cached_stack {
 	uint64_t user;
-	uint64_t top; /* hashes */
+	uint64_t top; /* a hash of the PC and the return address */
 	uint64_t words;
 	int64_t expires_ns;
 	struct answer answer;
@@ -32,5 +32,5 @@ void stack_cache_add(struct stack_cache *cache, const struct stack_record *stack
 		     const struct answer *answer, int64_t lasts_ns);
 void stack_cache_clear(struct stack_cache *cache);
 
-/* Tells the stacks of one user in one set of files from others. */
+/* A hash of the stack's user and its set of mapped files. */
 uint64_t stack_files_hash(const struct stack_record *stack);

@@ -14,19 +14,19 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-#define STOP_PATIENCE_MS 100
+#define STOP_WAIT_MS 100
 
-/* All of the environment that it gets, since the program may need that to start. */
+/* The helper's only environment variable: the program may need it to start. */
 static char *find_library_path(void)
 {
-	char **entry = environ;
+	char **variable = environ;
 
-	while (*entry && strncmp(*entry, "LD_LIBRARY_PATH=", strlen("LD_LIBRARY_PATH=")) != 0)
-		entry++;
-	return *entry;
+	while (*variable && strncmp(*variable, "LD_LIBRARY_PATH=", strlen("LD_LIBRARY_PATH=")) != 0)
+		variable++;
+	return *variable;
 }
 
-/* By an exec, so that it holds nothing of the recorder's memory, such as other users' stacks. */
+/* With an exec, so the helper has none of the recorder's memory, such as other users' stacks. */
 static int spawn(pid_t *pid, int socket)
 {
 	char program[] = "gossip-bpf", command[] = HELPER_COMMAND;
@@ -66,9 +66,9 @@ void helper_stop(struct helper *helper)
 {
 	if (!helper->pid)
 		return;
-	/* It ends well by itself if it is idle. */
+	/* An idle helper exits by itself at end of file. */
 	shutdown(helper->socket, SHUT_WR);
-	poll(&(struct pollfd){ .fd = helper->socket }, 1, STOP_PATIENCE_MS);
+	poll(&(struct pollfd){ .fd = helper->socket }, 1, STOP_WAIT_MS);
 	close(helper->socket);
 	kill(helper->pid, SIGKILL);
 	waitpid(helper->pid, NULL, 0);
@@ -87,7 +87,7 @@ static int wait_until(const struct helper *helper, short event, int64_t deadline
 	return waits[1].revents ? -ECANCELED : 0;
 }
 
-/* Closes it too. */
+/* Also closes `fd`. */
 static int give_file(const struct helper *helper, int fd, int64_t deadline_ns)
 {
 	int err = wait_until(helper, POLLOUT, deadline_ns);
@@ -127,7 +127,7 @@ static int await_frames(const struct helper *helper, struct answer *answer, int6
 
 static int send_stack(struct helper *helper, const struct stack_record *stack)
 {
-	/* An idle helper says nothing, unless by dying. */
+	/* An idle helper's socket is readable only if the helper has died. */
 	if (helper->pid && (helper->uid != stack->uid || helper->euid != stack->euid ||
 			    poll(&(struct pollfd){ .fd = helper->socket, .events = POLLIN }, 1, 0)))
 		helper_stop(helper);
@@ -148,7 +148,7 @@ int helper_ask(struct helper *helper, const struct stack_record *stack, struct a
 	size_t count = stack->mapping_count;
 	clockid_t cpu_clock;
 
-	/* These first: a test may delete its program as soon as that has died. */
+	/* Open the files first: a test may delete its program as soon as that has died. */
 	for (size_t i = 0; i < count; i++) {
 		fds[i] = files_open_mapped(&mappings[i], &helper->check);
 		unopened += fds[i] < 0 && mapping_name(&mappings[i]);

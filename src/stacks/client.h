@@ -14,9 +14,9 @@ struct helper {
 
 	pid_t pid; /* 0 while there is none */
 	int socket;
-	uid_t uid; /* whose stacks it has seen */
+	uid_t uid; /* the user whose stacks this helper has seen */
 	uid_t euid;
-	int64_t cpu_ns; /* of those that have ended, and of this one up to its latest answer */
+	int64_t cpu_ns; /* of all helpers so far, up to the latest answer */
 	int64_t ended_cpu_ns;
 };
 

@@ -107,7 +107,7 @@ static bool is_new_root(struct file_search *search, int root)
 	return true;
 }
 
-/* As that process sees the files. */
+/* Looks for the file under that process's root and mounts. */
 static int try_process(struct file_search *search, const char *process)
 {
 	char link[sizeof("/proc//root") + NAME_MAX];
@@ -119,9 +119,7 @@ static int try_process(struct file_search *search, const char *process)
 		return -1;
 	if (is_new_root(search, root)) {
 		fd = try_mounts(search, root, process);
-		/*
-		 * No mount shows where a chroot or a layer of an overlay begins, so try each place.
-		 */
+		/* No mount shows where a chroot or an overlay's layer begins: try each suffix. */
 		for (const char *at = search->path; fd < 0 && at; at = strchr(at + 1, '/'))
 			fd = try_path(search, root, at);
 	}
@@ -144,7 +142,7 @@ static int try_other_processes(struct file_search *search)
 	return fd;
 }
 
-/* Every process has the same one. Its section headers are its last bytes. */
+/* Every process has the same vDSO. Its section headers are its last bytes. */
 static int copy_own_vdso(void)
 {
 	// NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number

@@ -13,10 +13,8 @@ struct file_check {
 	int program_fd;
 };
 
-/* Both return a descriptor, or -1. */
-
-/* The very file that was mapped, unchanged, wherever some process can still reach it. */
+/* Opens the mapped file, if it is unchanged and any process can still reach it; or returns -1. */
 int files_open_mapped(const struct mapping *mapping, const struct file_check *check);
 
-/* `path` cannot lead out of DEBUG_FOLDER. */
+/* Opens `path`, which cannot lead out of DEBUG_FOLDER; or returns -1. */
 int files_open_debug(const char *path);

@@ -4,7 +4,7 @@
  *
  *   recorder: a stack_record
  *   recorder: for each of its mappings, a byte with the file's descriptor, if it could be opened
- *   helper:   any number of ANSWER_NEEDS_FILE, and to each the recorder replies likewise
+ *   helper:   any number of ANSWER_NEEDS_FILE, each answered by a byte with a descriptor
  *   helper:   ANSWER_FRAMES
  *
  * The helper parses files that anyone can make, so the recorder trusts nothing in an answer.

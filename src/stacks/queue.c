@@ -47,15 +47,15 @@ struct stack_queue {
 	struct file_check check;
 	int cancel_fd;
 
-	pthread_mutex_t lock; /* all below */
+	pthread_mutex_t lock; /* guards all members below */
 	pthread_cond_t changed;
 	struct job *jobs; /* the oldest first */
-	struct job *next; /* the worker has had all before this; NULL if it has had all */
+	struct job *next; /* the first job that the worker has not taken; or NULL */
 	size_t raw_bytes;
 	struct stack_cache cache;
-	struct worker *worker; /* any other is to end */
+	struct worker *worker; /* the current one; any other worker must end */
 	int workers;
-	uint64_t slow[SLOW_FILE_SETS]; /* the latest that the helper ran out of time on */
+	uint64_t slow[SLOW_FILE_SETS]; /* stack_files_hash() of the latest timeouts */
 	size_t timeouts;
 	struct stack_queue_counts counts;
 };
@@ -68,7 +68,7 @@ struct stack_queue *stack_queue_new(struct file_check check)
 	queue->cancel_fd = eventfd(0, EFD_CLOEXEC);
 	pthread_mutex_init(&queue->lock, NULL);
 	pthread_cond_init(&queue->changed, NULL);
-	/* If it were ignored, a dead helper's PID could be another's by the time it is killed. */
+	/* With SIGCHLD ignored, a dead helper's PID could be reused before it is killed. */
 	signal(SIGCHLD, SIG_DFL);
 	return queue;
 }
@@ -125,7 +125,7 @@ static void finish_job(struct stack_queue *queue, struct job *job, const struct 
 	queue->counts.named_bytes += job->named_bytes;
 }
 
-/* A loop of crashes in files that take too long would leave no time for any other. */
+/* A crash loop in files that time out would leave the helper no time for other stacks. */
 static bool has_timed_out_twice(const struct stack_queue *queue, uint64_t files)
 {
 	int times = 0;
@@ -135,7 +135,7 @@ static bool has_timed_out_twice(const struct stack_queue *queue, uint64_t files)
 	return times >= 2;
 }
 
-/* Lets go of the lock meanwhile. */
+/* Releases the lock while it waits for the helper. */
 static const struct answer *ask_helper(struct worker *worker, const struct stack_record *raw)
 {
 	struct stack_queue *queue = worker->queue;

@@ -20,23 +20,23 @@ struct stack_cells {
 struct stack_queue *stack_queue_new(struct file_check check);
 void stack_queue_free(struct stack_queue *queue);
 
-/* From any thread. If too many wait already, this one gives way. */
+/* From any thread. The stack is dropped if too many wait already. */
 void stack_queue_add(struct stack_queue *queue, const struct stack_record *stack);
 
 /* Whether that stack has come, has no names yet, and is still worth waiting for. */
 bool stack_queue_is_pending(struct stack_queue *queue, struct stack_request request);
 
-/* Gives up on it if it is still pending. */
+/* Removes the stack from the queue. The cells are NULL if it is still pending. */
 struct stack_cells stack_queue_take(struct stack_queue *queue, struct stack_request request);
 
 /* After a sample: forgets stacks whose exits never came, and replaces a thread that hangs. */
 void stack_queue_sweep(struct stack_queue *queue);
 
-/* At the end of a run: waits for those so far. A signal to end cuts that to a second. */
+/* At the end of a run: waits for the stacks so far, or only for a second after a signal to end. */
 void stack_queue_finish(struct stack_queue *queue);
 
 struct stack_queue_counts {
-	size_t named_bytes; /* that wait to be taken */
+	size_t named_bytes; /* of named stacks that wait to be taken */
 	int64_t helper_failures;
 	int64_t helper_cpu_ns;
 };

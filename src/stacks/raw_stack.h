@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Looking into the record in which the kernel sends a stack. */
+/* Accessors for the record in which the BPF programs send a stack. */
 #pragma once
 
 #include "base/base.h"
 #include "stack_record.h"
 
-/* Otherwise arm64: the BPF programs take no stack on any other. */
+/* Otherwise arm64: the BPF programs take no stack on any other architecture. */
 #ifdef __x86_64__
 #define IS_X86 true
 #else
@@ -24,8 +24,8 @@ uint64_t raw_stack_sp(const struct stack_record *stack);
 /* Where a function that has only just been called would return to. */
 uint64_t raw_stack_return_address(const struct stack_record *stack);
 
-/* Returns false outside the copy. A return address comes without arm64's signature. */
+/* Returns false outside the copy. A return address comes without arm64's PAC signature. */
 bool raw_stack_read(const struct stack_record *stack, uint64_t address, uint64_t *word);
 
-/* The base name of its file; NULL for code that is in none, such as a JIT's. */
+/* The base name of the mapped file; NULL for code in no file, such as a JIT's. */
 const char *mapping_name(const struct mapping *mapping);

@@ -7,34 +7,52 @@
 #include <unistd.h>
 
 #include "base/blocking.h"
-#include "base/buffer.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/number.h"
-#include "base/privilege.h"
-#include "collect/bpf/decode.h"
 #include "collect/bpf/exit_queue.h"
-#include "collect/bpf/hooks.h"
+#include "collect/bpf/load.h"
 #include "collect/bpf/sharing.h"
 #include "collect/waits.h"
 
-#define SPARE_HEAP_BYTES (128 << 10) /* glibc's default, which loading has raised */
+#define SPARE_HEAP_BYTES (128 << 10) /* glibc's default, which bpf_load() raises */
 
-/* By then a change that no signature shows, such as a deleted executable, has been seen. */
+/* The longest that an idle record is reused: a signature misses changes such as a deleted exe. */
 #define MAX_IDLE_NS (60 * NS_PER_S)
 
-/* The sleeping threads that the list_waits program finds, for the live rows of their processes. */
-/* All zeroes is empty. */
-struct bpf_waits {
-	struct waits waits;
-	struct buffer text;
-	struct listed_wait *listed; /* by PID */
-	size_t count;
-};
-
+/* A sleeping thread that the list_waits program has found. */
 struct listed_wait {
 	int64_t pid;
 	struct wait wait;
+};
+
+struct bpf_backend {
+	struct backend base;
+	struct bpf_hooks hooks;
+	struct exit_queue *exits;
+	struct stack_queue *stacks;
+	struct decoder decoder;
+	int64_t offset_ns;  /* the recorder's CLOCK_BOOTTIME, less the kernel's */
+	bool frees_listing; /* between samples: cheap next to reading smaps_rollup */
+
+	/* The latest listing */
+	struct buffer records;
+	size_t visited; /* bytes of `records` */
+	int64_t listed_ns;
+	struct mm_owner *owners;
+	struct zombies zombies;
+	struct sharers *sharers;
+
+	/* With skips_idle, when the kernel lists an idle process as only an idle_record */
+	struct buffer from_kernel;
+	struct buffer previous_records;
+	int64_t full_listing_ns; /* when every process was last described in full */
+
+	/* Sleeping threads, for the live rows of their processes */
+	struct waits waits;
+	struct buffer waits_text;
+	struct listed_wait *listed_waits; /* sorted by PID */
+	size_t wait_count;
 };
 
 static int64_t scan_field(const char **at)
@@ -55,19 +73,20 @@ static int compare_waits(const void *a, const void *b)
 		     : descending(first->wait.tid == first->pid, second->wait.tid == second->pid);
 }
 
-/* After the processes have been listed. With `all`, not only the threads that are blocked. */
-static int bpf_waits_list(struct bpf_waits *waits, const struct bpf_hooks *hooks, bool all)
+/* Call after list_processes(). Lists the blocked threads or, with all_waits, all sleeping ones. */
+static int list_waits(struct bpf_backend *backend)
 {
+	struct recorder_bpf__bss *globals = backend->hooks.globals;
 	int err;
 
-	waits_begin_listing(&waits->waits);
-	waits->count = 0;
-	if (!all && !hooks->globals->any_blocked)
+	waits_begin_listing(&backend->waits);
+	backend->wait_count = 0;
+	if (!backend->base.all_waits && !globals->any_blocked)
 		return 0;
-	hooks->globals->any_blocked = false;
-	hooks->globals->list_all_waits = all;
-	err = bpf_list(hooks->links.list_waits, &waits->text);
-	for (const char *at = waits->text.data; !err && *at; at = strchr(at, '\n') + 1) {
+	globals->any_blocked = false;
+	globals->list_all_waits = backend->base.all_waits;
+	err = bpf_list(backend->hooks.links.list_waits, &backend->waits_text);
+	for (const char *at = backend->waits_text.data; !err && *at; at = strchr(at, '\n') + 1) {
 		struct listed_wait listed;
 
 		listed.pid = scan_field(&at);
@@ -75,43 +94,32 @@ static int bpf_waits_list(struct bpf_waits *waits, const struct bpf_hooks *hooks
 		listed.wait.blocked = scan_field(&at);
 		listed.wait.switches = scan_field(&at);
 		listed.wait.frames = at;
-		waits->listed = grow_array(waits->listed, waits->count, sizeof(listed));
-		waits->listed[waits->count++] = listed;
+		backend->listed_waits =
+			grow_array(backend->listed_waits, backend->wait_count, sizeof(listed));
+		backend->listed_waits[backend->wait_count++] = listed;
 	}
-	if (waits->count)
-		qsort(waits->listed, waits->count, sizeof(*waits->listed), compare_waits);
+	if (backend->wait_count)
+		qsort(backend->listed_waits, backend->wait_count, sizeof(struct listed_wait),
+		      compare_waits);
 	return err;
 }
 
-static void bpf_waits_fill_row(struct bpf_waits *waits, int64_t pid, struct row *row)
+static void add_waits(struct bpf_backend *backend, int64_t pid, struct row *row)
 {
+	const struct listed_wait *listed = backend->listed_waits;
 	size_t low = 0;
 
-	for (size_t high = waits->count; low < high;) {
+	for (size_t high = backend->wait_count; low < high;) {
 		size_t middle = (low + high) / 2;
 
-		if (waits->listed[middle].pid < pid)
+		if (listed[middle].pid < pid)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	for (; low < waits->count && waits->listed[low].pid == pid; low++)
-		waits_add(&waits->waits, &waits->listed[low].wait, row);
+	for (; low < backend->wait_count && listed[low].pid == pid; low++)
+		waits_add(&backend->waits, &listed[low].wait, row);
 }
-
-static void bpf_waits_free(struct bpf_waits *waits)
-{
-	waits_free(&waits->waits);
-	buffer_free(&waits->text);
-	free(waits->listed);
-}
-
-/* An idle process is listed with only a short record. This puts its last full one there. */
-/* All zeroes is empty. */
-struct idle_listing {
-	struct buffer given; /* for the kernel to fill */
-	struct buffer before;
-};
 
 /* The texts between the records leave them unaligned. */
 static __u32 kind_at(const struct buffer *records, size_t at)
@@ -122,8 +130,9 @@ static __u32 kind_at(const struct buffer *records, size_t at)
 	return kind;
 }
 
-/* Both listings are in the order of the kernel's PIDs, so the search goes on from *at. */
-static bool carry_over(const struct buffer *before, size_t *at, __u32 tgid, struct buffer *records)
+/* Copies a process's previous record. Both listings are in PID order, so *at only advances. */
+static bool copy_idle_record(const struct buffer *before, size_t *at, __u32 tgid,
+			     struct buffer *records)
 {
 	struct process_record record;
 	const char *text;
@@ -140,17 +149,18 @@ static bool carry_over(const struct buffer *before, size_t *at, __u32 tgid, stru
 }
 
 /*
- * Makes `records`, which holds the listing before, that of `given`. Those that it carries over get
- * RECORD_IDLE. False if one is not there: every process must then be described again.
+ * Rebuilds `records` from the kernel's listing, with each idle_record replaced by that process's
+ * previous full record. False if a process has none: every process must then be described again.
  */
-static bool idle_listing_expand(struct idle_listing *listing, struct buffer *records)
+static bool expand_idle_records(struct bpf_backend *backend)
 {
-	const struct buffer *given = &listing->given, before = *records;
+	const struct buffer *given = &backend->from_kernel, before = backend->records;
+	struct buffer *records = &backend->records;
 	struct process_record record;
 	size_t searched = 0;
 
-	*records = listing->before;
-	listing->before = before;
+	*records = backend->previous_records;
+	backend->previous_records = before;
 	records->length = 0;
 	for (size_t at = 0, start = 0; at < given->length; start = at) {
 		__u32 kind = kind_at(given, at);
@@ -159,7 +169,7 @@ static bool idle_listing_expand(struct idle_listing *listing, struct buffer *rec
 		if (kind == RECORD_IDLE_PROCESS) {
 			memcpy(&idle, given->data + at, sizeof(idle));
 			at += sizeof(idle);
-			if (!carry_over(&before, &searched, idle.tgid, records))
+			if (!copy_idle_record(&before, &searched, idle.tgid, records))
 				return false;
 			continue;
 		}
@@ -172,54 +182,21 @@ static bool idle_listing_expand(struct idle_listing *listing, struct buffer *rec
 	return true;
 }
 
-static void idle_listing_free(struct idle_listing *listing)
-{
-	buffer_free(&listing->given);
-	buffer_free(&listing->before);
-}
-
-struct bpf_backend {
-	struct backend base;
-	struct bpf_hooks hooks;
-	struct exit_queue *exits;
-	struct stack_queue *stacks;
-	struct buffer records;
-	struct idle_listing idle;
-	int64_t described_ns; /* when no process was taken for idle */
-	struct decoder decoder;
-	int64_t offset_ns; /* the recorder's CLOCK_BOOTTIME, less the kernel's */
-
-	/* The latest listing */
-	int64_t listed_ns;
-	struct mm_owner *owners;
-	struct zombies zombies;
-	struct bpf_waits waits;
-	struct sharers *sharers;
-	size_t visited;	    /* bytes of `records` */
-	bool frees_listing; /* between samples; beside walks, the page faults cost nothing */
-};
-
-struct exit_visit {
-	struct decoder *decoder;
-	visit_fn *visit;
-	void *context;
-};
-
-static int list_processes(struct bpf_backend *backend, bool afresh)
+static int list_processes(struct bpf_backend *backend, bool full)
 {
 	const struct bpf_link *iterator = backend->hooks.links.list_processes;
 	int err;
 
 	if (!backend->hooks.settings.signatures)
 		return bpf_list(iterator, &backend->records);
-	afresh |= !backend->described_ns || boot_ns() - backend->described_ns > MAX_IDLE_NS;
-	for (;; afresh = true) {
-		if (afresh) {
-			backend->described_ns = boot_ns();
+	full |= !backend->full_listing_ns || boot_ns() - backend->full_listing_ns > MAX_IDLE_NS;
+	for (;; full = true) {
+		if (full) {
+			backend->full_listing_ns = boot_ns();
 			backend->hooks.globals->signature_salt++;
 		}
-		err = bpf_list(iterator, &backend->idle.given);
-		if (err || idle_listing_expand(&backend->idle, &backend->records))
+		err = bpf_list(iterator, &backend->from_kernel);
+		if (err || expand_idle_records(backend))
 			return err;
 	}
 }
@@ -244,20 +221,20 @@ static void find_sharers(const struct bpf_backend *backend)
 static int list_live(struct backend *base, bool last)
 {
 	struct bpf_backend *backend = (struct bpf_backend *)base;
-	int err, waits = 0;
+	int err, retries = 0;
 
 	backend->hooks.globals->last_listing = last;
 	backend->hooks.globals->timed_out |= base->all_waits;
 	do {
-		err = list_processes(backend, waits || base->all_waits);
+		err = list_processes(backend, retries || base->all_waits);
 		if (!err && (base->provides & HAS_HANGS))
-			err = bpf_waits_list(&backend->waits, &backend->hooks, base->all_waits);
-	} while (blocking_waits_for_memory(err, &waits));
+			err = list_waits(backend);
+	} while (blocking_waits_for_memory(err, &retries));
 	if (err)
 		return log_errno(-err, "cannot list the processes");
 	backend->listed_ns = boot_ns() - backend->offset_ns;
 	backend->visited = 0;
-	/* For the names of those that have called exec since the sample before. */
+	/* For the program names of processes that have called exec since the previous sample. */
 	if (backend->exits)
 		exit_queue_drain(backend->exits);
 	mm_owners_free(backend->owners);
@@ -287,25 +264,12 @@ static int visit_live(struct backend *base, visit_fn *visit, void *context)
 			process.row.memory_owner = owner;
 		if (base->provides & HAS_ZOMBIES)
 			process.row.zombies = zombies_of(&backend->zombies, record.pid);
-		bpf_waits_fill_row(&backend->waits, record.pid, &process.row);
+		add_waits(backend, record.pid, &process.row);
 		err = visit(context, &process);
 	}
 	if (!err && backend->frees_listing)
 		buffer_release_pages(&backend->records);
 	return err;
-}
-
-static int visit_exit(void *context, const struct queued_exit *exit)
-{
-	const struct exit_visit *walk = context;
-	struct process process;
-
-	decode_exit(walk->decoder, exit->exit_event, (const char *)(exit->exit_event + 1),
-		    &exit->stats, &process);
-	process.row.stack = exit->stack.stack;
-	process.row.build_ids = exit->stack.build_ids;
-	process.row.last_words = exit->last_words;
-	return walk->visit(walk->context, &process);
 }
 
 static void gather_exits(struct backend *base, int64_t end_ns)
@@ -318,9 +282,8 @@ static void gather_exits(struct backend *base, int64_t end_ns)
 static int visit_exits(struct backend *base, visit_fn *visit, void *context)
 {
 	struct bpf_backend *backend = (struct bpf_backend *)base;
-	struct exit_visit walk = { &backend->decoder, visit, context };
 
-	return exit_queue_visit(backend->exits, visit_exit, &walk);
+	return exit_queue_visit(backend->exits, &backend->decoder, visit, context);
 }
 
 static struct losses read_losses(const struct backend *base)
@@ -339,7 +302,7 @@ static int64_t lost(struct backend *base)
 	return (int64_t)(losses.ring_full + losses.table_full + losses.hook_skipped);
 }
 
-/* The exit programs stand in for each other, and where none does, the exit is in `lost`. */
+/* Not the exit programs: they back each other up, and an exit that all miss counts as lost. */
 static int64_t skipped_hooks(struct backend *base)
 {
 	const struct bpf_hooks *hooks = &((struct bpf_backend *)base)->hooks;
@@ -362,8 +325,9 @@ static int64_t helper_cpu_ns(struct backend *base)
 
 static void explain_losses(struct backend *base)
 {
+	const struct bpf_backend *backend = (const struct bpf_backend *)base;
 	int64_t helper_failures = stack_counts(base).helper_failures;
-	int64_t partial = exit_queue_partial(((struct bpf_backend *)base)->exits);
+	int64_t partial = exit_queue_partial(backend->exits);
 	struct losses losses = read_losses(base);
 	int64_t skipped = skipped_hooks(base);
 
@@ -377,10 +341,12 @@ static void explain_losses(struct backend *base)
 			skipped);
 	if (losses.execs)
 		log_warning(
-			"%llu execs gave way to exits, so those processes may have Comm as their Program",
+			"%llu exec events were dropped because the ring buffer was filling, so those processes may have Comm as their Program",
 			losses.execs);
 	if (losses.last_words)
-		log_warning("exit rows whose Stderr gave way: %llu", losses.last_words);
+		log_warning(
+			"exit rows whose Stderr was dropped because the ring buffer was filling: %llu",
+			losses.last_words);
 	if (helper_failures)
 		log_warning(
 			"stacks on which the helper process failed or ran out of time: %" PRId64,
@@ -391,8 +357,7 @@ static void explain_losses(struct backend *base)
 	if (losses.table_full)
 		log_warning(
 			"%llu exits were lost: over %u more processes existed than at the start",
-			losses.table_full,
-			((struct bpf_backend *)base)->hooks.settings.spare_procs);
+			losses.table_full, backend->hooks.settings.spare_procs);
 	if (losses.hook_skipped)
 		log_warning("%llu exits were lost: the kernel skipped the exit hook",
 			    losses.hook_skipped);
@@ -401,7 +366,6 @@ static void explain_losses(struct backend *base)
 static int64_t command_signalled_ns(struct backend *base, int signal)
 {
 	const struct bpf_backend *backend = (const struct bpf_backend *)base;
-
 	__u64 ns = backend->hooks.globals->command_signalled_ns[signal % STANDARD_SIGNALS];
 
 	return ns ? (int64_t)ns + backend->offset_ns : 0;
@@ -421,8 +385,11 @@ static void close_backend(struct backend *base)
 	bpf_hooks_close(&backend->hooks);
 	mm_owners_free(backend->owners);
 	zombies_clear(&backend->zombies);
-	bpf_waits_free(&backend->waits);
-	idle_listing_free(&backend->idle);
+	waits_free(&backend->waits);
+	buffer_free(&backend->waits_text);
+	free(backend->listed_waits);
+	buffer_free(&backend->from_kernel);
+	buffer_free(&backend->previous_records);
 	buffer_free(&backend->records);
 	free(backend);
 }
@@ -436,6 +403,7 @@ static bool is_mapped(int program_fd, const void *address, const struct file_id 
 
 static int watch_exits(struct bpf_backend *backend, const struct backend_config *config)
 {
+	enum last_words last_words = config->options->last_words;
 	struct backend *base = &backend->base;
 	int err;
 
@@ -447,9 +415,8 @@ static int watch_exits(struct bpf_backend *backend, const struct backend_config 
 		return err;
 	base->provides |= HAS_EXITS | HAS_CAUSES;
 	base->provides |= config->stacks ? HAS_STACKS : 0;
-	if (config->last_words)
-		base->provides |=
-			config->last_words == WORDS_OF_LOOPS ? HAS_LAST_WORDS : HAS_STDERR;
+	if (last_words)
+		base->provides |= last_words == WORDS_OF_LOOPS ? HAS_LAST_WORDS : HAS_STDERR;
 	base->visit_exits = visit_exits;
 	base->gather_exits = gather_exits;
 	base->lost = lost;
@@ -460,7 +427,7 @@ static int watch_exits(struct bpf_backend *backend, const struct backend_config 
 	return 0;
 }
 
-static uint64_t what_it_provides(const struct recorder_bpf__bss *globals, bool activity)
+static uint64_t provided_measures(const struct recorder_bpf__bss *globals, bool activity)
 {
 	uint64_t provides = BACKEND_BASICS | HAS_SHARING;
 
@@ -475,6 +442,7 @@ static uint64_t what_it_provides(const struct recorder_bpf__bss *globals, bool a
 int backend_open_bpf(struct backend **result, const struct backend_config *config,
 		     struct refusal *refusal)
 {
+	const struct memory_policy *memory = &config->options->memory;
 	struct bpf_backend *backend = xcalloc(1, sizeof(*backend));
 	int err = bpf_load(&backend->hooks, config, refusal);
 
@@ -489,7 +457,9 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 	}
 	backend->offset_ns = backend->hooks.globals->boottime_offset_ns;
 	backend->decoder.boot_unix_ns = config->boot_unix_ns + backend->offset_ns;
-	backend->frees_listing = config->walks_all;
+	/* With these options, most processes' smaps_rollup is read at every sample. */
+	backend->frees_listing =
+		!memory->no_smaps && memory->max_age_ns <= 0 && !memory->budget_ppm;
 	backend->sharers = config->sharers;
 	backend->decoder.page_kb = getpagesize() / 1024;
 	backend->base = (struct backend){
@@ -498,7 +468,7 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 		.close = close_backend,
 		.command_signalled_ns = command_signalled_ns,
 		.process_of_dead_thread = process_of_dead_thread,
-		.provides = what_it_provides(backend->hooks.globals, config->activity),
+		.provides = provided_measures(backend->hooks.globals, config->options->activity),
 		.backlog_fd = -1,
 		.kernel_bytes = backend->hooks.map_bytes,
 	};

@@ -15,19 +15,14 @@
 
 _Static_assert(ARGS_BYTES == CMDLINE_BYTES, "live and exit rows cut Cmdline at the same length");
 
-static size_t decode_text_bytes(const struct process_record *record)
+static size_t text_bytes(const struct process_record *record)
 {
 	return (size_t)record->exe_bytes + record->cgroup_bytes + record->site_bytes +
 	       record->args_bytes;
 }
 
-size_t decode_record_bytes(const struct process_record *record)
-{
-	return sizeof(*record) + decode_text_bytes(record);
-}
-
-/* Moves past the zombies' records, and counts them unless `zombies` is NULL. */
-static void pass_zombies(const struct buffer *records, size_t *at, struct zombies *zombies)
+/* Moves past any zombie records, and counts them unless `zombies` is NULL. */
+static void skip_zombies(const struct buffer *records, size_t *at, struct zombies *zombies)
 {
 	for (struct zombie_record zombie; *at < records->length; *at += sizeof(zombie)) {
 		memcpy(&zombie, records->data + *at, sizeof(zombie));
@@ -42,13 +37,13 @@ const char *decode_next(const struct buffer *records, size_t *at, struct process
 {
 	const char *start;
 
-	pass_zombies(records, at, NULL);
+	skip_zombies(records, at, NULL);
 	if (*at >= records->length)
 		return NULL;
 	/* The texts between the records leave them unaligned. */
 	start = records->data + *at;
 	memcpy(record, start, sizeof(*record));
-	*at += decode_record_bytes(record);
+	*at += sizeof(*record) + text_bytes(record);
 	return start + sizeof(*record);
 }
 
@@ -59,7 +54,7 @@ void decode_zombies(const struct buffer *records, struct zombies *zombies)
 
 	zombies_clear(zombies);
 	do
-		pass_zombies(records, &at, zombies);
+		skip_zombies(records, &at, zombies);
 	while (decode_next(records, &at, &record));
 }
 
@@ -235,7 +230,7 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 	else
 		decode_counters(decoder, &stats->usage, row);
 	if (record->args_bytes) {
-		process->args = text + decode_text_bytes(record) - record->args_bytes;
+		process->args = text + text_bytes(record) - record->args_bytes;
 		process->args_bytes = record->args_bytes;
 	}
 	process->parent_image = record->exit_event.parent_image;
@@ -254,7 +249,7 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 		return;
 	}
 	row->signal = WTERMSIG(status);
-	if (!partial || !(fatal->flags & SIGNAL_DUMPED)) /* or else it is still being written */
+	if (!partial || !(fatal->flags & SIGNAL_DUMPED)) /* else the core is still being written */
 		row->core = WCOREDUMP(status) != 0;
 	/* The OOM killer also marks tasks that were dying anyway: a known sender overrides it. */
 	row->cause = row->signal == SIGKILL && exit_status.oom_victim ? CAUSE_OOM : CAUSE_SIGNAL;

@@ -6,7 +6,6 @@
 #include "collect/backend.h"
 #include "collect/naming/program_name.h"
 #include "collect/zombies.h"
-#include "record.h"
 
 /* Holds the texts that the last decoded process points to. */
 struct decoder {
@@ -22,13 +21,10 @@ struct decoder {
 	char cgroup[PATHS_BYTES + 1];
 };
 
-/* With the texts that follow it. */
-size_t decode_record_bytes(const struct process_record *record);
-
 /* Takes the record at *at in a listing, and moves on. Returns its texts; NULL at the end. */
 const char *decode_next(const struct buffer *records, size_t *at, struct process_record *record);
 
-/* Replaces the counts with those of a listing. */
+/* Replaces the contents of `zombies` with the counts in a listing. */
 void decode_zombies(const struct buffer *records, struct zombies *zombies);
 
 /* Returns false if the record holds no name. */

@@ -11,26 +11,41 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "collect/bpf/decode.h"
 #include "collect/bpf/last_words.h"
 #include "collect/bpf/listener.h"
-#include "model/row.h"
-#include "stacks/queue.h"
 
 #define BACKLOG_BYTES (8 << 20)
-#define MAX_WAITING_BYTES (128 << 20) /* beyond this the ring fills, and the kernel counts */
+#define MAX_WAITING_BYTES (128 << 20) /* beyond this the ring fills, and exits are lost */
 #define TRIM_BYTES (256 << 10)
 #define RING_RECORDS (RING_BYTES / sizeof(struct exec_record))
 #define TEARDOWN_WAIT_NS NS_PER_S /* then a process's figures are taken as they stand */
 #define RING_WAIT_NS (10 * NS_PER_S)
 #define TEARDOWN_POLL_US 1000
-
 #define MAX_HELD_PARENTS 64
+
+enum exit_state {
+	EXIT_PENDING, /* has its exit event, and waits for the final stats */
+	EXIT_ASKED,   /* the final stats were requested, and are in the ring */
+	EXIT_COMPLETE,
+	EXIT_REPLACED, /* by a second exit event, from a thread that still had the memory */
+};
+
+/* One exit, with all the records that have come for it so far. */
+struct queued_exit {
+	struct queued_exit *next;
+	UT_hash_handle hh;
+	enum exit_state state;
+	uint32_t bytes;
+	struct final_stats stats; /* RECORD_NO_FINAL_STATS if they never came */
+	struct stack_cells stack;
+	bool keeps_words;
+	char *last_words;
+	struct process_record record[]; /* the exit event, followed by its texts */
+};
 
 struct exit_list {
 	struct queued_exit *first;
@@ -43,17 +58,41 @@ struct held_parents {
 	size_t count;
 };
 
+struct exit_queue {
+	struct bpf_hooks *hooks;
+	struct images *images;
+	struct stack_queue *stacks;
+	struct ring_buffer *ring;
+	int epoll_fd;
+	int stop_fd;
+	int backlog_fd;
+	pthread_t thread;
+	bool thread_started;
+	struct exit_list ready; /* only the main thread uses this list */
+	size_t ready_bytes;
+	int64_t lost;
+	int64_t partial;
+
+	pthread_mutex_t lock;	   /* guards the ring, and all members below */
+	struct listener *listener; /* only with WORDS_OF_LOOPS */
+	struct exit_list waiting;
+	struct queued_exit *pending; /* a hash table of the exits that lack their final stats */
+	size_t waiting_bytes;
+	size_t records_left;
+	bool caught_up;
+};
+
 static void exit_list_init(struct exit_list *list)
 {
 	list->first = NULL;
 	list->end = &list->first;
 }
 
-static void exit_list_append(struct exit_list *list, struct queued_exit *entry)
+static void exit_list_append(struct exit_list *list, struct queued_exit *queued)
 {
-	entry->next = NULL;
-	*list->end = entry;
-	list->end = &entry->next;
+	queued->next = NULL;
+	*list->end = queued;
+	list->end = &queued->next;
 }
 
 static struct queued_exit *exit_list_take_all(struct exit_list *list)
@@ -64,23 +103,26 @@ static struct queued_exit *exit_list_take_all(struct exit_list *list)
 	return first;
 }
 
-static void queued_exit_free(struct queued_exit *entry)
+static void queued_exit_free(struct queued_exit *queued)
 {
-	free(entry->stack.stack);
-	free(entry->stack.build_ids);
-	free(entry->last_words);
-	free(entry);
+	free(queued->stack.stack);
+	free(queued->stack.build_ids);
+	free(queued->last_words);
+	free(queued);
 }
 
-static void queued_exits_free(struct queued_exit *entry)
+static void queued_exits_free(struct queued_exit *queued)
 {
-	for (struct queued_exit *next; entry; entry = next) {
-		next = entry->next;
-		queued_exit_free(entry);
+	for (struct queued_exit *next; queued; queued = next) {
+		next = queued->next;
+		queued_exit_free(queued);
 	}
 }
 
-/* A loop is found by the order of deaths, so the parent and siblings of one that waits do too. */
+/*
+ * Crash loops are found from the order of exits, so when one exit waits for its stack, the later
+ * exits of its parent and siblings wait too.
+ */
 static bool waits_for_stack(struct stack_queue *stacks, struct held_parents *held,
 			    const struct process_record *exit)
 {
@@ -97,81 +139,64 @@ static bool waits_for_stack(struct stack_queue *stacks, struct held_parents *hel
 	return waits;
 }
 
-struct exit_queue {
-	struct bpf_hooks *hooks;
-	struct images *images;
-	struct stack_queue *stacks;
-	struct ring_buffer *ring;
-	int epoll_fd;
-	int stop_fd;
-	int backlog_fd;
-	pthread_t thread;
-	bool thread_started;
-	struct exit_list ready; /* the main thread's alone */
-	size_t ready_bytes;
-	int64_t lost;
-	int64_t partial;
-
-	pthread_mutex_t lock;	   /* the ring, and all below */
-	struct listener *listener; /* only with WORDS_OF_LOOPS */
-	struct exit_list waiting;
-	struct queued_exit *pending;
-	size_t waiting_bytes;
-	size_t records_left;
-	bool caught_up;
-};
-
-static void end_pending(struct exit_queue *queue, struct queued_exit *entry, enum exit_state state)
+static void end_pending(struct exit_queue *queue, struct queued_exit *queued, enum exit_state state)
 {
-	HASH_DEL(queue->pending, entry);
-	entry->state = state;
+	HASH_DEL(queue->pending, queued);
+	queued->state = state;
 }
 
-static bool keeps_words(const struct exit_queue *queue, const struct process_record *exit_event)
+static struct queued_exit *find_pending(const struct exit_queue *queue, const struct process_id *id)
+{
+	struct queued_exit *queued;
+
+	HASH_FIND(hh, queue->pending, id, sizeof(*id), queued);
+	return queued;
+}
+
+/* With --stderr there is no listener, and every Stderr that the kernel sends is kept. */
+static bool keeps_words(const struct exit_queue *queue, const struct process_record *record)
 {
 	char comm[COMM_BYTES] = "";
 
-	if (!queue->listener || !exit_event->exit_event.exit_status.wait_status)
+	if (!queue->listener || !record->exit_event.exit_status.wait_status)
 		return !queue->listener;
-	memcpy(comm, exit_event->comm, COMM_BYTES - 1);
-	return listener_add_exit(queue->listener,
-				 images_use(queue->images, exit_event->image) ?: comm, exit_event);
+	memcpy(comm, record->comm, COMM_BYTES - 1);
+	return listener_add_exit(queue->listener, images_use(queue->images, record->image) ?: comm,
+				 record);
 }
 
-static void take_exit_event(struct exit_queue *queue, const struct process_record *exit_event,
+static void take_exit_event(struct exit_queue *queue, const struct process_record *record,
 			    size_t bytes)
 {
-	struct queued_exit *entry, *earlier;
+	struct queued_exit *queued, *earlier = find_pending(queue, &record->id);
 
-	HASH_FIND(hh, queue->pending, &exit_event->id, sizeof(exit_event->id), earlier);
-	if (earlier && (earlier->exit_event->flags & RECORD_HAS_MM))
+	if (earlier && (earlier->record->flags & RECORD_HAS_MM))
 		return;
-	entry = xreallocarray(NULL, 1, sizeof(*entry) + bytes);
-	*entry = (struct queued_exit){ .state = EXIT_PENDING,
-				       .bytes = (uint32_t)(sizeof(*entry) + bytes),
-				       .keeps_words = earlier ? earlier->keeps_words
-							      : keeps_words(queue, exit_event) };
+	queued = xreallocarray(NULL, 1, sizeof(*queued) + bytes);
+	*queued = (struct queued_exit){ .state = EXIT_PENDING,
+					.bytes = (uint32_t)(sizeof(*queued) + bytes),
+					.keeps_words = earlier ? earlier->keeps_words
+							       : keeps_words(queue, record) };
 	if (earlier) {
 		end_pending(queue, earlier, EXIT_REPLACED);
-		entry->last_words = earlier->last_words;
+		queued->last_words = earlier->last_words;
 		earlier->last_words = NULL;
 	}
-	memcpy(entry->exit_event, exit_event, bytes);
-	HASH_ADD_KEYPTR(hh, queue->pending, &entry->exit_event->id, sizeof(exit_event->id), entry);
-	exit_list_append(&queue->waiting, entry);
-	queue->waiting_bytes += entry->bytes;
+	memcpy(queued->record, record, bytes);
+	HASH_ADD_KEYPTR(hh, queue->pending, &queued->record->id, sizeof(record->id), queued);
+	exit_list_append(&queue->waiting, queued);
+	queue->waiting_bytes += queued->bytes;
 }
 
 static void take_final_stats(struct exit_queue *queue, const struct final_stats *stats)
 {
-	struct queued_exit *entry;
+	struct queued_exit *queued = find_pending(queue, &stats->id);
 
-	HASH_FIND(hh, queue->pending, &stats->id, sizeof(stats->id), entry);
 	queue->caught_up |= !stats->id.tgid;
-	if (!entry)
+	if (!queued)
 		return;
-	entry->stats = *stats;
-	end_pending(queue, entry, EXIT_COMPLETE);
+	queued->stats = *stats;
+	end_pending(queue, queued, EXIT_COMPLETE);
 }
 
 static void take_exec(struct exit_queue *queue, const struct exec_record *exec, size_t bytes)
@@ -185,17 +210,17 @@ static void take_exec(struct exit_queue *queue, const struct exec_record *exec, 
 static void take_stderr(struct exit_queue *queue, const struct stderr_record *record)
 {
 	uint32_t bytes = (uint32_t)MIN(record->total, STDERR_BYTES);
-	struct queued_exit *entry;
+	struct queued_exit *queued = find_pending(queue, &record->id);
 
-	HASH_FIND(hh, queue->pending, &record->id, sizeof(record->id), entry);
-	if (!entry || !entry->keeps_words || entry->last_words)
+	if (!queued || !queued->keeps_words || queued->last_words)
 		return;
-	entry->last_words = queue->listener ? last_words_digest(record) : last_words_decode(record);
-	entry->bytes += bytes;
+	queued->last_words =
+		queue->listener ? last_words_digest(record) : last_words_decode(record);
+	queued->bytes += bytes;
 	queue->waiting_bytes += bytes;
 }
 
-/* An error ends the drain. */
+/* Limits a drain: an error from the callback stops ring_buffer__consume(). */
 static int count_record(struct exit_queue *queue)
 {
 	return --queue->records_left > 0 ? 0 : -EAGAIN;
@@ -260,17 +285,17 @@ static bool request_final_stats(const struct exit_queue *queue, struct process_i
 /* Asks for all missing final stats. Returns how many exits up to `until_ns` still lack them. */
 static size_t fetch_final_stats(struct exit_queue *queue, int64_t until_ns, bool force)
 {
-	struct queued_exit *entry;
-	size_t open = 0;
+	struct queued_exit *queued;
+	size_t missing = 0;
 
-	for (entry = queue->pending; entry; entry = entry->hh.next)
-		if (entry->state == EXIT_PENDING &&
-		    request_final_stats(queue, entry->exit_event->id, force))
-			entry->state = EXIT_ASKED;
+	for (queued = queue->pending; queued; queued = queued->hh.next)
+		if (queued->state == EXIT_PENDING &&
+		    request_final_stats(queue, queued->record->id, force))
+			queued->state = EXIT_ASKED;
 	drain(queue);
-	for (entry = queue->pending; entry; entry = entry->hh.next)
-		open += (int64_t)entry->exit_event->exit_event.time_ns <= until_ns;
-	return open;
+	for (queued = queue->pending; queued; queued = queued->hh.next)
+		missing += (int64_t)queued->record->exit_event.time_ns <= until_ns;
+	return missing;
 }
 
 static void *keep_ring_empty(void *argument)
@@ -284,7 +309,7 @@ static void *keep_ring_empty(void *argument)
 		pthread_mutex_lock(&queue->lock);
 		if (backlog_bytes(queue) < MAX_WAITING_BYTES) {
 			drain(queue);
-			/* Each of those holds an entry in the kernel's table. */
+			/* Each pending exit holds an entry in the BPF table of processes. */
 			if (HASH_COUNT(queue->pending) > queue->hooks->settings.spare_procs / 4)
 				fetch_final_stats(queue, INT64_MAX, false);
 			queue->hooks->globals->reader_woken = false;
@@ -307,19 +332,19 @@ static void *keep_ring_empty(void *argument)
  */
 static void wait_for_final_stats(struct exit_queue *queue, int64_t end_ns)
 {
-	int64_t now_ns = boot_ns(), waited_ns = 0;
+	int64_t began_ns = boot_ns(), waited_ns = 0;
 	bool asked = false;
-	size_t open;
+	size_t missing;
 
 	queue->caught_up = false;
-	for (;; waited_ns = boot_ns() - now_ns) {
+	for (;; waited_ns = boot_ns() - began_ns) {
 		asked = asked || request_final_stats(queue, (struct process_id){ 0 }, false);
-		open = fetch_final_stats(queue, end_ns, waited_ns > TEARDOWN_WAIT_NS);
-		if ((!open && queue->caught_up) || waited_ns > RING_WAIT_NS)
+		missing = fetch_final_stats(queue, end_ns, waited_ns > TEARDOWN_WAIT_NS);
+		if ((!missing && queue->caught_up) || waited_ns > RING_WAIT_NS)
 			break;
 		usleep(TEARDOWN_POLL_US);
 	}
-	queue->lost += (int64_t)open;
+	queue->lost += (int64_t)missing;
 }
 
 /*
@@ -330,42 +355,41 @@ static void wait_for_freed_tasks(const struct exit_queue *queue)
 {
 	if (!bpf_skipped_runs(queue->hooks->on_task_exit))
 		return;
-	/* Each call waits for a grace period, and the frees run just after theirs. */
+	/* Each call waits for an RCU grace period; tasks are freed just after one ends. */
 	for (int i = 0; i < 2; i++)
 		syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
 }
 
-static void make_ready(struct exit_queue *queue, struct queued_exit *entry)
+static void make_ready(struct exit_queue *queue, struct queued_exit *queued)
 {
-	if (queue->stacks && entry->state == EXIT_COMPLETE)
-		entry->stack =
-			stack_queue_take(queue->stacks, stack_at_death(entry->exit_event->id));
-	queue->waiting_bytes -= entry->bytes;
-	queue->ready_bytes += entry->bytes;
+	if (queue->stacks && queued->state == EXIT_COMPLETE)
+		queued->stack = stack_queue_take(queue->stacks, stack_at_death(queued->record->id));
+	queue->waiting_bytes -= queued->bytes;
+	queue->ready_bytes += queued->bytes;
 	queue->partial +=
-		entry->state == EXIT_COMPLETE && entry->stats.kind == RECORD_NO_FINAL_STATS;
-	exit_list_append(&queue->ready, entry);
+		queued->state == EXIT_COMPLETE && queued->stats.kind == RECORD_NO_FINAL_STATS;
+	exit_list_append(&queue->ready, queued);
 }
 
-static void sort_out(struct exit_queue *queue, int64_t until_ns, bool may_wait)
+static void move_final_exits_to_ready(struct exit_queue *queue, int64_t until_ns, bool may_wait)
 {
 	struct held_parents held = { .count = 0 };
 
-	for (struct queued_exit *entry = exit_list_take_all(&queue->waiting), *next; entry;
-	     entry = next) {
-		const struct process_record *exit = entry->exit_event;
-		bool final = entry->state >= EXIT_COMPLETE &&
+	for (struct queued_exit *queued = exit_list_take_all(&queue->waiting), *next; queued;
+	     queued = next) {
+		const struct process_record *exit = queued->record;
+		bool final = queued->state >= EXIT_COMPLETE &&
 			     (int64_t)exit->exit_event.time_ns <= until_ns;
 
-		next = entry->next;
+		next = queued->next;
 		if (final && !(may_wait && waits_for_stack(queue->stacks, &held, exit))) {
-			make_ready(queue, entry);
+			make_ready(queue, queued);
 			continue;
 		}
 		images_use(queue->images, exit->image);
 		images_use(queue->images, exit->earlier_image);
 		images_use(queue->images, exit->exit_event.parent_image);
-		exit_list_append(&queue->waiting, entry);
+		exit_list_append(&queue->waiting, queued);
 	}
 }
 
@@ -387,8 +411,8 @@ void exit_queue_gather(struct exit_queue *queue, int64_t end_ns)
 		stack_queue_finish(queue->stacks);
 		pthread_mutex_lock(&queue->lock);
 	}
-	sort_out(queue, last ? end_ns : INT64_MAX,
-		 !last && queue->stacks && queue->waiting_bytes < BACKLOG_BYTES);
+	move_final_exits_to_ready(queue, last ? end_ns : INT64_MAX,
+				  !last && queue->stacks && queue->waiting_bytes < BACKLOG_BYTES);
 	if (queue->stacks)
 		stack_queue_sweep(queue->stacks);
 	queue->hooks->globals->reader_woken = false;
@@ -396,21 +420,35 @@ void exit_queue_gather(struct exit_queue *queue, int64_t end_ns)
 	pthread_mutex_unlock(&queue->lock);
 }
 
-int exit_queue_visit(struct exit_queue *queue, exit_fn *visit, void *context)
+static int visit_exit(const struct queued_exit *queued, struct decoder *decoder, visit_fn *visit,
+		      void *context)
+{
+	struct process process;
+
+	decode_exit(decoder, queued->record, (const char *)(queued->record + 1), &queued->stats,
+		    &process);
+	process.row.stack = queued->stack.stack;
+	process.row.build_ids = queued->stack.build_ids;
+	process.row.last_words = queued->last_words;
+	return visit(context, &process);
+}
+
+int exit_queue_visit(struct exit_queue *queue, struct decoder *decoder, visit_fn *visit,
+		     void *context)
 {
 	int err = 0;
 
-	for (struct queued_exit *entry = exit_list_take_all(&queue->ready), *next; entry;
-	     entry = next) {
+	for (struct queued_exit *queued = exit_list_take_all(&queue->ready), *next; queued;
+	     queued = next) {
 		int result = 0;
 
-		next = entry->next;
-		if (!err && entry->state == EXIT_COMPLETE)
-			result = visit(context, entry);
+		next = queued->next;
+		if (!err && queued->state == EXIT_COMPLETE)
+			result = visit_exit(queued, decoder, visit, context);
 		if (result == VISIT_LATER)
-			exit_list_append(&queue->ready, entry);
+			exit_list_append(&queue->ready, queued);
 		else
-			queued_exit_free(entry);
+			queued_exit_free(queued);
 		err = MIN(err, result);
 	}
 	if (queue->ready_bytes > TRIM_BYTES)

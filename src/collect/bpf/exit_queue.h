@@ -5,54 +5,30 @@
  */
 #pragma once
 
-#include "base/hash.h"
-#include "collect/bpf/load.h"
-#include "record.h"
+#include "collect/bpf/decode.h"
+#include "collect/bpf/hooks.h"
 #include "stacks/queue.h"
 
 struct exit_queue;
 
-enum exit_state {
-	EXIT_PENDING, /* has its exit event, and waits for the final stats */
-	EXIT_ASKED,   /* the answer is in the ring */
-	EXIT_COMPLETE,
-	EXIT_REPLACED, /* by a second exit event that has the memory */
-};
-
-/* One exit, with all that has come for it so far. */
-struct queued_exit {
-	struct queued_exit *next;
-	UT_hash_handle hh;
-	enum exit_state state;
-	uint32_t bytes;
-	struct final_stats stats; /* RECORD_NO_FINAL_STATS if they never came */
-	struct stack_cells stack;
-	bool keeps_words;
-	char *last_words;
-	struct process_record exit_event[]; /* one, followed by its texts */
-};
-
-/* Returns as a visit_fn does. */
-typedef int exit_fn(void *context, const struct queued_exit *exit);
-
-/*
- * It passes on what else the kernel sends: execs to the images, and stacks. `stacks` may be NULL.
- */
+/* The queue also passes execs on to config->images, and stacks to `stacks`, which may be NULL. */
 int exit_queue_open(struct exit_queue **queue, struct bpf_hooks *hooks,
 		    const struct backend_config *config, struct stack_queue *stacks);
 void exit_queue_close(struct exit_queue *queue);
 
-/* Takes what is in the ring now. */
+/* Consumes the records that are in the ring buffer now. */
 void exit_queue_drain(struct exit_queue *queue);
 
 /*
- * Makes ready those whose figures are final, and that wait for no stack. With `end_ns`, by the
- * kernel's clock, it waits a little for all up to then, and takes none that are later.
+ * Readies for exit_queue_visit() the exits that have their final stats and wait for no stack. With
+ * `end_ns`, on the kernel's clock, it waits briefly for all exits up to then, and leaves out later
+ * ones.
  */
 void exit_queue_gather(struct exit_queue *queue, int64_t end_ns);
 
-/* Visits those that are ready, in order of death. */
-int exit_queue_visit(struct exit_queue *queue, exit_fn *visit, void *context);
+/* Decodes and visits the exits that are ready, in order of death. */
+int exit_queue_visit(struct exit_queue *queue, struct decoder *decoder, visit_fn *visit,
+		     void *context);
 
 /* Readable while the exits that wait take more than 8 MiB. */
 int exit_queue_backlog_fd(const struct exit_queue *queue);

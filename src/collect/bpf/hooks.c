@@ -15,16 +15,12 @@
 #include "base/number.h"
 
 #define HASH_ENTRY_OVERHEAD_BYTES 80 /* the element's header, and up to two buckets */
+#define DETACH_WAIT_MS 500
 
 /*
- * Detaching from a kernel function waits for every CPU's workqueue. After an oops in one of those
- * it never returns, and not even SIGKILL helps. It happens in whichever process closes the link
- * last, so that is made to be a child, which the caller need not wait for.
+ * The child of detach_from_function(). Closes every other descriptor, so that it keeps no pipe open
+ * and no recording locked if it hangs, and exits once the parent has closed its copy of the link.
  */
-
-#define PATIENCE_MS 500
-
-/* It must not keep a pipe open, or the recording locked, while it hangs. */
 _Noreturn static void hold_link(int link_fd, int parent_fd)
 {
 	DIR *descriptors = opendir("/proc/self/fd");
@@ -40,8 +36,12 @@ _Noreturn static void hold_link(int link_fd, int parent_fd)
 	_exit(chdir("/") || read(parent_fd, &byte, 1) ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
-/* Destroys the link. Takes NULL too. */
-static void bpf_detach_from_function(struct bpf_link *link)
+/*
+ * Destroys an fentry or kprobe link, which may be NULL. Detaching from a kernel function waits for
+ * every CPU's workqueue, so after an oops in a workqueue it never returns, even on SIGKILL. The
+ * process that closes the link last does the waiting, so a child is made to be that process.
+ */
+static void detach_from_function(struct bpf_link *link)
 {
 	pid_t child;
 	int ends[2];
@@ -56,7 +56,7 @@ static void bpf_detach_from_function(struct bpf_link *link)
 	bpf_link__destroy(link);
 	close(ends[0]);
 	close(ends[1]);
-	for (int ms = 0; child > 0 && ms < PATIENCE_MS && !waitpid(child, NULL, WNOHANG); ms++)
+	for (int ms = 0; child > 0 && ms < DETACH_WAIT_MS && !waitpid(child, NULL, WNOHANG); ms++)
 		usleep(1000);
 }
 
@@ -142,9 +142,9 @@ void bpf_hooks_close(struct bpf_hooks *hooks)
 		    &links[i] != &hooks->links.on_early_exit_spare &&
 		    &links[i] != &hooks->links.on_early_exit_kprobe)
 			bpf_link__destroy(links[i]);
-	bpf_detach_from_function(hooks->links.on_early_exit_fentry);
-	bpf_detach_from_function(hooks->links.on_early_exit_spare);
-	bpf_detach_from_function(hooks->links.on_early_exit_kprobe);
+	detach_from_function(hooks->links.on_early_exit_fentry);
+	detach_from_function(hooks->links.on_early_exit_spare);
+	detach_from_function(hooks->links.on_early_exit_kprobe);
 	while (hooks->kept_count)
 		close(hooks->kept_fds[--hooks->kept_count]);
 	if (hooks->globals)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The BPF programs once they are attached. libbpf's object holds 400 kB that only loading needs, so
- * this keeps the descriptors and lets that go.
+ * the descriptors are kept and the object is destroyed.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ struct bpf_hooks {
 	struct recorder_bpf__bss *globals;
 	__typeof__(((struct recorder_bpf *)NULL)->links) links;
 	struct settings settings;
-	int64_t map_bytes; /* kernel memory, worked out from their sizes */
+	int64_t map_bytes; /* kernel memory, estimated from the maps' sizes */
 
 	/* Descriptors of the maps and programs of these names; -1 for one that is not loaded. */
 	int ring;
@@ -37,7 +37,7 @@ struct bpf_hooks {
 /* Takes over the links, and destroys the skeleton. Close the result even if this fails. */
 int bpf_hooks_keep(struct bpf_hooks *hooks, struct recorder_bpf *skeleton);
 
-/* Returns even if the kernel cannot detach the programs. Takes all zeroes too. */
+/* Returns even if the kernel cannot detach the programs. `hooks` may be all zeroes. */
 void bpf_hooks_close(struct bpf_hooks *hooks);
 
 /* How often the kernel has skipped the program, since it was running on that CPU already. */

@@ -12,8 +12,9 @@
 #define QUOTES "\"'`"
 #define NAME_BYTES 128
 #define LEAST_BARE_BYTES 6
+#define MIDDLE_GAP "\n" LAST_WORDS_GAP "\n"
 
-/* In lower case. A name is secret if one of its words is. */
+/* In lower case. A name is secret if any of its words is in this list. */
 static const char secret_words[] =
 	"*password *passwords *passwd *passphrase pass pw pwd *token tokens *secret secrets "
 	"key keys apikey *accesskey *secretkey *privatekey authkey credential credentials "
@@ -29,7 +30,7 @@ static bool is_name_char(char c)
 	return isalnum((unsigned char)c) || c == '_' || c == '-';
 }
 
-/* The words of db_password, X-Api-Key and apiKey. What follows KeyError is no secret. */
+/* Splits db_password, X-Api-Key or apiKey into words. What follows KeyError is no secret. */
 static bool is_secret_name(const char *name, size_t length)
 {
 	char word[NAME_BYTES];
@@ -103,7 +104,7 @@ static struct value value_of_name(const char *name, size_t length)
 	if (*at == '=' || *at == ':' || (*at == ',' && *name == '-')) {
 		at += 1 + strspn(at + 1, "=>");
 		at += strspn(at, BLANKS);
-		/* Its value has two words: a scheme, and the secret. */
+		/* An Authorization value has two words: a scheme and the secret. */
 		return strncasecmp(name, "authorization", length) == 0
 			       ? (struct value){ at, strcspn(at, "\r\n") }
 			       : value_at(at);
@@ -154,9 +155,7 @@ void mask_secrets(struct buffer *out, const char *text)
 	}
 }
 
-#define MIDDLE_GAP "\n" LAST_WORDS_GAP "\n"
-
-/* Zeroes are bytes that could not be read. A run of them never gets longer. */
+/* Marks runs of zeroes, which are bytes that could not be read. The text never grows. */
 static char *mark_zeroes(char *text, size_t bytes)
 {
 	size_t kept = 0;
@@ -196,8 +195,8 @@ char *last_words_decode(const struct stderr_record *record)
 }
 
 /*
- * A secret can be told only by what stands around it. So this leaves out the word before each cut,
- * the rest of the line after it, and colours, which can come between a name and its value.
+ * A secret is recognised only by the text around it. So this leaves out the word before each cut,
+ * the rest of the line after a cut, and colour codes, which can come between a name and its value.
  */
 static void append_whole_parts(struct buffer *out, const char *text, bool begins_with_cut)
 {

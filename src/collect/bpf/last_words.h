@@ -8,10 +8,10 @@
 #define LAST_WORDS_GAP "[...]" /* for bytes that were left out, or could not be read */
 #define MASK "***"
 
-/* At most STDERR_BYTES, for the caller to free; NULL if there are none. */
+/* The text, at most STDERR_BYTES long, for the caller to free; NULL if nothing was written. */
 char *last_words_decode(const struct stderr_record *record);
 
-/* The same, but only the lines that say most, and with their secrets masked. */
+/* As last_words_decode(), but only the most informative lines, and with secrets masked. */
 char *last_words_digest(const struct stderr_record *record);
 
 /*

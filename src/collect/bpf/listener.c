@@ -12,16 +12,25 @@
 #include "base/hash.h"
 #include "model/names.h"
 
-#define FREE_NS (60 * NS_PER_S)
-#define REST_PER_SECOND 11 /* seconds without the hook, which leaves a margin below a tenth */
+#define UNLIMITED_NS (60 * NS_PER_S)
+#define DETACHED_PER_ATTACHED 11 /* keeps the time attached safely under a tenth */
 #define MAX_CREDIT_NS (30 * NS_PER_S)
-#define SHORTEST_NS (100 * NS_PER_MS)	 /* attaching has a cost of its own */
-#define LEAST_WAIT_NS (2 * NS_PER_S)	 /* for the next run */
-#define LISTEN_AGAIN_NS (300 * NS_PER_S) /* a long loop's cause may change */
+#define MIN_ATTACHED_NS (100 * NS_PER_MS) /* attaching has a cost of its own */
+#define LEAST_WAIT_NS (2 * NS_PER_S)	  /* for the program's next death */
+#define LISTEN_AGAIN_NS (300 * NS_PER_S)  /* a long loop's cause may change */
+
+struct listener {
+	struct bpf_hooks *hooks;
+	struct listening listening;
+	int timer_fd;
+	int link_fd; /* -1 while the hook is not attached */
+	int64_t due_ns;
+};
 
 void listening_init(struct listening *listening, int64_t now_ns)
 {
-	*listening = (struct listening){ .free_until_ns = now_ns + FREE_NS, .updated_ns = now_ns };
+	*listening =
+		(struct listening){ .free_until_ns = now_ns + UNLIMITED_NS, .updated_ns = now_ns };
 }
 
 /* A request to stop is no failure, nor is a closed pipe, nor grep's finding nothing. */
@@ -35,30 +44,32 @@ static bool is_failure(const char *program, int wait_status)
 	return wait_status && !(WEXITSTATUS(wait_status) == 1 && name_is_query(program));
 }
 
-/* A new one takes the place of the one that failed longest ago. */
+/* A new key replaces the program that failed longest ago. */
 static struct failing *get_failing(struct listening *listening, uint32_t key)
 {
 	struct failing *oldest = listening->failing;
 
-	for (struct failing *one = oldest; one < listening->failing + MAX_FAILING; one++) {
-		if (one->last_death_ns && one->key == key)
-			return one;
-		if (one->last_death_ns < oldest->last_death_ns)
-			oldest = one;
+	for (struct failing *failing = oldest; failing < listening->failing + MAX_FAILING;
+	     failing++) {
+		if (failing->last_death_ns && failing->key == key)
+			return failing;
+		if (failing->last_death_ns < oldest->last_death_ns)
+			oldest = failing;
 	}
 	*oldest = (struct failing){ .key = key };
 	return oldest;
 }
 
-/* If there is not credit enough to listen all the way to its next death, listens around that. */
+/* Without enough credit to stay attached until the next death, listens only around its time. */
 static void expect_next_death(const struct listening *listening, struct failing *failing,
 			      int64_t death_ns)
 {
 	int64_t period_ns = MAX(death_ns - failing->last_death_ns, 0);
-	int64_t credit_ns = MIN(listening->credit_ns + period_ns / REST_PER_SECOND, MAX_CREDIT_NS);
+	int64_t credit_ns =
+		MIN(listening->credit_ns + period_ns / DETACHED_PER_ATTACHED, MAX_CREDIT_NS);
 	int64_t margin_ns = MAX(listening->free_until_ns - death_ns, 0) + credit_ns / 2;
 
-	if (period_ns <= MAX(margin_ns, SHORTEST_NS)) {
+	if (period_ns <= MAX(margin_ns, MIN_ATTACHED_NS)) {
 		failing->from_ns = death_ns;
 		failing->to_ns = death_ns + MAX(3 * period_ns, LEAST_WAIT_NS);
 	} else {
@@ -95,7 +106,8 @@ static void update_credit(struct listening *listening, int64_t now_ns)
 {
 	int64_t passed_ns = MAX(now_ns - MAX(listening->updated_ns, listening->free_until_ns), 0);
 
-	listening->credit_ns += listening->attached_ns ? -passed_ns : passed_ns / REST_PER_SECOND;
+	listening->credit_ns +=
+		listening->attached_ns ? -passed_ns : passed_ns / DETACHED_PER_ATTACHED;
 	listening->credit_ns = MIN(listening->credit_ns, MAX_CREDIT_NS);
 	listening->updated_ns = now_ns;
 }
@@ -106,12 +118,13 @@ static bool expects_death(const struct listening *listening, int64_t now_ns, int
 	bool expected = false;
 
 	for (size_t i = 0; i < MAX_FAILING; i++) {
-		const struct failing *one = &listening->failing[i];
+		const struct failing *failing = &listening->failing[i];
 
-		if (!one->lives_to_hear || now_ns >= one->to_ns)
+		if (!failing->lives_to_hear || now_ns >= failing->to_ns)
 			continue;
-		expected |= now_ns >= one->from_ns;
-		*next_ns = MIN(*next_ns, now_ns >= one->from_ns ? one->to_ns : one->from_ns);
+		expected |= now_ns >= failing->from_ns;
+		*next_ns = MIN(*next_ns,
+			       now_ns >= failing->from_ns ? failing->to_ns : failing->from_ns);
 	}
 	return expected;
 }
@@ -123,26 +136,20 @@ int64_t listening_update(struct listening *listening, int64_t now_ns)
 
 	update_credit(listening, now_ns);
 	left_ns = MAX(listening->free_until_ns - now_ns, 0) + listening->credit_ns;
-	if (!wanted && listening->attached_ns && now_ns < listening->attached_ns + SHORTEST_NS) {
+	if (!wanted && listening->attached_ns &&
+	    now_ns < listening->attached_ns + MIN_ATTACHED_NS) {
 		wanted = true;
-		next_ns = MIN(next_ns, listening->attached_ns + SHORTEST_NS);
+		next_ns = MIN(next_ns, listening->attached_ns + MIN_ATTACHED_NS);
 	}
-	if (wanted && left_ns >= (listening->attached_ns ? 1 : SHORTEST_NS)) {
+	if (wanted && left_ns >= (listening->attached_ns ? 1 : MIN_ATTACHED_NS)) {
 		listening->attached_ns = listening->attached_ns ?: now_ns;
 		return MIN(next_ns, now_ns + left_ns);
 	}
 	listening->attached_ns = 0;
-	return wanted ? MIN(next_ns, now_ns + (SHORTEST_NS - left_ns + 1) * REST_PER_SECOND)
+	return wanted ? MIN(next_ns,
+			    now_ns + (MIN_ATTACHED_NS - left_ns + 1) * DETACHED_PER_ATTACHED)
 		      : next_ns;
 }
-
-struct listener {
-	struct bpf_hooks *hooks;
-	struct listening listening;
-	int timer_fd;
-	int link_fd; /* -1 while the hook is not attached */
-	int64_t due_ns;
-};
 
 /* On the clock of the kernel's records, which a time namespace does not move. */
 static int64_t kernel_now_ns(const struct listener *listener)
@@ -191,7 +198,7 @@ bool listener_add_exit(struct listener *listener, const char *program,
 				  (int64_t)exit->exit_event.time_ns);
 }
 
-/* Attaching can take several runs of a fast loop, and those were not heard. */
+/* Attaching can outlast several lives of a fast loop, whose Stderr is then not captured. */
 static void attach(struct listener *listener)
 {
 	struct recorder_bpf__bss *globals = listener->hooks->globals;

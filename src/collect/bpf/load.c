@@ -5,7 +5,6 @@
 #include <bpf/btf.h>
 #include <errno.h>
 #include <malloc.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,11 +13,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "base/log.h"
 #include "base/number.h"
-#include "base/privilege.h"
-#include "collect/backend.h"
-#include "collect/bpf/hooks.h"
 #include "collect/bpf/types.h"
 #include "stack_record.h"
 
@@ -26,10 +21,28 @@
 #define KEPT_HEAP_BYTES (32 << 20)
 #define DESCRIPTORS_NEEDED 96
 #define ADDRESS_SPACE_NEEDED (128 << 20)
+#define PREEMPT_OPTION "preempt="
 
-/* The kernel skips a BPF program only if a task can be preempted inside it. */
+/*
+ * The maps are preallocated, so they are sized to the machine's memory, in shares. A machine with
+ * 512 MB gets one share of each map, and one with 4 GB or more gets all of them.
+ */
+#define SHARES 8
+#define SHARE_BYTES (INT64_C(448) << 20) /* 512 MB, less what the kernel reserves */
+#define MIN_STACK_RING_BYTES (512 << 10) /* holds two of the largest stack records */
 
-#define BOOT_OPTION "preempt="
+/* Ways to see a dying process's memory, in the order in which they are tried. */
+enum early_hook {
+	EARLY_FENTRY,
+	EARLY_KPROBE,
+	EARLY_TRACEPOINT, /* before 6.16 it comes too late, and the row lacks memory and a stack */
+};
+
+struct kernel {
+	int types_fd;	       /* see collect/bpf/types.h */
+	bool can_preempt;      /* only then can the kernel skip a BPF program */
+	bool early_tracepoint; /* since 6.16, when tracepoints can also be preempted */
+};
 
 static bool is_cooperative(const char *model)
 {
@@ -37,14 +50,14 @@ static bool is_cooperative(const char *model)
 	       strncmp(model, "voluntary", strlen("voluntary")) == 0;
 }
 
-/* The last one counts, up to "--". NULL if there is none. */
+/* The last preempt= boot option before "--"; or NULL. */
 static const char *model_at_boot(char *options)
 {
 	const char *model = NULL, *word;
 
 	while ((word = strsep(&options, " \n")) && strcmp(word, "--") != 0)
-		if (strncmp(word, BOOT_OPTION, strlen(BOOT_OPTION)) == 0)
-			model = word + strlen(BOOT_OPTION);
+		if (strncmp(word, PREEMPT_OPTION, strlen(PREEMPT_OPTION)) == 0)
+			model = word + strlen(PREEMPT_OPTION);
 	return model;
 }
 
@@ -64,8 +77,10 @@ static bool dynamic_kernel_can_preempt(void)
 	return can;
 }
 
-/* True unless the kernel was built, booted or set not to preempt its own code. */
-/* `uname -v` has PREEMPT, PREEMPT_DYNAMIC, PREEMPT_RT or none of them. */
+/*
+ * True unless the kernel was built, booted or set not to preempt its own code. `uname -v` shows
+ * PREEMPT, PREEMPT_DYNAMIC, PREEMPT_RT or none of them.
+ */
 static bool kernel_can_preempt(void)
 {
 	struct utsname names;
@@ -75,13 +90,6 @@ static bool kernel_can_preempt(void)
 	return strstr(names.version, "PREEMPT_DYNAMIC") ? dynamic_kernel_can_preempt()
 							: strstr(names.version, "PREEMPT") != NULL;
 }
-
-/* The maps are allocated up front, so they are sized to the machine's memory and to the run. */
-
-/* A machine with 512 MB gets one share of each map, and one with 4 GB or more gets them in full. */
-#define SHARES 8
-#define SHARE_BYTES (INT64_C(448) << 20) /* the kernel keeps some to itself */
-#define MIN_STACK_RING_BYTES (512 << 10) /* two of the largest */
 
 /* A power of two, as a ring's size must be. */
 static __u32 count_shares(void)
@@ -94,7 +102,7 @@ static __u32 count_shares(void)
 	return shares;
 }
 
-/* As in "0.00 0.01 0.05 1/234 5678". sysinfo() has only 16 bits for it. */
+/* From /proc/loadavg, as in "0.00 0.01 0.05 1/234 5678". sysinfo() has only 16 bits for it. */
 static __u32 count_tasks(void)
 {
 	struct buffer text = { 0 };
@@ -109,8 +117,8 @@ static __u32 count_tasks(void)
 	return (__u32)MAX(count, 0);
 }
 
-/* Returns its new size. One that is not `used` gets the least that the kernel takes. */
-static __u32 share_out(struct bpf_map *map, __u32 shares, bool used)
+/* Returns the map's new size. A map that is not `used` gets the least that the kernel accepts. */
+static __u32 resize_map(struct bpf_map *map, __u32 shares, bool used)
 {
 	__u32 least = bpf_map__type(map) == BPF_MAP_TYPE_RINGBUF ? (__u32)getpagesize() : 1;
 
@@ -118,42 +126,30 @@ static __u32 share_out(struct bpf_map *map, __u32 shares, bool used)
 	return bpf_map__max_entries(map);
 }
 
-/* After the settings are filled in, and before the load. Sets those that are sizes. */
-static void bpf_size_maps(struct recorder_bpf *skeleton, const struct backend_config *config)
+/* Call after settings_for() and before loading. Also fills in the settings that are map sizes. */
+static void size_maps(struct recorder_bpf *skeleton, const struct backend_config *config)
 {
 	struct settings *settings = &skeleton->rodata->settings;
 	__u32 shares = count_shares(), buffers = settings->cpus + (shares > 1 ? 2 : 0);
+	bool skips_idle = config->options->skips_idle;
 
-	settings->ring_bytes = share_out(skeleton->maps.ring, shares, config->exits);
-	settings->spare_procs = share_out(skeleton->maps.procs, shares, true);
+	settings->ring_bytes = resize_map(skeleton->maps.ring, shares, config->exits);
+	settings->spare_procs = resize_map(skeleton->maps.procs, shares, true);
 	bpf_map__set_max_entries(skeleton->maps.procs, settings->spare_procs + count_tasks());
-	share_out(skeleton->maps.young_procs, shares, !settings->selective);
+	resize_map(skeleton->maps.young_procs, shares, !settings->selective);
 	settings->young_procs = settings->selective ? 0 : YOUNG_PROCS / SHARES * shares;
-	share_out(skeleton->maps.signatures, shares, config->skips_idle);
-	settings->signatures = config->skips_idle ? SIGNATURES / SHARES * shares : 0;
+	resize_map(skeleton->maps.signatures, shares, skips_idle);
+	settings->signatures = skips_idle ? SIGNATURES / SHARES * shares : 0;
 	bpf_map__set_max_entries(skeleton->maps.target_pids, (__u32)config->only.count + 1);
-	share_out(skeleton->maps.overflow_bits, SHARES, config->follow);
-	share_out(skeleton->maps.earlier_signals, shares, config->exits);
-	share_out(skeleton->maps.faults, shares, config->exits);
-	share_out(skeleton->maps.writers, shares, config->last_words);
-	share_out(skeleton->maps.stack_ring,
-		  MAX(shares, SHARES * MIN_STACK_RING_BYTES / STACK_RING_BYTES), config->stacks);
+	resize_map(skeleton->maps.overflow_bits, SHARES, config->follow);
+	resize_map(skeleton->maps.earlier_signals, shares, config->exits);
+	resize_map(skeleton->maps.faults, shares, config->exits);
+	resize_map(skeleton->maps.writers, shares, config->options->last_words);
+	resize_map(skeleton->maps.stack_ring,
+		   MAX(shares, SHARES * MIN_STACK_RING_BYTES / STACK_RING_BYTES), config->stacks);
 	bpf_map__set_max_entries(skeleton->maps.stack_buffers,
 				 config->stacks ? MIN(MAX(buffers, 2), 4 * shares) : 1);
 }
-
-/* Ways to see a dying process's memory, in the order in which they are tried. */
-enum early_hook {
-	EARLY_FENTRY,
-	EARLY_KPROBE,
-	EARLY_TRACEPOINT, /* before 6.16 it comes too late, and the row lacks memory and a stack */
-};
-
-struct kernel {
-	int types_fd; /* see bpf_types.h */
-	bool can_preempt;
-	bool early_tracepoint; /* only since then can tracepoints be preempted, too */
-};
 
 static bool file_holds(const char *path, const char *text)
 {
@@ -185,11 +181,11 @@ static bool is_limited_below(int resource, rlim_t needed)
 	return !getrlimit((__rlimit_resource_t)resource, &limit) && limit.rlim_cur < needed;
 }
 
-static int explain(struct refusal *refusal, int err)
+static int explain_failure(struct refusal *refusal, int err)
 {
 	char cause[sizeof(refusal->cause)];
 
-	/* If libbpf runs out while it reads the kernel's BTF, it says only that there is none. */
+	/* If libbpf hits a limit while it reads the kernel's BTF, it only reports no BTF. */
 	if (err == -EMFILE ||
 	    (err != -EPERM && is_limited_below(RLIMIT_NOFILE, DESCRIPTORS_NEEDED)))
 		return refuse(refusal, err, "too many open files", "raise ulimit -n");
@@ -233,12 +229,12 @@ static int examine_kernel(struct kernel *kernel, struct refusal *refusal)
 	struct btf *btf;
 	int err;
 
-	/* libbpf will read the same megabytes again. Let it have these pages, and not new ones. */
+	/* libbpf will read the BTF again. Keep the freed pages for that, to save page faults. */
 	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES / 2);
 	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
 	btf = btf__load_vmlinux_btf();
 	if (!btf && !access(BTF_PATH, F_OK))
-		return explain(refusal, -EINVAL);
+		return explain_failure(refusal, -EINVAL);
 	if (!btf)
 		return refuse(refusal, -ENOENT, "there is no BTF in " BTF_PATH,
 			      "mount /sys, or build the kernel with CONFIG_DEBUG_INFO_BTF=y");
@@ -246,10 +242,10 @@ static int examine_kernel(struct kernel *kernel, struct refusal *refusal)
 	kernel->can_preempt = kernel_can_preempt();
 	err = write_types(kernel, btf);
 	btf__free(btf);
-	return err ? explain(refusal, err) : 0;
+	return err ? explain_failure(refusal, err) : 0;
 }
 
-/* The verifier takes up to 15 ms for each, so only those that this run needs are loaded. */
+/* The verifier takes up to 15 ms a program, so only those that this run needs are loaded. */
 static void choose_programs(struct recorder_bpf *skeleton, const struct backend_config *config,
 			    const struct kernel *kernel, enum early_hook early)
 {
@@ -257,36 +253,38 @@ static void choose_programs(struct recorder_bpf *skeleton, const struct backend_
 	bool exits = config->exits, preemptible = kernel->early_tracepoint && kernel->can_preempt;
 
 	LOAD(on_exec_twin, preemptible);
-	LOAD(on_signal, exits || config->command);
-	LOAD(on_syscall_exit, config->last_words);
+	LOAD(on_signal, exits || config->options->command.pid);
+	LOAD(on_syscall_exit, config->options->last_words);
 	LOAD(on_early_exit_fentry, exits && early == EARLY_FENTRY);
 	LOAD(on_early_exit_spare, exits && early == EARLY_FENTRY && kernel->can_preempt);
 	LOAD(on_early_exit_kprobe, exits && early == EARLY_KPROBE);
 	LOAD(on_early_exit_twin, exits && preemptible);
-	LOAD(on_thread_exit, config->activity && (!exits || preemptible));
+	LOAD(on_thread_exit, config->options->activity && (!exits || preemptible));
 	LOAD(on_task_exit, exits && kernel->early_tracepoint);
 	LOAD(on_late_exit, exits && !kernel->early_tracepoint);
 	LOAD(on_exit_signal, exits && preemptible);
 	LOAD(fetch_final_stats, exits);
-	LOAD(list_waits, config->activity);
+	LOAD(list_waits, config->options->activity);
 	LOAD(is_mapped_file, config->stacks);
 #undef LOAD
 }
 
 static struct settings settings_for(const struct backend_config *config)
 {
+	const struct collector_config *options = config->options;
+
 	return (struct settings){
 		.page_bytes = (__u32)getpagesize(),
 		.cpus = (__u32)MAX(libbpf_num_possible_cpus(), 1),
-		.command_pid = (__u32)config->command,
+		.command_pid = (__u32)options->command.pid,
 		.selective = config->only.count != 0,
 		.follow = config->follow,
-		.kthreads = config->kthreads,
-		.args = config->args,
+		.kthreads = options->kthreads,
+		.args = options->cmdline || options->name == NAME_ARGV0,
 		.exits = config->exits,
 		.stacks = config->stacks,
-		.last_words = (__u8)config->last_words,
-		.activity = config->activity,
+		.last_words = (__u8)options->last_words,
+		.activity = options->activity,
 	};
 }
 
@@ -302,7 +300,7 @@ static int load(struct recorder_bpf **result, const struct backend_config *confi
 	if (!*result)
 		return -errno;
 	(*result)->rodata->settings = settings_for(config);
-	bpf_size_maps(*result, config);
+	size_maps(*result, config);
 	choose_programs(*result, config, kernel, early);
 	return recorder_bpf__load(*result);
 }
@@ -316,8 +314,8 @@ static bool attach_one(struct bpf_link **link, const struct bpf_program *program
 }
 
 /*
- * Last hook first, so that no process gets an entry that nothing would close. Programs on one
- * tracepoint run in the order in which they were attached.
+ * Attaches in the reverse order of a process's life, so that no process gets an entry that no hook
+ * would remove. Programs on one tracepoint run in the order in which they were attached.
  */
 static int attach(struct recorder_bpf *skeleton)
 {
@@ -357,17 +355,15 @@ static int add_existing_procs(struct recorder_bpf *skeleton, const struct backen
 	return err;
 }
 
-static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
-	__attribute__((format(printf, 2, 0)));
-
-static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
+__attribute__((format(printf, 2, 0))) static int print_libbpf(enum libbpf_print_level level,
+							      const char *format, va_list args)
 {
 	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, args);
 }
 
 /* *result is set even if it fails. */
-static int start(struct recorder_bpf **result, const struct backend_config *config,
-		 const struct kernel *kernel, enum early_hook early)
+static int load_and_attach(struct recorder_bpf **result, const struct backend_config *config,
+			   const struct kernel *kernel, enum early_hook early)
 {
 	__u64 own_pid = (__u64)backend_own_pid();
 	int err = load(result, config, kernel, early);
@@ -384,7 +380,7 @@ int bpf_load(struct bpf_hooks *result, const struct backend_config *config, stru
 	enum early_hook early;
 	int err, kept;
 
-	libbpf_set_print(config->debug ? print_libbpf : NULL);
+	libbpf_set_print(config->options->debug ? print_libbpf : NULL);
 	err = check_privilege(refusal);
 	if (!err)
 		err = examine_kernel(&kernel, refusal);
@@ -393,15 +389,16 @@ int bpf_load(struct bpf_hooks *result, const struct backend_config *config, stru
 	if (err)
 		return err;
 	early = kernel.early_tracepoint || !config->exits ? EARLY_TRACEPOINT : EARLY_FENTRY;
-	/* Whether the kernel takes a hook on a function shows only when it is tried. */
-	while ((err = start(&skeleton, config, &kernel, early)) && early++ < EARLY_TRACEPOINT)
+	/* Only trying shows whether the kernel accepts an fentry or kprobe program. */
+	while ((err = load_and_attach(&skeleton, config, &kernel, early)) &&
+	       early++ < EARLY_TRACEPOINT)
 		recorder_bpf__destroy(skeleton);
 	close(kernel.types_fd);
 	if (err || !skeleton) {
 		recorder_bpf__destroy(skeleton);
-		return explain(refusal, err);
+		return explain_failure(refusal, err);
 	}
 	err = add_existing_procs(skeleton, config);
 	kept = bpf_hooks_keep(result, skeleton);
-	return err || kept ? explain(refusal, err ? err : kept) : 0;
+	return err || kept ? explain_failure(refusal, err ? err : kept) : 0;
 }

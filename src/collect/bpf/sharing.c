@@ -19,7 +19,7 @@ static struct mm_owner *find(struct mm_owner *owners, const struct process_recor
 	return owner;
 }
 
-/* Two passes, since a parent can be listed without the flag just before it calls vfork(). */
+/* Two passes: a parent listed just before its vfork() lacks RECORD_MM_HAS_OTHER_USERS. */
 struct mm_owner *mm_owners_find(const struct buffer *records)
 {
 	struct mm_owner *owners = NULL, *owner;

@@ -7,7 +7,7 @@
 
 struct mm_owner;
 
-/* The oldest user of each shared address space. Nearly always there is none, and this is NULL. */
+/* The oldest user of each shared address space. NULL if none is shared, as is usual. */
 struct mm_owner *mm_owners_find(const struct buffer *records);
 void mm_owners_free(struct mm_owner *owners);
 

@@ -16,7 +16,7 @@ struct name {
 struct subset {
 	const struct btf *kernel;
 	struct btf *btf;
-	__u32 *ids; /* for each of the kernel's types, its number here; or 0 */
+	__u32 *ids; /* for each kernel type ID, the ID in `btf`; or 0 */
 };
 
 static const char *name_of(const struct btf *btf, __u32 id)
@@ -45,7 +45,7 @@ static struct name *names_in(const struct btf *btf)
 	return names;
 }
 
-/* The copy still has the kernel's numbers for the types in it. */
+/* Returns the ID in the subset. The copy still refers to nested types by the kernel's IDs. */
 static __u32 add_type(struct subset *subset, __u32 id)
 {
 	if (id && !subset->ids[id]) {
@@ -59,7 +59,7 @@ static __u32 add_type(struct subset *subset, __u32 id)
 	return subset->ids[id];
 }
 
-/* Where a type names the one of that index that is in it; or NULL. Adding a type moves them all. */
+/* Where type `id` stores the ID of its nested type `index`; or NULL. Valid until add_type(). */
 static __u32 *inner_type(const struct subset *subset, __u32 id, __u32 index)
 {
 	struct btf_type *type = (struct btf_type *)btf__type_by_id(subset->btf, id);
@@ -68,7 +68,7 @@ static __u32 *inner_type(const struct subset *subset, __u32 id, __u32 index)
 		return index < btf_vlen(type) ? &btf_members(type)[index].type : NULL;
 	if (btf_is_array(type) && index < 2)
 		return index ? &btf_array(type)->index_type : &btf_array(type)->type;
-	/* What a pointer leads to matters only where the programs name that type too. */
+	/* A pointer's target matters only if the BPF programs name that type too. */
 	if (btf_is_ptr(type))
 		type->type = 0;
 	return !index && (btf_is_typedef(type) || btf_is_mod(type)) ? &type->type : NULL;

@@ -7,7 +7,5 @@
 
 struct btf;
 
-/*
- * Writes, as BTF, the types of `kernel` that have a namesake in `own`, with all that lies in them.
- */
+/* Writes as BTF the types of `kernel` whose names are in `own`, and the types nested in them. */
 int bpf_types_write(int fd, const struct btf *kernel, const struct btf *own);

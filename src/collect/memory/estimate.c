@@ -23,14 +23,14 @@ struct rollup estimate_unwalked(const struct page_counts *now)
 	return cells;
 }
 
-/* Moves a cell, unless the kernel lacks it, and keeps it between 0 and `most`. */
+/* Adds `change` to a cell, unless the kernel lacks that cell, and keeps it between 0 and `most`. */
 static void move(int64_t *cell, int64_t change, int64_t most)
 {
 	if (known(*cell))
 		*cell = MIN(MAX(*cell + change, 0), most);
 }
 
-/* What a change in one kind of page, from `before` kB with a share of `pss`, does to that share. */
+/* How Pss changes when a kind of page, `before` kB with a Pss of `pss`, changes by `change` kB. */
 static int64_t share_of(int64_t change, int64_t before, int64_t pss, bool grows_shared)
 {
 	if (!known(pss) || before <= 0 || (change > 0 && !grows_shared))
@@ -38,7 +38,7 @@ static int64_t share_of(int64_t change, int64_t before, int64_t pss, bool grows_
 	return llround((double)change * MIN((double)pss / (double)before, 1));
 }
 
-/* Pages that are shared by two have half of their size in Pss. Returns how many are private. */
+/* The private kB of a change whose Pss is `share`, if each shared page has two users. */
 static int64_t private_part(int64_t change, int64_t share)
 {
 	return change > 0 ? MAX(2 * share - change, 0) : MIN(2 * share - change, 0);

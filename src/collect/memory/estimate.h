@@ -4,7 +4,7 @@
 
 #include "procfs/rollup.h"
 
-/* kB. The kernel counts a page here whoever else maps it too. */
+/* In kB. A shared page counts in full. */
 struct page_counts {
 	int64_t rss;
 	int64_t anonymous;
@@ -12,13 +12,13 @@ struct page_counts {
 	int64_t swap;
 };
 
-/* As if it shared nothing. The cells that no counter tells of are UNKNOWN. */
+/* Assumes that the process shares nothing. Cells that no counter covers are UNKNOWN. */
 struct rollup estimate_unwalked(const struct page_counts *now);
 
 /*
- * The last walk, moved by what the counters have done since. `shmem_kb` is that counter at the
- * walk. New pages are taken to be private, but for more of a shared memory that it shared already.
- * Pages that have gone are taken from the shared and the private in proportion.
+ * The last walk, adjusted by the change in the counters since. `shmem_kb` is that counter at the
+ * walk. New pages count as private, except that new shared memory is shared as much as the old was.
+ * Freed pages are taken from the shared and the private in proportion.
  */
 struct rollup estimate_from_walk(const struct rollup *walk, int64_t shmem_kb,
 				 const struct page_counts *now);

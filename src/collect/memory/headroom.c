@@ -15,7 +15,7 @@
 #include "procfs/mounts.h"
 #include "procfs/stat.h"
 
-#define FIRST_LOOK_NS NS_PER_S		/* to tell whether the use of a limit is rising */
+#define FIRST_TREND_NS NS_PER_S		/* to tell whether memory use is rising */
 #define FRESH_NS (20 * NS_PER_MS)	/* so that a cgroup is not read again for each member */
 #define UNLIMITED_KB (INT64_C(1) << 50) /* cgroup v1 writes a very large number */
 
@@ -25,7 +25,7 @@ struct limit {
 	bool asked; /* in this sample */
 	int64_t read_ns;
 	int64_t unused_kb; /* UNKNOWN if it has no limit */
-	int64_t room_kb;   /* with what can be reclaimed; UNKNOWN until that is needed */
+	int64_t room_kb;   /* unused plus reclaimable; UNKNOWN until needed */
 	int64_t mark_kb;   /* the room against which a fall is measured; or UNKNOWN */
 	int64_t steady_at_ns;
 	char folder[]; /* empty for the machine */
@@ -35,7 +35,7 @@ struct headroom {
 	bool single_look;
 	bool is_v1;
 	char *mount_root; /* of the memory controller; NULL if it is not mounted */
-	char *mount_place;
+	char *mount_point;
 	struct limit *limits;
 	struct buffer text;
 };
@@ -55,7 +55,7 @@ static void find_mount(struct headroom *headroom)
 		    (headroom->mount_root || strcmp(mount.type, "cgroup2") != 0))
 			continue;
 		keep_text(&headroom->mount_root, strcmp(mount.root, "/") == 0 ? "" : mount.root);
-		keep_text(&headroom->mount_place, mount.place);
+		keep_text(&headroom->mount_point, mount.place);
 	}
 	buffer_free(&headroom->text);
 }
@@ -73,7 +73,7 @@ void headroom_free(struct headroom *headroom)
 {
 	HASH_RELEASE(headroom->limits, free);
 	free(headroom->mount_root);
-	free(headroom->mount_place);
+	free(headroom->mount_point);
 	buffer_free(&headroom->text);
 	free(headroom);
 }
@@ -145,7 +145,7 @@ static void read_room(struct headroom *headroom, struct limit *limit)
 			read_file(headroom, limit->folder, "memory.stat"), headroom->is_v1);
 
 	if (!known(limit->mark_kb))
-		limit->steady_at_ns = limit->read_ns + FIRST_LOOK_NS;
+		limit->steady_at_ns = limit->read_ns + FIRST_TREND_NS;
 	else if (limit->mark_kb - limit->room_kb > MAX(LEAST_RISE_KB, limit->room_kb / 128))
 		limit->steady_at_ns = limit->read_ns + STEADY_NS;
 	else if (limit->room_kb < limit->mark_kb)
@@ -153,12 +153,12 @@ static void read_room(struct headroom *headroom, struct limit *limit)
 	limit->mark_kb = limit->room_kb;
 }
 
-static enum nearness look_at(struct headroom *headroom, struct limit *limit, int64_t needed_kb)
+static enum nearness check_limit(struct headroom *headroom, struct limit *limit, int64_t needed_kb)
 {
 	if (boot_ns() - limit->read_ns > FRESH_NS) {
 		limit->read_ns = boot_ns();
 		limit->unused_kb = read_unused_kb(headroom, limit);
-		/* The last look found plenty of room, so the trend must be learnt anew. */
+		/* The previous check found plenty of room, so the trend starts again. */
 		if (!known(limit->room_kb))
 			limit->mark_kb = UNKNOWN;
 		limit->room_kb = UNKNOWN;
@@ -175,13 +175,13 @@ static enum nearness look_at(struct headroom *headroom, struct limit *limit, int
 static enum nearness nearness_to(struct headroom *headroom, const char *folder, int64_t needed_kb)
 {
 	struct limit *limit = get_limit(headroom, folder);
-	enum nearness nearness = look_at(headroom, limit, needed_kb);
+	enum nearness nearness = check_limit(headroom, limit, needed_kb);
 
 	if (nearness != LIMIT_CLOSING_IN || !headroom->single_look ||
-	    limit->steady_at_ns - limit->read_ns != FIRST_LOOK_NS)
+	    limit->steady_at_ns - limit->read_ns != FIRST_TREND_NS)
 		return nearness;
-	usleep(FIRST_LOOK_NS / NS_PER_US);
-	return look_at(headroom, limit, needed_kb);
+	usleep(FIRST_TREND_NS / NS_PER_US);
+	return check_limit(headroom, limit, needed_kb);
 }
 
 /* False if the process's cgroup is not below the mount. */
@@ -201,7 +201,7 @@ static bool find_folder(const struct headroom *headroom, int64_t pid, pid_t tid,
 	if (!cgroup || strncmp(cgroup, headroom->mount_root, hidden) != 0)
 		return false;
 	cgroup += hidden;
-	return snprintf(folder, PATH_MAX, "%s%s", headroom->mount_place,
+	return snprintf(folder, PATH_MAX, "%s%s", headroom->mount_point,
 			strcmp(cgroup, "/") == 0 ? "" : cgroup) < PATH_MAX;
 }
 
@@ -211,42 +211,41 @@ enum nearness headroom_of(struct headroom *headroom, int64_t pid, pid_t tid, int
 	bool in_cgroup = find_folder(headroom, pid, tid, folder);
 	enum nearness worst = nearness_to(headroom, "", rss_kb / 4);
 
-	/* The limit that binds may be an ancestor's. */
+	/* The tightest limit may be an ancestor's. */
 	while (in_cgroup) {
 		enum nearness nearness = nearness_to(headroom, folder, rss_kb / 4);
 		char *slash = strrchr(folder, '/');
 
 		worst = MAX(worst, nearness);
-		in_cgroup = slash && (size_t)(slash - folder) >= strlen(headroom->mount_place);
+		in_cgroup = slash && (size_t)(slash - folder) >= strlen(headroom->mount_point);
 		if (in_cgroup)
 			*slash = '\0';
 	}
 	return worst;
 }
 
-struct question {
+struct headroom_query {
 	struct headroom *headroom;
 	pid_t pid;
 };
 
-static int answer(void *context)
+static int run_query(void *context)
 {
-	const struct question *question = context;
+	const struct headroom_query *query = context;
 	struct process_status status;
 	char path[32], text[4096];
 
-	snprintf(path, sizeof(path), "/proc/%d/status", question->pid);
-	guard_read_text(question->pid, path, text, sizeof(text));
+	snprintf(path, sizeof(path), "/proc/%d/status", query->pid);
+	guard_read_text(query->pid, path, text, sizeof(text));
 	return !stat_parse_status(text, &status) && known(status.rss) &&
-	       headroom_of(question->headroom, question->pid, question->pid, status.rss) ==
-		       LIMIT_CLOSING_IN;
+	       headroom_of(query->headroom, query->pid, query->pid, status.rss) == LIMIT_CLOSING_IN;
 }
 
 bool headroom_is_closing_in(pid_t pid)
 {
-	struct question question = { headroom_new(true), pid };
-	bool closing_in = guard_run(answer, &question) > 0;
+	struct headroom_query query = { headroom_new(true), pid };
+	bool closing_in = guard_run(run_query, &query) > 0;
 
-	headroom_free(question.headroom);
+	headroom_free(query.headroom);
 	return closing_in;
 }

@@ -11,7 +11,7 @@
 
 #include "base/base.h"
 
-/* Use must have stood still for this long to count as steady. */
+/* Memory use counts as steady once it has not risen for this long. */
 #define STEADY_NS (3 * NS_PER_S)
 /* A smaller rise is noise. */
 #define LEAST_RISE_KB 512
@@ -20,7 +20,7 @@
 enum nearness {
 	LIMIT_FAR,
 	LIMIT_NEAR,	  /* less than a quarter of its RSS is left */
-	LIMIT_CLOSING_IN, /* and that is shrinking, or has not been watched long enough to tell */
+	LIMIT_CLOSING_IN, /* near, and the room is shrinking or has no known trend yet */
 };
 
 struct headroom;
@@ -29,11 +29,11 @@ struct headroom;
 struct headroom *headroom_new(bool single_look);
 void headroom_free(struct headroom *headroom);
 
-/* Before each sample. A limit that the last one did not ask about is forgotten. */
+/* Before each sample. Forgets the limits that the previous sample did not check. */
 void headroom_begin_sample(struct headroom *headroom);
 
 /* Under guard_run(). `tid` is a live thread of the process. */
 enum nearness headroom_of(struct headroom *headroom, int64_t pid, pid_t tid, int64_t rss_kb);
 
-/* For a command that looks once at one process. */
+/* Whether a process is at LIMIT_CLOSING_IN, for a command that reads it only once. */
 bool headroom_is_closing_in(pid_t pid);

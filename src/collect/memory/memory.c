@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,76 +15,35 @@
 #define SLOW_WALK_EVERY_US (60 * US_PER_S)
 #define NEAR_LIMIT_WALK_EVERY_US (10 * US_PER_S)
 #define FIRST_BACK_OFF_US (2 * US_PER_S)
-
-#define LIKELY_SLOW_KB (256 << 10) /* for one that has never been walked */
+#define MAX_WAIT_NS (86400 * NS_PER_S)
+#define LIKELY_SLOW_KB (256 << 10) /* for a process that has never been walked */
 #define COUNTER_LAG_KB 64
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15) /* spreads consecutive PIDs evenly */
 
-#define MAX_WAIT_NS (86400 * NS_PER_S)
-
-static double demand_of(const struct read_budget *budget, int64_t cost_ns)
-{
-	return (double)cost_ns / (double)MAX(budget->interval_ns, 1);
-}
-
-/* Notes that such a read is wanted. Returns how long after the one before it may be made. */
-static int64_t read_budget_wait_ns(struct read_budget *budget, int64_t cost_ns)
-{
-	if (budget->count == budget->room) {
-		budget->room = 2 * budget->room + 64;
-		budget->costs_ns = xreallocarray(budget->costs_ns, budget->room, sizeof(cost_ns));
-	}
-	budget->costs_ns[budget->count++] = cost_ns;
-	if (!budget->each || demand_of(budget, cost_ns) <= budget->each)
-		return 0;
-	return (int64_t)MIN((double)cost_ns / budget->each, (double)MAX_WAIT_NS);
-}
-
-static int cheapest_first(const void *a, const void *b)
-{
-	return descending(*(const int64_t *)b, *(const int64_t *)a);
-}
-
-/* Sets the parts for the next sample. */
-static void read_budget_end_sample(struct read_budget *budget)
-{
-	double left = budget->share;
-
-	budget->each = 0;
-	if (budget->count)
-		qsort(budget->costs_ns, budget->count, sizeof(int64_t), cheapest_first);
-	for (size_t i = 0; i < budget->count && !budget->each; i++) {
-		double part = left / (double)(budget->count - i);
-
-		if (demand_of(budget, budget->costs_ns[i]) > part)
-			budget->each = part;
-		left -= demand_of(budget, budget->costs_ns[i]);
-	}
-	budget->count = 0;
-}
-
-static void read_budget_free(struct read_budget *budget)
-{
-	free(budget->costs_ns);
-}
-
+/* One read of a process's smaps_rollup. */
 struct walk {
-	struct memory_listing listing; /* just before it */
+	struct memory_listing listing; /* just before the walk */
 	struct rollup rollup;
 	struct sharer family;
 	int64_t expires_us;  /* with --max-age, for a process that stays idle */
 	int64_t cpu_ns;	     /* 0 if it was not timed */
-	int64_t back_off_us; /* before a fork or an exit in its family brings another walk */
+	int64_t back_off_us; /* the least age at which a family change brings a new walk */
 	bool slow;
 	bool first;
 	bool after_family_change;
 };
 
+enum decision {
+	WALK,
+	WALK_FOR_FAMILY, /* a fork or an exit has changed the process's share of its pages */
+	REUSE,		 /* as the user has asked, with --max-age or --read-budget */
+	SPARE,		 /* a walk would stall the process, or risk a second OOM kill */
+};
+
 void memory_reader_init(struct memory_reader *reader, const struct memory_policy *policy,
 			int64_t interval_ns)
 {
-	reader->reads = (struct read_budget){ .share = (double)policy->budget_ppm / 1e6,
-					      .interval_ns = interval_ns };
+	reader->reads = (struct read_budget){ .interval_ns = interval_ns };
 	reader->policy = *policy;
 	reader->headroom = headroom_new(policy->single_look);
 	rollup_budget_init(&reader->budget);
@@ -93,7 +51,7 @@ void memory_reader_init(struct memory_reader *reader, const struct memory_policy
 
 void memory_reader_free(struct memory_reader *reader)
 {
-	read_budget_free(&reader->reads);
+	free(reader->reads.costs_ns);
 	headroom_free(reader->headroom);
 	free(reader->sharers.at);
 }
@@ -103,9 +61,44 @@ void memory_begin_sample(struct memory_reader *reader)
 	headroom_begin_sample(reader->headroom);
 }
 
+/* The fraction of a CPU that a read of this cost takes, if it is made at every sample. */
+static double cpu_fraction(const struct read_budget *budget, int64_t cost_ns)
+{
+	return (double)cost_ns / (double)MAX(budget->interval_ns, 1);
+}
+
+/* Counts a wanted read against --read-budget. Returns the least time between two such reads. */
+static int64_t request_read(struct read_budget *budget, int64_t cost_ns)
+{
+	budget->costs_ns = grow_array(budget->costs_ns, budget->count, sizeof(cost_ns));
+	budget->costs_ns[budget->count++] = cost_ns;
+	if (!budget->per_process || cpu_fraction(budget, cost_ns) <= budget->per_process)
+		return 0;
+	return (int64_t)MIN((double)cost_ns / budget->per_process, (double)MAX_WAIT_NS);
+}
+
+static int cheapest_first(const void *a, const void *b)
+{
+	return descending(*(const int64_t *)b, *(const int64_t *)a);
+}
+
+/* Sets each process's share of --read-budget for the next sample. */
 void memory_end_sample(struct memory_reader *reader)
 {
-	read_budget_end_sample(&reader->reads);
+	struct read_budget *budget = &reader->reads;
+	double left = (double)reader->policy.budget_ppm / 1e6;
+
+	budget->per_process = 0;
+	if (budget->count)
+		qsort(budget->costs_ns, budget->count, sizeof(int64_t), cheapest_first);
+	for (size_t i = 0; i < budget->count && !budget->per_process; i++) {
+		double share = left / (double)(budget->count - i);
+
+		if (cpu_fraction(budget, budget->costs_ns[i]) > share)
+			budget->per_process = share;
+		left -= cpu_fraction(budget, budget->costs_ns[i]);
+	}
+	budget->count = 0;
 }
 
 void memory_state_init(struct memory_state *state)
@@ -160,18 +153,18 @@ void memory_note(struct memory_state *state, const struct process *process)
 	note_growth(state);
 }
 
-static bool has_moved(const struct memory_state *state)
+static bool have_counters_changed(const struct memory_state *state)
 {
 	return memcmp(&state->now.counts, &state->last->listing.counts, sizeof(struct page_counts));
 }
 
-/* Then only other processes can have changed the reading. A running task's time is booked late. */
+/* If so, only other processes can have changed its PSS. A running task's CPU time lags. */
 static bool has_been_idle(const struct memory_state *state)
 {
 	const struct memory_listing *now = &state->now, *then = &state->last->listing;
 
 	return !now->running && now->runtime_ns == then->runtime_ns &&
-	       now->vss_kb == then->vss_kb && !has_moved(state);
+	       now->vss_kb == then->vss_kb && !have_counters_changed(state);
 }
 
 static int64_t age_us(const struct memory_state *state)
@@ -184,7 +177,7 @@ static bool has_lost_half(const struct memory_state *state)
 	return state->now.counts.rss < state->last->listing.counts.rss / 2;
 }
 
-/* By its last walk, scaled to its size now. */
+/* The cost of a walk now: that of the last walk, scaled by the change in RSS. */
 static double expected_ns(const struct memory_state *state)
 {
 	const struct walk *last = state->last;
@@ -204,16 +197,16 @@ static int64_t slow_walk_every_us(const struct memory_policy *policy)
 	return known(policy->max_age_ns) ? policy->max_age_ns / NS_PER_US : SLOW_WALK_EVERY_US;
 }
 
-/* Whether others may have changed its share of its pages, which its own counters do not show. */
+/* Whether its family (see sharers.h) may have changed its PSS, which its counters do not show. */
 static bool has_family_changed(const struct memory_reader *reader, const struct memory_state *state)
 {
 	const struct walk *last = state->last;
 	const struct sharer now = sharers_sum(&reader->sharers, state->now.env_end);
-	int64_t matters_kb = last->rollup.pss / 50, copied_kb;
+	int64_t threshold_kb = last->rollup.pss / 50, copied_kb;
 
 	if (now.count != last->family.count || now.pid != last->family.pid)
 		return true;
-	if (growth_of(last->rollup.pss_anon, last->rollup.anonymous) <= matters_kb)
+	if (growth_of(last->rollup.pss_anon, last->rollup.anonymous) <= threshold_kb)
 		return false;
 	/* A child that has left the listing takes a while to let go of its pages. */
 	if (now.count == 1)
@@ -221,10 +214,10 @@ static bool has_family_changed(const struct memory_reader *reader, const struct 
 	/* A write to a shared page is a fault that adds nothing to anyone's RSS. */
 	copied_kb = (now.minor_faults - last->family.minor_faults) * (getpagesize() / 1024) -
 		    (now.rss_kb - last->family.rss_kb);
-	return copied_kb > matters_kb;
+	return copied_kb > threshold_kb;
 }
 
-/* A part of that time which differs from one PID to the next. */
+/* A fraction of `period_us` that differs from one PID to the next. */
 static int64_t phase_of(const struct memory_state *state, int64_t period_us)
 {
 	uint64_t fraction = (uint64_t)state->now.space.pid * GOLDEN_RATIO;
@@ -248,19 +241,12 @@ static bool is_over_budget(struct memory_reader *reader, const struct memory_sta
 
 	if (!reader->policy.budget_ppm || has_lost_half(state))
 		return false;
-	wait_us = read_budget_wait_ns(&reader->reads, state->last->cpu_ns) / NS_PER_US;
-	/* The first sample has read them all at once. This spreads them out. */
+	wait_us = request_read(&reader->reads, state->last->cpu_ns) / NS_PER_US;
+	/* The first sample read every process at once. Spread the second reads out. */
 	if (state->last->first)
 		wait_us += phase_of(state, wait_us);
 	return age_us(state) < wait_us;
 }
-
-enum decision {
-	WALK,
-	WALK_FOR_FAMILY,
-	REUSE, /* as the user has asked, with --max-age or --read-budget */
-	SPARE, /* a walk would hold the process up, or put others at risk */
-};
 
 static enum decision decide_by_cost(struct memory_reader *reader, const struct memory_state *state)
 {
@@ -311,7 +297,7 @@ static void estimate(const struct memory_state *state, struct row *row)
 
 	if (last)
 		row->age_us = age_us(state);
-	if (last && !has_moved(state)) {
+	if (last && !have_counters_changed(state)) {
 		row->memory = last->rollup;
 		return;
 	}
@@ -322,7 +308,7 @@ static void estimate(const struct memory_state *state, struct row *row)
 }
 
 /* The walk comes after the listing, and must not give the old name a new program's pages. */
-static bool has_execed_since_listing(const struct memory_listing *listing, int64_t walked_rss_kb)
+static bool execed_since_listing(const struct memory_listing *listing, int64_t walked_rss_kb)
 {
 	struct process_stat stat;
 	char text[1024];
@@ -337,7 +323,7 @@ static bool has_execed_since_listing(const struct memory_listing *listing, int64
 	       strncmp(stat.comm, listing->comm, COMM_LENGTH) != 0;
 }
 
-/* Walks that only confirm the estimate come ever more seldom, as in a server that keeps forking. */
+/* Doubles the back-off while walks only confirm the estimate, as in a server that keeps forking. */
 static int64_t next_back_off_us(const struct memory_reader *reader,
 				const struct memory_state *state, const struct rollup *walked)
 {
@@ -363,15 +349,16 @@ static void keep_walk(struct memory_reader *reader, struct memory_state *state, 
 	if (!state->last) {
 		state->last = xcalloc(1, sizeof(walk));
 		if (reader->policy.budget_ppm)
-			read_budget_wait_ns(&reader->reads, walk.cpu_ns);
+			request_read(&reader->reads, walk.cpu_ns);
 	}
 	*state->last = walk;
 }
 
 /*
- * The lock is held for wall time. But any walk is slow if the recorder is preempted, or waits for
- * the lock itself, so half of that time must have gone into the walk. Reading the CPU clock is a
- * system call, which a small process is spared until one of its walks has been slow.
+ * What stalls the process is the wall time for which a walk holds its mmap lock. But any walk takes
+ * long if the recorder is preempted or waits for that lock, so a slow walk must also have used half
+ * of SLOW_NS in CPU time. Reading the CPU clock is a system call, so a small process is timed only
+ * after a long walk.
  */
 static int walk_now(struct memory_reader *reader, struct memory_state *state, struct walk *walk)
 {
@@ -385,7 +372,7 @@ static int walk_now(struct memory_reader *reader, struct memory_state *state, st
 	state->was_slow = boot_ns() - started_ns > SLOW_NS;
 	walk->cpu_ns = timed ? clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns : 0;
 	walk->slow = state->was_slow && walk->cpu_ns > SLOW_NS / 2;
-	if (has_execed_since_listing(&state->now, walk->rollup.rss))
+	if (execed_since_listing(&state->now, walk->rollup.rss))
 		return -EAGAIN;
 	if (timed || reader->policy.max_age_ns > 0)
 		keep_walk(reader, state, *walk);

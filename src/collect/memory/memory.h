@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * When to walk a process's page tables, which is what reading smaps_rollup does. A walk holds the
- * process's mmap lock, so one that is slow to walk is walked seldom, and one that is closing in on
- * a memory limit not at all. Its cells then follow the kernel's counters. See docs/memory.md.
+ * process's mmap lock, so a process that is slow to walk is walked seldom, and one that is closing
+ * in on a memory limit not at all. Its cells are then estimated from the kernel's counters. See
+ * docs/memory.md.
  */
 #pragma once
 
@@ -13,24 +14,14 @@
 #include "model/snapshot_permit.h"
 
 /*
- * Shares out --read-budget. Every process may have the same part of a CPU for its reads; what the
- * cheap ones do not need goes to the others. One that needs more than its part is read less often.
+ * Shares out --read-budget. Every process gets an equal share of a CPU for its reads, and what the
+ * cheap ones do not use goes to the others. A process that needs more is read less often.
  */
-/* All zeroes but for the first two is the start. */
 struct read_budget {
-	double share; /* of one CPU; 0 for no limit */
 	int64_t interval_ns;
-	double each;	   /* the part for one process; 0 if all can be read at every sample */
-	int64_t *costs_ns; /* of the reads that this sample has wanted */
+	double per_process; /* of one CPU; 0 if every process can be read at every sample */
+	int64_t *costs_ns;  /* of the reads that this sample has asked for */
 	size_t count;
-	size_t room;
-};
-
-struct memory_policy {
-	bool no_smaps;	    /* rows get the counters alone */
-	bool single_look;   /* there is only one sample */
-	int64_t max_age_ns; /* UNKNOWN unless it was given */
-	int64_t budget_ppm; /* of one CPU; 0 for no limit */
 };
 
 struct memory_reader {
@@ -58,10 +49,10 @@ struct memory_listing {
 struct memory_state {
 	struct rollup_file file;
 	struct memory_listing now;
-	struct walk *last;   /* only if it may be used again */
-	int64_t own_mark_kb; /* against which its growth is measured */
+	struct walk *last;   /* the latest walk, if it may be reused */
+	int64_t own_mark_kb; /* the baseline for growth in anonymous, shared and swap */
 	int64_t grew_us;
-	int64_t snapshot_us; /* the latest one that was slow to take */
+	int64_t snapshot_us; /* when the latest rate-limited snapshot was allowed */
 	bool was_slow;
 };
 
@@ -74,7 +65,7 @@ void memory_end_sample(struct memory_reader *reader);
 void memory_state_init(struct memory_state *state);
 void memory_state_release(struct memory_reader *reader, struct memory_state *state);
 
-/* At each listing, before the other two. */
+/* At each listing, before memory_read() and memory_allow_snapshot(). */
 void memory_note(struct memory_state *state, const struct process *process);
 
 /*

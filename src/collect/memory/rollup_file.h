@@ -4,10 +4,10 @@
 
 #include "collect/backend.h"
 
-/* Whose memory is meant. */
+/* Identifies the address space to read. */
 struct address_space {
 	int64_t pid;
-	pid_t tid;	/* a thread that has it */
+	pid_t tid;	/* a thread that has the memory */
 	uint64_t mm_id; /* 0 if the back end cannot tell one from the next */
 };
 

@@ -7,10 +7,7 @@ void sharers_add(struct sharers *sharers, struct sharer process)
 {
 	if (process.rss_kb < LEAST_KB)
 		return;
-	if (sharers->count == sharers->room) {
-		sharers->room = 2 * sharers->room + 16;
-		sharers->at = xreallocarray(sharers->at, sharers->room, sizeof(process));
-	}
+	sharers->at = grow_array(sharers->at, sharers->count, sizeof(process));
 	sharers->at[sharers->count++] = process;
 }
 
@@ -19,14 +16,14 @@ struct sharer sharers_sum(const struct sharers *sharers, int64_t env_end)
 	struct sharer sum = { .env_end = env_end };
 
 	for (size_t i = 0; i < sharers->count; i++) {
-		const struct sharer *one = &sharers->at[i];
+		const struct sharer *member = &sharers->at[i];
 
-		if (one->env_end != env_end)
+		if (member->env_end != env_end)
 			continue;
 		sum.count++;
-		sum.pid += one->pid;
-		sum.rss_kb += one->rss_kb;
-		sum.minor_faults += one->minor_faults;
+		sum.pid += member->pid;
+		sum.rss_kb += member->rss_kb;
+		sum.minor_faults += member->minor_faults;
 	}
 	return sum;
 }

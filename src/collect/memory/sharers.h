@@ -20,10 +20,9 @@ struct sharer {
 struct sharers {
 	struct sharer *at;
 	size_t count;
-	size_t room;
 };
 
-/* Passes over one that is too small to change a large process's PSS. */
+/* Ignores a process that is too small to change a large process's PSS. */
 void sharers_add(struct sharers *sharers, struct sharer process);
 
 struct sharer sharers_sum(const struct sharers *sharers, int64_t env_end);

@@ -16,7 +16,7 @@ void args_parse(struct args *args, const char *raw, size_t bytes);
 struct kept_args;
 
 /*
- * Returns false if they cannot be had. For a live process it runs under guard_run(), and updates
- * *kept. An exit goes by those if its own could not be read. `kept` may be NULL for an exit.
+ * Returns false if the arguments cannot be read. For a live process it runs under guard_run(), and
+ * updates *kept. An exit without arguments of its own uses *kept; `kept` may then be NULL.
  */
 bool args_load(struct args *args, const struct process *process, struct kept_args **kept);

@@ -15,11 +15,11 @@ void images_free(struct images *images);
 /* Returns the name that is kept, which is the first one given. It lasts until images_sweep(). */
 const char *images_add(struct images *images, uint64_t image, const char *name);
 
-/* Marks it as in use. NULL if it is not there. */
+/* Marks the image as in use, and returns its name; NULL if it is unknown. */
 const char *images_use(struct images *images, uint64_t image);
 
-/* After each sample: forgets those that have gone out of use. */
+/* After each sample: forgets the images that are no longer in use. */
 void images_sweep(struct images *images);
 
-/* What those added since the last sweep take. */
+/* The memory taken by the images added since the last sweep. */
 size_t images_new_bytes(struct images *images);

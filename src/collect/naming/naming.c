@@ -17,7 +17,7 @@
 void naming_init(struct naming *naming, struct images *images)
 {
 	naming->images = images;
-	/* Without the capability, each attempt could leave a complaint in the kernel's log. */
+	/* Without CAP_SYS_PTRACE, each attempt could leave a denial in the kernel's log. */
 	naming->may_read_memory =
 		(privilege_held() & CAPABILITY(CAP_SYS_PTRACE)) && backend_own_pid() == getpid();
 }
@@ -33,7 +33,8 @@ static ssize_t read_proc_file(const struct process *process, const char *name, c
 
 /*
  * The kernel puts the path that exec was given at the very end of the stack, after the environment,
- * where no title reaches. If it does not end there, the process has moved its environment.
+ * which setproctitle() does not overwrite. If the path does not end there, the process has moved
+ * its environment.
  */
 static bool read_exec_path(const struct process *process, int64_t env_end, char path[PATH_MAX])
 {
@@ -45,13 +46,13 @@ static bool read_exec_path(const struct process *process, int64_t env_end, char 
 	       (env_end + (int64_t)length + 1 + STACK_END_BYTES) % getpagesize() == 0;
 }
 
-/* The kernel names a process after the last part of that path, cut short. */
+/* The kernel sets Comm to the base name of the exec path, cut to COMM_LENGTH. */
 static bool is_named_after(const char *comm, const char *path)
 {
 	return strncmp(comm, basename(path), COMM_LENGTH) == 0;
 }
 
-/* A word with a blank in it may be a title, whose end must not be taken for a name's. */
+/* An argument with a blank may be a process title, so it is not taken for a path. */
 static const char *find_exec_path(const char *comm, struct arg_list args)
 {
 	const char *word;
@@ -76,7 +77,7 @@ static const char *copy_exe_name(char name[NAME_MAX + 1], const char *exe)
 	return name;
 }
 
-/* The parent's, since a supervisor stays in the service's folder and the service may not. */
+/* The parent's working directory: a supervisor stays in the service's, and the service may not. */
 static const char *read_folder(const struct row *row, char folder[PATH_MAX])
 {
 	char path[48];
@@ -88,7 +89,7 @@ static const char *read_folder(const struct row *row, char folder[PATH_MAX])
 	return folder;
 }
 
-/* For a process whose exec was not seen. Returns NULL if it cannot be read just now. */
+/* Names a process whose exec was not seen. NULL if the process cannot be read just now. */
 static const char *read_name(struct naming *naming, const struct process *process)
 {
 	char args[EXEC_ARGS_BYTES], path[PATH_MAX], folder[PATH_MAX], exe[NAME_MAX + 1];
@@ -110,7 +111,7 @@ static const char *read_name(struct naming *naming, const struct process *proces
 		exec.path = exec.exe;
 	if (!exec.path)
 		return row->comm;
-	/* A name that is neither its program's nor its parent's is one that it has given itself. */
+	/* A Comm that is neither the program's nor the parent's was set by the process itself. */
 	if (process->forked_only && !is_named_after(row->comm, exec.path) &&
 	    !(row->parent_comm && strcmp(row->comm, row->parent_comm) == 0))
 		return row->comm;
@@ -142,7 +143,7 @@ void naming_fill_row(struct naming *naming, struct process *process)
 		row->earlier_program = images_use(naming->images, process->earlier_image);
 	if (row->kind != ROW_EXIT)
 		return;
-	/* It may have been cut, and a filter must not take it for the whole name. */
+	/* A full-length Comm may be cut, and a filter must not take it for the whole name. */
 	if (!name && process->exec_unseen && strlen(row->comm) == COMM_LENGTH)
 		row->program = NULL;
 	name = images_use(naming->images, process->parent_image);

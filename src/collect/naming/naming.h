@@ -11,7 +11,7 @@ struct naming {
 	char name[PROGRAM_BYTES];
 };
 
-/* Once the back end has given up the capabilities that it does not keep. */
+/* Call after the back end has dropped its capabilities. */
 void naming_init(struct naming *naming, struct images *images);
 
 /* For a live process it runs under guard_run(). */

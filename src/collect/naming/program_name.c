@@ -5,7 +5,7 @@
 
 #include "base/globs.h"
 
-/* The lists of words are as base/globs.h takes them. Any list may be NULL. */
+/* An interpreter's command-line syntax. Word lists are in base/globs.h's form; any may be NULL. */
 struct interpreter {
 	const char *names; /* without a version at the end */
 	bool launcher;
@@ -141,7 +141,7 @@ static enum option read_option(const struct interpreter *interpreter, const char
 	return has_letter(interpreter->valued_letters, *letter) ? OPTION_VALUED : OPTION_UNKNOWN;
 }
 
-/* To a shell + begins an option too, and to Java @ begins a file of them. */
+/* In a shell + begins an option too, and in Java @ begins a file of options. */
 static bool is_option(const char *word)
 {
 	return has_letter("-+@", *word);
@@ -182,7 +182,7 @@ static bool looks_like_code(const char *word)
  * Any other argument may be a secret, so this never guesses. It gives NULL after an option that it
  * does not know, and those that bring code of their own (-c, -e, -s) are unknown on purpose.
  */
-static const char *interpreter_script(const char *name, struct arg_list *args)
+static const char *script_of_interpreter(const char *name, struct arg_list *args)
 {
 	const struct interpreter *interpreter = find_interpreter(name);
 	const char *argv0 = interpreter ? arg_list_next(args) : NULL, *script;
@@ -197,8 +197,8 @@ static const char *interpreter_script(const char *name, struct arg_list *args)
 	return script;
 }
 
-/* Whether that word is a program of its own, which may be an interpreter in turn. */
-static bool interpreter_is_launcher(const char *name)
+/* Whether `name`, like ld.so or busybox, runs a program that may be an interpreter in turn. */
+static bool is_launcher(const char *name)
 {
 	const struct interpreter *interpreter = find_interpreter(name);
 
@@ -252,12 +252,12 @@ bool program_name_from(char name[PROGRAM_BYTES], const struct exec_facts *exec)
 	if (!path || !copy_last_part(name, path))
 		return false;
 	/* busybox's shell starts an applet as /proc/self/exe, with its name as the first word. */
-	if (is_descriptor(exec->path) && interpreter_is_launcher(name) &&
+	if (is_descriptor(exec->path) && is_launcher(name) &&
 	    (script = arg_list_next(&(struct arg_list){ args.at, args.end })))
 		copy_last_part(name, script);
 	/* More than once for `ld.so /usr/bin/python3 app.py`. */
-	while (runs_a_program && (script = interpreter_script(name, &args))) {
-		runs_a_program = interpreter_is_launcher(name);
+	while (runs_a_program && (script = script_of_interpreter(name, &args))) {
+		runs_a_program = is_launcher(name);
 		if (is_descriptor(script) || !copy_last_part(name, script))
 			break;
 	}

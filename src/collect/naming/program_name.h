@@ -17,7 +17,7 @@ struct arg_list {
 /* NULL at the end, and for a word that was cut. */
 const char *arg_list_next(struct arg_list *args);
 
-/* The last three may be NULL. */
+/* What an exec was given. `exe`, `folder` and `parent_comm` may be NULL. */
 struct exec_facts {
 	const char *path;
 	struct arg_list args;
@@ -26,8 +26,8 @@ struct exec_facts {
 	const char *parent_comm;
 };
 
-/* Returns false if they hold no name. */
+/* Returns false if `exec` holds no name. */
 bool program_name_from(char name[PROGRAM_BYTES], const struct exec_facts *exec);
 
-/* Whether the name will take `folder`. */
+/* Whether program_name_from() would use `folder`. */
 bool program_name_needs_folder(const struct exec_facts *exec);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "collect/proc/activity.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,17 +11,14 @@
 #include "procfs/counters.h"
 
 #define MAX_TRIES 3
-
-struct text {
-	char bytes[512];
-};
+#define FILE_BYTES 512
 
 uint64_t proc_activity_provides(bool own_pids)
 {
 	uint64_t provides = HAS_ZOMBIES;
 	struct stat fds;
 
-	/* Since Linux 6.2 that folder's size is the number of its entries. */
+	/* Since Linux 6.2 the size of /proc/PID/fd is the number of open files. */
 	if (!stat("/proc/self/fd", &fds) && fds.st_size)
 		provides |= HAS_FILES;
 	if (own_pids && !access("/proc/self/schedstat", F_OK))
@@ -35,28 +33,27 @@ int64_t proc_cpu_clock_ns(int64_t pid)
 	return clock_getcpuclockid((pid_t)pid, &clock) ? UNKNOWN : clock_ns(clock);
 }
 
-/* Not /proc/PID/io, which takes in the I/O of each child that is reaped. */
-static const char *read_thread_file(pid_t pid, const char *name, struct text *text)
+void proc_read_thread_file(int64_t pid, int64_t tid, const char *name, char *text, size_t size)
 {
 	char path[64];
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", pid, pid, name);
-	guard_read_text(pid, path, text->bytes, sizeof(text->bytes));
-	return text->bytes;
+	snprintf(path, sizeof(path), "/proc/%" PRId64 "/task/%" PRId64 "/%s", pid, tid, name);
+	guard_read_text(pid, path, text, size);
 }
 
 /*
- * /proc has these for each living thread, and nothing for the dead ones. So they are a process's
- * only if its main thread is the only one that has ever run, and so has all of its CPU time.
- * Returns UNKNOWN otherwise. A timer tick between the two reads makes them differ too.
+ * /proc has wait time, I/O and context switches for each live thread, but not for dead ones. So
+ * they are the process's only if the main thread is the only one that ever ran, and so has all the
+ * CPU time. Returns UNKNOWN otherwise. A timer tick between the two reads also makes them differ.
  */
 static int64_t sole_thread_wait_ns(pid_t pid)
 {
 	for (int i = 0; i < MAX_TRIES; i++) {
-		struct text text;
-		struct schedstat thread =
-			counters_parse_schedstat(read_thread_file(pid, "schedstat", &text));
+		struct schedstat thread;
+		char text[FILE_BYTES];
 
+		proc_read_thread_file(pid, pid, "schedstat", text, sizeof(text));
+		thread = counters_parse_schedstat(text);
 		if (thread.runtime_ns == proc_cpu_clock_ns(pid))
 			return thread.wait_ns;
 	}
@@ -66,12 +63,14 @@ static int64_t sole_thread_wait_ns(pid_t pid)
 static void fill_counters(pid_t pid, const struct process_status *status, struct row *row)
 {
 	struct thread_io io;
-	struct text text;
+	char text[FILE_BYTES];
 
 	row->wait_ns = sole_thread_wait_ns(pid);
 	if (!known(row->wait_ns))
 		return;
-	io = counters_parse_io(read_thread_file(pid, "io", &text));
+	/* Not /proc/PID/io, which includes the I/O of each child that is reaped. */
+	proc_read_thread_file(pid, pid, "io", text, sizeof(text));
+	io = counters_parse_io(text);
 	row->read_bytes = io.read_bytes;
 	row->write_bytes = io.write_bytes;
 	row->voluntary_switches = status->voluntary_switches;

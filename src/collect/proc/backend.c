@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "collect/proc/backend.h"
 
-#include <glob.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/kcmp.h>
@@ -13,31 +12,30 @@
 
 #include "base/guard.h"
 #include "collect/proc/activity.h"
-#include "collect/proc/poll.h"
 #include "collect/waits.h"
 #include "collect/zombies.h"
 #include "procfs/cgroup.h"
-#include "procfs/stat.h"
-
-/*
- * For the /proc back end: a process's sleeping threads. /proc names only the innermost function of
- * each, and shows as D also a sleep that SIGKILL would end.
- */
-/* All zeroes is empty. */
-struct proc_waits {
-	struct waits waits;
-	struct buffer status;
-	glob_t threads;
-};
 
 #define STACK_BYTES 1024
 
+struct proc_backend {
+	struct backend base;
+	struct backend_config config;
+	struct poller poller;
+	size_t visited; /* processes of the latest poll */
+	struct zombies zombies;
+	struct waits waits;
+	struct buffer file;
+	glob_t threads;
+	char exe[PATH_MAX];
+	char state[2];
+};
+
 /*
- * What it has to keep. On x86 before Linux 5.16, wchan is always 0, and reading `stack` in its
- * place takes CAP_SYS_ADMIN.
+ * On x86 before Linux 5.16, wchan is always 0, and reading `stack` instead takes CAP_SYS_ADMIN.
+ * This tests init and kthreadd, one of which is almost certainly asleep.
  */
-/* Of these two, init and kthreadd, one is as good as sure to be asleep. */
-static uint64_t proc_waits_capabilities(void)
+static uint64_t capabilities_for_waits(void)
 {
 	struct buffer wchan = { 0 };
 	bool broken = true;
@@ -49,23 +47,15 @@ static uint64_t proc_waits_capabilities(void)
 	return broken ? CAPABILITY(CAP_SYS_ADMIN) : 0;
 }
 
-static void read_thread_file(int64_t pid, int64_t tid, const char *name, char text[STACK_BYTES])
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "/proc/%" PRId64 "/task/%" PRId64 "/%s", pid, tid, name);
-	guard_read_text(pid, path, text, STACK_BYTES);
-}
-
 /* `stack` has lines such as "[<0>] vfs_write+0xc4/0x3e0". The last may have been cut. */
 static void read_frames(int64_t pid, int64_t tid, char frames[STACK_BYTES])
 {
 	char *out = frames;
 
-	read_thread_file(pid, tid, "wchan", frames);
+	proc_read_thread_file(pid, tid, "wchan", frames, STACK_BYTES);
 	if (strcmp(frames, "0") != 0)
 		return;
-	read_thread_file(pid, tid, "stack", frames);
+	proc_read_thread_file(pid, tid, "stack", frames, STACK_BYTES);
 	for (char *line = frames, *end; (end = strchr(line, '\n')); line = end + 1) {
 		char *name = memchr(line, ' ', (size_t)(end - line));
 
@@ -77,60 +67,42 @@ static void read_frames(int64_t pid, int64_t tid, char frames[STACK_BYTES])
 	*out = '\0';
 }
 
-static void add_thread(struct proc_waits *waits, int64_t pid, int64_t tid, bool all,
-		       struct row *row)
+static void add_wait(struct proc_backend *backend, int64_t pid, int64_t tid, struct row *row)
 {
 	struct process_status status;
 	char frames[STACK_BYTES];
 
-	if (buffer_read_file(&waits->status, "/proc/%" PRId64 "/task/%" PRId64 "/status", pid,
+	if (buffer_read_file(&backend->file, "/proc/%" PRId64 "/task/%" PRId64 "/status", pid,
 			     tid) ||
-	    stat_parse_status(waits->status.data, &status) ||
-	    (all ? status.state == 'R' : status.state != 'D'))
+	    stat_parse_status(backend->file.data, &status) ||
+	    (backend->base.all_waits ? status.state == 'R' : status.state != 'D'))
 		return;
 	read_frames(pid, tid, frames);
-	waits_add(&waits->waits,
+	waits_add(&backend->waits,
 		  &(struct wait){ tid, status.state == 'D',
 				  add_known(status.voluntary_switches, status.involuntary_switches),
 				  frames },
 		  row);
 }
 
-/* Under guard_run(). With `all`, not only the threads that are blocked. */
-static void proc_waits_fill_row(struct proc_waits *waits, const struct process_stat *stat, bool all,
-				struct row *row)
+/*
+ * Under guard_run(). Adds the process's blocked threads or, with all_waits, all sleeping ones.
+ * wchan names only the innermost function, and state D includes sleeps that SIGKILL would end.
+ */
+static void add_waits(struct proc_backend *backend, const struct process_stat *stat,
+		      struct row *row)
 {
-	if (all || stat->state == 'D')
-		add_thread(waits, stat->pid, stat->pid, all, row);
+	if (backend->base.all_waits || stat->state == 'D')
+		add_wait(backend, stat->pid, stat->pid, row);
 	if (stat->threads == 1)
 		return;
-	proc_list_threads(&waits->threads, stat->pid);
-	for (size_t i = 0; i < waits->threads.gl_pathc; i++)
-		if (proc_thread_at(&waits->threads, i) != stat->pid)
-			add_thread(waits, stat->pid, proc_thread_at(&waits->threads, i), all, row);
+	proc_list_threads(&backend->threads, stat->pid);
+	for (size_t i = 0; i < backend->threads.gl_pathc; i++)
+		if (proc_thread_at(&backend->threads, i) != stat->pid)
+			add_wait(backend, stat->pid, proc_thread_at(&backend->threads, i), row);
 }
 
-static void proc_waits_free(struct proc_waits *waits)
-{
-	waits_free(&waits->waits);
-	buffer_free(&waits->status);
-	globfree(&waits->threads);
-}
-
-struct proc_backend {
-	struct backend base;
-	struct backend_config config;
-	struct poller poller;
-	size_t visited; /* of its processes */
-	struct zombies zombies;
-	struct proc_waits waits;
-	struct buffer file;
-	glob_t threads;
-	char exe[PATH_MAX];
-	char state[2];
-};
-
-/* The file has only whole ticks; the process's CPU clock has the scheduler's own count. */
+/* /proc/PID/stat has only whole ticks; the process's CPU clock has the scheduler's own count. */
 static int64_t runtime_ns(const struct polled *polled)
 {
 	const struct process_stat *stat = &polled->stat;
@@ -158,7 +130,7 @@ static int list_live(struct backend *base, bool last)
 					     .rss_kb = stat->rss_pages * (getpagesize() / 1024),
 					     .minor_faults = stat->minor_faults });
 	}
-	waits_begin_listing(&backend->waits.waits);
+	waits_begin_listing(&backend->waits);
 	backend->visited = 0;
 	return err;
 }
@@ -201,7 +173,7 @@ static bool read_details(struct proc_backend *backend, const struct polled *poll
 	row->memory.anonymous = status.anonymous;
 	row->memory.swap = status.swap;
 	process->shmem_kb = MAX(status.shmem, 0);
-	if (backend->config.activity) {
+	if (backend->config.options->activity) {
 		proc_activity_fill_row(backend->base.provides, tid, &status, row);
 		row->zombies = zombies_of(&backend->zombies, polled->stat.pid);
 	}
@@ -258,8 +230,8 @@ static bool describe(struct proc_backend *backend, const struct polled *polled,
 	if ((backend->base.provides & HAS_SHARING) && stat->forked_only && !stat->kthread &&
 	    have_same_mm(stat->pid, stat->ppid))
 		row->memory_owner = stat->ppid;
-	if (backend->config.activity && !polled_is_zombie(polled))
-		proc_waits_fill_row(&backend->waits, stat, backend->base.all_waits, row);
+	if (backend->config.options->activity && !polled_is_zombie(polled))
+		add_waits(backend, stat, row);
 	process->exiting = !process->reader_tid && known(row->blocked_tid);
 	if (process->exiting)
 		process->reader_tid = (pid_t)row->blocked_tid;
@@ -295,7 +267,8 @@ static int visit_live(struct backend *base, visit_fn *visit, void *context)
 		struct polled *polled = &backend->poller.poll.processes[backend->visited];
 		struct process process;
 
-		if (polled->watched && (!polled->stat.kthread || backend->config.kthreads) &&
+		if (polled->watched &&
+		    (!polled->stat.kthread || backend->config.options->kthreads) &&
 		    describe_across_exec(backend, polled, &process))
 			err = visit(context, &process);
 	}
@@ -307,7 +280,7 @@ static void close_backend(struct backend *base)
 	struct proc_backend *backend = (struct proc_backend *)base;
 
 	poller_free(&backend->poller);
-	proc_waits_free(&backend->waits);
+	waits_free(&backend->waits);
 	zombies_clear(&backend->zombies);
 	buffer_free(&backend->file);
 	globfree(&backend->threads);
@@ -319,7 +292,7 @@ int backend_open_proc(struct backend **result, const struct backend_config *conf
 {
 	struct proc_backend *backend = xcalloc(1, sizeof(*backend));
 	int err = privilege_keep(COLLECTOR_CAPABILITIES(config) |
-				 (config->activity ? proc_waits_capabilities() : 0));
+				 (config->options->activity ? capabilities_for_waits() : 0));
 
 	backend->base = (struct backend){
 		.list_live = list_live,
@@ -337,7 +310,7 @@ int backend_open_proc(struct backend **result, const struct backend_config *conf
 	}
 	if (backend->poller.own_pids && have_same_mm(getpid(), getpid()))
 		backend->base.provides |= HAS_SHARING;
-	if (config->activity)
+	if (config->options->activity)
 		backend->base.provides |=
 			HAS_HANGS | proc_activity_provides(backend->poller.own_pids);
 	*result = &backend->base;

@@ -4,5 +4,5 @@
 
 #include "collect/proc/poll.h"
 
-/* Of a back end that backend_open_proc() has made. */
+/* `backend` must come from backend_open_proc(). */
 const struct poller *proc_backend_poller(const struct backend *backend);

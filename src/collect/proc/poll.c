@@ -30,7 +30,7 @@ struct polled *poll_find(const struct poll *poll, int64_t pid)
 			   : NULL;
 }
 
-/* The kernel's count wraps round for a process that is older than a time namespace's boot. */
+/* The start time wraps round for a process that is older than a time namespace's boot. */
 static void unwrap_start(struct polled *polled)
 {
 	if (polled->stat.start_ticks > INT64_MAX / NS_PER_TICK)
@@ -52,7 +52,7 @@ bool poller_read_stat(const struct poller *poller, int64_t pid, struct polled *p
 	return true;
 }
 
-/* Turns a poll that has only PIDs into one of the processes that could be read. */
+/* The progress of read_stats(), which fills in a poll's PIDs and drops the unreadable ones. */
 struct polling {
 	const struct poller *poller;
 	struct poll *poll;
@@ -152,8 +152,9 @@ int poller_init(struct poller *poller, const struct backend_config *config)
 		if (!named)
 			continue;
 		named->watched = true;
-		/* Between two polls a daemon would otherwise slip away to init. */
-		if (named->stat.pid == config->command && !prctl(PR_SET_CHILD_SUBREAPER, 1)) {
+		/* Or a daemon could be reparented to init between two polls, and be missed. */
+		if (named->stat.pid == config->options->command.pid &&
+		    !prctl(PR_SET_CHILD_SUBREAPER, 1)) {
 			poller->reaper = named->stat.ppid;
 			poller->command_ticks = named->stat.start_ticks;
 		}
@@ -167,8 +168,8 @@ void poller_free(struct poller *poller)
 }
 
 /*
- * An exec shows in /proc only by what it changes. It all but always moves the environment, since
- * the stack's place is random; and a process may need naming afresh when its Comm changes too.
+ * An exec shows in /proc only by what it changes. It almost always moves the environment, since the
+ * stack's address is random. A change of Comm may need a new program name too.
  */
 uint64_t polled_image(const struct polled *polled)
 {

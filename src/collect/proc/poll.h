@@ -29,18 +29,18 @@ struct poller {
 	int64_t command_ticks;
 };
 
-/* If only some PIDs are wanted, it polls once to find them. Free it even if that fails. */
+/* If only some PIDs are wanted, polls once to find them. Call poller_free() even on failure. */
 int poller_init(struct poller *poller, const struct backend_config *config);
 int poller_poll(struct poller *poller);
 void poller_free(struct poller *poller);
 
-/* NULL if it is not in that poll. */
+/* NULL if the PID is not in the poll. */
 struct polled *poll_find(const struct poll *poll, int64_t pid);
 
 /* Whether a process with this parent and start is an orphan of the command. */
 bool poller_has_adopted(const struct poller *poller, int64_t ppid, int64_t start_ticks);
 
-/* Under guard_run(): the file waits while the process is stuck in an exec. Takes a TID too. */
+/* Under guard_run(): /proc/PID/stat blocks during a stuck exec. `pid` may be a TID. */
 bool poller_read_stat(const struct poller *poller, int64_t pid, struct polled *polled);
 
 static inline bool polled_is_zombie(const struct polled *polled)
@@ -48,7 +48,7 @@ static inline bool polled_is_zombie(const struct polled *polled)
 	return polled->stat.state == 'Z' && polled->stat.threads == 1;
 }
 
-/* A number for what its latest exec has loaded. */
+/* An image number (see collect/naming/images.h) for the process's latest exec. */
 uint64_t polled_image(const struct polled *polled);
 
 /* Replaces the contents of `threads`, which is all zeroes at first. */

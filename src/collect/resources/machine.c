@@ -7,6 +7,8 @@
 #include "collect/resources/readers.h"
 #include "procfs/counters.h"
 
+#define FILE_BYTES 4096
+
 enum machine_file {
 	FILE_MEMINFO,
 	FILE_PRESSURE_CPU,
@@ -15,15 +17,8 @@ enum machine_file {
 	MACHINE_FILES,
 };
 
-/* The files stay open. One that this kernel lacks is -1, and leaves its cells empty. */
-struct machine_files {
-	int fds[MACHINE_FILES];
-};
-
-struct file_text {
-	char bytes[4096];
-};
-
+/* The state is a descriptor for each file. A file that this kernel lacks has -1, and empty cells.
+ */
 static void *open_machine(void)
 {
 	static const char *const paths[MACHINE_FILES] = {
@@ -32,38 +27,38 @@ static void *open_machine(void)
 		"/proc/pressure/memory",
 		"/proc/pressure/io",
 	};
-	struct machine_files *files = xcalloc(1, sizeof(*files));
+	int *fds = xcalloc(MACHINE_FILES, sizeof(*fds));
 
 	for (enum machine_file file = 0; file < MACHINE_FILES; file++)
-		files->fds[file] = open(paths[file], O_RDONLY | O_CLOEXEC);
-	return files;
+		fds[file] = open(paths[file], O_RDONLY | O_CLOEXEC);
+	return fds;
 }
 
 static void close_machine(void *state)
 {
-	struct machine_files *files = state;
+	int *fds = state;
 
 	for (enum machine_file file = 0; file < MACHINE_FILES; file++)
-		if (files->fds[file] >= 0)
-			close(files->fds[file]);
-	free(files);
+		if (fds[file] >= 0)
+			close(fds[file]);
+	free(fds);
 }
 
-/* Empty if the read fails, as it does for /proc/pressure where that is switched off. */
-static const char *read_text(int fd, struct file_text *text)
+/* Empty if the read fails, as it does for /proc/pressure when PSI is switched off. */
+static const char *read_text(int fd, char text[FILE_BYTES])
 {
-	ssize_t got = fd < 0 ? 0 : pread(fd, text->bytes, sizeof(text->bytes) - 1, 0);
+	ssize_t got = fd < 0 ? 0 : pread(fd, text, FILE_BYTES - 1, 0);
 
-	text->bytes[MAX(got, 0)] = '\0';
-	return text->bytes;
+	text[MAX(got, 0)] = '\0';
+	return text;
 }
 
 static int read_machine(void *state, const struct resource_sample *sample)
 {
-	const int *fds = ((const struct machine_files *)state)->fds;
+	const int *fds = state;
 	struct row row = sample->blank;
-	struct file_text text;
-	struct meminfo memory = counters_parse_meminfo(read_text(fds[FILE_MEMINFO], &text));
+	char text[FILE_BYTES];
+	struct meminfo memory = counters_parse_meminfo(read_text(fds[FILE_MEMINFO], text));
 
 	row.busy_ns = sample->stat->busy_ticks * NS_PER_TICK;
 	row.iowait_ns = sample->stat->iowait_ticks * NS_PER_TICK;
@@ -73,10 +68,10 @@ static int read_machine(void *state, const struct resource_sample *sample)
 	row.mem_available = memory.available;
 	row.swap_used = growth_of(memory.swap_free, memory.swap_total);
 	row.slab_unreclaimable = memory.slab_unreclaimable;
-	row.pressure_cpu_us = counters_parse_pressure(read_text(fds[FILE_PRESSURE_CPU], &text));
+	row.pressure_cpu_us = counters_parse_pressure(read_text(fds[FILE_PRESSURE_CPU], text));
 	row.pressure_memory_us =
-		counters_parse_pressure(read_text(fds[FILE_PRESSURE_MEMORY], &text));
-	row.pressure_io_us = counters_parse_pressure(read_text(fds[FILE_PRESSURE_IO], &text));
+		counters_parse_pressure(read_text(fds[FILE_PRESSURE_MEMORY], text));
+	row.pressure_io_us = counters_parse_pressure(read_text(fds[FILE_PRESSURE_IO], text));
 	return sample->take(sample->context, &row);
 }
 

@@ -15,7 +15,7 @@ struct resource_sample {
 
 struct resource_reader {
 	enum row_kind kind;
-	void *(*open)(void); /* returns the state for the other two */
+	void *(*open)(void); /* returns the state for read and close */
 	int (*read)(void *state, const struct resource_sample *sample);
 	void (*close)(void *state);
 };
@@ -24,7 +24,7 @@ struct resource_readers;
 
 struct resource_readers *resource_readers_open(void);
 
-/* Takes NULL too. */
+/* `readers` may be NULL. */
 void resource_readers_close(struct resource_readers *readers);
 
 /* Gives the rows of all resources, the machine's first. */

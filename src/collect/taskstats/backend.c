@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The back end for kernels without BPF: the living from /proc, and every exit from taskstats. */
+/* The back end for kernels without BPF: live processes from /proc, and exits from taskstats. */
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/wait.h>
@@ -11,9 +11,9 @@
 #include "collect/taskstats/relatives.h"
 
 /* An exit that has no row yet. */
-struct pending {
+struct pending_exit {
 	struct relative *process;
-	bool placed; /* its parent has been looked up, and it is watched */
+	bool resolved; /* its parent has been looked up, and it is to have a row */
 	char parent_comm[STAT_COMM_BYTES];
 	uint64_t parent_image;
 };
@@ -24,7 +24,7 @@ struct taskstats_backend {
 	struct backend *proc;
 	struct taskstats_queue queue;
 	struct relatives relatives;
-	struct pending *pending; /* in the order of death */
+	struct pending_exit *pending; /* in the order of death */
 	size_t pending_count;
 	int64_t opened_ns;
 	int64_t lost; /* as of the latest poll */
@@ -40,20 +40,21 @@ static void add_exits(struct taskstats_backend *backend)
 		process->in_use = true;
 		backend->pending = grow_array(backend->pending, backend->pending_count,
 					      sizeof(*backend->pending));
-		backend->pending[backend->pending_count++] = (struct pending){ .process = process };
+		backend->pending[backend->pending_count++] =
+			(struct pending_exit){ .process = process };
 	}
 }
 
 /*
- * Only a poll can learn a Program. If the few runs of a crash loop that a poll happens to see had
- * one, they would be apart from the rest. So it goes only to those that no poll could have missed.
+ * Only a poll can learn a Program. If the few lives of a crash loop that a poll happens to see had
+ * one, they would be grouped apart from the rest. So only lives that no poll could miss get one.
  */
 static uint64_t image_of(const struct taskstats_backend *backend, const struct relative *process)
 {
-	bool brief = process->exit &&
-		     process->exit->sum.end_ns - process->start_ns < backend->config.interval_ns;
+	bool brief = process->exit && process->exit->sum.end_ns - process->start_ns <
+					      backend->config.options->interval_ns;
 
-	return brief && process->pid != backend->config.command ? 0 : process->image;
+	return brief && process->pid != backend->config.options->command.pid ? 0 : process->image;
 }
 
 static bool is_kernel_thread(const struct task_exit *exit)
@@ -61,13 +62,13 @@ static bool is_kernel_thread(const struct task_exit *exit)
 	return exit->ppid == KTHREADD_PID && !exit->peak_rss_kb;
 }
 
-/* Returns whether it is to have a row. */
-static bool place(struct taskstats_backend *backend, struct pending *pending)
+/* Returns whether the exit is to have a row. */
+static bool resolve_parent(struct taskstats_backend *backend, struct pending_exit *pending)
 {
 	struct relative *process = pending->process;
 	struct relative *parent = relatives_parent(&backend->relatives, process);
 
-	pending->placed = true;
+	pending->resolved = true;
 	if (parent) {
 		parent->outlived_child |= !parent->exit;
 		memcpy(pending->parent_comm, parent->comm, sizeof(parent->comm));
@@ -77,12 +78,10 @@ static bool place(struct taskstats_backend *backend, struct pending *pending)
 	process->watched = relatives_is_watched(&backend->relatives,
 						proc_backend_poller(backend->proc), process);
 	return process->watched &&
-	       (backend->config.kthreads || !is_kernel_thread(&process->exit->sum));
+	       (backend->config.options->kthreads || !is_kernel_thread(&process->exit->sum));
 }
 
-/*
- * Those that died during the poll wait for the next, since their parents may have missed this one.
- */
+/* Exits during the poll wait for the next one, since this poll may have missed their parents. */
 static int list_live(struct backend *base, bool last)
 {
 	struct taskstats_backend *backend = (struct taskstats_backend *)base;
@@ -103,10 +102,10 @@ static int list_live(struct backend *base, bool last)
 	backend->lost = taskstats_queue_lost(&backend->queue);
 
 	for (size_t i = 0; i < backend->pending_count; i++) {
-		struct pending *pending = &backend->pending[i];
+		struct pending_exit *pending = &backend->pending[i];
 
 		pending->process->in_use =
-			i >= before_poll || pending->placed || place(backend, pending);
+			i >= before_poll || pending->resolved || resolve_parent(backend, pending);
 		if (pending->process->in_use)
 			backend->pending[kept++] = *pending;
 	}
@@ -159,7 +158,7 @@ static void describe_usage(const struct taskstats_backend *backend, const struct
 	}
 }
 
-static void describe(const struct taskstats_backend *backend, const struct pending *pending,
+static void describe(const struct taskstats_backend *backend, const struct pending_exit *pending,
 		     struct process *process)
 {
 	const struct relative *dead = pending->process;
@@ -200,12 +199,12 @@ static int visit_exits(struct backend *base, visit_fn *visit, void *context)
 	int err = 0;
 
 	for (size_t i = 0; i < backend->pending_count; i++) {
-		const struct pending *pending = &backend->pending[i];
+		const struct pending_exit *pending = &backend->pending[i];
 		int result = VISIT_LATER;
 		struct process process;
 
-		/* One that is blocked on its way out has live rows until it gets on. */
-		if (!err && pending->placed && (!pending->process->blocked || backend->ending)) {
+		/* A process that is blocked while exiting keeps its live rows until it unblocks. */
+		if (!err && pending->resolved && (!pending->process->blocked || backend->ending)) {
 			describe(backend, pending, &process);
 			result = visit(context, &process);
 			err = MIN(result, 0);
@@ -256,7 +255,7 @@ int backend_open_taskstats(struct backend **result, const struct backend_config 
 
 	if (!config->exits)
 		return backend_open_proc(result, config, refusal);
-	if (config->needs_cgroups)
+	if (filter_kinds(&config->options->filter) & (ONLY_CGROUP | ONLY_SERVICE))
 		return refuse(refusal, -EINVAL,
 			      "it does not know the cgroup of a process that exits",
 			      "filter by --comm, --user or -p, and not by --cgroup or --service");

@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * The little of netlink that taskstats needs. Debian has no libmnl that a static binary could
- * link.
- */
+/* The part of netlink that taskstats needs. Debian has no static libmnl. */
 #pragma once
 
 #include <linux/netlink.h>
 
 #include "base/base.h"
 
-/* A socket that never blocks, with room for a storm; or a negative errno. */
+/* A non-blocking socket with a large receive buffer; or a negative errno. */
 int netlink_open(int bus, uint32_t groups);
 
 /* The kernel has sent its answer, or its error, by the time this returns. */
@@ -26,7 +23,7 @@ struct netlink_message {
 	char payload[4096];
 };
 
-/* Returns the error that the kernel sent, if it is one; -EAGAIN if nothing waits. */
+/* Returns the error in an NLMSG_ERROR message, and -EAGAIN if no message waits. */
 int netlink_receive(int fd, int flags, struct netlink_message *message,
 		    struct netlink_span *payload);
 

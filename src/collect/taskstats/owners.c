@@ -12,22 +12,15 @@
 #include "collect/taskstats/netlink.h"
 
 /* A thread of a process that has, or has had, more than one. */
-struct thread {
+struct owned_thread {
 	int32_t tid;
 	int32_t pid;
 	UT_hash_handle hh;
 };
 
-struct thread_owners {
-	int fd;
-	struct thread *threads;
-	bool overflowed;
-	bool listening;
-};
-
 int32_t thread_owners_take(struct thread_owners *owners, int32_t tid)
 {
-	struct thread *thread;
+	struct owned_thread *thread;
 	int32_t pid;
 
 	HASH_FIND(hh, owners->threads, &tid, sizeof(tid), thread);
@@ -41,7 +34,7 @@ int32_t thread_owners_take(struct thread_owners *owners, int32_t tid)
 
 static void set_owner(struct thread_owners *owners, int32_t tid, int32_t pid)
 {
-	struct thread *thread;
+	struct owned_thread *thread;
 
 	HASH_FIND(hh, owners->threads, &tid, sizeof(tid), thread);
 	if (!thread) {
@@ -65,7 +58,7 @@ static void add_event(struct thread_owners *owners, const struct proc_event *eve
 	owners->listening = true;
 	if (event->what != PROC_EVENT_FORK)
 		return;
-	/* A thread that called exec has left its ID behind, with no word of an exit. */
+	/* The ID may be stale: a thread that calls exec gives up its TID without an exit. */
 	thread_owners_take(owners, event->event_data.fork.child_pid);
 	add_task(owners, event->event_data.fork.child_pid, event->event_data.fork.child_tgid);
 }
@@ -136,14 +129,4 @@ void thread_owners_close(struct thread_owners *owners)
 		close(owners->fd);
 	HASH_RELEASE(owners->threads, free);
 	free(owners);
-}
-
-int thread_owners_fd(const struct thread_owners *owners)
-{
-	return owners->fd;
-}
-
-bool thread_owners_overflowed(const struct thread_owners *owners)
-{
-	return owners->overflowed;
 }

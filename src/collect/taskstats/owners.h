@@ -7,19 +7,19 @@
 
 #include "base/base.h"
 
-struct thread_owners;
+struct thread_owners {
+	int fd;
+	struct owned_thread *threads;
+	bool overflowed; /* events were dropped, so some threads are taken for processes */
+	bool listening;
+};
 
-/* Close it even if this fails. */
+/* Call thread_owners_close() even on failure. */
 int thread_owners_open(struct thread_owners **owners);
 void thread_owners_close(struct thread_owners *owners);
-
-int thread_owners_fd(const struct thread_owners *owners);
 
 /* Reads what the connector has sent. */
 void thread_owners_update(struct thread_owners *owners);
 
-/* Returns a thread's process, and forgets the thread. 0 if that has never had another. */
+/* Returns a thread's PID, and forgets the thread. 0 if the process never had a second thread. */
 int32_t thread_owners_take(struct thread_owners *owners, int32_t tid);
-
-/* Whether some threads are not known as such. */
-bool thread_owners_overflowed(const struct thread_owners *owners);

@@ -11,7 +11,7 @@
 
 #define BACKLOG_EXITS 16384
 #define MAX_EXITS 262144 /* 64 MB */
-#define MAX_READS 65536	 /* at one go; more than the socket holds */
+#define MAX_READS 65536	 /* per call; more than the socket holds */
 
 /* With the lock held. */
 static void read_socket(struct taskstats_queue *queue)
@@ -30,16 +30,15 @@ static void read_socket(struct taskstats_queue *queue)
 		eventfd_write(queue->backlog_fd, 1);
 }
 
-static void *run(void *argument)
+static void *keep_socket_empty(void *argument)
 {
 	struct taskstats_queue *queue = argument;
-	int fds[2];
+	const struct thread_owners *owners = queue->socket.owners;
 
-	taskstats_fds(&queue->socket, fds);
 	for (;;) {
 		struct pollfd waits[] = { { queue->stop_fd, POLLIN, 0 },
-					  { fds[0], POLLIN, 0 },
-					  { fds[1], POLLIN, 0 } };
+					  { queue->socket.fd, POLLIN, 0 },
+					  { owners ? owners->fd : -1, POLLIN, 0 } };
 
 		poll(waits, ARRAY_SIZE(waits), -1);
 		if (waits->revents)
@@ -66,7 +65,7 @@ int taskstats_queue_start(struct taskstats_queue *queue)
 	queue->stop_fd = eventfd(0, EFD_CLOEXEC);
 	if (queue->backlog_fd < 0 || queue->stop_fd < 0)
 		return log_errno(errno, "cannot wait for exits");
-	err = thread_start(&queue->thread, run, queue);
+	err = thread_start(&queue->thread, keep_socket_empty, queue);
 	queue->running = !err;
 	return err;
 }

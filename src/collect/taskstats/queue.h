@@ -17,13 +17,13 @@ struct taskstats_queue {
 	int64_t dropped; /* for lack of room in `sums` */
 	__u64 dead_threads[DEAD_THREADS];
 
-	int backlog_fd; /* readable while so many wait that a sample should be taken */
+	int backlog_fd; /* readable while so many exits wait that a sample is due */
 	int stop_fd;
 	pthread_t thread;
 	bool running;
 };
 
-/* Close it even if this fails. Start it once the capabilities have been given up. */
+/* Close the queue even if opening fails. Start it after the capabilities have been dropped. */
 int taskstats_queue_open(struct taskstats_queue *queue, struct refusal *refusal);
 int taskstats_queue_start(struct taskstats_queue *queue);
 void taskstats_queue_close(struct taskstats_queue *queue);
@@ -31,7 +31,7 @@ void taskstats_queue_close(struct taskstats_queue *queue);
 /* As exit_sums_take(), with all that the kernel has sent so far. */
 struct process_exit *taskstats_queue_take(struct taskstats_queue *queue);
 
-/* After that: forgets the threads, dead before `polled_ns`, of processes that the poll lacks. */
+/* After a take: forgets threads that died before `polled_ns` and whose process is not in `poll`. */
 void taskstats_queue_sweep(struct taskstats_queue *queue, const struct poll *poll,
 			   int64_t polled_ns);
 

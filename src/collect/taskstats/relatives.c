@@ -27,7 +27,7 @@ static struct relative *add(struct relatives *relatives, int32_t pid, int64_t st
 	return added;
 }
 
-/* With those that had its PID before. */
+/* Also frees the processes that had its PID before. */
 static void relative_free(struct relative *relative)
 {
 	for (struct relative *former; relative; relative = former) {
@@ -59,7 +59,7 @@ void relatives_next_round(struct relatives *relatives)
 	}
 }
 
-/* A process is heard of as it begins to exit, and stays in /proc until it is reaped. */
+/* taskstats reports a process as it begins to exit, and /proc lists it until it is reaped. */
 static bool is_same(const struct relative *relative, const struct polled *polled)
 {
 	return relative->start_ns == polled->stat.start_ticks * NS_PER_TICK ||

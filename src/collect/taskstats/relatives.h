@@ -2,7 +2,7 @@
 /*
  * The processes of the latest polls of /proc, and those that taskstats says have just ended. An
  * exit gives only its parent's PID. That parent is in the poll that follows, or it has ended too
- * and is heard of after its child: either way it is in this table by then.
+ * and is reported after its child: either way it is in this table by then.
  */
 #pragma once
 
@@ -12,18 +12,18 @@
 struct relative {
 	int32_t pid;
 	int32_t ppid;
-	int64_t start_ns; /* a poll's, if one has seen it, so that all its rows have the same */
+	int64_t start_ns; /* from a poll if one saw it, so that all its rows agree */
 	char comm[STAT_COMM_BYTES];
 	uint64_t image; /* 0 unless a poll has seen it under this name */
 	bool watched;
 	bool zombie;		   /* no exit is to come for it */
-	bool blocked;		   /* in the latest poll */
+	bool blocked;		   /* in state D in the latest poll */
 	bool outlived_child;	   /* a poll has seen it alive after a child's end */
-	bool in_use;		   /* the caller's to set: keep it for now */
+	bool in_use;		   /* set by the caller, to keep this entry */
 	struct process_exit *exit; /* or NULL */
 
-	int64_t round;		 /* the latest in which it was seen */
-	struct relative *former; /* the one that had its PID before */
+	int64_t round;		 /* the latest round in which it was seen */
+	struct relative *former; /* the process that had this PID before */
 	UT_hash_handle hh;
 };
 
@@ -33,20 +33,20 @@ struct relatives {
 	int64_t round;
 };
 
-/* Begins a round, and forgets those that the last two have not seen. */
+/* Begins a round, and forgets the processes that the last two rounds have not seen. */
 void relatives_next_round(struct relatives *relatives);
 void relatives_add_poll(struct relatives *relatives, const struct poll *poll);
 
-/* Takes the exit over. */
+/* Takes ownership of `exit`. */
 struct relative *relatives_add_exit(struct relatives *relatives, struct process_exit *exit);
 
-/* Once every exit from before the poll's end has been added. */
+/* Marks the poll's zombies. Call once every exit from before the poll's end has been added. */
 void relatives_close_zombies(struct relatives *relatives, const struct poll *poll);
 
 /* NULL if it is not known. */
 struct relative *relatives_parent(const struct relatives *relatives, const struct relative *child);
 
-/* By the polls, or by its ancestors. */
+/* Whether a poll marked the process as watched or, with `follow`, one of its ancestors. */
 bool relatives_is_watched(const struct relatives *relatives, const struct poller *poller,
 			  const struct relative *process);
 void relatives_free(struct relatives *relatives);

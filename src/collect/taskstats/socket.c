@@ -14,7 +14,6 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "collect/taskstats/netlink.h"
-#include "collect/taskstats/owners.h"
 
 #define VALUE_BYTES 32
 #define FIRST_VERSION_WITH_TGID 12 /* Linux 5.19 */
@@ -29,7 +28,7 @@ struct message {
 	uint16_t family;
 };
 
-/* -EAGAIN if none waits. With MSG_PEEK it stays there. */
+/* -EAGAIN if no message waits. With MSG_PEEK the message stays in the socket. */
 static int receive(const struct taskstats_socket *socket, int flags, struct message *message)
 {
 	struct netlink_span attributes, thread, group;
@@ -86,7 +85,7 @@ static int find_family(const struct taskstats_socket *socket, uint16_t *family)
 	return err;
 }
 
-/* This process's own figures show which of them the kernel fills in. */
+/* Asks for this process's own taskstats, which show the version and the fields that are filled. */
 static int find_version(struct taskstats_socket *socket, uint16_t family, uint16_t *version)
 {
 	const uint32_t pid = (uint32_t)getpid();
@@ -106,9 +105,7 @@ static void *do_nothing(void *argument)
 	return argument;
 }
 
-/*
- * In a network namespace the kernel agrees, and then sends nothing. So let a thread exit, and see.
- */
+/* In a network namespace, registering succeeds but nothing is sent. So test with a thread exit. */
 static int listen_to_all_cpus(const struct taskstats_socket *socket, uint16_t family)
 {
 	struct message first;
@@ -127,7 +124,7 @@ static int listen_to_all_cpus(const struct taskstats_socket *socket, uint16_t fa
 	return receive(socket, MSG_PEEK, &first);
 }
 
-static int explain(struct refusal *refusal, int err)
+static int explain_failure(struct refusal *refusal, int err)
 {
 	if (err == -ENOENT || err == -EPROTONOSUPPORT || err == -EAFNOSUPPORT)
 		return refuse(refusal, err,
@@ -155,7 +152,7 @@ int taskstats_open(struct taskstats_socket *socket, struct refusal *refusal)
 	if (!err)
 		err = find_version(socket, family, &version);
 	if (err)
-		return explain(refusal, err);
+		return explain_failure(refusal, err);
 	if (version == BROKEN_VERSION)
 		return refuse(refusal, -EPROTO, "this kernel has its broken version 15",
 			      "use Linux 6.15 or later");
@@ -165,7 +162,7 @@ int taskstats_open(struct taskstats_socket *socket, struct refusal *refusal)
 			"before Linux 5.19 it needs the process connector, to tell threads apart",
 			"build the kernel with CONFIG_PROC_EVENTS=y, and run in the host's network namespace");
 	err = listen_to_all_cpus(socket, family);
-	return err ? explain(refusal, err) : 0;
+	return err ? explain_failure(refusal, err) : 0;
 }
 
 void taskstats_close(struct taskstats_socket *socket)
@@ -173,12 +170,6 @@ void taskstats_close(struct taskstats_socket *socket)
 	if (socket->fd >= 0)
 		close(socket->fd);
 	thread_owners_close(socket->owners);
-}
-
-void taskstats_fds(const struct taskstats_socket *socket, int fds[2])
-{
-	fds[0] = socket->fd;
-	fds[1] = socket->owners ? thread_owners_fd(socket->owners) : -1;
 }
 
 /*
@@ -265,8 +256,7 @@ int64_t taskstats_dropped(const struct taskstats_socket *socket)
 {
 	uint32_t memory[SK_MEMINFO_VARS] = { 0 };
 	socklen_t bytes = sizeof(memory);
-	bool overflowed =
-		socket->overflowed || (socket->owners && thread_owners_overflowed(socket->owners));
+	bool overflowed = socket->overflowed || (socket->owners && socket->owners->overflowed);
 
 	getsockopt(socket->fd, SOL_SOCKET, SO_MEMINFO, memory, &bytes);
 	return MAX(memory[SK_MEMINFO_DROPS], (int64_t)overflowed);

@@ -3,24 +3,22 @@
 #pragma once
 
 #include "collect/backend.h"
+#include "collect/taskstats/owners.h"
 #include "collect/taskstats/task_exit.h"
 
 struct taskstats_socket {
 	int fd;
 	struct thread_owners *owners; /* only where a message does not name the process */
-	bool has_runtime;	      /* CONFIG_TASK_DELAY_ACCT: and waiting */
+	bool has_runtime;	      /* and wait time; both need CONFIG_TASK_DELAY_ACCT */
 	bool overflowed;
 	int64_t empty_ns; /* when it last had nothing to read */
 };
 
-/* That takes CAP_NET_ADMIN. Close it even if this fails. */
+/* Needs CAP_NET_ADMIN. Call taskstats_close() even on failure. */
 int taskstats_open(struct taskstats_socket *socket, struct refusal *refusal);
 void taskstats_close(struct taskstats_socket *socket);
 
-/* When either is readable, call taskstats_read(). The second is -1 on most kernels. */
-void taskstats_fds(const struct taskstats_socket *socket, int fds[2]);
-
-/* Returns false if nothing waits. */
+/* Call when `fd` or `owners->fd` is readable. Returns false if no message waits. */
 bool taskstats_read(struct taskstats_socket *socket, struct task_exit *thread);
 
 /* Messages that the kernel had no room for: one for each thread, of any process. */

@@ -64,7 +64,7 @@ static void remove_from_table(struct exit_sums *sums, struct process_exit *proce
 	process->in_table = false;
 }
 
-/* Of threads that exit together, the one that the kernel calls the last can be heard of first. */
+/* Of threads that exit together, the one that the kernel calls the last can be reported first. */
 static bool is_straggler(const struct process_exit *process, const struct task_exit *thread)
 {
 	return thread->threaded && !thread->last && thread->start_ns < process->sum.end_ns;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What taskstats tells of a thread's end, and how those of one process add up to its own. */
+/* What taskstats reports of a thread's exit, and how a process's threads add up to its own. */
 #pragma once
 
 #include "base/hash.h"
@@ -10,7 +10,7 @@ struct task_exit {
 	int32_t ppid;
 	uint32_t uid;
 	int status;	  /* as from wait() */
-	bool last;	  /* of its process */
+	bool last;	  /* the last thread of its process */
 	bool threaded;	  /* its process has had other threads */
 	bool signalled;	  /* a signal ended it, and not an oops or a seccomp filter */
 	bool forked_only; /* it has not called exec */
@@ -48,17 +48,17 @@ struct process_exit {
 
 /* All zeroes is empty. */
 struct exit_sums {
-	struct process_exit *table; /* by PID: those of which a thread has ended */
-	struct process_exit *first; /* those that have ended altogether, in that order */
+	struct process_exit *table; /* by PID: processes of which some thread has ended */
+	struct process_exit *first; /* processes that have ended, in order of death */
 	struct process_exit *last;
 	size_t ended;
 };
 
 void exit_sums_add(struct exit_sums *sums, const struct task_exit *thread);
 
-/* Hands over those that have ended, linked by `next`, for the caller to free(). */
+/* Hands over the processes that have ended, linked by `next`, for the caller to free(). */
 struct process_exit *exit_sums_take(struct exit_sums *sums);
 
-/* Forgets the threads of a process that is gone, though its end was never heard of. */
+/* Forgets the threads of a process that is gone, though its exit was never reported. */
 void exit_sums_forget(struct exit_sums *sums, struct process_exit *process);
 void exit_sums_free(struct exit_sums *sums);

@@ -24,7 +24,7 @@
 #define RETURN(action) BPF_STMT(BPF_RET | BPF_K, action)
 #define ALLOW(name) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##name, 0, 1), RETURN(SECCOMP_RET_ALLOW)
 
-/* The rest fail, and do not kill: libdw tries to open files of its own accord, and does without. */
+/* Other calls fail rather than kill: libdw tries to open files itself, and copes with failure. */
 static int filter_system_calls(void)
 {
 	struct sock_filter steps[] = {
@@ -67,8 +67,8 @@ static int lower_limit(__rlimit_resource_t resource, rlim_t wanted)
 	return setrlimit(resource, &limit);
 }
 
-/* The recorder has made itself the OOM killer's last choice, and this is to be its first. */
-static void invite_oom_killer(void)
+/* The recorder makes itself the OOM killer's last choice. The helper should be the first. */
+static void raise_oom_score(void)
 {
 	int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 
@@ -76,8 +76,8 @@ static void invite_oom_killer(void)
 		dprintf(fd, "1000");
 }
 
-/* They come to the recorder's whole group or unit, and its closing sample still needs this. */
-static void ignore_requests_to_end(void)
+/* These go to the recorder's whole group or unit, but the last sample still needs the helper. */
+static void block_termination_signals(void)
 {
 	static const int signals[] = {
 		SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM
@@ -92,10 +92,10 @@ static void ignore_requests_to_end(void)
 
 int confine(void)
 {
-	ignore_requests_to_end();
+	block_termination_signals();
 	prctl(PR_SET_NAME, HELPER_COMM);
-	invite_oom_killer();
-	/* Not dumpable either, since a core_pattern that is a pipe ignores the limit. */
+	raise_oom_score();
+	/* Also not dumpable, since a core_pattern that is a pipe ignores RLIMIT_CORE. */
 	if (syscall(SYS_close_range, HELPER_SOCKET + 1, ~0U, 0) || chdir("/") ||
 	    lower_limit(RLIMIT_AS, ADDRESS_SPACE_BYTES) || lower_limit(RLIMIT_CPU, CPU_SECONDS) ||
 	    lower_limit(RLIMIT_CORE, 0) || lower_limit(RLIMIT_FSIZE, 0) || privilege_keep(0) ||

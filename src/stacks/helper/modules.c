@@ -17,8 +17,8 @@ static void write_hex(char hex[2 * BUILD_ID_BYTES + 1], const void *bytes, ssize
 }
 
 /*
- * libdw calls this for a module's debug file, and then once more if that refers to a file that dwz
- * has made of what several have in common. Its own callbacks would search, and ask debuginfod.
+ * libdw calls this for a module's debug file, and then once more if that refers to a shared file
+ * made by dwz. libdw's own callbacks would search, and ask debuginfod.
  */
 static int ask_for_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
 			      const char *file, const char *link, GElf_Word crc, char **found)

@@ -2,7 +2,7 @@
 #include "stacks/helper/names.h"
 
 #include <dwarf.h>
-/* It declares an xcalloc() and an xstrdup() of its own. The demanglers use neither. */
+/* demangle.h declares an xcalloc() and an xstrdup() of its own. The demanglers use neither. */
 #define xcalloc libiberty_xcalloc
 #define xstrdup libiberty_xstrdup
 #include <libiberty/demangle.h>
@@ -13,13 +13,11 @@
 #include "model/stack.h"
 
 #define MAX_SCOPES 64
-#define MAX_REMEMBERED 2048
+#define MAX_CACHED_NAMES 2048
 
-/*
- * Reading the C library's debug file takes some 50 ms, and most stacks have the same frames there.
- */
-struct remembered {
-	struct remembered_key {
+/* Cached because libc's debug file takes some 50 ms to read, and most stacks share its frames. */
+struct cached_name {
+	struct name_key {
 		struct file_id file;
 		uint64_t address;
 		uint64_t name_hash;
@@ -29,7 +27,7 @@ struct remembered {
 	char frames[];
 };
 
-static struct remembered *remembered;
+static struct cached_name *name_cache;
 
 /* Without the version of `free@GLIBC_2.2.5`, or the compiler's suffix in `parse.cold`. */
 static char *readable_name(const char *symbol)
@@ -138,7 +136,7 @@ static void move_to_caller(struct frame *frame, Dwarf_Die *unit, Dwarf_Die *inli
 	frame->line = (int64_t)line;
 }
 
-/* Leaves in `frame` the line of the function that they were inlined into. */
+/* Writes the inlined frames at `address`, and leaves the outer function's line in `frame`. */
 static void write_inlined(struct buffer *out, struct named_address *named, struct frame *frame,
 			  Dwfl_Module *module, uint64_t address)
 {
@@ -179,24 +177,24 @@ static struct named_address look_up(const struct module *module, uint64_t addres
 
 struct named_address names_find(const struct module *module, uint64_t address)
 {
-	struct remembered_key key;
+	struct name_key key;
 	struct named_address named;
-	struct remembered *entry;
+	struct cached_name *cached;
 
 	if (!module || !module->dwfl)
 		return look_up(module, address);
-	key = (struct remembered_key){ module->mapping->file, address - module->bias,
-				       text_hash(mapping_name(module->mapping)) };
-	HASH_FIND(hh, remembered, &key, sizeof(key), entry);
-	if (entry)
-		return entry->named;
-	if (HASH_COUNT(remembered) == MAX_REMEMBERED)
-		HASH_RELEASE(remembered, free);
+	key = (struct name_key){ module->mapping->file, address - module->bias,
+				 text_hash(mapping_name(module->mapping)) };
+	HASH_FIND(hh, name_cache, &key, sizeof(key), cached);
+	if (cached)
+		return cached->named;
+	if (HASH_COUNT(name_cache) == MAX_CACHED_NAMES)
+		HASH_RELEASE(name_cache, free);
 	named = look_up(module, address);
-	entry = xcalloc(1, sizeof(*entry) + named.bytes);
-	named.frames = memcpy(entry->frames, named.frames, named.bytes);
-	entry->key = key;
-	entry->named = named;
-	HASH_ADD(hh, remembered, key, sizeof(key), entry);
+	cached = xcalloc(1, sizeof(*cached) + named.bytes);
+	named.frames = memcpy(cached->frames, named.frames, named.bytes);
+	cached->key = key;
+	cached->named = named;
+	HASH_ADD(hh, name_cache, key, sizeof(key), cached);
 	return named;
 }

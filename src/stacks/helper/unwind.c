@@ -54,9 +54,7 @@ static void add_frames(struct walk *walk, const struct module *module, uint64_t 
 				    FRAME_SEPARATOR, frame);
 	if (!named.has_function && !walk->cut)
 		add_build_id(walk->answer, module);
-	/*
-	 * Without its file, nothing says where the caller's frame is. A JIT keeps frame pointers.
-	 */
+	/* A module cannot be unwound without its file. JIT code has frame pointers. */
 	walk->cut |= module && !module->dwfl && mapping_name(module->mapping);
 }
 
@@ -69,9 +67,7 @@ static int take_frame(Dwfl_Frame *frame, void *context)
 
 	if (!dwfl_frame_pc(frame, &pc, &interrupted))
 		return DWARF_CB_ABORT;
-	/*
-	 * A return address can lie in the next line, or the next function. The call is before it.
-	 */
+	/* A return address can be in the next line or function, so step back into the call. */
 	pc -= !interrupted;
 	module = modules_find(walk->modules, pc);
 	if (module)
@@ -100,17 +96,17 @@ static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *co
 
 static bool set_registers(Dwfl_Thread *thread, void *context)
 {
-	/*
-	 * For each of DWARF's numbers, the place in struct user_regs_struct. On arm64 they agree.
-	 */
-	static const size_t x86_places[] = { 10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0 };
+	/* The index in struct user_regs_struct of each DWARF register. On arm64 they agree. */
+	static const size_t x86_indices[] = {
+		10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0
+	};
 	const struct walk *walk = context;
 	const struct stack_record *stack = walk->modules->stack;
-	unsigned int count = IS_X86 ? ARRAY_SIZE(x86_places) : ARM64_PC;
+	unsigned int count = IS_X86 ? ARRAY_SIZE(x86_indices) : ARM64_PC;
 	Dwarf_Word words[REGISTER_WORDS];
 
 	for (size_t i = 0; i < count; i++)
-		words[i] = stack->registers[IS_X86 ? x86_places[i] : i];
+		words[i] = stack->registers[IS_X86 ? x86_indices[i] : i];
 	words[IS_X86 ? DWARF_X86_SP : ARM64_SP] = walk->sp;
 	if (IS_X86)
 		words[count++] = walk->pc;
@@ -138,7 +134,7 @@ void unwind(struct modules *modules, struct answer *answer)
 	const struct module *module;
 
 	*answer = (struct answer){ .kind = ANSWER_FRAMES };
-	/* A call through a bad pointer. Whoever made it is still where the call has left it. */
+	/* A call through a bad pointer: start from the return address that the call has left. */
 	if (!modules_find(modules, walk.pc)) {
 		add_frames(&walk, NULL, walk.pc);
 		walk.pc = raw_stack_return_address(stack) - 1;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From registers and a stack's bytes to frames, by the tables that exceptions use. */
+/* From registers and a stack's bytes to frames, by the DWARF call frame information. */
 #pragma once
 
 #include "stacks/helper/modules.h"
