@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * Filling in a process_record. Functions that are not static are so on purpose: the verifier
- * checks them once, and not again for each turn of the loop that calls them.
+ * Filling in a process_record. Some functions are global on purpose: the verifier checks a global
+ * function once, and not again for each turn of the loop that calls it.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 #define PATH_TICKS 4
 #define FD_CHUNK_WORDS 16ULL
 
-/* A path holds for as long as these three numbers are the same. */
+/* A cached path is valid while `node`, `check` and `epoch` stay the same. */
 struct known_path {
 	__u64 node;
 	__u64 check;
@@ -25,14 +25,14 @@ struct scratch {
 	struct process_record record;
 	char text[PATHS_BYTES + NAME_BYTES + ARGS_BYTES + 8];
 	__u64 used;
-	__u64 node; /* where a walk towards the root stands */
+	__u64 node; /* the position of a walk towards the root */
 	__u64 mount;
 	__u64 mount_root;
 	/* The two paths at the start of `text`, which the next process often shares. */
 	struct known_path exe;
 	__u64 exe_dentry;
 	struct known_path cgroup;
-	/* Where a walk through the bitmap of open files stands. */
+	/* The position of a walk through the bitmap of open files. */
 	struct {
 		__u64 next;
 		__u64 left;
@@ -168,7 +168,7 @@ __noinline int add_cpu_parts(struct rss_sum *sum, __u32 cpu)
 
 	if (!sum || !sum->parts[0])
 		return 0;
-	/* Since 6.6 they are allocated together. */
+	/* Since 6.6 the counters are allocated together. */
 	if (sum->parts[1] == sum->parts[0] + 4 && sum->parts[2] == sum->parts[0] + 8 &&
 	    sum->parts[3] == sum->parts[0] + 12)
 		bpf_probe_read_kernel(parts, sizeof(parts), (void *)(sum->parts[0] + offset));
@@ -234,7 +234,7 @@ static __always_inline void describe_memory(struct scratch *scratch, struct task
 	describe_counters(record, task, mm);
 }
 
-/* Returns whether that is what it was already. */
+/* Returns whether the cached path is still valid. */
 static __always_inline bool set_known_path(struct known_path *path, __u64 node, __u64 check,
 					   __u64 epoch)
 {
@@ -278,7 +278,7 @@ static __always_inline void describe_paths(struct scratch *scratch, struct task_
 	scratch->used = scratch->exe.bytes + scratch->cgroup.bytes;
 }
 
-/* Starts a record with what the living and the dying have in common. */
+/* Starts a record with what live rows and exits have in common. */
 static __always_inline struct scratch *describe(struct task_struct *task, __u32 owner)
 {
 	struct scratch *scratch = bpf_map_lookup_elem(&scratch_buffers, &owner);

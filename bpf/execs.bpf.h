@@ -77,7 +77,7 @@ static __always_inline void note_earlier_peak(struct task_struct *task, struct p
 	proc->known_maxrss = maxrss;
 }
 
-/* Does nothing the second time for one exec. */
+/* Does nothing if the other exec hook has handled this exec. */
 static __always_inline void note_exec(struct task_struct *task, struct linux_binprm *binprm,
 				      struct proc *proc, __u32 hook)
 {
@@ -86,7 +86,7 @@ static __always_inline void note_exec(struct task_struct *task, struct linux_bin
 	if (proc->image_exec_id == (__u32)task->self_exec_id)
 		return;
 	image = new_image();
-	/* The record first, so that it is in the ring before any that has this image. */
+	/* Send first, so that the exec is in the ring before any record with this image. */
 	if (settings.exits && !send_exec(task, binprm, image, hook))
 		__sync_fetch_and_add(&losses.execs, 1);
 	note_earlier_peak(task, proc);

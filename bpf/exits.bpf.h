@@ -74,7 +74,7 @@ static __always_inline __u64 runtime_so_far_ns(struct task_struct *task)
 	return task->pid == task->tgid ? sum : sum + task->group_leader->se.sum_exec_runtime;
 }
 
-/* Makes a record that describe() has begun an exit event. */
+/* Turns the record that describe() has begun into an exit event. */
 static __always_inline void describe_exit(struct scratch *scratch, struct task_struct *task,
 					  const struct proc *proc)
 {
@@ -142,7 +142,7 @@ static __noinline int report_process(__u32 owner)
 	__u32 stage, before;
 
 	if (!proc) {
-		/* By its SIGCHLD, an exit may have been reported and its entry dropped. */
+		/* By the time of SIGCHLD, the exit may be reported and its entry dropped. */
 		if (owner == SCRATCH_EXIT_SIGNAL || !is_wanted(task, leader->real_parent))
 			return 0;
 		add_proc(task, proc_of_older(task));

@@ -41,12 +41,12 @@ static __always_inline void forget_fault(struct task_struct *task)
 {
 	__u64 key = (__u64)task;
 
-	/* Every task comes by here. A lookup takes no lock, and nearly always finds nothing. */
+	/* This runs for every task. A lookup takes no lock, and nearly always finds nothing. */
 	if (any_fault_handled && bpf_map_lookup_elem(&faults, &key))
 		bpf_map_delete_elem(&faults, &key);
 }
 
-/* A 32-bit program's frame has ip and, three words on, sp on x86; on Arm sp and, two on, ip. */
+/* In a 32-bit signal frame, sp is three words after ip on x86; on Arm, ip is two after sp. */
 __noinline int holds_saved_registers_32(__u64 from, __u32 sp, __u32 ip)
 {
 	__u32 words[2 * (SCAN_WORDS + SCAN_OVERLAP_WORDS)];
@@ -156,7 +156,8 @@ static __always_inline struct k_sigaction *action_for(struct task_struct *task, 
 
 /*
  * On arm64 a call pushes nothing, so a program can go on and leave the stack at the fault as it
- * was. The mask then tells: a handler that unblocks its signal, as a JVM's does, also sets another.
+ * was. The signal mask then shows that the handler has returned: a handler that unblocks its
+ * signal, as a JVM's does, also sets another.
  */
 static __always_inline bool has_restored_mask(const struct fault *fault)
 {
@@ -168,7 +169,7 @@ static __always_inline bool has_restored_mask(const struct fault *fault)
 	       fault->blocking_handler == (__u64)BPF_CORE_READ(action, sa.sa_handler);
 }
 
-/* `fatal` has its ip and its address. */
+/* `fatal` must have fault_ip and fault_addr set. */
 static __always_inline void remember_fault(const struct fatal_signal *fatal,
 					   struct k_sigaction *action)
 {
@@ -182,7 +183,7 @@ static __always_inline void remember_fault(const struct fatal_signal *fatal,
 	if (fault_being_handled())
 		return;
 	any_fault_handled = true;
-	/* In place, since it is too large for the BPF stack. */
+	/* Filled in within the map, since a struct fault is too large for the BPF stack. */
 	bpf_map_update_elem(&faults, &key, &no_fault, BPF_ANY);
 	fault = latest_fault();
 	if (!fault)

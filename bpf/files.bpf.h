@@ -8,7 +8,7 @@
 #define CHUNKS_PER_BATCH 32
 #define MAX_FD_BATCHES 32 /* a million descriptors, which is the default of fs.nr_open */
 
-/* BPF has no instruction for it. This adds up bits in pairs, then in fours, and then in bytes. */
+/* BPF has no popcount instruction. This adds up bits in pairs, then in fours, then in bytes. */
 static __always_inline __u64 count_bits(__u64 word)
 {
 	word -= word >> 1 & 0x5555555555555555;
@@ -17,7 +17,7 @@ static __always_inline __u64 count_bits(__u64 word)
 	return word * 0x0101010101010101 >> 56;
 }
 
-/* This and the next return whether any descriptors remain. */
+/* Returns whether any descriptors remain, as count_fd_batch() does. */
 __noinline int count_fd_chunk(struct scratch *scratch)
 {
 	__u64 fds;

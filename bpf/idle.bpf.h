@@ -7,7 +7,7 @@
 
 #include "procs.bpf.h"
 
-/* By the lowest bits of the PID. Two processes with one place are simply described each time. */
+/* Indexed by the low bits of the PID. Two processes in one slot are described every time. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, SIGNATURES);
@@ -15,7 +15,7 @@ struct {
 	__type(value, __u64);
 } signatures SEC(".maps");
 
-/* User space changes it to have every process described again. */
+/* User space changes the salt to have every process described again. */
 __u64 signature_salt;
 
 static __always_inline __u64 stir(__u64 hash, __u64 word)
@@ -31,7 +31,7 @@ static __always_inline __u64 *signature_place(struct task_struct *task)
 	return settings.signatures ? bpf_map_lookup_elem(&signatures, &index) : NULL;
 }
 
-/* The shared counts alone, which miss a change of a few pages. */
+/* Hashes only the shared RSS counts, which miss a change of a few pages. */
 static __always_inline __u64 stir_memory(__u64 hash, struct task_struct *task)
 {
 	struct mm_struct *mm = task->mm;
@@ -46,8 +46,8 @@ static __always_inline __u64 stir_memory(__u64 hash, struct task_struct *task)
 }
 
 /*
- * Of its runtime, and of what others can do to a process while it sleeps: take its pages, move it
- * to another cgroup, or leave it to another parent. 0 if it has threads, or is not asleep.
+ * A hash of the process's runtime, and of what can change while it sleeps: its pages, its cgroup
+ * and its parent. 0 if it has threads, is a kernel thread, or is not asleep.
  */
 static __always_inline __u64 signature_of(struct task_struct *task)
 {

@@ -14,7 +14,7 @@
  */
 #define READ(typed, pointer, field) ((typed) ? (pointer)->field : BPF_CORE_READ(pointer, field))
 
-/* 6.15 renamed the field when it came under RCU. */
+/* 6.15 renamed `parent` to `__parent` when it came under RCU. */
 static __always_inline struct kernfs_node *kernfs_parent(struct kernfs_node *node)
 {
 	if (bpf_core_field_exists(node->__parent))
@@ -45,7 +45,7 @@ static __always_inline void read_atomic_rss(struct task_struct *task, struct mm_
 		pages[i] += held[i];
 }
 
-/* By the OOM reaper or process_mrelease(). 6.18 made the flags a bitmap. */
+/* Whether the OOM reaper or process_mrelease() took the pages. 6.18 made mm->flags a bitmap. */
 static __always_inline bool mm_was_reaped(struct mm_struct *mm)
 {
 	unsigned long flags = 0;
@@ -57,7 +57,7 @@ static __always_inline bool mm_was_reaped(struct mm_struct *mm)
 	return flags >> MMF_UNSTABLE & 1;
 }
 
-/* The field came in 5.16. */
+/* signal->core_state came in 5.16. */
 static __always_inline bool is_dumping_core(struct signal_struct *signal, bool typed)
 {
 	return bpf_core_field_exists(signal->core_state) && READ(typed, signal, core_state);
@@ -75,13 +75,13 @@ static __always_inline bool counts_waiting(void)
 	return bpf_core_field_exists(struct task_struct, sched_info.run_delay);
 }
 
-/* The helper came in 5.17. */
+/* bpf_find_vma() came in 5.17. */
 static __always_inline bool can_find_vma(void)
 {
 	return bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_find_vma);
 }
 
-/* The field was renamed in 6.6, and split in 6.11. Since 6.13 its top bit is a flag. */
+/* i_ctime was renamed in 6.6, and split in 6.11. Since 6.13 the nanoseconds' top bit is a flag. */
 static __always_inline void read_ctime(struct inode *inode, __u64 *seconds, __u32 *ns)
 {
 	struct inode___renamed *renamed = (void *)inode;

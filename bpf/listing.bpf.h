@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The live processes: each read of this iterator gives one record for each. */
+/* The live processes: an iterator that writes one record for each. */
 #pragma once
 
 #include "exits.bpf.h"
@@ -38,7 +38,7 @@ static __always_inline void list_if_zombie(struct seq_file *seq, struct task_str
 {
 	struct zombie_record record = { .kind = RECORD_ZOMBIE };
 
-	/* A main thread that has exited is in that state too, but cannot be reaped yet. */
+	/* A main thread that has exited is EXIT_ZOMBIE too, but cannot be reaped yet. */
 	if (task->exit_state != EXIT_ZOMBIE || task->signal->nr_threads != 1)
 		return;
 	record.ppid = visible_pid(task->real_parent);
@@ -46,7 +46,7 @@ static __always_inline void list_if_zombie(struct seq_file *seq, struct task_str
 		bpf_seq_write(seq, &record, sizeof(record));
 }
 
-/* Returns whether the process is idle, and has had its record. */
+/* Writes an idle_record if the process is idle, and returns whether it did. */
 static __always_inline bool list_if_idle(struct seq_file *seq, struct task_struct *task,
 					 __u64 signature)
 {
@@ -103,7 +103,7 @@ int list_processes(struct bpf_iter__task *ctx)
 	if (!table_seeded && settings.command_pid && visible_pid(task) == settings.command_pid)
 		command_tgid = task->tgid;
 	if (table_seeded && !settings.selective) {
-		/* Everyone is watched, so `procs` need not be asked: that is a cache miss. */
+		/* Every process is watched, so skip the lookup in `procs`, a cache miss. */
 		if (!is_wanted(task, task))
 			return 0;
 	} else if (!find_proc(task)) {

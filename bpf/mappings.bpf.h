@@ -21,7 +21,7 @@ static __always_inline void read_file_id(struct file_id *id, struct file *file)
 	read_ctime(inode, &id->ctime_s, &id->ctime_ns);
 }
 
-/* Returns the parent; or 0 at the top, and when the path is full. */
+/* Returns the parent dentry; or 0 at the root, and when the path is full. */
 __noinline __u64 append_mapping_name(struct mapping *mapping, __u64 address)
 {
 	struct dentry *dentry = (void *)address, *parent = BPF_CORE_READ(dentry, d_parent);
@@ -58,7 +58,7 @@ static __always_inline void describe_mapping(struct mapping *mapping, __u64 addr
 	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
 	__u64 step = (__u64)dentry;
 
-	/* A read that fails fills with zeroes. The buffer has held another process's mapping. */
+	/* Clears what another process left in the buffer: a failed read fills with zeroes. */
 	bpf_probe_read_kernel(mapping, sizeof(*mapping), NULL);
 	mapping->start = BPF_CORE_READ(vma, vm_start);
 	mapping->end = BPF_CORE_READ(vma, vm_end);

@@ -94,7 +94,7 @@ static __always_inline __u32 visible_pid(struct task_struct *task)
 /*
  * A CPU's copy of a per-CPU variable lies at the variable's address plus that CPU's offset. The
  * kernel's table of offsets, __per_cpu_offset, can be named only with CONFIG_KALLSYMS_ALL. So work
- * them out from a per-CPU map of our own: the offsets are the same for every variable.
+ * the offsets out from a per-CPU map of our own: the offsets are the same for every variable.
  */
 static __always_inline void find_cpu_offsets(void)
 {

@@ -19,7 +19,7 @@ struct proc {
 	__u32 stage;
 	__u8 autoreap; /* the parent ignores SIGCHLD, so there will be no zombie */
 	__u8 wrote_stderr;
-	__u8 is_helper; /* the recorder's own child, whose death must not ask for another */
+	__u8 is_helper; /* the recorder's child: its crash must not need a helper */
 	__u8 stack_taken;
 	struct fatal_signal fatal_signal;
 	__u64 exited_wait_ns; /* see has_had_threads() */
@@ -31,8 +31,7 @@ struct proc {
 	__u32 birth_comm; /* a hash; 0 if it was born of a renamed process */
 	__u32 first_ppid; /* 0 if the fork was not seen */
 
-	/* In pages. An exec that takes signal->maxrss above the first has ended a larger program.
-	 */
+	/* In pages. If an exec raises signal->maxrss above this, it ended a larger program. */
 	__u32 known_maxrss;
 	__u32 earlier_peak_pages;
 	__u64 earlier_image;
@@ -47,12 +46,12 @@ struct {
 } procs SEC(".maps");
 
 /*
- * In front of that, a place for each new process, by the lowest bits of its PID. It takes no lock,
- * and PIDs come in order, so it costs a fraction of the hash table. One whose place is taken goes
- * there.
+ * Tried before `procs`: a slot for each new process, indexed by the low bits of its PID. It takes
+ * no lock, and PIDs come in order, so it costs a fraction of the hash table. A process whose slot
+ * is taken goes into `procs`.
  */
 struct young_proc {
-	struct process_id id; /* its tgid is 0 while the place is free */
+	struct process_id id; /* its tgid is 0 while the slot is free */
 	struct proc proc;
 };
 
@@ -72,7 +71,7 @@ struct {
 } target_pids SEC(".maps");
 
 /*
- * With `follow`, a bit for each PID that is watched but found `procs` full. Without it, that
+ * With `follow`, a bit for each PID that is watched but found `procs` full. Without the bit, that
  * process's descendants would be neither recorded nor counted as lost.
  */
 struct {
@@ -189,7 +188,7 @@ static __always_inline __u64 new_image(void)
 	return __sync_fetch_and_add(&images, 1) + 1;
 }
 
-/* 0 if it is not known. */
+/* 0 if the image is not known. */
 static __always_inline __u64 image_of(struct task_struct *task, const struct proc *proc)
 {
 	return proc->image_exec_id == (__u32)task->self_exec_id ? proc->image : 0;
@@ -205,7 +204,7 @@ static __always_inline __u32 hash_comm(struct task_struct *leader)
 	return (words[0] * odd + words[1]) * odd >> 32 | 1;
 }
 
-/* Whether it has taken a name of its own without an exec, as a server's workers do. */
+/* Whether the process has changed its Comm without an exec, as a server's workers do. */
 static __always_inline bool is_renamed(struct task_struct *task, const struct proc *proc)
 {
 	struct task_struct *leader = task->group_leader;
@@ -227,7 +226,7 @@ static __always_inline void describe_image(struct process_record *record, struct
 	record->flags |= task->group_leader->flags & PF_FORKNOEXEC ? RECORD_FORKED_ONLY : 0;
 }
 
-/* What a child has from its parent is no peak of its own. After a vfork that is all of it. */
+/* The part of a child's peak RSS that is inherited from its parent. After a vfork, all of it. */
 static __always_inline __u32 inherited_maxrss(struct task_struct *task)
 {
 	if (!(task->flags & PF_FORKNOEXEC))
@@ -283,7 +282,7 @@ static __always_inline bool add_proc(struct task_struct *task, struct proc proc)
 	return false;
 }
 
-/* At its birth, and only once the listing has stopped adding entries, so nothing else can. */
+/* At a fork. Uses young_procs only after table_seeded, so the listing cannot add the child too. */
 static __always_inline void add_child(struct task_struct *child, struct proc proc)
 {
 	struct process_id id = id_of(child);

@@ -21,7 +21,7 @@
 #define STANDARD_SIGNALS 32
 #define BLOCK_BYTES 512
 
-/* On a large machine. See `settings` for this one's. */
+/* The sizes on a large machine. struct settings has the sizes in use. */
 #define RING_BYTES (8 << 20)
 #define SIGNATURES 32768
 #define YOUNG_PROCS 4096
@@ -42,11 +42,11 @@ struct settings {
 	__u32 ring_bytes;
 	__u32 spare_procs;
 	__u32 young_procs; /* a power of two, or 0 */
-	__u32 signatures;  /* likewise; see idle.bpf.h */
-	__u8 selective;	   /* watch only the processes in `target_pids`... */
-	__u8 follow;	   /* ...and their descendants */
+	__u32 signatures;  /* a power of two, or 0; see idle.bpf.h */
+	__u8 selective;	   /* watch only the processes in `target_pids` */
+	__u8 follow;	   /* also watch the descendants of `target_pids` */
 	__u8 kthreads;	   /* watch kernel threads */
-	__u8 args;	   /* copy the arguments of the dying */
+	__u8 args;	   /* copy the arguments of exiting processes */
 	__u8 exits;	   /* the exit hooks are attached */
 	__u8 stacks;
 	__u8 last_words; /* enum last_words */
@@ -103,7 +103,7 @@ enum signal_flag {
 	SIGNAL_HAS_ADDR = 1 << 3,   /* some faults have no address */
 	SIGNAL_DUMPED = 1 << 4,	    /* it began a core dump, which did not end in the usual way */
 	SIGNAL_IN_HANDLER = 1 << 5, /* the fault is one whose handler was running */
-	SIGNAL_HANDLER_EXITED = 1 << 6, /* and that called exit, so no signal was fatal */
+	SIGNAL_HANDLER_EXITED = 1 << 6, /* a fault's handler called exit; no signal was fatal */
 };
 
 /* The crashes, and SIGKILL and SIGQUIT, in the numbering of x86 and Arm. */
@@ -126,16 +126,16 @@ enum record_kind {
 enum record_flag {
 	RECORD_KTHREAD = 1 << 0,
 	RECORD_HAS_MM = 1 << 1,	      /* vss_pages and peak_pages are valid */
-	RECORD_HAS_COUNTERS = 1 << 2, /* so are the other page counts */
+	RECORD_HAS_COUNTERS = 1 << 2, /* the other page counts are valid */
 	RECORD_BORROWED_MM = 1 << 3,  /* a vfork child, still in its parent's memory */
 	RECORD_EXE_DELETED = 1 << 4,
-	RECORD_MM_HAS_OTHER_USERS = 1 << 5, /* than its own threads; a reader of /proc is one too */
+	RECORD_MM_HAS_OTHER_USERS = 1 << 5, /* besides its threads; a /proc reader counts */
 	RECORD_MM_REAPED = 1 << 6,	    /* its pages were taken after a SIGKILL */
 	RECORD_HAS_EXECS = 1 << 7,
 	RECORD_FORKED_ONLY = 1 << 8, /* it has not called exec */
-	RECORD_RENAMED = 1 << 9,     /* and has taken a name of its own */
+	RECORD_RENAMED = 1 << 9,     /* it has changed its Comm without an exec */
 	RECORD_HAS_FILES = 1 << 10,
-	RECORD_EXITING = 1 << 11, /* it is listed only because it is blocked on its way out */
+	RECORD_EXITING = 1 << 11, /* it is listed only because it is blocked while exiting */
 	RECORD_IDLE = 1 << 12,	  /* user space has carried it over from the listing before */
 };
 
@@ -163,7 +163,7 @@ struct process_record {
 	__u64 swap_pages;
 	__u64 mm_id; /* changes at exec */
 	__u64 env_end;
-	__u64 earlier_image;	  /* the one in which it had this peak, before an exec */
+	__u64 earlier_image;	  /* the image, before an exec, that had earlier_peak_pages */
 	__u32 earlier_peak_pages; /* 0 if none is known */
 	__u32 shmem_pages;
 	union {
@@ -191,13 +191,13 @@ struct process_record {
 	__u16 args_bytes;
 };
 
-/* In a listing, between the records of the living: a process that waits to be reaped. */
+/* In a listing, between the live records: a process that waits to be reaped. */
 struct zombie_record {
 	__u32 kind;
 	__u32 ppid;
 };
 
-/* Likewise, in place of a record that would be as it was in the listing before. */
+/* In a listing, in place of a process_record that is unchanged since the previous listing. */
 struct idle_record {
 	__u32 kind;
 	__u32 tgid;
@@ -221,8 +221,8 @@ struct stderr_record {
 	__u32 kind;
 	__u32 pad;
 	struct process_id id;
-	__u64 total;		     /* bytes in its life */
-	__u64 burst_start;	     /* of those, the ones before its latest burst of writes */
+	__u64 total;		     /* bytes written in the process's life */
+	__u64 burst_start;	     /* bytes written before the latest burst of writes */
 	char tail[STDERR_BYTES];     /* a ring: byte N is at N % STDERR_BYTES */
 	char head[BURST_HEAD_BYTES]; /* the beginning of that burst */
 };
@@ -244,9 +244,9 @@ struct final_stats {
 struct losses {
 	__u64 ring_full;
 	__u64 table_full;
-	__u64 hook_skipped; /* the kernel passed over every program that reports an exit */
-	__u64 execs;	    /* exec records that gave way; this costs no row */
-	__u64 last_words;   /* likewise */
+	__u64 hook_skipped; /* the kernel skipped every program that reports an exit */
+	__u64 execs;	    /* exec records dropped as the ring filled; this costs no row */
+	__u64 last_words;   /* stderr records that were dropped or missed; no row is lost */
 };
 
 _Static_assert(sizeof(struct process_record) == 280, "no implicit padding");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* The hooks on a process's life, in the order in which it meets them. See docs/design.md. */
+/* The hooks on a process's life, in the order in which it meets them. See docs/hacking.md. */
 #include "execs.bpf.h"
 #include "exits.bpf.h"
 #include "listing.bpf.h"
@@ -81,7 +81,7 @@ int on_early_exit_twin(const void *ctx)
 	return report_exit(SCRATCH_EARLY_EXIT);
 }
 
-/* An fentry program can be preempted. If the first is then skipped, this still sees the memory. */
+/* If a preempted task makes the kernel skip on_early_exit_fentry, this still sees the memory. */
 SEC("fentry/taskstats_exit")
 int on_early_exit_spare(const void *ctx)
 {
@@ -105,7 +105,7 @@ int on_task_exit(const void *ctx)
 	return report_exit(SCRATCH_EXIT);
 }
 
-/* In its place where the memory is gone by then, which spares loading the code for stacks again. */
+/* Replaces on_task_exit where the memory is gone by then, so the stack code is not loaded again. */
 SEC("tp_btf/sched_process_exit")
 int on_late_exit(const void *ctx)
 {

@@ -66,7 +66,7 @@ static __always_inline __u64 link_register(const __u64 words[REGISTER_WORDS])
 	return is_x86() ? 0 : words[ARM64_LR];
 }
 
-/* arm64 can sign a return address, in its upper bits. */
+/* arm64's pointer authentication signs a return address in its upper bits. */
 static __always_inline __u64 code_address(__u64 word)
 {
 	return is_x86() ? word : word & ((1ULL << USER_ADDRESS_BITS) - 1);

@@ -6,7 +6,7 @@
 
 #define WAKE_BYTES (settings.ring_bytes / 16)
 
-/* What each kind of record leaves free. Execs and stderr give way first, final stats last. */
+/* The room that each kind of record leaves free: execs and stderr are dropped first. */
 #define DETAIL_RESERVE_BYTES (settings.ring_bytes / 4 * 3)
 #define EXIT_RESERVE_BYTES (settings.ring_bytes / 8)
 
@@ -28,7 +28,7 @@ static __always_inline bool send_and_wake(void *record, __u64 bytes, __u64 reser
 
 	if (waiting > settings.ring_bytes - reserve)
 		return false;
-	/* A wake-up costs the dying process more than all the rest, so they are rare. */
+	/* A wake-up costs the dying process more than all the rest, so wake seldom. */
 	if (waiting > WAKE_BYTES && !reader_woken) {
 		reader_woken = true;
 		wake = BPF_RB_FORCE_WAKEUP;

@@ -138,7 +138,7 @@ static __always_inline void note_for_command(__u64 signal, struct task_struct *t
 		command_signalled_ns[signal] = bpf_ktime_get_boot_ns();
 }
 
-/* A raw tracepoint, since `info` is at times no pointer but one of two small numbers. */
+/* A raw tracepoint, since `info` can be SEND_SIG_NOINFO or SEND_SIG_PRIV and not a pointer. */
 SEC("raw_tp/signal_generate")
 int on_signal(const __u64 *args)
 {

@@ -12,7 +12,7 @@
 #define MAPPING_HEAD_BYTES 1280
 #define USER_ADDRESS_BITS 48
 
-/* Places in struct user_regs_struct, with which the kernel's struct pt_regs begins. */
+/* Indices in struct user_regs_struct, with which the kernel's struct pt_regs begins. */
 #define REGISTER_WORDS 34
 #define X86_WORDS 21
 #define X86_IP 16

@@ -23,7 +23,7 @@ struct stack_buffer {
 	__u32 busy;
 	__u32 lookups;
 	struct range own;    /* the mapping that holds the stack */
-	struct range latest; /* the one that was found last */
+	struct range latest; /* the mapping that was found last */
 	__u64 starts[MAX_MAPPINGS];
 	struct stack_record record;
 	char data[STACK_BYTES + MAX_MAPPINGS * sizeof(struct mapping)];
@@ -37,7 +37,7 @@ struct {
 	__type(value, struct stack_buffer);
 } stack_buffers SEC(".maps");
 
-/* A ring of their own, so that no stack ever takes the place of an exit. */
+/* Stacks have their own ring, so that no stack ever takes the place of an exit. */
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, STACK_RING_BYTES);
@@ -105,8 +105,10 @@ __noinline int look_up_word(struct stack_buffer *buffer, __u64 word)
 	return 0;
 }
 
-/* The loops are nested functions, so that the verifier goes through each only once. From the hook
- * down to append_mapping_name() that makes eight, the most that it allows. */
+/*
+ * Each loop is a function of its own, so that the verifier checks it only once. From the hook down
+ * to append_mapping_name() the calls are eight deep, the most that the verifier allows.
+ */
 __noinline int scan_group(struct stack_buffer *buffer, __u64 offset)
 {
 	if (!buffer || offset > STACK_BYTES - 8 * GROUP_WORDS)
@@ -175,7 +177,7 @@ __noinline int fill_stack_buffer(struct stack_buffer *buffer)
 	return 0;
 }
 
-/* Of the current thread. If that is in the handler of a fault, `fault` is where it was before. */
+/* Sends the current thread's stack: in a fault's handler, the stack as it was at `fault`. */
 static __always_inline int send_stack(const struct fault *fault)
 {
 	struct task_struct *task = bpf_get_current_task_btf();

@@ -20,7 +20,7 @@ struct writer {
 	char slack[STDERR_BYTES - BURST_HEAD_BYTES];
 };
 
-/* LRU: those that have long been silent make room. */
+/* LRU: the processes that have been silent longest make room. */
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__uint(max_entries, MAX_WRITERS);
@@ -30,12 +30,12 @@ struct {
 
 static const struct writer silent_writer;
 
-/* Set by user space as it attaches the hook. What was heard before then has a gap after it. */
+/* Set by user space as it attaches the hook. Earlier text has a gap after it, and is discarded. */
 __u64 listening_since_ns;
 
 static __u64 woken_for_failure_ns;
 
-/* Whether user space should hear of this exit at once, to attach the hook before the next run. */
+/* Whether user space should be woken now, to attach the hook before the program restarts. */
 static __always_inline bool may_start_listening(const struct process_record *exit)
 {
 	if (settings.last_words != WORDS_OF_LOOPS || !exit->exit_event.exit_status.wait_status ||
@@ -139,7 +139,7 @@ static __always_inline bool is_log(__u32 fd)
 	return inode_of(files[STDOUT_FD]) == inode_of(files[STDERR_FD]);
 }
 
-/* At the call's end, since before it a string that has never been touched cannot be read. */
+/* At the call's end: before it, a page that was never touched cannot be read from BPF. */
 SEC("tp_btf/sys_exit")
 int on_syscall_exit(const __u64 *args)
 {
@@ -160,7 +160,7 @@ int on_syscall_exit(const __u64 *args)
 	return 0;
 }
 
-/* After the exit event. Only a process that ended badly has its words sent. */
+/* After the exit event. Sends the stderr record only if the process failed. */
 static __always_inline void send_stderr(struct task_struct *task, struct proc *proc, bool badly)
 {
 	struct process_id id = id_of(task);

@@ -32,8 +32,8 @@ static __always_inline void read_released(struct usage *usage, struct signal_str
 }
 
 /*
- * The kernel keeps no such sum of the time that threads waited for a CPU, so each adds its own to
- * the process's entry as it exits. A process that never had a second thread is spared that.
+ * The kernel keeps no per-process sum of the time that threads waited for a CPU, so each adds its
+ * own to the process's entry as it exits. A process that never had a second thread is spared that.
  */
 static __always_inline bool has_had_threads(struct signal_struct *signal)
 {
@@ -46,9 +46,9 @@ static __always_inline __u64 thread_wait_ns(struct task_struct *thread, bool typ
 }
 
 /*
- * The kernel can skip any one program, so all those of an exit offer to add the thread's waiting.
- * The first that does leaves the task's address here, and the last to run takes it away. If the map
- * is full, the adding is left to the last.
+ * The kernel can skip any one program, so every exit program tries to add the thread's wait time.
+ * The first to do so stores the task's address here, and the last to run removes it. If the map is
+ * full, the last program does the adding.
  */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -57,7 +57,7 @@ struct {
 	__type(value, __u8);
 } added_threads SEC(".maps");
 
-/* Returns whether its waiting had been added. */
+/* Returns whether the thread's wait time had been added. */
 static __always_inline bool forget_thread(struct task_struct *thread)
 {
 	__u64 address = (__u64)thread;

@@ -8,10 +8,10 @@
 
 /* Set by the listing, so that user space runs list_waits only if there is something to list. */
 bool any_blocked;
-/* Set by user space, for the threads that sleep in any other way too. */
+/* Set by user space to list all sleeping threads, not only the blocked ones. */
 bool list_all_waits;
 
-/* As for the kernel's hung task detector: not if SIGKILL would end it, nor if it is only idle. */
+/* Uninterruptible, but neither killable nor idle, as for the kernel's hung task detector. */
 static __always_inline bool is_blocked(struct task_struct *task)
 {
 	return (task->__state & (TASK_UNINTERRUPTIBLE | TASK_WAKEKILL | TASK_NOLOAD)) ==
@@ -19,8 +19,8 @@ static __always_inline bool is_blocked(struct task_struct *task)
 }
 
 /*
- * A line for each: PID, TID, whether it is blocked, and its context switches. Then its frames, each
- * after a tab. The kernel names them, so no address leaves it.
+ * A line for each thread: PID, TID, whether it is blocked, and its context switches. Then its
+ * frames, each after a tab. The kernel names them, so no address leaves it.
  */
 SEC("iter/task")
 int list_waits(struct bpf_iter__task *ctx)
