@@ -12,7 +12,7 @@ int out_of_memory_status = EXIT_FAILURE;
 
 void out_of_memory(void)
 {
-	log_errno(ENOMEM, "cannot go on");
+	log_errno(ENOMEM, "cannot continue");
 	_exit(out_of_memory_status);
 }
 

@@ -240,8 +240,9 @@ static void abandon(struct worker *worker)
 	stuck[stuck_count++] = worker;
 	warn_once(worker->pid);
 	if (stuck_count == max_stuck_reads)
-		log_warning("%zu processes are stuck; no other is read until one is free",
-			    max_stuck_reads);
+		log_warning(
+			"%zu processes are stuck; no process is read until one of those reads returns",
+			max_stuck_reads);
 }
 
 static void join_returned_workers(void)

@@ -45,7 +45,8 @@ static int open_best(struct backend **backend, const struct backend_config *conf
 		err = backends[choice].open(backend, config, &refusal);
 		if (!refusal.cure)
 			break;
-		buffer_printf(&reasons, "%s %s: %s; %s. ", reasons.length ? "Nor" : "cannot use",
+		buffer_printf(&reasons, "%s %s: %s; %s. ",
+			      reasons.length ? "Also cannot use" : "cannot use",
 			      backends[choice].name, refusal.cause, refusal.cure);
 	}
 	if (reasons.length)

@@ -344,8 +344,8 @@ static bool substitute(struct path_list *list, const char *csv, char *const *nam
 	if (found)
 		return true;
 	found = is_among(full.text, named, count);
-	log_warning("%s has been changed, or has other runs than %s; reading %s alone", csv,
-		    full.text, found ? full.text : csv);
+	log_warning("%s has been changed, or does not match %s; reading %s alone", csv, full.text,
+		    found ? full.text : csv);
 	return found;
 }
 

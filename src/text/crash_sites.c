@@ -171,11 +171,10 @@ struct phrase fmt_estimated(const struct estimated *estimated)
 	struct phrase phrase = { "" };
 
 	for (size_t i = 0; i < estimated->count; i++)
-		phrase_add(
-			&phrase, "%s%s",
-			i ? ", "
-			  : "PSS was estimated, at times when reading it could have done harm, for: ",
-			fmt_name(estimated->programs[i]).text);
+		phrase_add(&phrase, "%s%s",
+			   i ? ", "
+			     : "PSS was estimated at times, so as not to disturb these programs: ",
+			   fmt_name(estimated->programs[i]).text);
 	if (estimated->count)
 		phrase_add(&phrase, "%s.\n", estimated->more ? " and others" : "");
 	return phrase;
@@ -186,6 +185,8 @@ void estimated_json(struct json *json, const struct estimated *estimated)
 	json_open(json, "estimated_pss", '[');
 	for (size_t i = 0; i < estimated->count; i++)
 		json_text(json, NULL, estimated->programs[i]);
+	if (estimated->more)
+		json_text(json, NULL, "(other)");
 	json_close(json, ']');
 }
 
@@ -206,7 +207,7 @@ struct phrase fmt_hints(const struct findings *findings)
 		phrase_add(
 			&phrase, "%s\n",
 			coverage_any(coverage) & HAS_LAST_WORDS
-				? "Not every loop's last words were heard: --stderr listens to each run, and --stdout to standard output too."
+				? "Some loops have no last words: --stderr keeps them for every process, and --stdout adds standard output."
 				: "An exit code does not say why: record with --stderr for the last words.");
 	if (coverage->missing_stacks)
 		phrase_add(&phrase, "Crashes and kills without a stack: %s.\n",

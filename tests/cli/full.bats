@@ -44,7 +44,7 @@ crashes() {
 	for change in 'grep -v crasher' 'sed s/sleep/sloop/' 'head -n 4' 'tr , ;' 'sed $p' 'cat first.csv /dev/null'; do
 		$change <whole >a.csv
 		run -0 gossip-bpf report a.csv
-		holds "$output" 'a.csv has been changed, or has other runs than a.full.csv.gz*cannot show crashes'
+		holds "$output" 'a.csv has been changed, or does not match a.full.csv.gz*cannot show crashes'
 		same "$(crashes a.csv a.full.csv.gz)" 1
 	done
 }

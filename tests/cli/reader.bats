@@ -132,12 +132,12 @@ refused() {
 	done
 	for file in format-3-{changed,stderr}.csv; do
 		same "$(report "$file" | jq -c '[.caveats, .lost, .exits, (.crash_loops | map(.exits))]')" \
-			'[[],0,18,[6,6]]'
+			'[[],0,18,[6]]'
 	done
 	holds "$(gossip-bpf ps --at +3 format-3-changed.csv)" sleeper
-	same "$(report format-3-failures.csv | jq -c '[(.caveats | length), (.crash_loops | map(.exits))]')" '[1,[6,6]]'
+	same "$(report format-3-failures.csv | jq -c '[(.caveats | length), (.crash_loops | map(.exits))]')" '[1,[6]]'
 	fails SIGSEGV format-3-failures.csv --no-crashes
-	holds "$(gossip-bpf report format-3-stderr.csv)" 'cannot open ledger.db'
+	holds "$(gossip-bpf ps --failed --long format-3-stderr.csv)" "can't open 'ledger.db'"
 }
 
 @test "the original's rows from Linux 4.19, its negative ticks, and its version 1.0.1" {

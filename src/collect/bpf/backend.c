@@ -337,16 +337,14 @@ static void explain_losses(struct backend *base)
 	if (skipped)
 		log_warning(
 			"the kernel skipped %" PRId64
-			" runs of other hooks; that can cost a killer or a time slice, but no row",
+			" calls of other BPF hooks; no row is lost, but some may lack their killer or some CPU time",
 			skipped);
 	if (losses.execs)
 		log_warning(
 			"%llu exec events were dropped because the ring buffer was filling, so those processes may have Comm as their Program",
 			losses.execs);
 	if (losses.last_words)
-		log_warning(
-			"exit rows whose Stderr was dropped because the ring buffer was filling: %llu",
-			losses.last_words);
+		log_warning("exit rows whose Stderr was lost: %llu", losses.last_words);
 	if (helper_failures)
 		log_warning(
 			"stacks on which the helper process failed or ran out of time: %" PRId64,

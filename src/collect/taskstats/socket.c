@@ -133,7 +133,7 @@ static int explain_failure(struct refusal *refusal, int err)
 	if (err == -EPERM)
 		return refuse(refusal, err, "that takes CAP_NET_ADMIN on the host", "grant it");
 	if (err == -EAGAIN)
-		return refuse(refusal, -ENETUNREACH, "it tells a network namespace nothing",
+		return refuse(refusal, -ENETUNREACH, "it sends nothing to a network namespace",
 			      "run in the host's");
 	return refuse(refusal, err, strerror(-err), "see the limits of this process");
 }
@@ -145,7 +145,7 @@ int taskstats_open(struct taskstats_socket *socket, struct refusal *refusal)
 
 	*socket = (struct taskstats_socket){ .fd = -1, .empty_ns = boot_ns() };
 	if (backend_in_pid_namespace())
-		return refuse(refusal, -EINVAL, "it tells a PID namespace nothing",
+		return refuse(refusal, -EINVAL, "it sends nothing to a PID namespace",
 			      "run in the host's");
 	socket->fd = netlink_open(NETLINK_GENERIC, 0);
 	err = socket->fd < 0 ? socket->fd : find_family(socket, &family);

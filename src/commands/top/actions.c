@@ -275,7 +275,7 @@ static const struct binding {
 	  'g', .back_key = 'G' },
 	{ "/", "filter by name, service, user or PID", ask, 1, .key = '/' },
 	{ "Down Up, j k", "choose a line, or scroll", move, 1, KEY_DOWN, 'j', KEY_UP, 'k' },
-	{ "PgDn PgUp", "likewise, by half a screen", move_page, 1, KEY_PAGE_DOWN,
+	{ "PgDn PgUp", "move or scroll by half a screen", move_page, 1, KEY_PAGE_DOWN,
 	  .back_key = KEY_PAGE_UP },
 	{ "Tab", "go to the next list", next_list, .key = '\t' },
 	{ "Enter", "open the details of that line's processes", open_details, .key = '\n', '\r' },

@@ -484,7 +484,8 @@ int row_file_check(struct row_file *file)
 {
 	if (!is_deleted(file))
 		return file->regular ? begin_part_if_emptied(file) : 0;
-	log_warning("%s has been deleted, with its rows so far; making it anew", file->config.path);
+	log_warning("%s has been deleted, with its rows so far; creating it again",
+		    file->config.path);
 	file->has_name = false;
 	return row_file_reopen(file)
 		       ?: report_error(file, ENOENT, "cannot go on recording to a deleted file");
