@@ -110,7 +110,7 @@ static struct message find_message(const char *last_words, const char **start)
 	bool adjacent = false, in_traceback = false;
 	int score = 0;
 
-	for (const char *at = last_words; at && next_line(&last_words, &line); at = last_words) {
+	for (const char *at = last_words; next_line(&last_words, &line); at = last_words) {
 		enum rank rank = rank_of(line.text);
 
 		/* A Python exception can have any name, but it follows the frames. */
@@ -141,7 +141,7 @@ struct message message_of(const char *last_words)
 {
 	const char *start;
 
-	return find_message(last_words, &start);
+	return find_message(last_words ?: "", &start);
 }
 
 static void keep_line(struct buffer *out, const struct message *line)

@@ -36,7 +36,8 @@ def walks_of_a_growing_process() -> list[list[str]]:
         with recorder():
             time.sleep(MINUTES * 60 + 5)
     walks = len(walk_times("out.full.csv.gz", whale.pid)) - 1
-    return [verdict("Walks of a growing 2 GB process, after the first", walks / MINUTES, 1, " a minute")]
+    return [verdict("Walks of a growing 2 GB process, after the first",
+                    walks / MINUTES, 1, " a minute")]
 
 
 def pss_error(pid: int) -> float:
@@ -79,7 +80,7 @@ def time_spent_listening() -> list[list[str]]:
         "for _ in 1 2 3 4; do ./p$i exit 3; sleep 0.3; done; done\n")
     with recorder() as tool, running("sh failing.sh"):
         time.sleep(60)
-        looks = []
+        looks: list[bool] = []
         while len(looks) < MINUTES * 3000:
             looks.append(is_listening(tool))
             time.sleep(0.02)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The documentation against the program.
-# shellcheck disable=SC2016,SC2154 # scripts in quotes; `run` sets $output
+# shellcheck disable=SC2016,SC2030,SC2031,SC2094,SC2154 # quoted scripts; `run` sets $output; files are only read
 load ../lib/common
 
 @test "the generated parts of the manual and the completions are up to date: make docs" {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The full recording beside a 26-column CSV, and when a reader answers from it.
 # shellcheck disable=SC2016,SC2154 # scripts for other shells; start_recorder sets $recorder
+# shellcheck disable=SC2030,SC2031 # each test sets SUDO_UID for itself
 load ../lib/common
 
 crash() {

@@ -30,14 +30,14 @@ static struct report *read_back(struct fake *fake)
 TEST(each_hole_says_how_the_run_before_it_ended)
 {
 	static const struct {
-		bool ends;
 		const char *boot_id;
+		bool ends;
 		enum hole_kind kind;
 	} restarts[] = {
-		{ true, NULL, HOLE_STOPPED },
-		{ false, NULL, HOLE_CUT_OFF },
-		{ true, "boot-b", HOLE_REBOOT },
-		{ false, "boot-c", HOLE_REBOOT },
+		{ NULL, true, HOLE_STOPPED },
+		{ NULL, false, HOLE_CUT_OFF },
+		{ "boot-b", true, HOLE_REBOOT },
+		{ "boot-c", false, HOLE_REBOOT },
 	};
 	struct fake *fake = fake_new(FAKE_MEASURED | FAKE_ACTIVITY);
 	const struct downtime *downtime;

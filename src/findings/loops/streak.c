@@ -199,7 +199,7 @@ void history_add(struct history *history, const struct life *life)
 	bool replaces = history->last_stopped && life->kind != LIFE_GOOD &&
 			life_replaces(life, history->last_stopped);
 
-	if (history->held)
+	if (history->held && history->last_stopped)
 		(replaces ? add_bad : add_good)(history, history->last_stopped);
 	history->held = life->kind == LIFE_STOPPED && !replaces;
 	if (!history->held)

@@ -4,6 +4,7 @@
 
 #include "collect/bpf/last_words.h"
 #include "model/message.h"
+#include "model/stack.h"
 #include "procfs/mounts.h"
 #include "text/crash_sites.h"
 
