@@ -61,6 +61,7 @@ TEST(all_words_of_measured_fit_and_are_read_back)
 	*measured_write(text, HAS_LIVE | WITH_CHANGED_ROWS | HAS_EXITS | ONLY_FAILURES) = '\0';
 	assert_string_equal(text, "live exits changed only-failures");
 	assert_int_equal(measured_parse("changed only-failures"), measured_parse(text));
+	assert_int_equal(measured_parse("live\u00a0rss"), HAS_LIVE | HAS_RSS);
 	assert_int_equal(measured_parse("later  CPU exit exits"), HAS_CPU | HAS_EXITS);
 }
 

@@ -36,5 +36,5 @@ void trend_begin_level(struct trend *trend, int64_t level, int32_t readings, int
 		       int64_t to_us);
 void trend_add(struct trend *trend, struct trend_point point);
 
-/* docs/memory.md has the rule for leaks. */
+/* docs/findings.md has the rule for leaks. */
 bool trend_is_leak(const struct trend *trend, int64_t min_rise, struct growth *growth);
