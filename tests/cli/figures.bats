@@ -28,11 +28,12 @@ program() {
 	between "$(program shown .cpu_seconds slow.csv)" 0.2 0.25
 }
 
+# Every sample can fall between two short workers, so the last one outlives an interval.
 @test "in the default format, samples of a restarting worker do not merge" {
 	for options in '-i 0.5' '-i 0.1' '-i 0.3 --no-exits'; do
 		# shellcheck disable=SC2086
-		gossip-bpf -q --backend bpf $options --comm worker -- \
-			workload repeat 12 0 name worker touch 50 sleep 70
+		gossip-bpf -q --backend bpf $options --comm worker -- sh -c \
+			'workload repeat 12 0 name worker touch 50 sleep 70; workload name worker touch 50 sleep 600'
 		between "$(program worker .peak_pss_kb output.csv)" 1000 54000
 	done
 }
@@ -66,5 +67,5 @@ program() {
 	awk 'BEGIN { for (i = 1; i <= 200000; i++)
 		printf "100,1,%d,p%d,500,,,,,,,,,,,,,,,,,,,,0.5000,2026-01-01 00:00:00 +0000\n", i, i }' >>output.csv
 	run -2 prlimit --as=30000000 gossip-bpf check output.csv --no-crashes
-	same "$output" 'gossip-bpf: cannot go on: Cannot allocate memory'
+	same "$output" 'gossip-bpf: cannot continue: Cannot allocate memory'
 }

@@ -59,7 +59,7 @@ crashes() {
 	same "$(crashes output.csv)" 2
 	record_crash --append --csv-only
 	record_crash --append
-	holds "$(gossip-bpf report output.csv 2>&1)" 'has other runs'
+	holds "$(gossip-bpf report output.csv 2>&1)" 'does not match'
 	same "$(crashes output.full.csv.gz)" 3
 }
 

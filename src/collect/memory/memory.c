@@ -317,7 +317,10 @@ static bool execed_since_listing(const struct memory_listing *listing, int64_t w
 	    imaxabs(walked_rss_kb - listing->counts.rss) <= COUNTER_LAG_KB)
 		return false;
 	guard_read_stat(listing->space.pid, text, sizeof(text));
-	if (stat_parse_process(text, &stat) || stat.forked_only)
+	/* A process that is gone by now may have called exec first, so its walk is not trusted. */
+	if (stat_parse_process(text, &stat))
+		return true;
+	if (stat.forked_only)
 		return false;
 	return (stat.env_end != listing->env_end && !stat.exiting) ||
 	       strncmp(stat.comm, listing->comm, COMM_LENGTH) != 0;
