@@ -1,6 +1,8 @@
 # make [V=1] [STATIC=1] [MINIMAL=1] [CROSS_COMPILE=aarch64-linux-gnu- SYSROOT=DIR] [BUILD=DIR]
 VERSION := 0.1.0
 BUILD ?= build
+# One spelling for one folder, since it is among the flags, and a change of those rebuilds all.
+override BUILD := $(patsubst $(CURDIR)/%,%,$(BUILD))
 
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc

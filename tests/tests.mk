@@ -41,8 +41,10 @@ test: test-unit test-cli
 
 # ASan keeps 256 MB of freed memory by default, and a test that fills those looks like a leak.
 test-unit: export ASAN_OPTIONS ?= quarantine_size_mb=16
-test-unit: $(UNIT_TESTS)
-	$(Q)set -e; for test in $^; do $$test; done
+test-unit: $(UNIT_TESTS:%=%.run)
+
+$(BUILD)/tests/unit/%.run: $(BUILD)/tests/unit/% FORCE
+	$(Q)$< >$<.log 2>&1 || { cat $<.log; exit 1; }; echo "$<: $$(tail -n 1 $<.log)"
 
 test-cli: test-programs
 	$(Q)BUILD=$(BUILD) scripts/run-bats --filter-tags '!slow' tests/cli tests/kernel
@@ -103,13 +105,12 @@ $(BUILD)/tests/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(LIBRARY_SOURCES:%.c=$(BU
 	@mkdir -p $(@D) $@.corpus
 	$(Q)$(CLANG) $(SANITIZE) -fsanitize=fuzzer -pthread $^ $(LIBS) -o $@
 
-fuzz: $(FUZZERS)
-	$(Q)for fuzzer in $^; do \
-		$$fuzzer -seed=1 -max_total_time=$(FUZZ_SECONDS) -close_fd_mask=3 \
-			-artifact_prefix=$$fuzzer. $$fuzzer.corpus tests/fuzz/seeds 2>$$fuzzer.log || \
-			{ tail -n 60 $$fuzzer.log; exit 1; }; \
-		echo "$$fuzzer: $$(tail -n 1 $$fuzzer.log)"; \
-	done
+fuzz: $(FUZZERS:%=%.run)
+
+$(BUILD)/tests/fuzz/%.run: $(BUILD)/tests/fuzz/% FORCE
+	$(Q)$< -seed=1 -max_total_time=$(FUZZ_SECONDS) -close_fd_mask=3 -artifact_prefix=$<. \
+		$<.corpus tests/fuzz/seeds 2>$<.log || { tail -n 60 $<.log; exit 1; }; \
+		echo "$<: $$(tail -n 1 $<.log)"
 
 C_FILES := $(shell find bpf vmlinux src tests scripts -name '*.[ch]' | sort)
 
