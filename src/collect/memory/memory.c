@@ -307,23 +307,27 @@ static void estimate(const struct memory_state *state, struct row *row)
 			   : estimate_unwalked(&state->now.counts);
 }
 
-/* The walk comes after the listing, and must not give the old name a new program's pages. */
-static bool execed_since_listing(const struct memory_listing *listing, int64_t walked_rss_kb)
+/*
+ * The walk comes after the listing, and must not give the old name a new program's pages. Returns
+ * -EAGAIN if the process has called exec since, or -ESRCH if it is gone and so may have.
+ */
+static int check_for_exec(const struct memory_listing *listing, int64_t walked_rss_kb)
 {
 	struct process_stat stat;
 	char text[1024];
 
 	if (!known(listing->counts.rss) ||
 	    imaxabs(walked_rss_kb - listing->counts.rss) <= COUNTER_LAG_KB)
-		return false;
-	guard_read_stat(listing->space.pid, text, sizeof(text));
-	/* A process that is gone by now may have called exec first, so its walk is not trusted. */
+		return 0;
+	if (guard_read_stat(listing->space.pid, text, sizeof(text)) == -ETIMEDOUT)
+		return -ETIMEDOUT;
 	if (stat_parse_process(text, &stat))
-		return true;
+		return -ESRCH;
 	if (stat.forked_only)
-		return false;
-	return (stat.env_end != listing->env_end && !stat.exiting) ||
-	       strncmp(stat.comm, listing->comm, COMM_LENGTH) != 0;
+		return 0;
+	if (stat.env_end != listing->env_end && !stat.exiting)
+		return -EAGAIN;
+	return strncmp(stat.comm, listing->comm, COMM_LENGTH) != 0 ? -EAGAIN : 0;
 }
 
 /* Doubles the back-off while walks only confirm the estimate, as in a server that keeps forking. */
@@ -375,8 +379,9 @@ static int walk_now(struct memory_reader *reader, struct memory_state *state, st
 	state->was_slow = boot_ns() - started_ns > SLOW_NS;
 	walk->cpu_ns = timed ? clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns : 0;
 	walk->slow = state->was_slow && walk->cpu_ns > SLOW_NS / 2;
-	if (execed_since_listing(&state->now, walk->rollup.rss))
-		return -EAGAIN;
+	err = check_for_exec(&state->now, walk->rollup.rss);
+	if (err)
+		return err;
 	if (timed || reader->policy.max_age_ns > 0)
 		keep_walk(reader, state, *walk);
 	else
