@@ -29,6 +29,7 @@ program() {
 }
 
 # Every sample can fall between two short workers, so the last one outlives an interval.
+# bats test_tags=slow
 @test "in the default format, samples of a restarting worker do not merge" {
 	for options in '-i 0.5' '-i 0.1' '-i 0.3 --no-exits'; do
 		# shellcheck disable=SC2086

@@ -138,6 +138,7 @@ is_unnamed_in() {
 	same "$(exit_of crasher 'count(*)')" 5
 }
 
+# bats test_tags=slow
 @test "--no-stacks takes none, and a build with MINIMAL=1 says that it cannot" {
 	run -139 gossip-bpf -x --backend bpf --no-stacks -- crasher fault
 	lacks "$output" stack

@@ -9,6 +9,7 @@ is_gone() {
 	[ ! -e "/proc/$(<"$1")" ] || is_in_state "$(<"$1")" Z
 }
 
+# bats test_tags=slow
 @test "it says where everyone was, and ends the whole tree: orphans, the stopped and the deaf" {
 	start bystander
 	run -124 gossip-bpf -x --backend bpf --timeout ${LIMIT}s -- sh -c '

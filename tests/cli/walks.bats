@@ -25,6 +25,7 @@ step() {
 	is_right "$(<whale.pid)"
 }
 
+# bats test_tags=slow
 @test "a large process is walked once, and its PSS stays right as it grows and shrinks" {
 	for backend in bpf proc; do
 		rm -f grow* shrink* whale.pid
@@ -48,6 +49,7 @@ step() {
 	done
 }
 
+# bats test_tags=slow
 @test "a fork, writes to the shared pages and the child's exit each bring a walk" {
 	for backend in bpf proc; do
 		rm -f fork* copy* whale.pid
