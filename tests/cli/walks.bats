@@ -82,8 +82,10 @@ step() {
 @test "top and snapshots spare a large process too" {
 	start whale touch $MB
 	walks() {
-		strace -fy -o trace -e trace=pread64 gossip-bpf "$@" -n 5 -i 0.05 -p "$(<whale.pid)" >/dev/null
-		grep -cE '/(smaps|smaps_rollup|numa_maps)>.*, 0\) += ' trace
+		rm -f trace.*
+		# A file for each thread. In a shared one, another thread can cut a call's line in two.
+		strace -ff -y -o trace -e trace=pread64 gossip-bpf "$@" -n 5 -i 0.05 -p "$(<whale.pid)" >/dev/null
+		cat trace.* | grep -cE '/(smaps|smaps_rollup|numa_maps)>.*, 0\) += '
 	}
 	same "$(walks top)" 1
 	same "$(walks -q --snapshot shots --snapshot-every 0.01)" 2
