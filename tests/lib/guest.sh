@@ -12,7 +12,7 @@ boot_with_retry() {
 	shift
 	booted=0
 	"$@" || booted=$?
-	[ $booted = 124 ] || grep -q 'int3: 0000 \[#1\]' "$console_log" || return $booted
+	[ $booted = 124 ] || grep -q 'int3: 0000 \[#' "$console_log" || return $booted
 	echo "# the guest hung or ran a stale breakpoint; booting again, on one thread" >&2
 	ACCEL=tcg,thread=single BOOT_SECONDS=$((${BOOT_SECONDS:-600} * 2)) "$@"
 }
