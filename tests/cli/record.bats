@@ -113,7 +113,9 @@ machine_ticks() {
 		stop_recorder
 		same "$(cat $backend.csv.status $backend.csv.log)" 0
 		open_recording $backend.csv
-		same "$(query 'SELECT count(*) FROM live WHERE Locked IS NULL')" 0
+		same "$(query 'SELECT count(*) FROM live WHERE Pss IS NULL')" 0
+		# The shell's own children can be caught in an exec. They get estimates, without Locked.
+		same "$(query "SELECT count(*) FROM live WHERE Comm = 'brief' AND Locked IS NULL")" 0
 	done
 }
 
