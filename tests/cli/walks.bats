@@ -17,6 +17,10 @@ is_right() {
 	near "$(recorded_pss "$1")" "$(true_pss "$1")" 2 >/dev/null
 }
 
+shares_nothing() {
+	[ "$(true_pss "$1")" -ge $((MB * 1000)) ]
+}
+
 # step FILE: lets the whale go on, and waits until the CSV has caught up with it.
 step() {
 	touch "$1"
@@ -64,7 +68,8 @@ step() {
 		eventually is_right "$whale"
 		grep -vx "$whale" fork.done >child.pid
 		end child.pid
-		eventually is_in_state "$(<child.pid)" Z
+		# A zombie keeps its pages until any walk of it has ended, so its state does not tell.
+		eventually shares_nothing "$whale"
 		eventually is_right "$whale"
 		stop_recorder
 		end whale.pid
