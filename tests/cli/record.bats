@@ -116,6 +116,8 @@ machine_ticks() {
 		same "$(query 'SELECT count(*) FROM live WHERE Pss IS NULL')" 0
 		# The shell's own children can be caught in an exec. They get estimates, without Locked.
 		same "$(query "SELECT count(*) FROM live WHERE Comm = 'brief' AND Locked IS NULL")" 0
+		open_recording $backend.full.csv.gz
+		same "$(query 'SELECT count(*) FROM live WHERE Locked IS NULL AND Stale IS NOT 1')" 0
 	done
 }
 
