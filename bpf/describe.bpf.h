@@ -28,6 +28,8 @@ struct scratch {
 	__u64 node; /* the position of a walk towards the root */
 	__u64 mount;
 	__u64 mount_root;
+	__u64 root_node; /* where the walk ends */
+	__u64 root_mount;
 	/* The two paths at the start of `text`, which the next process often shares. */
 	struct known_path exe;
 	__u64 exe_dentry;
@@ -47,6 +49,8 @@ enum scratch_owner {
 	SCRATCH_EARLY_EXIT,
 	SCRATCH_SPARE_EARLY_EXIT,
 	SCRATCH_EXIT_SIGNAL,
+	SCRATCH_EXEC,
+	SCRATCH_EXEC_TWIN,
 	SCRATCH_OWNERS,
 };
 
@@ -85,7 +89,7 @@ __noinline int step_up_dentry(struct scratch *scratch)
 
 	if (!scratch)
 		return STEP_FAILED;
-	if (scratch->node == recorder_ns.root_dentry && scratch->mount == recorder_ns.root_mount)
+	if (scratch->node == scratch->root_node && scratch->mount == scratch->root_mount)
 		return STEP_DONE;
 	dentry = (void *)scratch->node;
 	mount = (void *)(scratch->mount - mnt_offset);
@@ -142,8 +146,26 @@ __noinline int walk_exe_path(struct scratch *scratch, __u64 exe_file)
 	scratch->node = (__u64)BPF_CORE_READ(file, f_path.dentry);
 	scratch->mount = (__u64)BPF_CORE_READ(file, f_path.mnt);
 	scratch->mount_root = (__u64)BPF_CORE_READ(file, f_path.mnt, mnt_root);
+	scratch->root_node = recorder_ns.root_dentry;
+	scratch->root_mount = recorder_ns.root_mount;
 	scratch->exe.bytes = append_path(scratch, step_up_dentry);
 	return 0;
+}
+
+/* Leaves in `text` the current task's working directory, as it sees it. Returns the length. */
+__noinline int walk_working_directory(struct scratch *scratch)
+{
+	struct fs_struct *fs = bpf_get_current_task_btf()->fs;
+
+	if (!scratch)
+		return 0;
+	scratch->used = 0;
+	scratch->node = (__u64)BPF_CORE_READ(fs, pwd.dentry);
+	scratch->mount = (__u64)BPF_CORE_READ(fs, pwd.mnt);
+	scratch->mount_root = (__u64)BPF_CORE_READ(fs, pwd.mnt, mnt_root);
+	scratch->root_node = (__u64)BPF_CORE_READ(fs, root.dentry);
+	scratch->root_mount = (__u64)BPF_CORE_READ(fs, root.mnt);
+	return append_path(scratch, step_up_dentry);
 }
 
 __noinline int walk_cgroup_path(struct scratch *scratch)
@@ -278,10 +300,15 @@ static __always_inline void describe_paths(struct scratch *scratch, struct task_
 	scratch->used = scratch->exe.bytes + scratch->cgroup.bytes;
 }
 
+static __always_inline struct scratch *scratch_of(__u32 owner)
+{
+	return bpf_map_lookup_elem(&scratch_buffers, &owner);
+}
+
 /* Starts a record with what live rows and exits have in common. */
 static __always_inline struct scratch *describe(struct task_struct *task, __u32 owner)
 {
-	struct scratch *scratch = bpf_map_lookup_elem(&scratch_buffers, &owner);
+	struct scratch *scratch = scratch_of(owner);
 	struct task_struct *leader = task->group_leader;
 	struct task_struct *parent = leader->real_parent;
 	struct process_record *record;

@@ -8,10 +8,11 @@
 #include "describe.bpf.h"
 #include "procs.bpf.h"
 #include "ring.bpf.h"
+#include "writers.bpf.h"
 
 struct exec_scratch {
 	struct exec_record record;
-	char text[EXEC_NAMES_BYTES + EXEC_ARGS_BYTES];
+	char text[EXEC_NAMES_BYTES + FOLDER_BYTES + EXEC_ARGS_BYTES];
 };
 
 enum exec_hook {
@@ -27,7 +28,7 @@ struct {
 	__type(value, struct exec_scratch);
 } exec_buffers SEC(".maps");
 
-_Static_assert(EXEC_NAMES_BYTES >= PATH_MAX + 2 * NAME_BYTES, "the three names fit");
+_Static_assert(EXEC_NAMES_BYTES >= PATH_MAX + NAME_BYTES, "the two names fit");
 
 /* Returns the new length. A name that cannot be read is empty. */
 static __always_inline __u64 append_text(char *text, __u64 used, const void *from, __u32 limit)
@@ -41,12 +42,24 @@ static __always_inline __u64 append_text(char *text, __u64 used, const void *fro
 	return used + 1;
 }
 
+/* Returns the length of the working directory; 0 if it is not known, or too long. */
+static __always_inline __u64 append_folder(char *text, __u32 hook)
+{
+	struct scratch *walk = scratch_of(SCRATCH_EXEC + hook);
+	__u64 bytes = walk ? walk_working_directory(walk) : 0;
+
+	barrier_var(bytes);
+	if (!walk || bytes > FOLDER_BYTES || bpf_probe_read_kernel(text, bytes, walk->text))
+		return 0;
+	return bytes;
+}
+
 static __always_inline bool send_exec(struct task_struct *task, struct linux_binprm *binprm,
 				      __u64 image, __u32 hook)
 {
 	struct exec_scratch *scratch = bpf_map_lookup_elem(&exec_buffers, &hook);
 	struct mm_struct *mm = task->mm;
-	__u64 used, args_bytes;
+	__u64 used, folder_bytes, args_bytes;
 
 	if (!scratch || !mm)
 		return false;
@@ -55,7 +68,9 @@ static __always_inline bool send_exec(struct task_struct *task, struct linux_bin
 	used = append_text(scratch->text, 0, binprm->filename, PATH_MAX);
 	used = append_text(scratch->text, used, mm->exe_file->f_path.dentry->d_name.name,
 			   NAME_BYTES);
-	used = append_text(scratch->text, used, task->fs->pwd.dentry->d_name.name, NAME_BYTES);
+	folder_bytes = append_folder(scratch->text + used, hook);
+	scratch->record.folder_bytes = folder_bytes;
+	used += folder_bytes;
 
 	args_bytes = mm->arg_end - mm->arg_start;
 	if (args_bytes > EXEC_ARGS_BYTES)
@@ -90,6 +105,8 @@ static __always_inline void note_exec(struct task_struct *task, struct linux_bin
 	if (settings.exits && !send_exec(task, binprm, image, hook))
 		__sync_fetch_and_add(&losses.execs, 1);
 	note_earlier_peak(task, proc);
+	forget_words(proc);
+	proc->received_signal = 0;
 	proc->image = image;
 	proc->image_exec_id = task->self_exec_id;
 }

@@ -74,6 +74,19 @@ static __always_inline __u64 runtime_so_far_ns(struct task_struct *task)
 	return task->pid == task->tgid ? sum : sum + task->group_leader->se.sum_exec_runtime;
 }
 
+/* Of a process that called exit: the signal that it had taken. User space judges by its age. */
+static __always_inline void describe_received(struct fatal_signal *fatal, struct process_id id,
+					      __u32 signal)
+{
+	const struct fatal_signal *handled =
+		fatal->signal == signal ? NULL : find_earlier_signal(id, signal);
+
+	if (handled)
+		*fatal = *handled;
+	if (fatal->signal == signal)
+		fatal->flags |= SIGNAL_SURVIVED;
+}
+
 /* Turns the record that describe() has begun into an exit event. */
 static __always_inline void describe_exit(struct scratch *scratch, struct task_struct *task,
 					  const struct proc *proc)
@@ -81,13 +94,11 @@ static __always_inline void describe_exit(struct scratch *scratch, struct task_s
 	struct process_record *record = &scratch->record;
 	struct fatal_signal *fatal = &record->exit_event.fatal_signal;
 	struct task_struct *parent = task->group_leader->real_parent;
-	const struct proc *parent_proc = find_proc(parent);
 	__u32 signal;
 
 	record->kind = RECORD_EXIT_EVENT;
 	describe_image(record, task, proc);
-	if (parent_proc && !is_renamed(parent, parent_proc))
-		record->exit_event.parent_image = image_of(parent, parent_proc);
+	record->exit_event.parent_image = naming_image(parent, find_proc(parent));
 	record->exit_event.runtime_so_far_ns = runtime_so_far_ns(task);
 	record->exit_event.exit_status = read_exit_status(task->group_leader, proc, true);
 	*fatal = proc->fatal_signal;
@@ -98,6 +109,8 @@ static __always_inline void describe_exit(struct scratch *scratch, struct task_s
 		if (earlier)
 			*fatal = *earlier;
 	}
+	if (!signal && proc->received_signal && !(fatal->flags & SIGNAL_HANDLER_EXITED))
+		describe_received(fatal, record->id, proc->received_signal);
 	if ((record->flags & RECORD_HAS_MM) && (fatal->flags & SIGNAL_HAS_IP))
 		describe_site(scratch, task);
 }
@@ -113,6 +126,11 @@ static __always_inline bool send_exit_event(struct task_struct *task, struct pro
 	describe_exit(scratch, task, proc);
 	if (settings.activity && owner != SCRATCH_EXIT_SIGNAL)
 		describe_files(scratch, task);
+	if (mm && scratch->record.exit_event.exit_status.wait_status) {
+		scratch->record.flags |= RECORD_HAS_SOCKET_USE;
+		scratch->record.exit_event.socket_use =
+			proc->born_with_client ? SOCKET_INHERITED : use_of_sockets();
+	}
 	if (mm && settings.args)
 		describe_args(scratch, mm);
 	/* As late as can be, so that whatever died before a given moment is in the ring by then. */
@@ -170,7 +188,9 @@ static __noinline int report_process(__u32 owner)
 	if (settings.last_words) {
 		struct exit_status status = read_exit_status(leader, proc, true);
 
-		send_stderr(task, proc, status.wait_status || status.handler_exited);
+		if (status.wait_status || status.handler_exited)
+			send_words(proc, scratch_of(owner));
+		forget_words(proc);
 	}
 	return 0;
 }

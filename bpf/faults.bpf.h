@@ -191,7 +191,7 @@ static __always_inline void remember_fault(const struct fatal_signal *fatal,
 	read_user_registers(&fault->ip, &fault->sp);
 	read_all_user_registers(fault->registers);
 	fault->addr = fatal->fault_addr;
-	fault->flags = fatal->flags & (SIGNAL_HAS_IP | SIGNAL_HAS_ADDR);
+	fault->flags = fatal->flags & (SIGNAL_HAS_IP | SIGNAL_HAS_ADDR | SIGNAL_OVERFLOW);
 	fault->signal = fatal->signal;
 	if (!(BPF_CORE_READ(action, sa.sa_flags) & SA_NODEFER))
 		fault->blocking_handler = (__u64)BPF_CORE_READ(action, sa.sa_handler);

@@ -14,6 +14,12 @@
  */
 #define READ(typed, pointer, field) ((typed) ? (pointer)->field : BPF_CORE_READ(pointer, field))
 
+/* Wraps around after 49 days. */
+static __always_inline __u32 boot_ms(void)
+{
+	return bpf_ktime_get_boot_ns() / 1000000;
+}
+
 /* 6.15 renamed `parent` to `__parent` when it came under RCU. */
 static __always_inline struct kernfs_node *kernfs_parent(struct kernfs_node *node)
 {

@@ -2,7 +2,7 @@
 /* The table of watched processes: an entry lasts from fork until the figures are final. */
 #pragma once
 
-#include "namespace.bpf.h"
+#include "sockets.bpf.h"
 
 #define ANY_MAXRSS 0xffffffffU
 #define FORK_GROWTH_BYTES (1 << 20) /* what a child may touch on its way to an exec */
@@ -17,15 +17,18 @@ enum stage {
 struct proc {
 	__u64 leader; /* the address of its task_struct; set at exit */
 	__u32 stage;
-	__u8 autoreap; /* the parent ignores SIGCHLD, so there will be no zombie */
-	__u8 wrote_stderr;
-	__u8 is_helper; /* the recorder's child: its crash must not need a helper */
+	__u8 autoreap;	      /* the parent ignores SIGCHLD, so there will be no zombie */
+	__u8 streams_written; /* a bit for each enum stream */
+	__u8 is_helper;	      /* the recorder's child: its crash must not need a helper */
 	__u8 stack_taken;
+	__u8 received_signal;  /* the one from outside that is likeliest to make it exit; or 0 */
+	__u8 born_with_client; /* see SOCKET_INHERITED */
 	struct fatal_signal fatal_signal;
 	__u64 exited_wait_ns; /* see has_had_threads() */
 
 	/* An exec ID is the kernel's count of execs, kept over a fork. */
 	__u64 image;
+	__u64 birth_image;
 	__u32 image_exec_id; /* if the task's differs, there was an exec that no hook saw */
 	__u32 birth_exec_id;
 	__u32 birth_comm; /* a hash; 0 if it was born of a renamed process */
@@ -212,12 +215,19 @@ static __always_inline bool is_renamed(struct task_struct *task, const struct pr
 	return (leader->flags & PF_FORKNOEXEC) && hash_comm(leader) != proc->birth_comm;
 }
 
+/* The image that gives a process its Program; 0 if none does. `proc` may be NULL. */
+static __always_inline __u64 naming_image(struct task_struct *task, const struct proc *proc)
+{
+	return proc && !is_renamed(task, proc) ? image_of(task, proc) : 0;
+}
+
 static __always_inline void describe_image(struct process_record *record, struct task_struct *task,
 					   const struct proc *proc)
 {
 	if (!proc)
 		return;
 	record->image = image_of(task, proc);
+	record->birth_image = proc->birth_image;
 	record->earlier_image = proc->earlier_image;
 	record->earlier_peak_pages = proc->earlier_peak_pages;
 	record->first_ppid = proc->first_ppid;
@@ -256,6 +266,9 @@ static __always_inline struct proc proc_of_child(struct task_struct *child,
 	return (struct proc){
 		.known_maxrss = inherited_maxrss(child),
 		.image = image ? image : new_image(),
+		.birth_image = naming_image(parent, parent_proc),
+		.born_with_client =
+			settings.exits && !child->vfork_done && has_just_accepted(parent),
 		.image_exec_id = child->self_exec_id,
 		.birth_exec_id = child->self_exec_id,
 		.birth_comm = parent_proc && is_renamed(parent, parent_proc) ? 0 : hash_comm(child),

@@ -13,10 +13,14 @@
 #define PATHS_BYTES 4096 /* executable and cgroup together */
 #define ARGS_BYTES 2048
 #define EXEC_NAMES_BYTES 4608
+#define FOLDER_BYTES 1024     /* a longer working directory is left out */
 #define EXEC_ARGS_BYTES 16384 /* a Java class path can be this long, and the class follows it */
 
 #define STDERR_BYTES 2048
 #define BURST_HEAD_BYTES 1024
+#define LONG_BURST_BYTES 65536
+#define WRITE_MARKS 48
+#define WRITE_MARK_MS 250
 
 #define STANDARD_SIGNALS 32
 #define BLOCK_BYTES 512
@@ -24,6 +28,7 @@
 /* The sizes on a large machine. struct settings has the sizes in use. */
 #define RING_BYTES (8 << 20)
 #define SIGNATURES 32768
+#define LONG_BURSTS 16
 #define YOUNG_PROCS 4096
 #define SPARE_PROCS 32768 /* room beyond the tasks that exist at start */
 
@@ -89,10 +94,12 @@ struct exit_status {
 struct fatal_signal {
 	__u64 fault_addr;
 	__u64 fault_ip;
-	__u32 sender_pid;  /* 0 if outside the namespace */
-	__u32 culprit_tid; /* the thread that faulted or raised it; 0 if it came from outside */
-	__u32 signal;
-	__u32 flags;
+	__u64 sender_image; /* 0 if it is not known */
+	__u32 sender_pid;   /* 0 if outside the namespace */
+	__u32 culprit_tid;  /* the thread that faulted or raised it; 0 if it came from outside */
+	__u32 time_ms;	    /* wraps around */
+	__u16 signal;
+	__u16 flags;
 	char sender_comm[COMM_BYTES];
 };
 
@@ -104,6 +111,8 @@ enum signal_flag {
 	SIGNAL_DUMPED = 1 << 4,	    /* it began a core dump, which did not end in the usual way */
 	SIGNAL_IN_HANDLER = 1 << 5, /* the fault is one whose handler was running */
 	SIGNAL_HANDLER_EXITED = 1 << 6, /* a fault's handler called exit; no signal was fatal */
+	SIGNAL_SURVIVED = 1 << 7,	/* the process took the signal, and later called exit */
+	SIGNAL_OVERFLOW = 1 << 8,	/* the fault was at the end of the stack */
 };
 
 /* The crashes, and SIGKILL and SIGQUIT, in the numbering of x86 and Arm. */
@@ -111,6 +120,20 @@ static inline int signal_has_stack(__u32 signal)
 {
 	return (signal >= 3 && signal <= 9) || signal == 11 || signal == 31;
 }
+
+/* SIGINT, SIGQUIT, SIGABRT and SIGTERM. A handler of another signal often goes on. */
+static inline int signal_asks_to_stop(__u32 signal)
+{
+	return signal == 2 || signal == 3 || signal == 6 || signal == 15;
+}
+
+/* The Socket column. Of several, a process has the one that is latest in this list. */
+enum socket_use {
+	SOCKET_NONE,
+	SOCKET_LISTENING,
+	SOCKET_SERVING,	  /* it has accepted a connection, which is still open */
+	SOCKET_INHERITED, /* its parent had just accepted a connection when it forked */
+};
 
 enum record_kind {
 	RECORD_LIVE,
@@ -137,6 +160,7 @@ enum record_flag {
 	RECORD_HAS_FILES = 1 << 10,
 	RECORD_EXITING = 1 << 11, /* it is listed only because it is blocked while exiting */
 	RECORD_IDLE = 1 << 12,	  /* user space has carried it over from the listing before */
+	RECORD_HAS_SOCKET_USE = 1 << 13,
 };
 
 /*
@@ -152,8 +176,9 @@ struct process_record {
 	__u32 uid;
 	__u32 execs;
 	__u32 open_files;
-	__u32 first_ppid; /* 0 if the fork was not seen */
-	__u64 image;	  /* 0 if it is not known */
+	__u32 first_ppid;  /* 0 if the fork was not seen */
+	__u64 image;	   /* 0 if it is not known */
+	__u64 birth_image; /* its parent's at the fork; or 0 */
 	char comm[COMM_BYTES];
 	char parent_comm[COMM_BYTES];
 	__u64 vss_pages;
@@ -182,7 +207,7 @@ struct process_record {
 			/* These two are used if the final stats never come. */
 			__u64 runtime_so_far_ns;
 			struct exit_status exit_status;
-			__u32 pad;
+			__u32 socket_use;
 		} exit_event;
 	};
 	__u16 exe_bytes;
@@ -206,25 +231,50 @@ struct idle_record {
 /*
  * An image is what one exec has loaded. It has a number, which forked children inherit.
  *
- * Three NUL-terminated names follow: the path that exec was given, the executable's own name, and
- * the working directory's. The rest of the record is the arguments, as far as they fit.
+ * Two NUL-terminated names follow: the path that exec was given, and the executable's own name.
+ * Then comes the working directory, as a path in a process_record does. The rest of the record is
+ * the arguments, as far as they fit.
  */
 struct exec_record {
 	__u32 kind;
-	__u32 pad;
+	__u32 folder_bytes;
 	__u64 image;
 	char parent_comm[COMM_BYTES];
 };
 
-/* What a process wrote to its log; see stderr.bpf.h. It follows the exit event. */
+/* What is kept of a process's writes, each apart from the other; see stderr.bpf.h. */
+enum stream {
+	STREAM_STDERR,
+	STREAM_ELSEWHERE, /* standard output and log files, which may hold data as well as words */
+	STREAMS,
+};
+
+/* The bytes from `offset` to the next mark were written within WRITE_MARK_MS of `time_ms`. */
+struct write_mark {
+	__u32 time_ms; /* both wrap around */
+	__u32 offset;
+};
+
+/* What a process wrote to one stream. It follows the exit event. */
 struct stderr_record {
 	__u32 kind;
-	__u32 pad;
+	__u32 stream;
 	struct process_id id;
-	__u64 total;		     /* bytes written in the process's life */
-	__u64 burst_start;	     /* bytes written before the latest burst of writes */
-	char tail[STDERR_BYTES];     /* a ring: byte N is at N % STDERR_BYTES */
-	char head[BURST_HEAD_BYTES]; /* the beginning of that burst */
+	__u32 victim_pid; /* not 0 if these are the words of the parent that killed it, which knows
+			     it by this PID */
+	__u32 mark_count;
+	__u64 total;	   /* bytes written since its exec */
+	__u64 burst_start; /* bytes written before the latest burst of writes */
+	__u64 long_start;  /* bytes written before it got a long_stderr_record's ring */
+	struct write_mark marks[WRITE_MARKS]; /* a ring */
+	char tail[STDERR_BYTES];	      /* a ring: byte N is at N % STDERR_BYTES */
+	char head[BURST_HEAD_BYTES];	      /* the beginning of that burst */
+};
+
+/* In place of a stderr_record, after a burst that was longer than `head`. Only its size tells. */
+struct long_stderr_record {
+	struct stderr_record record;
+	char ring[LONG_BURST_BYTES]; /* byte N is at N % LONG_BURST_BYTES */
 };
 
 /* The figures that are final only once the last thread has left the CPU. */
@@ -249,5 +299,5 @@ struct losses {
 	__u64 last_words;   /* stderr records that were dropped or missed; no row is lost */
 };
 
-_Static_assert(sizeof(struct process_record) == 280, "no implicit padding");
+_Static_assert(sizeof(struct process_record) == 288, "no implicit padding");
 _Static_assert(sizeof(struct final_stats) == 120, "no implicit padding");

@@ -20,20 +20,26 @@ struct losses losses;
 /* Set with a wake-up, cleared by user space once it has emptied the ring. */
 __u32 reader_woken;
 
-/* Fails unless `reserve` bytes of the ring are free. */
-static __always_inline bool send_and_wake(void *record, __u64 bytes, __u64 reserve, bool urgent)
+/* The flags with which to send a record; 0 unless `reserve` bytes of the ring are free. */
+static __always_inline __u64 flags_to_send(__u64 reserve, bool urgent)
 {
 	__u64 waiting = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
-	__u64 wake = urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 
 	if (waiting > settings.ring_bytes - reserve)
-		return false;
+		return 0;
 	/* A wake-up costs the dying process more than all the rest, so wake seldom. */
 	if (waiting > WAKE_BYTES && !reader_woken) {
 		reader_woken = true;
-		wake = BPF_RB_FORCE_WAKEUP;
+		return BPF_RB_FORCE_WAKEUP;
 	}
-	return !bpf_ringbuf_output(&ring, record, bytes, wake);
+	return urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+}
+
+static __always_inline bool send_and_wake(void *record, __u64 bytes, __u64 reserve, bool urgent)
+{
+	__u64 flags = flags_to_send(reserve, urgent);
+
+	return flags && !bpf_ringbuf_output(&ring, record, bytes, flags);
 }
 
 static __always_inline bool send(void *record, __u64 bytes, __u64 reserve)

@@ -5,6 +5,9 @@
 #include "faults.bpf.h"
 #include "senders.bpf.h"
 
+#define PROBED_STACK_BYTES (128 << 10) /* a JVM touches this far ahead of its stack pointer */
+#define MAX_LOCALS_BYTES (64 << 20)
+
 static __always_inline bool is_harmless(__u64 signal)
 {
 	/* From SIGCHLD to SIGURG, the default is to ignore, stop or continue. */
@@ -56,6 +59,16 @@ static __always_inline void find_first_sender(struct fatal_signal *fatal, const 
 		*fatal = *earlier;
 }
 
+/* If the process takes the signal and then exits, the signal may be why. */
+static __always_inline void note_received(struct proc *proc, const struct fatal_signal *signal)
+{
+	bool from_terminal = !signal->flags && signal->signal <= SIGQUIT;
+
+	if (((signal->flags & SIGNAL_SENT) || from_terminal) &&
+	    (signal_asks_to_stop(signal->signal) || !signal_asks_to_stop(proc->received_signal)))
+		proc->received_signal = signal->signal;
+}
+
 static __always_inline void save_fatal_signal(struct task_struct *target,
 					      struct fatal_signal *fatal, bool raised)
 {
@@ -76,6 +89,8 @@ static __always_inline void save_fatal_signal(struct task_struct *target,
 		return;
 	if (raised)
 		find_first_sender(fatal, proc, id);
+	else /* it has no handler, but sigwait() or a signalfd may take it */
+		note_received(proc, fatal);
 	if (proc->fatal_signal.signal && proc->fatal_signal.signal != fatal->signal)
 		keep_earlier_signal(id, &proc->fatal_signal);
 	proc->fatal_signal = *fatal;
@@ -86,9 +101,15 @@ static __always_inline void save_handled_signal(struct task_struct *target,
 						const struct fatal_signal *signal)
 {
 	struct process_id id = id_of_target(target);
+	struct proc *proc;
 
-	if (((signal->flags & SIGNAL_SENT) || signal->signal <= SIGQUIT) && find_proc_by_id(&id))
-		keep_earlier_signal(id, signal);
+	if (!(signal->flags & SIGNAL_SENT) && signal->signal > SIGQUIT)
+		return;
+	proc = find_proc_by_id(&id);
+	if (!proc)
+		return;
+	keep_earlier_signal(id, signal);
+	note_received(proc, signal);
 }
 
 /* An exec that fails after the old program is gone ends in a SIGSEGV, though nothing faulted. */
@@ -100,10 +121,19 @@ static __always_inline bool is_own_fault(__u64 signal, __u64 info, int code,
 	       !BPF_CORE_READ_BITFIELD_PROBED(target, in_execve);
 }
 
+/* The access was just below the stack pointer, or that has itself left the stack. */
+static __always_inline bool is_overflow(__u64 address, __u64 sp)
+{
+	char byte;
+
+	return sp - address <= PROBED_STACK_BYTES ||
+	       (address - sp <= MAX_LOCALS_BYTES && bpf_probe_read_user(&byte, 1, (void *)sp));
+}
+
 static __always_inline void read_fault(struct fatal_signal *fatal, struct kernel_siginfo *info,
 				       int code)
 {
-	__u64 sp;
+	__u64 sp = 0;
 
 	fatal->flags = SIGNAL_FAULT;
 	if (read_user_registers(&fatal->fault_ip, &sp))
@@ -111,7 +141,23 @@ static __always_inline void read_fault(struct fatal_signal *fatal, struct kernel
 	if (code != SI_KERNEL) {
 		fatal->fault_addr = (__u64)BPF_CORE_READ(info, _sifields._sigfault._addr);
 		fatal->flags |= SIGNAL_HAS_ADDR;
+		if (sp && fatal->signal == SIGSEGV && is_overflow(fatal->fault_addr, sp))
+			fatal->flags |= SIGNAL_OVERFLOW;
 	}
+}
+
+static __always_inline bool is_named(const char comm[COMM_BYTES], const char name[8])
+{
+	return *(const __u64 *)comm == *(const __u64 *)name;
+}
+
+/* A script sends its signals through kill, pkill or killall, so those stand for their parent. */
+static __always_inline __u64 sender_image(struct task_struct *sender, const char comm[COMM_BYTES])
+{
+	if (is_named(comm, "kill\0\0\0") || is_named(comm, "pkill\0\0") ||
+	    is_named(comm, "killall"))
+		sender = sender->group_leader->real_parent;
+	return naming_image(sender, find_proc(sender));
 }
 
 static __always_inline void set_sender(struct fatal_signal *fatal_signal, bool to_itself)
@@ -122,6 +168,7 @@ static __always_inline void set_sender(struct fatal_signal *fatal_signal, bool t
 	fatal_signal->flags = SIGNAL_SENT;
 	fatal_signal->sender_pid = visible_pid(current);
 	__builtin_memcpy(fatal_signal->sender_comm, current->group_leader->comm, COMM_BYTES);
+	fatal_signal->sender_image = sender_image(current, fatal_signal->sender_comm);
 	handled = to_itself ? fault_being_handled() : NULL;
 	if (handled)
 		set_fault(fatal_signal, handled);
@@ -154,6 +201,7 @@ int on_signal(const __u64 *args)
 	note_for_command(signal, target);
 	if (result != TRACE_SIGNAL_DELIVERED && result != TRACE_SIGNAL_LOSE_INFO)
 		return 0;
+	fatal_signal.time_ms = boot_ms();
 	action = action_for(target, signal);
 	handled = (__u64)BPF_CORE_READ(action, sa.sa_handler) != SIG_DFL;
 	if (info > SEND_SIG_PRIV)

@@ -1,37 +1,18 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* What each process last wrote to descriptor 2, or to descriptor 1 if that is the same log. */
+/* Which writes may be a process's last words, and the sending of them when it fails. */
 #pragma once
 
-#include "procs.bpf.h"
+#include "describe.bpf.h"
 #include "registers.bpf.h"
 #include "ring.bpf.h"
+#include "writers.bpf.h"
 
-#define MAX_WRITERS 1024
-#define MAX_WRITE_PARTS 32	  /* of one writev() */
-#define BURST_GAP_NS 200000000ULL /* a longer silence begins a new burst */
+#define MAX_WRITE_PARTS 32 /* of one writev() */
+#define BULK_BYTES 32768   /* so much in one write to standard output is data */
 #define WAKE_GAP_NS 2000000ULL
 #define STDOUT_FD 1
 #define STDERR_FD 2
-
-struct writer {
-	__u64 latest_ns;
-	struct stderr_record record;
-	/* Never written. The verifier cannot tell that a copy's offset and length fit together. */
-	char slack[STDERR_BYTES - BURST_HEAD_BYTES];
-};
-
-/* LRU: the processes that have been silent longest make room. */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, MAX_WRITERS);
-	__type(key, struct process_id);
-	__type(value, struct writer);
-} writers SEC(".maps");
-
-static const struct writer silent_writer;
-
-/* Set by user space as it attaches the hook. Earlier text has a gap after it, and is discarded. */
-__u64 listening_since_ns;
+#define NO_STREAM STREAMS
 
 static __u64 woken_for_failure_ns;
 
@@ -45,34 +26,6 @@ static __always_inline bool may_start_listening(const struct process_record *exi
 	return true;
 }
 
-static __always_inline __u64 at_most(__u64 value, __u64 limit)
-{
-	barrier_var(value);
-	return value < limit ? value : limit;
-}
-
-/* Bytes that cannot be read become zeroes. */
-__noinline int append_stderr(struct writer *writer, __u64 from, __u64 bytes)
-{
-	__u64 total, at, part;
-
-	if (!writer)
-		return 0;
-	total = __sync_fetch_and_add(&writer->record.total, bytes);
-	at = at_most(total - writer->record.burst_start, BURST_HEAD_BYTES);
-	part = at_most(at_most(bytes, BURST_HEAD_BYTES - at), BURST_HEAD_BYTES);
-	bpf_probe_read_user(writer->record.head + at, part, (void *)from);
-
-	part = at_most(bytes, STDERR_BYTES);
-	from += bytes - part;
-	at = (total + bytes - part) % STDERR_BYTES;
-	bytes = at_most(at_most(part, STDERR_BYTES - at), STDERR_BYTES);
-	bpf_probe_read_user(writer->record.tail + at, bytes, (void *)from);
-	bpf_probe_read_user(writer->record.tail, at_most(part - bytes, STDERR_BYTES),
-			    (void *)(from + bytes));
-	return 0;
-}
-
 /* Returns how much of `written` is left for the parts after it. */
 __noinline __u64 append_iovec(struct writer *writer, __u64 address, __u64 written)
 {
@@ -84,34 +37,8 @@ __noinline __u64 append_iovec(struct writer *writer, __u64 address, __u64 writte
 	if (bpf_probe_read_user(&part, sizeof(part), (void *)address))
 		return 0;
 	part.length = at_most(part.length, written);
-	append_stderr(writer, part.base, part.length);
+	append_words(writer, part.base, part.length);
 	return written - part.length;
-}
-
-static __always_inline struct writer *begin_write(void)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct process_id id = id_of(task);
-	struct writer *writer = bpf_map_lookup_elem(&writers, &id);
-	__u64 now_ns = bpf_ktime_get_boot_ns();
-
-	if (!writer) {
-		struct proc *proc = find_proc(task);
-
-		if (!proc)
-			return NULL;
-		proc->wrote_stderr = true;
-		bpf_map_update_elem(&writers, &id, &silent_writer, BPF_NOEXIST);
-		writer = bpf_map_lookup_elem(&writers, &id);
-	}
-	if (!writer)
-		return NULL;
-	if (writer->latest_ns < listening_since_ns)
-		writer->record.total = writer->record.burst_start = 0;
-	if ((__s64)(now_ns - writer->latest_ns) > (__s64)BURST_GAP_NS)
-		writer->record.burst_start = writer->record.total;
-	writer->latest_ns = now_ns;
-	return writer;
 }
 
 /* The descriptor is closed or leads nowhere, so the program will not try the same bytes again. */
@@ -120,23 +47,43 @@ static __always_inline bool is_dead_end(long result)
 	return result == -EBADF || result == -EPIPE || result == -EIO || result == -ENOSPC;
 }
 
-static __always_inline struct inode *inode_of(struct file *file)
+/* Opened to append, and named *.log. A database's own log is not opened so, or is no text. */
+static __always_inline bool is_log_file(struct file *file)
 {
-	return BPF_CORE_READ(file, f_inode);
+	struct dentry *dentry;
+	__u32 length, suffix = 0;
+
+	if (!(BPF_CORE_READ(file, f_flags) & O_APPEND))
+		return false;
+	dentry = BPF_CORE_READ(file, f_path.dentry);
+	length = BPF_CORE_READ(dentry, d_name.len);
+	if (length >= sizeof(suffix))
+		bpf_probe_read_kernel(&suffix, sizeof(suffix),
+				      BPF_CORE_READ(dentry, d_name.name) + length - sizeof(suffix));
+	return suffix == *(const __u32 *)".log";
 }
 
-/* Standard output is a log when it leads to the same file, terminal or socket as standard error. */
-static __always_inline bool is_log(__u32 fd)
+/*
+ * Returns an enum stream, or NO_STREAM. What leads to the same place as standard error counts as
+ * standard error. For a terminal or /dev/null, that is true only of standard output.
+ */
+__noinline int stream_of(__u32 fd)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct file *files[STDERR_FD + 1];
+	struct file *file, *errors;
+	struct inode *inode;
 
-	if (fd != STDOUT_FD || settings.last_words == WORDS_STDERR_AND_STDOUT)
-		return fd == STDOUT_FD || fd == STDERR_FD;
-	if (bpf_probe_read_kernel(files, sizeof(files), BPF_CORE_READ(task, files, fdt, fd)) ||
-	    !files[STDERR_FD])
-		return false;
-	return inode_of(files[STDOUT_FD]) == inode_of(files[STDERR_FD]);
+	if (fd == STDERR_FD || (fd == STDOUT_FD && settings.last_words == WORDS_STDERR_AND_STDOUT))
+		return STREAM_STDERR;
+	file = file_at(task, fd);
+	errors = file_at(task, STDERR_FD);
+	if (!file)
+		return NO_STREAM;
+	inode = BPF_CORE_READ(file, f_inode);
+	if (errors && inode == BPF_CORE_READ(errors, f_inode) &&
+	    (fd == STDOUT_FD || (BPF_CORE_READ(inode, i_mode) & S_IFMT) != S_IFCHR))
+		return STREAM_STDERR;
+	return fd == STDOUT_FD || is_log_file(file) ? STREAM_ELSEWHERE : NO_STREAM;
 }
 
 /* At the call's end: before it, a page that was never touched cannot be read from BPF. */
@@ -147,35 +94,74 @@ int on_syscall_exit(const __u64 *args)
 	long result = (long)args[1];
 	struct writer *writer;
 	__u64 written;
+	__u32 stream;
 
-	if (!read_write_call((void *)args[0], &call) || !is_log(call.fd) ||
-	    (result <= 0 && !is_dead_end(result)) || is_32_bit_program())
+	if (!read_write_call((void *)args[0], &call) || (result <= 0 && !is_dead_end(result)))
 		return 0;
-	writer = begin_write();
+	stream = stream_of(call.fd);
+	if (stream >= NO_STREAM || (stream == STREAM_ELSEWHERE && result >= BULK_BYTES) ||
+	    is_32_bit_program())
+		return 0;
+	writer = begin_write(stream);
 	written = result > 0 ? result : MAX_RW_COUNT;
 	if (!call.is_vector)
-		return append_stderr(writer, call.address, at_most(call.count, written));
+		return append_words(writer, call.address, at_most(call.count, written));
 	for (__u64 i = 0; i < MAX_WRITE_PARTS && i < call.count && written; i++)
 		written = append_iovec(writer, call.address + 16 * i, written);
 	return 0;
 }
 
-/* After the exit event. Sends the stderr record only if the process failed. */
-static __always_inline void send_stderr(struct task_struct *task, struct proc *proc, bool badly)
+/* The PID that getpid() gives, and so the one that a log would name. */
+static __always_inline __u32 own_pid(struct task_struct *task)
 {
-	struct process_id id = id_of(task);
-	struct writer *writer;
+	struct pid *pid = task->group_leader->thread_pid;
 
-	if (!proc->wrote_stderr)
-		return;
-	proc->wrote_stderr = false;
-	writer = bpf_map_lookup_elem(&writers, &id);
-	if (writer) {
-		writer->record.kind = RECORD_STDERR;
-		writer->record.id = id;
-	}
-	if (badly && !(writer && writer->latest_ns < listening_since_ns) &&
-	    !(writer && send(&writer->record, sizeof(writer->record), DETAIL_RESERVE_BYTES)))
+	return number_at(pid, pid->level).nr;
+}
+
+/*
+ * Sends what the current process, or its parent, has written to a stream. The record is a copy,
+ * since several children of one parent can die at once. Returns false if the words are lost.
+ */
+__noinline int send_stream(__u32 stream, __u32 of_parent)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct writer *writer =
+		find_writer(of_parent ? task->group_leader->real_parent : task, stream);
+	struct long_stderr_record *sent = NULL;
+	struct long_burst *burst;
+	__u64 flags;
+
+	if (!writer || writer->latest_ns < listening_since_ns)
+		return writer != NULL;
+	flags = flags_to_send(DETAIL_RESERVE_BYTES, false);
+	if (!flags)
+		return false;
+	burst = of_parent ? NULL : long_burst_of(writer);
+	if (burst && writer->record.total > STDERR_BYTES &&
+	    (sent = bpf_ringbuf_reserve(&ring, sizeof(*sent), 0)))
+		bpf_probe_read_kernel(sent->ring, sizeof(sent->ring), burst->ring);
+	else if (!(sent = bpf_ringbuf_reserve(&ring, sizeof(sent->record), 0)))
+		return false;
+	bpf_probe_read_kernel(&sent->record, sizeof(sent->record), &writer->record);
+	sent->record.kind = RECORD_STDERR;
+	sent->record.stream = stream;
+	sent->record.id = id_of(task);
+	sent->record.victim_pid = of_parent ? own_pid(task) : 0;
+	bpf_ringbuf_submit(sent, flags);
+	return true;
+}
+
+/* After the exit event of a process that failed. A parent that killed it may have said why. */
+static __always_inline void send_words(const struct proc *proc, const struct scratch *exit)
+{
+	if ((proc->streams_written & 1 << STREAM_STDERR) && !send_stream(STREAM_STDERR, false))
 		__sync_fetch_and_add(&losses.last_words, 1);
-	bpf_map_delete_elem(&writers, &id);
+	if (proc->streams_written & 1 << STREAM_ELSEWHERE)
+		send_stream(STREAM_ELSEWHERE, false);
+	if (!exit || !exit->record.ppid ||
+	    exit->record.exit_event.fatal_signal.sender_pid != exit->record.ppid)
+		return;
+	for (__u32 stream = 0; stream < STREAMS; stream++)
+		send_stream(stream, true);
 }

@@ -67,6 +67,14 @@ enum {
 #define NAME_MAX 255
 #define PATH_MAX 4096
 #define MAX_RW_COUNT 0x7ffff000
+#define S_IFMT 0170000
+#define S_IFSOCK 0140000
+#define S_IFCHR 0020000
+#define O_APPEND 02000
+#define AF_UNIX 1
+#define TCP_ESTABLISHED 1
+#define TCP_CLOSE 7
+#define TCP_LISTEN 10
 #define VM_WRITE 0x2
 #define VM_EXEC 0x4
 #define I_CTIME_QUERIED (1U << 31)
@@ -146,6 +154,7 @@ struct super_block {
 };
 
 struct inode {
+	unsigned short i_mode;
 	struct super_block *i_sb;
 	unsigned long i_ino;
 	__s64 i_size;
@@ -163,6 +172,7 @@ struct inode___plain {
 
 struct qstr {
 	__u32 hash;
+	__u32 len;
 	const unsigned char *name;
 };
 
@@ -194,6 +204,8 @@ struct path {
 struct file {
 	struct path f_path;
 	struct inode *f_inode;
+	unsigned int f_flags;
+	void *private_data;
 };
 
 struct fdtable {
@@ -204,6 +216,7 @@ struct fdtable {
 
 struct files_struct {
 	struct fdtable *fdt;
+	unsigned int next_fd;
 };
 
 struct fs_struct {
@@ -213,6 +226,26 @@ struct fs_struct {
 
 struct linux_binprm {
 	const char *filename;
+};
+
+/* Sockets */
+
+struct sock_common {
+	unsigned short skc_family;
+	unsigned char skc_state;
+};
+
+struct sock {
+	struct sock_common __sk_common;
+	__u32 sk_max_ack_backlog;
+};
+
+struct socket {
+	struct sock *sk;
+};
+
+struct unix_sock {
+	struct unix_address *addr;
 };
 
 /* Control groups */

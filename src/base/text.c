@@ -58,12 +58,23 @@ int text_width(const char *text)
 	return width;
 }
 
+uint32_t text_control_at(const char *text)
+{
+	uint32_t code;
+	bool is_control;
+
+	if (!decode(text, &code))
+		return 0;
+	is_control = code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c ||
+		     code == 0x200e || code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
+		     (code >= 0x2066 && code <= 0x2069);
+	return is_control ? code : 0;
+}
+
 /* The length of the character at `text`, or 0 if it must be escaped. */
 static size_t safe_bytes(const char *text, enum escape level, bool first)
 {
-	const unsigned char *bytes = (const unsigned char *)text;
-
-	if (bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0))
+	if (text_control_at(text))
 		return 0;
 	if (level >= ESCAPE_NAME && *text == '\\')
 		return 0;

@@ -23,6 +23,12 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 /* The bytes in the valid UTF-8 character at `text`, or 0. */
 size_t text_char_bytes(const char *text);
 
+/*
+ * The character at `text` if it is a control character, or one such as U+202E that reorders the
+ * text or begins a line; else 0.
+ */
+uint32_t text_control_at(const char *text);
+
 /* The cells that valid UTF-8 takes on a terminal: two for a CJK character, none for an accent. */
 int text_width(const char *text);
 

@@ -44,6 +44,8 @@ struct process {
 	uint64_t image;		/* 0 if it is not known */
 	uint64_t earlier_image; /* the image that had Earlier_Peak_Rss */
 	uint64_t parent_image;
+	uint64_t birth_image; /* its parent's at the fork */
+	uint64_t killer_image;
 	bool forked_only; /* it has not called exec */
 	bool renamed;	  /* it has not called exec, but is known to have changed its Comm */
 	bool exec_unseen; /* the back end sees no execs: without an image, only Comm is known */

@@ -187,7 +187,7 @@ int collector_open(struct collector **result, const struct collector_config *con
 		free(collector);
 		return err;
 	}
-	naming_init(&collector->naming, images);
+	naming_init(&collector->naming, images, collector->backend->provides);
 	if (config->last_words > WORDS_OF_LOOPS && !(collector->backend->provides & HAS_STDERR))
 		log_warning("--stderr needs the BPF back end; Stderr stays empty");
 	warn_of_hidden_processes(&config->filter, collector_measured(collector));

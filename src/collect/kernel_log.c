@@ -324,6 +324,8 @@ int kernel_log_give_rows(struct kernel_log *log, const struct row *blank, bool l
 void kernel_log_fill_mark(const struct kernel_log *log, struct row *row)
 {
 	row->taint = row->kind == ROW_START ? log->first_taint : kernel_taint();
+	/* -1 is for no limit. */
+	row->hung_task_warnings = read_number("/proc/sys/kernel/hung_task_warnings", "");
 	if (row->kind != ROW_PART && row->kind != ROW_END)
 		return;
 	row->kernel_reports = log->reports - (int64_t)log->waiting_count;

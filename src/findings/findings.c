@@ -18,6 +18,7 @@ static int add_row(void *context, const struct row *row)
 {
 	struct findings *findings = context;
 	const struct filter *filter = findings->config.filter;
+	uint64_t measured = findings->coverage->source->sample.measured;
 	bool wanted = true, listed = true;
 
 	findings->new_loop_lives = 0;
@@ -36,8 +37,12 @@ static int add_row(void *context, const struct row *row)
 		hangs_add(&findings->hangs, row);
 		estimated_add(&findings->estimated, row);
 	}
-	if (wanted && (findings->coverage->source->sample.measured & WITH_COMMAND))
+	if (wanted && (measured & WITH_COMMAND))
 		survivors_add(&findings->survivors, row);
+	/* Without live rows, or with chosen PIDs, a service that came back would not be seen. */
+	if (wanted && (measured & (HAS_LIVE | ONLY_PIDS)) == HAS_LIVE &&
+	    !(filter && filter->pids.count))
+		failures_add(&findings->failures, row);
 	leak_watch_add(&findings->leaks, row, wanted);
 	if (wanted && row->kind == ROW_EXIT && row_is_crash(row))
 		crashes_add(&findings->crashes, row);
@@ -58,6 +63,7 @@ void findings_attach(struct findings *findings, struct feed *feed, struct findin
 {
 	*findings = (struct findings){ .config = config,
 				       .coverage = &feed->coverage,
+				       .namesakes = &feed->namesakes,
 				       .loop_detector = loops_new(),
 				       .crashes = { .max_crashers = config.max_crashers,
 						    .keep_apart = config.keep_apart } };
@@ -67,6 +73,7 @@ void findings_attach(struct findings *findings, struct feed *feed, struct findin
 		feed->downtime = &findings->downtime;
 	feed_add_sink(feed, (struct sink){ .context = findings,
 					   .wants_chains = !config.only_loops,
+					   .wants_namesakes = !config.only_loops,
 					   .begin_sample = begin_sample,
 					   .add_row = add_row,
 					   .end_sample = end_sample });
@@ -74,8 +81,31 @@ void findings_attach(struct findings *findings, struct feed *feed, struct findin
 
 static void add(struct findings *findings, struct finding finding)
 {
+	struct identity *identity = &finding.identity;
+
+	identity->shown_folder = namesakes_telling_folder(
+		findings->namesakes, identity_name(identity), identity->folder);
 	findings->at = grow_array(findings->at, findings->count, sizeof(finding));
 	findings->at[findings->count++] = finding;
+}
+
+/* Whether the failure's own lines tell of every crash in the group. */
+static bool tells_of(const struct failure *failure, const struct crash_group *group)
+{
+	if (group->pid == failure->pid || group->pid == failure->worker.pid)
+		return group->count == 1 && group->time_us <= failure->death_us &&
+		       group->time_us >= failure->start_us;
+	return group->count <= failure->restarts + 1 && group->time_us == failure->last_death_us &&
+	       exit_reason_equal(&group->exit_reason, &failure->exit_reason);
+}
+
+static bool is_failure(const struct findings *findings, const struct crash_group *group)
+{
+	const struct failure *failure = findings->failures.all;
+
+	while (failure && !tells_of(failure, group))
+		failure = failure->hh.next;
+	return failure;
 }
 
 /* An OOM kill is listed even if it is part of a crash loop. */
@@ -86,8 +116,10 @@ static void add_crashes(struct findings *findings, const struct crasher *crasher
 		bool oom = group->exit_reason.oom_kill;
 
 		add(findings,
-		    (struct finding){ oom ? FINDING_OOM : FINDING_CRASH, &crasher->identity,
-				      !oom && group->in_loop == group->count, .crashes = group });
+		    (struct finding){ oom ? FINDING_OOM : FINDING_CRASH, crasher->identity,
+				      (!oom && group->in_loop == group->count) ||
+					      is_failure(findings, group),
+				      .crashes = group });
 	}
 }
 
@@ -99,7 +131,7 @@ static int compare_crashes(const void *a, const void *b)
 	if (!order)
 		order = descending(first->crashes->count, second->crashes->count);
 	if (!order)
-		order = identity_compare(first->identity, second->identity);
+		order = identity_compare(&first->identity, &second->identity);
 	if (!order)
 		order = exit_reason_compare(&first->crashes->exit_reason,
 					    &second->crashes->exit_reason);
@@ -114,37 +146,56 @@ static void add_leaks(struct findings *findings, const struct leaks *leaks)
 		const struct leak *leak = &leaks->at[i];
 
 		if (!leak_watch_explains(&findings->leaks, leak))
-			add(findings, (struct finding){ kind, &leak->identity, .leak = leak });
+			add(findings, (struct finding){ kind, leak->identity, .leak = leak });
 	}
 }
 
-/* Whether the OOM victim that the kernel reported is already a finding through its exit row. */
-static bool has_oom_finding(const struct findings *findings, const struct kernel_error *error)
+/* Whether the OOM kills that the kernel reported are findings already, through their exit rows. */
+static bool has_oom_findings(const struct findings *findings, const struct kernel_error *error)
 {
+	int64_t kills = 0;
+
 	for (const struct crasher *crasher = findings->crashes.crashers; crasher;
 	     crasher = crasher->hh.next)
 		for (size_t i = 0; i < crasher->group_count; i++)
 			if (crasher->groups[i].exit_reason.oom_kill &&
 			    strcmp(crasher->identity.comm, error->identity.comm) == 0)
-				return true;
-	return false;
+				kills += crasher->groups[i].count;
+	return kills >= error->count;
 }
 
-static void add_kernel_errors(struct findings *findings)
+/* For an OOM kill with no exit row. Where exits are not watched, live rows must tell. */
+static bool is_outside(const struct findings *findings, const struct kernel_error *error)
 {
-	kernel_errors_finish(&findings->kernel);
-	for (const struct kernel_error *error = findings->kernel.all; error; error = error->hh.next)
-		add(findings, (struct finding){ FINDING_KERNEL, &error->identity,
-						!kernel_error_is_fault(error) &&
-							has_oom_finding(findings, error),
-						.kernel = error });
+	const uint64_t partial = ONLY_COMMAND | ONLY_FILTERED | ONLY_NAMESPACE | IN_PID_NAMESPACE;
+	const struct filter *filter = findings->config.filter;
+	uint64_t measured = coverage_any(findings->coverage);
+
+	if (!(measured & partial) && !(filter && filter_kinds(filter)))
+		return false;
+	return (measured & HAS_CAUSES) || !error->identity.program;
+}
+
+/* Adds those of the kernel's reports that are of `kind`: FINDING_KERNEL or FINDING_OUTSIDE. */
+static void add_kernel_errors(struct findings *findings, enum finding_kind kind)
+{
+	for (const struct kernel_error *error = findings->kernel.all; error;
+	     error = error->hh.next) {
+		bool oom = !kernel_error_is_fault(error);
+		bool unlisted = oom && (has_oom_findings(findings, error) ||
+					strcmp(error->identity.comm, HELPER_COMM) == 0);
+
+		if ((oom && !unlisted && is_outside(findings, error)) == (kind == FINDING_OUTSIDE))
+			add(findings,
+			    (struct finding){ kind, error->identity, unlisted, .kernel = error });
+	}
 }
 
 static void add_hangs(struct findings *findings)
 {
 	hangs_finish(&findings->hangs);
 	for (const struct hang *hang = findings->hangs.all; hang; hang = hang->hh.next)
-		add(findings, (struct finding){ FINDING_HUNG, &hang->identity,
+		add(findings, (struct finding){ FINDING_HUNG, hang->identity,
 						!hang_is_finding(hang), .hang = hang });
 }
 
@@ -154,7 +205,7 @@ static void add_survivors(struct findings *findings, enum finding_kind kind,
 {
 	for (size_t i = list->count; i--;)
 		add(findings,
-		    (struct finding){ kind, &list->at[i].identity, .survivor = &list->at[i] });
+		    (struct finding){ kind, list->at[i].identity, .survivor = &list->at[i] });
 }
 
 /* Holes where the recorder was cut off come before the others. Then, the latest is first. */
@@ -167,7 +218,7 @@ static void add_downtime(struct findings *findings)
 	for (int abrupt = true; abrupt >= false; abrupt--)
 		for (size_t i = downtime->count; i--;)
 			if (downtime->holes[i].abrupt == abrupt)
-				add(findings, (struct finding){ FINDING_DOWNTIME, &nobody,
+				add(findings, (struct finding){ FINDING_DOWNTIME, nobody,
 								.hole = &downtime->holes[i] });
 }
 
@@ -178,15 +229,23 @@ void findings_finish(struct findings *findings)
 
 	findings->loops = loops_find(findings->loop_detector, findings->coverage->last_us);
 	crashes_match_loops(&findings->crashes, loops);
+	failures_finish(&findings->failures, loops, findings->coverage->last_us);
 	leak_watch_finish(&findings->leaks);
+	kernel_errors_finish(&findings->kernel);
 
 	add_downtime(findings);
-	add_kernel_errors(findings);
+	add_kernel_errors(findings, FINDING_KERNEL);
+	for (const struct failure *failure = findings->failures.all; failure;
+	     failure = failure->hh.next)
+		add(findings,
+		    (struct finding){ FINDING_FAILURE, failure->identity, .failure = failure });
 	add_hangs(findings);
 	add_survivors(findings, FINDING_TIMED_OUT, &findings->survivors.timed_out);
 	for (size_t i = 0; i < loops->count; i++)
-		add(findings, (struct finding){ FINDING_LOOP, &loops->at[i].identity,
-						.loop = &loops->at[i] });
+		add(findings,
+		    (struct finding){ FINDING_LOOP, loops->at[i].identity,
+				      failures_include_loop(&findings->failures, &loops->at[i]),
+				      .loop = &loops->at[i] });
 	first_crash = findings->count;
 	for (const struct crasher *crasher = findings->crashes.crashers; crasher;
 	     crasher = crasher->hh.next)
@@ -197,6 +256,7 @@ void findings_finish(struct findings *findings)
 	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
 		add_leaks(findings, &findings->leaks.of[kind]);
 	add_survivors(findings, FINDING_LEFTOVER, &findings->survivors.leftovers);
+	add_kernel_errors(findings, FINDING_OUTSIDE);
 }
 
 void findings_free(struct findings *findings)
@@ -205,6 +265,7 @@ void findings_free(struct findings *findings)
 	downtime_free(&findings->downtime);
 	loop_list_free(&findings->loops);
 	loops_free(findings->loop_detector);
+	failures_free(&findings->failures);
 	crashes_free(&findings->crashes);
 	leak_watch_free(&findings->leaks);
 	kernel_errors_free(&findings->kernel);
@@ -227,6 +288,7 @@ int64_t findings_dropped(const struct findings *findings, enum finding_kind kind
 	int64_t dropped[FINDING_KINDS] = {
 		[FINDING_DOWNTIME] = findings->downtime.dropped,
 		[FINDING_KERNEL] = findings->kernel.dropped,
+		[FINDING_FAILURE] = findings->failures.dropped,
 		[FINDING_HUNG] = findings->hangs.dropped_us >= HUNG_US,
 		[FINDING_TIMED_OUT] = findings->survivors.timed_out.dropped,
 		[FINDING_LOOP] = findings->loops.dropped,
@@ -260,7 +322,10 @@ struct span finding_span(const struct findings *findings, const struct finding *
 	case FINDING_DOWNTIME:
 		return (struct span){ finding->hole->from_us,
 				      MAX(finding->hole->to_us, finding->hole->from_us) };
+	case FINDING_FAILURE:
+		return (struct span){ finding->failure->death_us, finding->failure->last_death_us };
 	case FINDING_KERNEL:
+	case FINDING_OUTSIDE:
 		return (struct span){ finding->kernel->time_us, finding->kernel->time_us };
 	case FINDING_HUNG:
 		return (struct span){ finding->hang->time_us - finding->hang->waited_us,
@@ -292,7 +357,7 @@ const struct chain *finding_chain(const struct finding *finding)
 	size_t count;
 	const struct crash_site *sites = finding_sites(finding, &count);
 
-	return count && sites->chain ? sites->chain : finding->identity->chain;
+	return count && sites->chain ? sites->chain : finding->identity.chain;
 }
 
 const struct crash_site *finding_sites(const struct finding *finding, size_t *count)
@@ -300,6 +365,10 @@ const struct crash_site *finding_sites(const struct finding *finding, size_t *co
 	if (finding->kind == FINDING_LOOP) {
 		*count = finding->loop->streak.site_count;
 		return finding->loop->streak.sites;
+	}
+	if (finding->kind == FINDING_FAILURE) {
+		*count = 1;
+		return &finding->failure->site;
 	}
 	*count = finding->kind == FINDING_OOM || finding->kind == FINDING_CRASH ||
 		 finding->kind == FINDING_TIMED_OUT;

@@ -6,14 +6,17 @@
 #include "findings/kernel/hangs.h"
 #include "findings/kernel/kernel_errors.h"
 #include "findings/leaks/leak_watch.h"
+#include "findings/loops/failures.h"
 #include "findings/survivors.h"
 #include "model/filter.h"
 #include "pipeline/estimated.h"
 #include "pipeline/feed.h"
 
+/* In the order in which someone on call needs them. */
 enum finding_kind {
 	FINDING_DOWNTIME,
 	FINDING_KERNEL,
+	FINDING_FAILURE,
 	FINDING_HUNG,
 	FINDING_TIMED_OUT,
 	FINDING_LOOP,
@@ -22,20 +25,23 @@ enum finding_kind {
 	FINDING_LEAK, /* of a process's memory */
 	FINDING_OTHER_LEAK,
 	FINDING_LEFTOVER,
+	FINDING_OUTSIDE, /* an OOM kill of a process that is not in the recording, or is filtered
+			    out */
 	FINDING_KINDS,
 };
 
 /* The pointers point into the struct findings that holds this finding. */
 struct finding {
 	enum finding_kind kind;
-	const struct identity *identity;
+	struct identity identity; /* with borrowed texts */
 	bool unlisted; /* not printed: another finding covers it, or it is only for rules */
 	union {
 		const struct hole *hole;
+		const struct failure *failure;
 		const struct crash_loop *loop;
 		const struct crash_group *crashes; /* for FINDING_OOM too */
 		const struct leak *leak;	   /* for FINDING_OTHER_LEAK too */
-		const struct kernel_error *kernel;
+		const struct kernel_error *kernel; /* for FINDING_OUTSIDE too */
 		const struct hang *hang;
 		const struct survivor *survivor; /* FINDING_TIMED_OUT and FINDING_LEFTOVER */
 	};
@@ -56,6 +62,7 @@ struct findings_config {
 struct findings {
 	struct findings_config config;
 	const struct coverage *coverage;
+	const struct namesakes *namesakes;
 	struct loops *loop_detector;
 	int64_t new_loop_lives; /* what loops_add() returned for the latest row */
 
@@ -63,6 +70,7 @@ struct findings {
 	struct downtime downtime;
 	struct estimated estimated;
 	struct loop_list loops;
+	struct failures failures;
 	struct crashes crashes;
 	struct leak_watch leaks;
 	struct kernel_errors kernel;

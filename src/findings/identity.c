@@ -4,9 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/globs.h"
+#include "model/service.h"
 #include "pipeline/chains.h"
 
 #define MAX_KEY_TEXT_BYTES 512
+#define MADE_UP_DIGITS 6
+#define MADE_UP_HEX_DIGITS 12
 
 static int compare_texts(const char *a, const char *b)
 {
@@ -18,6 +22,8 @@ int identity_compare(const struct identity *a, const struct identity *b)
 	int order = strcmp(identity_name(a), identity_name(b));
 
 	if (!order)
+		order = compare_texts(a->folder, b->folder);
+	if (!order)
 		order = compare_texts(a->service, b->service);
 	return order ? order : strcmp(a->comm, b->comm);
 }
@@ -27,7 +33,8 @@ struct identity identity_copy(const struct identity *identity)
 	return (struct identity){ xstrdup(identity->comm),
 				  identity->program ? xstrdup(identity->program) : NULL,
 				  identity->service ? xstrdup(identity->service) : NULL,
-				  chain_hold(identity->chain) };
+				  chain_hold(identity->chain),
+				  .folder = identity->folder ? xstrdup(identity->folder) : NULL };
 }
 
 void identity_free(struct identity *identity)
@@ -35,6 +42,7 @@ void identity_free(struct identity *identity)
 	free((char *)identity->comm);
 	free((char *)identity->program);
 	free((char *)identity->service);
+	free((char *)identity->folder);
 	chain_release(identity->chain);
 	*identity = (struct identity){ 0 };
 }
@@ -62,5 +70,41 @@ void identity_begin_key(struct buffer *key, const struct identity *identity)
 {
 	key->length = 0;
 	key_add(key, identity_name(identity));
+	key_add(key, identity->folder);
 	key_add(key, identity->service);
+}
+
+/* As mktemp, `go run` or a deployment names a folder: tmp.k3Jx9Qa1Zp, go-build391842, 20260105. */
+static bool is_made_up(const char *name, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		if (strspn(name + i, "0123456789") >= MADE_UP_DIGITS ||
+		    strspn(name + i, "0123456789abcdef") >= MADE_UP_HEX_DIGITS)
+			return true;
+	return globs_match_part("tmp??????* _MEI* .mount_* ", name, length);
+}
+
+void identity_begin_family_key(struct buffer *key, const struct identity *identity)
+{
+	char family[SERVICE_BYTES];
+
+	key->length = 0;
+	key_add(key, identity_name(identity));
+	for (const char *at = identity->folder; at && *at;) {
+		size_t length = strcspn(at + 1, "/");
+
+		buffer_append(key, at, is_made_up(at + 1, length) ? 1 : 1 + length);
+		at += 1 + length;
+	}
+	key_add(key, NULL);
+	key_add(key, service_family(family, identity->service));
+}
+
+void identity_merge(struct identity *kept, struct identity later)
+{
+	char family[SERVICE_BYTES];
+
+	if (kept->comm && compare_texts(kept->service, later.service))
+		later.service = service_family(family, later.service);
+	identity_update(kept, &later);
 }

@@ -2,6 +2,8 @@
 #include "model/filter.h"
 
 #include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,6 +37,27 @@ bool name_matches_any(const struct text_list *globs, const char *comm, const cha
 		if (name_matches(globs->texts[i], comm, program))
 			return true;
 	return false;
+}
+
+bool path_matches(const char *glob, const char *folder, const char *program)
+{
+	char path[PATH_MAX];
+
+	if (!folder || !program || !strchr(glob, '/'))
+		return false;
+	snprintf(path, sizeof(path), "%s/%s", strcmp(folder, "/") ? folder : "", program);
+	for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
+		if (glob_matches(glob, slash + (*glob != '/')))
+			return true;
+	return false;
+}
+
+static bool has_name(const struct text_list *globs, const struct row *row)
+{
+	for (size_t i = 0; i < globs->count; i++)
+		if (path_matches(globs->texts[i], row->program_folder, row->program))
+			return true;
+	return name_matches_any(globs, row->comm, row->program);
 }
 
 static bool is_in_service(const struct text_list *globs, const char *cgroup)
@@ -80,9 +103,7 @@ bool filter_accepts(const struct filter *filter, const struct row *row)
 		user |= filter->users.uids[i] == row->uid;
 	for (size_t i = 0; i < filter->cgroups.count && row->cgroup; i++)
 		cgroup |= is_within(row->cgroup, filter->cgroups.texts[i]);
-	return user && cgroup &&
-	       (!filter->comms.count ||
-		name_matches_any(&filter->comms, row->comm, row->program)) &&
+	return user && cgroup && (!filter->comms.count || has_name(&filter->comms, row)) &&
 	       (!filter->services.count || is_in_service(&filter->services, row->cgroup));
 }
 

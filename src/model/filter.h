@@ -38,6 +38,10 @@ bool pid_list_holds(const struct pid_list *list, int64_t pid);
  * also matches by its first 15 bytes, where the kernel cuts Comm.
  */
 bool name_matches(const char *glob, const char *comm, const char *program);
+
+/* Whether a glob with a slash, such as "orders/main.py", matches the end of the program's path. */
+bool path_matches(const char *glob, const char *folder, const char *program);
+
 bool name_matches_any(const struct text_list *globs, const char *comm, const char *program);
 
 /* The kinds of filter in use, as ONLY_... bits. */

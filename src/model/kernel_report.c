@@ -23,6 +23,8 @@ const struct report_type report_types[REPORT_KINDS] = {
 	[REPORT_HARD_LOCKUP] = { "hard lockup", 0 },
 	[REPORT_WORKQUEUE_LOCKUP] = { "workqueue lockup", 0 },
 	[REPORT_HUNG_TASK] = { "hung task", 0 },
+	[REPORT_NETDEV_LEAK] = { "netdev leak", 0 },
+	[REPORT_KMEMLEAK] = { "kmemleak", 0 },
 	[REPORT_OOM_KILL] = { "OOM kill", 0 },
 };
 

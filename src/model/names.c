@@ -57,6 +57,12 @@ bool name_is_query(const char *name)
 		       "systemd-detect-* test tput tty wget which zgrep ");
 }
 
+bool folder_is_installed(const char *folder)
+{
+	return !folder ||
+	       globs_match("/usr/* /lib/* /nix/* /gnu/* /snap/* /opt/*/bin */.cargo/bin ", folder);
+}
+
 bool name_is_wrapper(const char *name)
 {
 	return is_listed(name,

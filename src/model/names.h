@@ -12,6 +12,9 @@ bool name_is_batch_tool(const char *name);
 /* Commands whose non-zero exit code is an answer, like grep, or a compiler's to configure. */
 bool name_is_query(const char *name);
 
+/* Whether a Program_Folder, which may be NULL, is one in which packages are installed. */
+bool folder_is_installed(const char *folder);
+
 /* Shells and launchers, which pass on their child's exit status. */
 bool name_is_wrapper(const char *name);
 

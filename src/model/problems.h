@@ -27,8 +27,9 @@ _Static_assert(PROBLEM_BITS <= 64, "the set is one number");
 /* The problems that stop a rule about live processes, about all processes, or about the kernel. */
 #define MISSING_LIVE_PROCESSES (MISSING_TIME | PART_OF_PROC | NO_PROCESSES | NO_NAMES)
 #define MISSING_PROCESSES (MISSING_LIVE_PROCESSES | NO_EXITS | LOST_EXITS | NO_CGROUP_FOR_FILTER)
-#define MISSING_KERNEL_ERRORS \
-	(MISSING_TIME | NO_TAINT | NO_KERNEL_LOG | KERNEL_LOG_OVERRUN | KERNEL_LOG_UNCOUNTED)
+#define MISSING_KERNEL_ERRORS                                                                  \
+	(MISSING_TIME | NO_TAINT | NO_KERNEL_LOG | KERNEL_LOG_OVERRUN | KERNEL_LOG_UNCOUNTED | \
+	 HUNG_TASKS_UNREPORTED)
 
 struct problem {
 	/* Bits of Measured. A problem that has neither is found in the rows. */

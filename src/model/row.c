@@ -14,6 +14,7 @@
 
 const char *const end_reason_names[] = { "num-samples", "interrupt", "command", "timeout", NULL };
 const char *const cause_names[] = { "exit", "fault", "oom", "signal", "oops", NULL };
+const char *const socket_names[] = { "none", "listening", "serving", "inherited", NULL };
 
 void row_clear(struct row *row)
 {
@@ -27,9 +28,18 @@ void row_clear(struct row *row)
 	*row = empty;
 }
 
+bool row_is_stack_helper(const struct row *row)
+{
+	return row->comm && strcmp(row->comm, HELPER_COMM) == 0 && row->execs != 0 &&
+	       row->program && row->parent_program &&
+	       strcmp(row->program, row->parent_program) == 0;
+}
+
 bool row_is_oom_kill(const struct row *row)
 {
-	if ((row->signal == SIGKILL || row->signal == SIGTERM) && row->killer_comm &&
+	if (row_is_stack_helper(row))
+		return false;
+	if ((row->signal == SIGKILL || row_ending_signal(row) == SIGTERM) && row->killer_comm &&
 	    row->killer_pid != row->pid &&
 	    globs_match("systemd-oomd earlyoom lmkd oomd nohang ", row->killer_comm))
 		return true;

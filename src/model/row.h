@@ -3,6 +3,7 @@
 #pragma once
 
 #include "procfs/rollup.h"
+#include "record.h"
 
 #define COMM_LENGTH 15 /* the kernel cuts a longer name to this */
 #define KTHREADD_PID 2
@@ -57,10 +58,11 @@ struct row {
 	 * Not columns. The collector sets global_pid, unchanged and spared; the feed sets the rest.
 	 */
 	struct {
-		int32_t global_pid; /* of an exit, as the kernel's log numbers it; or 0 */
-		bool unchanged;	    /* a live row that is known to equal the previous one */
-		bool spared;	    /* its page tables were not walked, to avoid stalling it */
-		int64_t boot;	    /* how many reboots came before it */
+		int32_t global_pid;   /* of an exit, as the kernel's log numbers it; or 0 */
+		bool unchanged;	      /* a live row that is known to equal the previous one */
+		bool spared;	      /* its page tables were not walked, to avoid stalling it */
+		bool all_words_heard; /* the run has --stderr, so no Stderr means no last words */
+		int64_t boot;	      /* how many reboots came before it */
 		const char *service;
 		bool copied_signal;  /* it raised the signal that its child had died of */
 		struct chain *chain; /* see pipeline/chains.h; or NULL */
@@ -82,6 +84,7 @@ typedef int row_fn(void *context, const struct row *row);
 /* Each list of names ends in NULL. */
 extern const char *const row_kind_names[];
 extern const char *const cause_names[];
+extern const char *const socket_names[]; /* for enum socket_use */
 extern const char *const end_reason_names[];
 
 /* Empties every cell. */
@@ -109,6 +112,15 @@ static inline const char *row_program(const struct row *row)
 	return row->program ? row->program : row->comm;
 }
 
+/* The signal that killed the process, or that it handled before it exited; or UNKNOWN. */
+static inline int64_t row_ending_signal(const struct row *row)
+{
+	return known(row->signal) ? row->signal : row->handled_signal;
+}
+
+/* The recorder's own child, which asks to be the OOM killer's first choice. */
+bool row_is_stack_helper(const struct row *row);
+
 /* An OOM kill by the kernel, or by a daemon such as systemd-oomd. */
 bool row_is_oom_kill(const struct row *row);
 
@@ -121,10 +133,14 @@ static inline bool row_is_crash(const struct row *row)
 	return !row->derived.copied_signal && row_looks_like_crash(row);
 }
 
-/* Whether the process ended by a signal, a fault, or an exit code other than 0. */
+/*
+ * Whether the process ended by a signal, a fault, or an exit code other than 0. A handled signal
+ * counts too, except in a forked worker: that is how a server retires one.
+ */
 static inline bool row_ended_badly(const struct row *row)
 {
-	return known(row->signal) || row->exit_code > 0 || row->cause == CAUSE_FAULT;
+	return known(row->signal) || row->exit_code > 0 || row->cause == CAUSE_FAULT ||
+	       (known(row->handled_signal) && row->execs != 0);
 }
 
 /* A kernel thread has no memory, so nothing is missing when its memory cells are empty. */

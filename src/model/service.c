@@ -2,14 +2,17 @@
 #include "model/service.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "base/globs.h"
 #include "base/text.h"
 
 #define HEX "0123456789abcdef"
 #define ID_DIGITS 64
 #define SHORT_ID_DIGITS 12
 #define MIN_POD_UID_BYTES 32
+#define MAX_OWNER_BYTES 64
 #define UNIT_SUFFIX ".service"
 
 /* One folder of a cgroup's path. */
@@ -37,6 +40,18 @@ static const struct {
 } runtimes[] = {
 	{ "docker", "docker" },		{ "moby", "docker" },	     { "libpod", "podman" },
 	{ "containerd", "containerd" }, { "nerdctl", "containerd" }, { "crio", "crio" },
+	{ "default", "containerd" },	{ "k8s.io", "containerd" },
+};
+
+/* The folders that hold a whole guest system, whose own units lie inside. Its name fills the *. */
+static const struct {
+	const char *before;
+	const char *after;
+	const char *runtime;
+} guests[] = {
+	{ "lxc.payload.", "", "lxc" },
+	{ "systemd-nspawn@", UNIT_SUFFIX, "machine" },
+	{ "machine-", ".scope", "machine" },
 };
 
 static bool ends_with(const char *start, const char *end, const char *suffix)
@@ -89,7 +104,7 @@ static const char *find_id(struct folder folder)
 
 static bool name_container(char *name, const char *cgroup, struct folder folder)
 {
-	const char *id = find_id(folder);
+	const char *id = find_id(folder), *owner = folder.name - (folder.name > cgroup);
 
 	if (!id || id == cgroup)
 		return false;
@@ -98,50 +113,98 @@ static bool name_container(char *name, const char *cgroup, struct folder folder)
 			write_short_id(name, runtimes[i].runtime, id);
 			return true;
 		}
-	/* containerd by itself makes "NAMESPACE/ID". */
-	if (id == folder.name)
-		write_short_id(name, "containerd", id);
-	return id == folder.name;
+	/* "OWNER/ID", as containerd's namespaces and GitHub's "actions_job" have it. */
+	if (id != folder.name)
+		return false;
+	while (owner > cgroup && owner[-1] != '/' && id - owner < MAX_OWNER_BYTES)
+		owner--;
+	write_short_id(
+		name, owner + 1 < id ? strndupa(owner, (size_t)(id - owner) - 1) : "container", id);
+	return true;
+}
+
+/* Writes "lxc:shop", if the folder is a guest's. */
+static bool name_guest(char *name, const char *cgroup, struct folder folder)
+{
+	if (ends_with(cgroup, folder.name, "/lxc/") ||
+	    ends_with(cgroup, folder.name, "/lxc.payload/"))
+		return snprintf(name, SERVICE_BYTES, "lxc:%.*s", (int)folder.length, folder.name);
+	for (size_t i = 0; i < ARRAY_SIZE(guests); i++) {
+		size_t before = strlen(guests[i].before), around = before + strlen(guests[i].after);
+
+		if (folder.length > around && text_starts_with(folder.name, guests[i].before) &&
+		    has_suffix(folder, guests[i].after))
+			return snprintf(name, SERVICE_BYTES, "%s:%.*s", guests[i].runtime,
+					(int)(folder.length - around), folder.name + before);
+	}
+	return false;
 }
 
 /*
- * The scopes of user.slice are login sessions and terminals, and user@UID.service only holds them.
- * A scope with an ID that names no container is that of a container's monitor, conmon.
+ * Login sessions and terminals are no services, and user@UID.service only holds a user's units. A
+ * scope with an ID that names no container is that of a container's monitor, conmon.
  */
-static bool name_unit(char *name, const char *cgroup, struct folder folder)
+static bool is_unit(struct folder folder)
 {
-	bool is_service =
-		has_suffix(folder, UNIT_SUFFIX) && !text_starts_with(folder.name, "user@");
-	bool is_scope = has_suffix(folder, ".scope") &&
-			!text_starts_with(folder.name, "init.scope") &&
-			!text_starts_with(folder.name, "session-") &&
-			!strstr(cgroup, "/user.slice/") && !find_id(folder);
+	if (globs_match_part("user@* init.scope session-* vte-spawn-* tmux-spawn-* ", folder.name,
+			     folder.length))
+		return false;
+	return has_suffix(folder, UNIT_SUFFIX) ||
+	       (has_suffix(folder, ".scope") && !find_id(folder));
+}
+
+/* The first `guest_bytes` of `name` stay. */
+static void name_unit(char *name, size_t guest_bytes, struct folder folder)
+{
 	/* systemd puts _ before a name that could be taken for a cgroup control file. */
 	size_t escape = *folder.name == '_';
 
-	if (!is_service && !is_scope)
-		return false;
-	*(char *)mempcpy(name, folder.name + escape,
-			 MIN(folder.length - escape, SERVICE_BYTES - 1)) = '\0';
-	return true;
+	snprintf(name + guest_bytes, SERVICE_BYTES - guest_bytes, "%s%.*s", guest_bytes ? "/" : "",
+		 (int)(folder.length - escape), folder.name + escape);
 }
 
 const char *service_of_cgroup(char name[SERVICE_BYTES], const char *cgroup)
 {
 	enum kind found = KIND_NONE;
+	size_t guest_bytes = 0;
 
 	for (const char *at = cgroup; at && *(at += strspn(at, "/"));) {
 		struct folder folder = { at, strcspn(at, "/") };
 
-		if (name_pod(name, cgroup, folder))
+		if (name_pod(name, cgroup, folder)) {
 			found = KIND_POD;
-		else if (found <= KIND_CONTAINER && name_container(name, cgroup, folder))
+		} else if (found <= KIND_CONTAINER && name_container(name, cgroup, folder)) {
 			found = KIND_CONTAINER;
-		else if (found <= KIND_UNIT && name_unit(name, cgroup, folder))
+		} else if (found <= KIND_UNIT && name_guest(name, cgroup, folder)) {
 			found = KIND_UNIT;
+			guest_bytes = strlen(name);
+		} else if (found <= KIND_UNIT && is_unit(folder)) {
+			found = KIND_UNIT;
+			name_unit(name, guest_bytes, folder);
+		}
 		at += folder.length;
 	}
 	return found == KIND_NONE ? NULL : name;
+}
+
+const char *service_family(char family[SERVICE_BYTES], const char *service)
+{
+	const char *unit = service ? basename(service) : "", *type = strrchr(unit, '.');
+	const char *colon = strrchr(unit, ':'), *at = strchr(unit, '@'), *instance;
+
+	if (colon && strlen(colon + 1) == SHORT_ID_DIGITS && !colon[1 + strspn(colon + 1, HEX)]) {
+		instance = colon + 1;
+		type = "";
+	} else if (at && type > at) {
+		instance = at + 1;
+	} else if (type && globs_match("run-[up][0-9]* run-r[0-9a-f][0-9a-f][0-9a-f][0-9a-f]* ",
+				       unit)) { /* from systemd-run */
+		instance = unit + strlen("run-");
+	} else {
+		return service;
+	}
+	snprintf(family, SERVICE_BYTES, "%.*s*%s", (int)(instance - service), service, type);
+	return family;
 }
 
 bool service_matches(const char *glob, const char *service)

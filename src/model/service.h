@@ -6,8 +6,18 @@
 
 #define SERVICE_BYTES 256
 
-/* Returns `name`, such as "billing.service" or "docker:3f2a9c1b7e55"; or NULL if there is none. */
+/*
+ * Returns `name`, such as "billing.service", "docker:3f2a9c1b7e55" or "lxc:shop/nginx.service"; or
+ * NULL if there is none.
+ */
 const char *service_of_cgroup(char name[SERVICE_BYTES], const char *cgroup);
+
+/*
+ * Some services get a new name for each run or copy. For those this writes a glob for them all to
+ * `family`, such as "docker:*" or "worker@*.service", and returns it. Otherwise it returns
+ * `service`, which may be NULL.
+ */
+const char *service_family(char family[SERVICE_BYTES], const char *service);
 
 /* "billing" matches "billing.service" too, as it does for systemctl. `service` may be NULL. */
 bool service_matches(const char *glob, const char *service);

@@ -18,6 +18,7 @@ void chain_release(struct chain *chain)
 	for (struct chain *parent; chain && !--chain->holders; chain = parent) {
 		parent = chain->parent;
 		free(chain->name);
+		free(chain->forked_by);
 		free(chain);
 	}
 }
@@ -102,6 +103,8 @@ static struct chain *add_process(struct chains *chains, const struct row *row, u
 			link_to_parent(chains, chain, row);
 	}
 	keep_text(&chain->name, row_program(row));
+	if (wrapped && row->forked_by && !chain->forked_by)
+		chain->forked_by = xstrdup(row->forked_by);
 	chain->dead = row->kind == ROW_EXIT;
 	chain->start_us = row->start_us;
 	chain->time_us = row->time_us;
@@ -156,14 +159,17 @@ static bool repeats_parent(const char *name, const char *parent)
 struct chain_names chain_names(const struct chain *chain)
 {
 	struct chain_names names = { .broken = true };
-	const char **end = names.at + MAX_CHAIN_LINKS, **first = end;
+	const char **end = names.at + MAX_CHAIN_LINKS, **first = end, *at_fork = NULL;
 
 	if (!chain_is_of_command(chain))
 		return (struct chain_names){ 0 };
 	for (; chain && chain->name && first > names.at; chain = chain->parent) {
-		if (first == end || !repeats_parent(*first, chain->name))
+		const char *name = at_fork ?: chain->name;
+
+		if (first == end || !repeats_parent(*first, name))
 			first--;
-		*first = chain->name;
+		*first = name;
+		at_fork = chain->forked_by;
 		names.broken = !chain->is_command;
 	}
 	names.count = (size_t)(end - first);

@@ -16,6 +16,7 @@
 struct chain {
 	struct chain *parent; /* NULL for the command, or if it is not known */
 	char *name;	      /* its latest Program; NULL until it has had a row */
+	char *forked_by;      /* the parent's Program at the fork, which an exec may have changed */
 	bool is_command;
 	bool in_command; /* the recording has nothing but the command's processes */
 

@@ -110,6 +110,7 @@ static void note_kernel(struct coverage *coverage, const struct row *row, uint64
 	coverage->run.kernel_rows += row->kind == ROW_KERNEL;
 	if ((row->kind == ROW_START || row->kind == ROW_END) && !known(row->taint))
 		coverage->problems |= NO_TAINT;
+	coverage->problems |= row->hung_task_warnings ? 0 : HUNG_TASKS_UNREPORTED;
 	if (row->kind == ROW_END && (measured & HAS_KERNEL_LOG) && coverage->run.begun &&
 	    !coverage->run.led_in &&
 	    (row->log_lost || row->kernel_reports != coverage->run.kernel_rows))

@@ -227,7 +227,7 @@ static unsigned int update_labels(struct entity *entity, const struct row *row)
 {
 	const uint32_t labels[LABELS] = {
 		[LABEL_COMM] = text_hash(row->comm),
-		[LABEL_PROGRAM] = text_hash(row_program(row)),
+		[LABEL_PROGRAM] = text_hash(row_program(row)) + text_hash(row->program_folder),
 		[LABEL_SERVICE] = text_hash(row->derived.service),
 		[LABEL_USER] = (uint32_t)(row->uid + 1),
 		[LABEL_CGROUP] = text_hash(row->cgroup),

@@ -85,6 +85,7 @@ void feed_add_sink(struct feed *feed, struct sink sink)
 	assert(feed->sink_count < MAX_SINKS);
 	feed->sinks[feed->sink_count++] = sink;
 	feed->wants_chains |= sink.wants_chains;
+	feed->wants_namesakes |= sink.wants_namesakes;
 	if ((sink.add_delta || sink.add_resource) && !feed->entities)
 		feed->entities = entity_table_new(add_delta, release, feed);
 }
@@ -132,12 +133,15 @@ int feed_add_row(void *context, const struct row *given)
 	row->derived.before_range = side == SIDE_BEFORE;
 	row->derived.service = service_of_cgroup(service, row->cgroup);
 	row->derived.copied_signal = row->kind == ROW_EXIT && note_signal_death(feed, row);
+	row->derived.all_words_heard = feed->source->sample.measured & HAS_STDERR;
 	if (feed->wants_chains)
 		row->derived.chain = chains_add(&feed->chains, row, feed->source->sample.measured);
 
 	if (side == SIDE_WITHIN) {
 		if (!feed->sample_begun)
 			begin_sample(feed);
+		if (feed->wants_namesakes && row_is_process(row) && !row->derived.unchanged)
+			namesakes_add(&feed->namesakes, row_program(row), row->program_folder);
 		coverage_add(&feed->coverage, row, range_cursor_is_past(&feed->cursor));
 		for (const struct sink *sink = feed->sinks; !err && sink < sinks_end(feed); sink++)
 			if (sink->add_row)
@@ -198,4 +202,10 @@ void feed_finish(struct feed *feed)
 	entity_table_free(feed->entities);
 	feed->entities = NULL;
 	chains_clear(&feed->chains);
+}
+
+void feed_free(struct feed *feed)
+{
+	feed_finish(feed);
+	namesakes_clear(&feed->namesakes);
 }

@@ -7,6 +7,7 @@
 #include "pipeline/coverage.h"
 #include "pipeline/downtime.h"
 #include "pipeline/entities.h"
+#include "pipeline/namesakes.h"
 #include "pipeline/range_cursor.h"
 
 #define MAX_SINKS ENTITY_DATA_SLOTS
@@ -16,6 +17,7 @@
 struct sink {
 	void *context;
 	bool wants_chains; /* needs row->derived.chain */
+	bool wants_namesakes;
 	/* `new_run` is also set for the first sample of a time range. */
 	void (*begin_sample)(void *context, bool new_run);
 	/* Every row, with what is derived from it, before any sink has its delta. */
@@ -42,6 +44,8 @@ struct feed {
 	size_t signal_death_count;
 	struct chains chains; /* only if a sink wants them */
 	bool wants_chains;
+	struct namesakes namesakes; /* only if a sink wants them; see feed_free() */
+	bool wants_namesakes;
 	struct entity_table *entities; /* only if a sink wants deltas */
 	struct sink sinks[MAX_SINKS];
 	size_t sink_count;
@@ -66,3 +70,6 @@ int feed_run(struct feed *feed);
 
 /* Releases the remaining processes, so the sinks must still exist. Safe to call twice. */
 void feed_finish(struct feed *feed);
+
+/* Also frees the namesakes, which outlast feed_finish(). */
+void feed_free(struct feed *feed);

@@ -149,6 +149,19 @@ void group_table_end_sample(struct group_table *table)
 	add_sample_to_total(all);
 }
 
+void group_table_tell_apart(struct group_table *table, const struct namesakes *namesakes)
+{
+	struct namesakes own = { 0 };
+	struct group *group;
+
+	for (group = table->groups; group && !namesakes; group = group->hh.next)
+		namesakes_add(&own, group->key.name, group->key.qualifier);
+	for (group = table->groups; group; group = group->hh.next)
+		group->shown_folder = namesakes_telling_folder(namesakes ?: &own, group->key.name,
+							       group->key.qualifier);
+	namesakes_clear(&own);
+}
+
 struct ordering {
 	group_compare_fn *compare;
 	const void *context;
@@ -162,6 +175,8 @@ static int compare_groups(const void *a, const void *b, void *context)
 
 	if (!order)
 		order = strcmp(first->key.name, second->key.name);
+	if (!order && !known(first->key.process.pid))
+		order = strcmp(first->key.qualifier ?: "", second->key.qualifier ?: "");
 	return order ? order : descending(second->key.process.pid, first->key.process.pid);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "pipeline/entities.h"
+#include "pipeline/namesakes.h"
 
 /* With a `process`, a group is one process. Otherwise, all with this name and qualifier. */
 struct group_key {
@@ -24,7 +25,8 @@ static inline struct group_key group_named(const char *name)
 struct group {
 	UT_hash_handle hh;
 	struct group_key key;
-	int64_t processes; /* one that moves from group to group counts in each */
+	const char *shown_folder; /* in `key`, or NULL; see group_table_tell_apart() */
+	int64_t processes;	  /* one that moves from group to group counts in each */
 	int64_t exits;
 	int64_t crashes;
 	/* A counter's sum. A gauge's peak: of all its processes in one sample, or of one alone. */
@@ -69,6 +71,12 @@ static inline size_t group_table_count(const struct group_table *table)
 {
 	return HASH_COUNT(table->groups);
 }
+
+/*
+ * For a table by program, whose qualifiers are folders: sets each group's `shown_folder`. If
+ * `namesakes` is NULL, a group need differ only from the table's others.
+ */
+void group_table_tell_apart(struct group_table *table, const struct namesakes *namesakes);
 
 /* As for qsort(). */
 typedef int group_compare_fn(const struct group *a, const struct group *b, const void *context);

@@ -13,7 +13,10 @@ static struct group_key key_of(const char *name, enum label label)
 
 struct group_key group_by_program(const struct row *row)
 {
-	return key_of(row_program(row), LABEL_PROGRAM);
+	struct group_key key = key_of(row_program(row), LABEL_PROGRAM);
+
+	key.qualifier = row->program_folder;
+	return key;
 }
 
 struct group_key group_by_comm(const struct row *row)

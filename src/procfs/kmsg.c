@@ -16,6 +16,10 @@
 #define SYMBOL NAME "\\+0x[0-9a-f]+/0x"
 #define GROUPS 6
 
+/* The only headlines below the level of a warning begin with these. */
+#define LOCKDEP_OUT_OF_ROOM "BUG: MAX_"
+#define KMEMLEAK_PREFIX "kmemleak: "
+
 /* A regex, and the numbers of the groups that capture each field. 0 is none. */
 struct pattern {
 	const char *regex;
@@ -68,8 +72,14 @@ static const struct headline {
 		 "suspicious RCU usage|bad (unlock balance|contention) detected|held lock freed|"
 		 "Nested lock was not taken|lock held when returning|.* still has locks held!$|"
 		 "[A-Za-z-]+safe -> .* lock order detected)|\\[ BUG: Invalid wait context|"
-		 "BUG: MAX_(LOCK|STACK_TRACE)[A-Z_]* too low)",
+		 "WARNING: chain_key collision|INFO: trying to register non-static key)",
 		 0),
+	HEADLINE(LOCKDEP, NOT_COUNTED, DEBUG,
+		 "^" LOCKDEP_OUT_OF_ROOM "(LOCK|STACK_TRACE)[A-Z_]* too low", 0),
+	HEADLINE(NETDEV_LEAK, NOT_COUNTED, EMERG,
+		 "^unregister_netdevice: waiting for .* to become free", 0),
+	HEADLINE(KMEMLEAK, NOT_COUNTED, INFO,
+		 "^" KMEMLEAK_PREFIX "[0-9]+ new suspected memory leaks", 0),
 	HEADLINE(RCU_STALL, NOT_COUNTED, ERR,
 		 "^(rcu: )?INFO: rcu_[a-z_]+ (self-)?detected (expedited )?stall", 0),
 	HEADLINE(SOFT_LOCKUP, NOT_COUNTED, EMERG, "^watchdog: BUG: soft lockup - CPU#", 0),
@@ -254,6 +264,7 @@ static bool add_detail(struct kmsg_parser *parser, const char *text)
 static bool is_complete(const struct kernel_report *report)
 {
 	return report->kind == REPORT_OOM_KILL || report->kind == REPORT_WORKQUEUE_LOCKUP ||
+	       report->kind == REPORT_NETDEV_LEAK || report->kind == REPORT_KMEMLEAK ||
 	       (*report->comm && *report->function);
 }
 
@@ -263,7 +274,11 @@ void kmsg_parser_add(struct kmsg_parser *parser, const struct kmsg_record *recor
 	struct kernel_report found;
 	bool ended = false;
 
-	if (record->priority > (parser->open ? LOG_DEBUG : LOG_WARNING))
+	if (record->priority >
+	    (parser->open || text_starts_with(record->text, LOCKDEP_OUT_OF_ROOM) ||
+			     text_starts_with(record->text, KMEMLEAK_PREFIX)
+		     ? LOG_DEBUG
+		     : LOG_WARNING))
 		return;
 	if (!parser->patterns)
 		parser->patterns = compile_patterns();

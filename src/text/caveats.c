@@ -29,7 +29,7 @@ struct phrase fmt_caveats(uint64_t problems)
 	if ((problems & NO_FULL_RECORDING) && (problems & NO_EXITS))
 		phrase_add(
 			&phrase,
-			"It has no exit rows, so short-lived processes may be missing: record with --backend bpf, without --no-exits.\n");
+			"It has no exit rows, and does not say whether nothing ended or exits were not watched.\n");
 	return phrase;
 }
 

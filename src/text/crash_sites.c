@@ -11,6 +11,7 @@
 
 #define FUNCTION_BYTES 100
 #define FILE_NAME_BYTES 80
+#define WORDS_INDENT "            "
 #define LINKS_SHOWN 16 /* of a longer chain, the command and the last ones */
 
 static void add_name(struct phrase *phrase, const char *name, size_t limit)
@@ -35,18 +36,35 @@ static void add_frame(struct phrase *phrase, const struct frame *frame)
 	}
 }
 
-struct phrase fmt_stack(const char *cell)
+struct phrase fmt_stack(const char *cell, bool overflow)
 {
 	struct phrase phrase = { "" };
 	struct first_frames first;
 	struct stack stack;
 
 	stack_parse(&stack, cell);
-	first = first_frames(&stack);
+	first = first_frames(&stack, overflow);
 	for (size_t i = 0; i < first.count; i++) {
 		phrase_add(&phrase, "%s", i ? " < " : "");
 		add_frame(&phrase, first.at[i]);
 	}
+	phrase_add(&phrase, "%s",
+		   first.is_recursion ? ", over and over"
+		   : first.cut	      ? " < " FRAME_CUT
+				      : "");
+	return phrase;
+}
+
+struct phrase fmt_why(const struct crash_details *details)
+{
+	const struct message message = message_of(details->last_words);
+	struct phrase phrase = { "" };
+
+	if (details->stack && !message_is_complaint(&message))
+		phrase_add(&phrase, "in %s",
+			   fmt_stack(details->stack, details->stack_overflow).text);
+	else
+		phrase_add(&phrase, "%s", message_cause(&message));
 	return phrase;
 }
 
@@ -90,7 +108,7 @@ static void add_build_ids(struct site_lines *lines, const struct crash_details *
 	struct stack stack;
 
 	stack_parse(&stack, details->stack);
-	first = first_frames(&stack);
+	first = first_frames(&stack, details->stack_overflow);
 	for (size_t i = 0; i < first.count; i++) {
 		struct phrase pair = { "" };
 
@@ -119,13 +137,25 @@ static void add_site(struct site_lines *lines, const struct crash_details *detai
 	size_t first = lines->count;
 
 	if (details->stack)
-		phrase_add(site_lines_add(lines), "in %s", fmt_stack(details->stack).text);
-	if (*message.text)
-		phrase_add(site_lines_add(lines), "last words: %s", message.text);
+		phrase_add(site_lines_add(lines), "in %s",
+			   fmt_stack(details->stack, details->stack_overflow).text);
+	for (size_t i = 0; i < message.count; i++)
+		phrase_add(site_lines_add(lines), "%s%s",
+			   i ? WORDS_INDENT : "last words: ", message.lines[i]);
 	if (known(lives) && lines->count > first)
 		phrase_add(&lines->at[first], " (%s)", fmt_counted(lives, "run").text);
 	if (build_ids && details->build_ids)
 		add_build_ids(lines, details);
+}
+
+static void add_worker_crash(struct phrase *line, const struct worker_crash *crash)
+{
+	const struct crash_details *details = &crash->site.details;
+
+	phrase_add(line, "just before, its worker %" PRId64 " crashed: %s", crash->pid,
+		   fmt_exit_reason(&crash->exit_reason).text);
+	if (details->stack)
+		phrase_add(line, " in %s", fmt_stack(details->stack, details->stack_overflow).text);
 }
 
 /* Without --stderr most lives have no last words, which does not mean that they died elsewhere. */
@@ -159,11 +189,24 @@ void fmt_sites(struct site_lines *lines, const struct coverage *coverage,
 				 sites[i].count < lives ? sites[i].count : UNKNOWN, build_ids);
 		else if (sites[i].key)
 			others += sites[i].count;
+	if (finding->kind == FINDING_FAILURE && finding->failure->worker.pid)
+		add_worker_crash(site_lines_add(lines), &finding->failure->worker);
 	if (others)
 		phrase_add(site_lines_add(lines), "and elsewhere (%s)",
 			   fmt_counted(others, "run").text);
 	if (*chain.text)
 		*site_lines_add(lines) = chain;
+}
+
+struct phrase fmt_in_one_line(const struct coverage *coverage, const struct finding *finding)
+{
+	struct phrase line = fmt_finding(coverage, finding).headline;
+	size_t count;
+	const struct crash_site *sites = finding_sites(finding, &count);
+	const struct phrase why = count ? fmt_why(&sites->details) : (struct phrase){ "" };
+
+	phrase_add(&line, "%s%s", *why.text ? "; " : "", why.text);
+	return line;
 }
 
 struct phrase fmt_estimated(const struct estimated *estimated)
@@ -190,9 +233,26 @@ void estimated_json(struct json *json, const struct estimated *estimated)
 	json_close(json, ']');
 }
 
-static bool has_unexplained_failures(const struct streak *streak)
+/* Whether all that a loop or a failure has to show is an exit code. */
+static bool is_unexplained(const struct finding *finding)
 {
-	return streak->failed && !(streak->site_count && streak->sites->key);
+	size_t count;
+	const struct crash_site *sites = finding_sites(finding, &count);
+
+	if (count && (sites->details.stack || sites->details.last_words))
+		return false;
+	return finding->kind == FINDING_LOOP
+		       ? finding->loop->streak.failed > 0
+		       : !known(exit_reason_signal(&finding->failure->exit_reason));
+}
+
+static const char *advice_on_words(uint64_t measured)
+{
+	if (measured & HAS_STDERR)
+		return "Some exits have no last words: see the program's own log, or syslog. --stdout keeps all of standard output.";
+	if (measured & HAS_LAST_WORDS)
+		return "Some exits have no last words: --stderr keeps them from the first failure on, and --stdout adds all of standard output.";
+	return "An exit code does not say why: record with --stderr for the last words.";
 }
 
 struct phrase fmt_hints(const struct findings *findings)
@@ -201,14 +261,10 @@ struct phrase fmt_hints(const struct findings *findings)
 	struct phrase phrase = fmt_estimated(&findings->estimated);
 	bool unexplained = false;
 
-	for (size_t i = 0; i < findings->loops.count; i++)
-		unexplained |= has_unexplained_failures(&findings->loops.at[i].streak);
-	if (unexplained && !(coverage_any(coverage) & HAS_STDERR))
-		phrase_add(
-			&phrase, "%s\n",
-			coverage_any(coverage) & HAS_LAST_WORDS
-				? "Some loops have no last words: --stderr keeps them for every process, and --stdout adds standard output."
-				: "An exit code does not say why: record with --stderr for the last words.");
+	for_each_finding (finding, findings, BIT(FINDING_LOOP) | BIT(FINDING_FAILURE))
+		unexplained |= !finding->unlisted && is_unexplained(finding);
+	if (unexplained)
+		phrase_add(&phrase, "%s\n", advice_on_words(coverage_any(coverage)));
 	if (coverage->missing_stacks)
 		phrase_add(&phrase, "Crashes and kills without a stack: %s.\n",
 			   fmt_count(coverage->missing_stacks).text);
@@ -235,13 +291,18 @@ void exit_reason_json(struct json *json, const struct exit_reason *reason)
 	json_text(json, "signal", known(reason->signal) ? signal_name(reason->signal) : NULL);
 	json_integer(json, "exit_code", reason->exit_code);
 	json_text(json, "fault_site", *reason->site ? reason->site : NULL);
-	json_text(json, "killer_comm", *reason->killer ? reason->killer : NULL);
+	json_bool(json, "stack_overflow", reason->stack_overflow);
+	json_text(json, "handled_signal",
+		  known(reason->handled_signal) ? signal_name(reason->handled_signal) : NULL);
+	json_text(json, "killer_comm", *reason->killer_comm ? reason->killer_comm : NULL);
+	json_text(json, "killer_program", *reason->killer ? reason->killer : NULL);
 	json_bool(json, "oom_kill", reason->oom_kill);
 }
 
 void crash_details_json(struct json *json, const struct crash_details *details)
 {
 	const struct message message = message_of(details->last_words);
+	char *lines = message_text(&message);
 	struct stack stack;
 
 	stack_parse(&stack, details->stack);
@@ -251,6 +312,7 @@ void crash_details_json(struct json *json, const struct crash_details *details)
 	json_close(json, ']');
 	json_text(json, "build_ids", details->build_ids);
 	json_text(json, "stderr", details->last_words);
-	json_text(json, "message", *message.text ? message.text : NULL);
+	json_text(json, "message", lines);
 	json_text(json, "cmdline", details->cmdline);
+	free(lines);
 }

@@ -11,11 +11,18 @@
 #define ENDINGS_SHOWN 4
 
 const char *const finding_titles[FINDING_KINDS] = {
-	[FINDING_DOWNTIME] = "Downtime",      [FINDING_KERNEL] = "Kernel reports",
-	[FINDING_HUNG] = "Hung threads",      [FINDING_TIMED_OUT] = "Running at the timeout",
-	[FINDING_LOOP] = "Crash loops",	      [FINDING_OOM] = "OOM kills",
-	[FINDING_CRASH] = "Other crashes",    [FINDING_LEAK] = "Leaks",
-	[FINDING_OTHER_LEAK] = "Other leaks", [FINDING_LEFTOVER] = "Left running",
+	[FINDING_DOWNTIME] = "Downtime",
+	[FINDING_KERNEL] = "Kernel reports",
+	[FINDING_HUNG] = "Hung threads",
+	[FINDING_TIMED_OUT] = "Running at the timeout",
+	[FINDING_LOOP] = "Crash loops",
+	[FINDING_OOM] = "OOM kills",
+	[FINDING_CRASH] = "Other crashes",
+	[FINDING_LEAK] = "Leaks",
+	[FINDING_OTHER_LEAK] = "Other leaks",
+	[FINDING_LEFTOVER] = "Left running",
+	[FINDING_FAILURE] = "Failed and stayed down",
+	[FINDING_OUTSIDE] = "Outside the recording or the filter",
 };
 
 const struct finding *findings_next(const struct findings *findings, enum finding_kind kind,
@@ -30,16 +37,22 @@ const struct finding *findings_next(const struct findings *findings, enum findin
 bool findings_any_listed(const struct findings *findings)
 {
 	for (size_t i = 0; i < findings->count; i++)
-		if (!findings->at[i].unlisted && findings->at[i].kind != FINDING_DOWNTIME)
+		if (!findings->at[i].unlisted && findings->at[i].kind != FINDING_DOWNTIME &&
+		    findings->at[i].kind != FINDING_OUTSIDE)
 			return true;
 	return false;
+}
+
+struct phrase fmt_program(const struct identity *identity)
+{
+	return fmt_in_folder(identity->shown_folder, identity_name(identity));
 }
 
 struct phrase fmt_identity(const struct identity *identity)
 {
 	struct phrase phrase = { "" };
 
-	phrase_add(&phrase, "%.256s", identity_name(identity));
+	phrase_add(&phrase, "%.256s", fmt_program(identity).text);
 	if (identity->service)
 		phrase_add(&phrase, " (%.128s)", identity->service);
 	return phrase;
@@ -52,9 +65,21 @@ static void add_comm(struct phrase *phrase, const struct identity *identity)
 		phrase_add(phrase, "; ps shows it as %.64s", identity->comm);
 }
 
+static void add_stop(struct phrase *phrase, const struct exit_reason *reason)
+{
+	const char *signal = signal_name(reason->handled_signal);
+
+	if (*reason->killer)
+		phrase_add(phrase, "stopped by %s (%s)", reason->killer, signal);
+	else
+		phrase_add(phrase, "stopped by %s", signal);
+	if (reason->exit_code)
+		phrase_add(phrase, " with exit code %s", fmt_count(reason->exit_code).text);
+}
+
 struct phrase fmt_exit_reason(const struct exit_reason *reason)
 {
-	const char *signal = signal_name(reason->signal);
+	const char *signal = signal_name(exit_reason_signal(reason));
 	struct phrase phrase = { "" };
 
 	if (reason->cause == CAUSE_OOM)
@@ -64,6 +89,13 @@ struct phrase fmt_exit_reason(const struct exit_reason *reason)
 	else if (reason->oom_kill)
 		phrase_add(&phrase, "killed by %s for lack of memory, with %s", reason->killer,
 			   signal);
+	else if (known(reason->handled_signal))
+		add_stop(&phrase, reason);
+	else if (reason->stack_overflow && known(reason->signal))
+		phrase_add(&phrase, "%s from a stack overflow", signal);
+	else if (reason->stack_overflow)
+		phrase_add(&phrase, "exit code %s after a stack overflow",
+			   fmt_count(reason->exit_code).text);
 	else if (!known(reason->signal))
 		phrase_add(&phrase, "exit code %s%s%s%s", fmt_count(reason->exit_code).text,
 			   reason->cause == CAUSE_FAULT ? " after a fault" : "",
@@ -97,9 +129,9 @@ static void add_endings(struct phrase *phrase, const struct streak *streak)
 struct phrase fmt_loop(const struct crash_loop *loop)
 {
 	const struct streak *streak = &loop->streak;
-	struct phrase phrase = fmt_identity(&loop->identity);
+	struct phrase phrase = { "" };
 
-	phrase_add(&phrase, ": %s in %s", fmt_counted(streak->lives, "run").text,
+	phrase_add(&phrase, "%s in %s", fmt_counted(streak->lives, "run").text,
 		   fmt_duration(streak->last_death_us - streak->first_start_us).text);
 	add_endings(&phrase, streak);
 	if (streak->restarter.pid)
@@ -113,7 +145,7 @@ static void describe_loop(struct finding_text *text, const struct coverage *cove
 {
 	const struct streak *streak = &loop->streak;
 
-	text->headline = fmt_loop(loop);
+	phrase_add(&text->headline, ": %s", fmt_loop(loop).text);
 	if (loop->still_going)
 		phrase_add(&text->headline, ", still going");
 	else
@@ -126,6 +158,20 @@ static void describe_loop(struct finding_text *text, const struct coverage *cove
 		   fmt_cpu(streak->cpu_ns).text);
 	if (*loop->parent_comm && strcmp(loop->parent_comm, streak->restarter.comm) != 0)
 		phrase_add(&text->detail, "; started through %s", loop->parent_comm);
+}
+
+static void describe_failure(struct finding_text *text, const struct coverage *coverage,
+			     const struct failure *failure)
+{
+	phrase_add(&text->headline, ": %s at %s, after %s",
+		   fmt_exit_reason(&failure->exit_reason).text,
+		   fmt_time(coverage, failure->death_us).text,
+		   fmt_duration(failure->death_us - failure->start_us).text);
+	if (failure->restarts)
+		phrase_add(&text->headline, "; %s failed too",
+			   fmt_counted(failure->restarts, "restart").text);
+	phrase_add(&text->detail, "PID %" PRId64 "; not back %s later, at the end of the recording",
+		   failure->pid, fmt_duration(coverage->last_us - failure->death_us).text);
 }
 
 static void describe_crashes(struct finding_text *text, const struct coverage *coverage,
@@ -215,22 +261,24 @@ static void describe_survivor(struct finding_text *text, const struct coverage *
 
 struct finding_text fmt_finding(const struct coverage *coverage, const struct finding *finding)
 {
-	struct finding_text text = { .headline = fmt_identity(finding->identity) };
+	struct finding_text text = { .headline = fmt_identity(&finding->identity) };
 
 	if (finding->kind == FINDING_DOWNTIME)
 		return fmt_hole(coverage, finding->hole);
-	if (finding->kind == FINDING_KERNEL)
+	if (finding->kind == FINDING_KERNEL || finding->kind == FINDING_OUTSIDE)
 		return fmt_kernel_error(coverage, finding->kernel);
 	if (finding->kind == FINDING_HUNG)
-		text = fmt_hang(coverage, finding->hang);
+		describe_hang(&text, coverage, finding->hang);
 	else if (finding->kind == FINDING_TIMED_OUT || finding->kind == FINDING_LEFTOVER)
 		describe_survivor(&text, coverage, finding);
+	else if (finding->kind == FINDING_FAILURE)
+		describe_failure(&text, coverage, finding->failure);
 	else if (finding->kind == FINDING_LOOP)
 		describe_loop(&text, coverage, finding->loop);
 	else if (finding_kind_is_leak(finding->kind))
 		describe_leak(&text, coverage, finding->leak);
 	else
 		describe_crashes(&text, coverage, finding->crashes);
-	add_comm(&text.detail, finding->identity);
+	add_comm(&text.detail, &finding->identity);
 	return text;
 }

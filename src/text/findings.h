@@ -18,9 +18,10 @@ struct finding_text fmt_finding(const struct coverage *coverage, const struct fi
 const struct finding *findings_next(const struct findings *findings, enum finding_kind kind,
 				    const struct finding *previous);
 
-/* Whether any finding is listed. Downtime does not count: it is not about what was recorded. */
+/* Whether any finding is listed. Downtime and what lies outside the recording do not count. */
 bool findings_any_listed(const struct findings *findings);
 
+struct phrase fmt_program(const struct identity *identity);	 /* orders/main.py */
 struct phrase fmt_identity(const struct identity *identity);	 /* billing.py (billing.service) */
 struct phrase fmt_exit_reason(const struct exit_reason *reason); /* SIGSEGV at libfoo.so+0x1a2b */
-struct phrase fmt_loop(const struct crash_loop *loop);		 /* worker: 200 runs in 41 s, ... */
+struct phrase fmt_loop(const struct crash_loop *loop);		 /* 200 runs in 41 s, ... */

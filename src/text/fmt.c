@@ -200,3 +200,13 @@ struct phrase fmt_name(const char *name)
 	text_escape(phrase.text, cut, ESCAPE_NAME);
 	return phrase;
 }
+
+struct phrase fmt_in_folder(const char *folder, const char *name)
+{
+	struct phrase phrase = { "" };
+
+	if (folder)
+		phrase_add(&phrase, "%s%s", folder, strcmp(folder, "/") ? "/" : "");
+	phrase_add(&phrase, "%s", name);
+	return phrase;
+}

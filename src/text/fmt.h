@@ -45,6 +45,9 @@ struct word fmt_upper(const char *text);
 /* A name, safe for a terminal. A very long one is cut. */
 struct phrase fmt_name(const char *name);
 
+/* "orders/main.py", or just `name` if `folder` is NULL. Not escaped. */
+struct phrase fmt_in_folder(const char *folder, const char *name);
+
 /* A sentence that holds names, safe for a terminal. It is cut only if it does not fit. */
 struct phrase fmt_sentence(const char *text);
 

@@ -17,10 +17,8 @@ static void write_string(FILE *out, const char *text)
 			fprintf(out, "\\\\x%02x", byte);
 		else if (byte == '"' || byte == '\\')
 			fprintf(out, "\\%c", byte);
-		else if (byte < ' ' || byte == 0x7f || byte == '<') /* '<', for use in a page */
-			fprintf(out, "\\u%04x", byte);
-		else if (byte == 0xc2 && (unsigned char)text[1] < 0xa0)
-			fprintf(out, "\\u%04x", (unsigned char)text[1]);
+		else if (byte == '<' || text_control_at(text)) /* '<', for use in a page */
+			fprintf(out, "\\u%04x", text_control_at(text) ?: byte);
 		else
 			fwrite_unlocked(text, 1, bytes, out);
 		text += MAX(bytes, 1);

@@ -60,18 +60,16 @@ struct finding_text fmt_kernel_error(const struct coverage *coverage,
 	return text;
 }
 
-struct finding_text fmt_hang(const struct coverage *coverage, const struct hang *hang)
+void describe_hang(struct finding_text *text, const struct coverage *coverage,
+		   const struct hang *hang)
 {
-	struct finding_text text = { .headline = fmt_identity(&hang->identity) };
-
-	phrase_add(&text.headline, ": in uninterruptible sleep for %s%s",
+	phrase_add(&text->headline, ": in uninterruptible sleep for %s%s",
 		   fmt_duration(hang->waited_us).text, hang->lasts ? ", and still at the end" : "");
-	phrase_add(&text.detail, "PID %" PRId64, hang->pid);
+	phrase_add(&text->detail, "PID %" PRId64, hang->pid);
 	if (known(hang->tid) && hang->tid != hang->pid)
-		phrase_add(&text.detail, ", in thread %" PRId64 ",", hang->tid);
-	phrase_add(&text.detail, " from %s",
+		phrase_add(&text->detail, ", in thread %" PRId64 ",", hang->tid);
+	phrase_add(&text->detail, " from %s",
 		   fmt_time(coverage, hang->time_us - hang->waited_us).text);
-	return text;
 }
 
 struct phrase fmt_kernel_stack(const char *cell)

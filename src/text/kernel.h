@@ -7,7 +7,9 @@
 
 struct finding_text fmt_kernel_error(const struct coverage *coverage,
 				     const struct kernel_error *error);
-struct finding_text fmt_hang(const struct coverage *coverage, const struct hang *hang);
+/* Goes on from a headline that has the name. */
+void describe_hang(struct finding_text *text, const struct coverage *coverage,
+		   const struct hang *hang);
 
 /* The first frames of a Kernel_Stack: "percpu_rwsem_wait < mnt_want_write < path_openat" */
 struct phrase fmt_kernel_stack(const char *stack);

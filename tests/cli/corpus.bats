@@ -37,10 +37,11 @@ says() {
 		"$BATS_FILE_TMPDIR/causes.txt")" "$2"
 }
 
-@test "everyday work has no loop and no leak" {
-	for pair in build:500 configure:500 linux:3000 npm:4 git:5 dpkg:500 gunicorn:600 apache:600; do
+@test "everyday work has no loop, no failure and no leak" {
+	for pair in build:500 configure:500 linux:3000 npm:4 git:5 dpkg:500 gunicorn:600 apache:600 \
+		reloads:150 forks:150 jobs:100; do
 		report "healthy-${pair%:*}" --json >report.json
-		same "${pair%:*} $(jq -c '.crash_loops + .leaks + .other_leaks' report.json)" "${pair%:*} []"
+		same "${pair%:*} $(jq -c '.crash_loops + .failures + .leaks + .other_leaks' report.json)" "${pair%:*} []"
 		between "$(jq .exits report.json)" "${pair#*:}" 1000000
 	done
 }
@@ -55,6 +56,17 @@ says() {
 		same "$(loops failing-$restarter)" 'billing.py 7 1,ledger.jar 5 1,queue.js 6 1,thumbd 8 SIGSEGV'
 		same "$(restarters failing-$restarter)" $restarter
 	done
+}
+
+@test "each real service that fails is the first finding, is named once, and has its cause" {
+	while read -r name expected; do
+		findings=$(report "service-$name" | sed '/^$/q')
+		holds "$name $(sed 1d <<<"$findings")" "$name   $expected"
+		same "$name $(grep -c "^  ${expected%%:*}:" <<<"$findings")" "$name 1"
+		# The client of a database that is down fails too.
+		[ "$name" = postgres-disk ] || same "$name $(grep -c '^  [^ ]' <<<"$findings")" "$name 1"
+	done <"$ROOT/tests/corpus/causes.txt"
+	same "$(wc -l <"$ROOT/tests/corpus/causes.txt")" "$(grep -cP '^[a-z-]+\)' "$ROOT/tests/corpus/services/fail")"
 }
 
 @test "runit's run scripts are told apart by their folders" {
@@ -123,7 +135,7 @@ says() {
 }
 
 @test "an uncaught exception in Python, Node and Java" {
-	says billing.py "last words: KeyError: 'DATABASE_URL'"
+	says billing.py "last words: KeyError: 'DATABASE_URL'*billing.py\", line 6, in connect"
 	says queue.js "last words: TypeError: Cannot read properties of undefined (reading 'port')"
 	says ledger.jar 'last words: Exception in thread "main" *: the store is locked'
 }

@@ -82,7 +82,7 @@ anonymous_kb() {
 	open_recording out.csv
 	partial=$(exit_of orphan 'count(*) - count(User_ns)')
 	between "$partial" 1 19999
-	holds "$(cat out.csv.log)" 'warning: exit rows whose CPU time lacks the last time slice: [1-9]'
+	holds "$(cat out.csv.log)" 'warning: [1-9]* exits have no final figures, so the totals'
 	same "$(exit_of orphan 'count(*), min(Exit_Code), max(Exit_Code), count(Rss), min(Runtime_ns) > 0')" \
 		'20000 7 7 20000 1'
 	same "$(gossip-bpf report --json --comm orphan out.csv | jq '.programs[0] | .exits, .cpu_seconds > 0' | xargs)" \

@@ -119,11 +119,16 @@ refused() {
 		'[0,9,6,1]'
 	holds "$(report format-2.csv.1 format-2.csv)" 'clock was stepped forward by 60 min'
 	same "$(report format-3.csv | jq -c '.caveats, (.crash_loops[] | [.program, .service, .exits, .stack[-1].function, .message[-7:]])' | xargs)" \
-		'[] [check.sh,cart.service,5,null,rectory] [crasher,cart.service,5,_start,failed.]'
+		'[] [crasher,cart.service,5,_start,failed.] [check.sh,cart.service,5,null,rectory]'
 	same "$(report format-3-machine.csv.gz | jq -c '[.caveats, .exits, (.machine.scarce[0] | .resource, .program)]')" \
 		'[[],46,"memory","cc1"]'
 	same "$(report format-3-kernel.csv.gz | jq -c '[.caveats, (.kernel_errors[0] | .message, .chain[-1]), (.hung | length)]')" \
 		'[[],"oops in mishap_oops","test_oops",3]'
+}
+
+@test "a recording of format 4 opens whole" {
+	same "$(report format-4.csv.gz | jq -c '[.lost, .exits, .samples, (.crash_loops | length)]')" '[0,92,24,7]'
+	holds "$(gossip-bpf report format-4.csv.gz)" "billing.py (billing.service): 7 runs*KeyError: 'DATABASE_URL'"
 }
 
 @test "format 3's sparse row is a start row, and its Measured implies the words that it left out" {

@@ -151,3 +151,51 @@ is_unnamed_in() {
 	run -134 minimal/gossip-bpf --stderr --backend bpf -- crasher fail_assertion
 	holds "$output" 'MINIMAL=1*last words: *Assertion'
 }
+
+sites() {
+	gossip-bpf report output.csv | grep -c '^    in '
+}
+
+@test "a recursion through three functions is one site, and no new crash" {
+	gcc -O1 -g "$ROOT/tests/corpus/services/nested.c" -o nested
+	wrap ./nested
+	mv output.csv old.csv
+	wrap sh -c 'for _ in $(seq 20); do ./nested; done; :'
+	holds "$(<summary)" 'nested: 20 runs*SIGSEGV from a stack overflow*walk_item*walk_value*walk_list*over and over'
+	same "$(sites)" 1
+	passes output.csv --no-new-crashes old.csv
+	wrap workload segv
+	same "$(query 'SELECT Stack_Overflow FROM exits')" 0
+}
+
+@test "musl has no unwind tables, and yet its aborts lead to the program's own lines" {
+	[ "$(uname -m)" = x86_64 ] || return 0
+	cat >app.c <<-'EOF'
+		#include <assert.h>
+		#include <stdio.h>
+		#include <stdlib.h>
+		__attribute__((noinline)) void earlier(int n) { printf("%d\n", n); fflush(stdout); }
+		__attribute__((noinline)) int quota(int n) { earlier(n); assert(n < 0); return n + 1; }
+		__attribute__((noinline)) int owner(int n) { earlier(n); if (n > 0) abort(); return n + 1; }
+		int main(int n, char **v) { return 2 + (n > 1 ? quota(n) : owner(n)); }
+	EOF
+	for options in -O2 '-O2 -static' -O0; do
+		# shellcheck disable=SC2086
+		musl-gcc -g $options app.c -o app
+		wrap sh -c './app 1; ./app; :' >/dev/null
+		same "$(stack | grep -oP '\w+ \S+ app.c:\d+' | sed 's/ .* / /' | xargs)" \
+			'quota app.c:5 main app.c:7 owner app.c:6 main app.c:7'
+	done
+}
+
+@test "aborts in an interpreter are told apart by their words" {
+	abort() {
+		gossip-bpf -q --backend bpf --stderr -o "$1" -- /usr/bin/python3 -c \
+			"import os; os.write(2, b'$2 in %d' % os.getpid()); os.abort()" 2>/dev/null || true
+	}
+	abort old.csv 'no quota'
+	abort same.csv 'no quota'
+	abort new.csv 'no owner'
+	passes same.csv --no-new-crashes old.csv
+	fails 'no owner' new.csv --no-new-crashes old.csv
+}

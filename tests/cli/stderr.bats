@@ -50,7 +50,7 @@ $burst"
 	gossip-bpf report output.csv --html page --json >json
 	gossip-bpf export output.csv -o trace
 	same "$(stat -c %a output.csv page json trace | uniq)" 600
-	same "$(jq -r '.crash_loops[0].message' json)" "KeyError: 'hunter2'"
+	same "$(jq -r '.crash_loops[0].message' json)" "KeyError: 'hunter2'"$'\n''File "<string>", line 1, in <module>'
 }
 
 @test "last words and names stay text in every output" {

@@ -135,11 +135,11 @@ bytes_read() {
 @test "each loop and crash ends with a command that shows it" {
 	cp real.csv "it's real.csv"
 	for file in "it's real.csv" long.csv; do
-		gossip-bpf report "$file" | grep '^    gossip-bpf top ' >commands
-		sh commands | grep -A1 -E '^ FAILED' >"shown-$file"
+		gossip-bpf report "$file" | grep '^    gossip-bpf ' >commands
+		sh commands >"shown-$file"
 	done
-	holds "$(<"shown-it's real.csv")" 'first*SIGSEGV*step_segv*second*SIGABRT in step_abort'
-	holds "$(<shown-long.csv)" 'thumbd  SIGSEGV*flaky  SIGABRT'
+	holds "$(<"shown-it's real.csv")" 'first*SIGSEGV*stack: *step_segv*second*SIGABRT*stack: *step_abort'
+	holds "$(<shown-long.csv)" 'thumbd *SIGSEGV*flaky *SIGABRT'
 }
 
 @test "--top inf works in every command" {

@@ -49,7 +49,40 @@ has_links() {
 	holds "$(gossip-bpf report output.csv)" 'picky: 10 runs*in main*last words: *count == 7'
 }
 
-@test "standard output counts when it leads where standard error does, or with --stdout" {
+@test "of standard output and of a log file, complaints count wherever they lead" {
+	for target in '' '>>app.log'; do
+		printf '%s\n' 'import sys' "out = open('app.log', 'a') if '$target' else sys.stdout" \
+			'print("ann,4000\ncannot open the ledger: permission denied", file=out)' 'sys.exit(2)' >app.py
+		for option in -q --stderr; do
+			gossip-bpf -q --backend bpf "$option" -- sh -c "$(in_loop 6 '/usr/bin/python3 app.py >data 2>log')"
+			same "$(gossip-bpf report --json output.csv | jq -r '.crash_loops[0].stderr')" \
+				'cannot open the ledger: permission denied'
+		done
+	done
+}
+
+@test "a launcher's words, and those from long before a crash, are not last words" {
+	gossip-bpf -q --backend bpf --stderr -- sh -c "(echo 'error: old launcher' >&2; exec workload abort)
+		/usr/bin/python3 -c 'import os, time; os.write(2, b\"error: Booting\"); time.sleep(1.6); os.abort()'; :" 2>log
+	holds "$(<log)" 'old launcher*Booting'
+	open_recording output.csv
+	same "$(query "SELECT count(*), count(Stderr) FROM exits WHERE Signal = 'SIGABRT'")" '2 0'
+}
+
+@test "the cause is kept from the middle of a long burst, however it is written" {
+	for write in 'for line in lines: os.write(2, line)' 'os.write(2, b"".join(lines))'; do
+		printf '%s\n' 'import os' 'frames = [b"\tat a.B.c(B.java:7)\n"] * 1200' \
+			'lines = [b"INFO up\n"] * 9000 + [b"a.OuterException\n"] + frames + [b"Caused by: a.Root: why\n"] + frames' \
+			"$write" 'os._exit(1)' >app.py
+		for option in -q --stderr; do
+			gossip-bpf -q --backend bpf "$option" -- sh -c "$(in_loop 5 '/usr/bin/python3 app.py 2>log')"
+			same "$(gossip-bpf report --json output.csv | jq -r '.crash_loops[0].message')" \
+				$'a.OuterException\nCaused by: a.Root: why\nat a.B.c(B.java:7)'
+		done
+	done
+}
+
+@test "all of standard output counts when it leads where standard error does, or with --stdout" {
 	printf '#!/bin/sh\necho "no config"; exit 2\n' >app
 	chmod +x app
 	heard() {

@@ -23,7 +23,7 @@ make_tree() {
 
 # Makes of $TREE the disk and the initramfs for boot_guest, in this folder.
 make_guest() {
-	rm -r "$TREE"/{var/cache/apt,usr/share/doc,usr/lib/rustlib}
+	rm -r "$TREE"/{var/cache/apt,usr/share/doc,usr/lib/rustlib,usr/{lib,share}/go-*}
 	umount "$TREE/proc"
 	mke2fs -q -t ext4 -d "$TREE" root.img 3G
 	mkdir -p initramfs/bin

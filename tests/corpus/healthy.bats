@@ -6,13 +6,13 @@ setup_file() {
 	make_tree
 }
 
-# is_healthy NAME COMMAND...: it succeeds, and the summary has no loop or leak.
+# is_healthy NAME COMMAND...: it succeeds, and the summary has no loop, failure or leak.
 is_healthy() {
 	gossip-bpf --rows changed --backend bpf -i 0.2 -- env -u MAKEFLAGS -u WERROR "${@:2}" >log 2>&1 3>&- ||
 		{ tail -n 30 log && false; }
 	keep "healthy-$1" output.csv
 	holds "$(<log)" 'No crash loops'
-	lacks "$(<log)" '[Ll]eaks:'
+	lacks "$(<log)" '@([Ll]eaks:|stayed down)'
 }
 
 @test "this project's build and its unit tests" {
@@ -69,6 +69,23 @@ REQUESTS='until curl -so /dev/null http://127.0.0.1/; do sleep 0.1; done
 
 @test "gunicorn, which recycles its workers" {
 	is_healthy gunicorn "${IN_TREE[@]}" "gunicorn -b 127.0.0.1:80 -w 3 --max-requests 10 healthy & $REQUESTS"
+}
+
+# at_rest NAME: see services/rest.
+at_rest() {
+	is_healthy "$1" "${IN_TREE[@]}" "./rest $1"
+}
+
+@test "servers that are reloaded, and that retire idle workers" {
+	at_rest reloads
+}
+
+@test "servers that fork for each client, most of whom they turn away" {
+	at_rest forks
+}
+
+@test "jobs as cron runs them, with their polls and pools" {
+	at_rest jobs
 }
 
 @test "Apache's prefork, which does too" {

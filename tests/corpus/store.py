@@ -4,6 +4,7 @@ import csv
 import lzma
 import sys
 from pathlib import Path
+from zlib import crc32
 
 HOST_COLUMNS = """Cgroup Kernel Boot_ID Busy_ns Iowait_ns Steal_ns Forks Mem_Total Mem_Available
 Swap_Used Slab_Unreclaimable Pressure_CPU_us Pressure_Memory_us Pressure_IO_us Kernel_Stack
@@ -13,7 +14,10 @@ Blocked_TID Blocked_Time""".split()
 def without_host(row: dict[str, str]) -> dict[str, str]:
     """Only the workload's own processes have rows, but some cells are the host's."""
     exe = row["Exe"] and "/usr/bin/" + Path(row["Exe"]).name
-    return row | dict.fromkeys(HOST_COLUMNS, "") | {"Exe": exe}
+    folder = row["Program_Folder"]
+    if folder and not folder.startswith(("/usr/", "/srv")):
+        folder = f"/build/{crc32(folder.encode()) % 1000}"
+    return row | dict.fromkeys(HOST_COLUMNS, "") | {"Exe": exe, "Program_Folder": folder}
 
 
 def store(source: Path, target: Path) -> None:

@@ -9,7 +9,8 @@ setup_file() {
 	make -s -C "$ROOT" deb BUILD="$BUILD" >/dev/null
 	cp "$BUILD"/gossip-bpf_*.deb "$ROOT/tests/corpus/guest/play" "$TREE/srv"
 	"${IN_TREE[@]}" 'dpkg -i gossip-bpf_*.deb
-		systemctl mask apache2 supervisor runit earlyoom serial-getty@ttyS0' >/dev/null
+		systemctl mask apache2 supervisor runit earlyoom serial-getty@ttyS0 caddy cron haproxy \
+			lighttpd memcached mosquitto nginx php8.2-fpm postgresql postgresql@ redis-server ssh' >/dev/null
 	make_guest
 	boot_guest systemd.run=/srv/play
 	[ -e result ] || { tail -n 40 console.log log journal && false; }

@@ -7,15 +7,16 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	char *first = fuzz_text(data, size), program[PROGRAM_BYTES], service[SERVICE_BYTES];
+	char *first = fuzz_text(data, size), service[SERVICE_BYTES], family[SERVICE_BYTES];
+	struct program_name program;
 	const struct exec_facts exec = {
 		first, { (const char *)data, (const char *)data + size }, first, first, "runsv"
 	};
 
-	if (program_name_from(program, &exec))
-		assert(*program);
+	if (program_name_from(&program, &exec))
+		assert(*program.name && strchr("/", *program.folder));
 	if (service_of_cgroup(service, first))
-		assert(*service && !strchr(service, '/'));
+		assert(*service && *service_family(family, service));
 	free(first);
 	return 0;
 }

@@ -45,12 +45,12 @@ faulted_in_workload() {
 		WHERE r.Sample > e.Sample')" 0
 }
 
-@test "user and system time add up to the runtime, or are empty and counted" {
+@test "user and system time add up to the runtime, or are empty in too few rows for a warning" {
 	same "$(query 'SELECT count(*) FROM rows
 		WHERE User_ns NOT NULL AND User_ns + System_ns IS NOT Runtime_ns')" 0
 	partial=$(query 'SELECT count(*) FROM rows WHERE PID AND User_ns IS NULL')
 	between "$partial" 0 "$(partial_rows_allowed "$(query 'SELECT count(*) FROM exits')")"
-	same "$(awk '/lacks the last time slice/ { rows = $NF } END { print rows + 0 }' lives.csv.log)" "$partial"
+	lacks "$(<lives.csv.log)" 'no final figures'
 }
 
 @test "threads that exit at once make one row with the time of all" {
@@ -139,10 +139,10 @@ faulted_in_workload() {
 	same "$(exit_of quitter 'Cause, Signal, Killer_Comm, Fault_Site')" 'signal SIGSEGV assassin -'
 }
 
-@test "only the signal that proved fatal has a killer" {
+@test "the killer is the sender of the fatal signal, or of one that was handled before the exit" {
 	same "$(exit_of tough 'Signal, Killer_PID')" "SIGUSR1 $(cat tough.killer)"
 	same "$(cat forgiving.caught)" 15
-	same "$(exit_of forgiving 'Cause, Exit_Code, Killer_PID')" 'exit 0 -'
+	same "$(exit_of forgiving 'Cause, Exit_Code, Signal, Handled_Signal, Killer_Comm')" 'exit 0 - SIGTERM workload'
 }
 
 @test "a signal that is caught and raised again, or is one of two pending, keeps its sender" {

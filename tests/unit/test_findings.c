@@ -121,6 +121,58 @@ TEST(a_wrapper_that_copies_its_child_s_signal_has_not_crashed)
 	assert_string_equal(headlines(), "app: SIGSEGV\nchild: SIGABRT\nparent: SIGABRT\n");
 }
 
+static void wait_seconds(int seconds)
+{
+	for (; seconds; seconds--) {
+		fake_next_sample(fake);
+		fake_live(fake, 2, "other", 0, 1);
+	}
+}
+
+/* A process of an hour's age exits with 1. */
+static struct row *fail_old(int64_t pid, const char *comm)
+{
+	struct row *row = fake_exit(fake, pid, comm, 0, 1, 1);
+
+	row->start_us -= 3600 * US_PER_S;
+	return row;
+}
+
+TEST(a_service_that_fails_and_stays_down_comes_before_its_client_s_loop)
+{
+	fail_old(7, "db");
+	for (int64_t pid = 100; pid < 106; pid++) {
+		wait_seconds(1);
+		fake_exit(fake, pid, "client", 0, 1, 2);
+		if (pid < 102)
+			fake_exit(fake, pid + 100, "db", 0, 1, 1);
+	}
+	wait_seconds(2);
+	assert_holds(headlines(),
+		     "db: exit code 1 at *, after 60 min; 2 restarts failed too\nclient: 6 runs");
+}
+
+TEST(one_that_comes_back_or_was_stopped_or_did_a_job_has_not_failed)
+{
+	fail_old(7, "back");
+	fail_old(8, "stopped")->handled_signal = SIGTERM;
+	fail_old(9, "busy")->runtime_ns = 3000 * NS_PER_S;
+	fail_old(10, "make");
+	wait_seconds(2);
+	fake_live(fake, 100, "back", 0, 1);
+	fail_old(11, "just-now");
+	assert_string_equal(headlines(), "");
+}
+
+TEST(the_stack_helper_is_meant_to_be_the_oom_killer_s_victim)
+{
+	struct row *row = fake_exit(fake, 100, HELPER_COMM, 0, 1, KILLED_BY(SIGKILL));
+
+	row->cause = CAUSE_OOM;
+	row->program = row->parent_program = "gossip-bpf";
+	assert_string_equal(headlines(), "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -131,6 +183,9 @@ int main(void)
 		FIXTURE_CASE(a_leak_in_each_run_is_listed_once),
 		FIXTURE_CASE(a_daemon_s_kill_for_memory_is_an_oom_kill),
 		FIXTURE_CASE(a_wrapper_that_copies_its_child_s_signal_has_not_crashed),
+		FIXTURE_CASE(a_service_that_fails_and_stays_down_comes_before_its_client_s_loop),
+		FIXTURE_CASE(one_that_comes_back_or_was_stopped_or_did_a_job_has_not_failed),
+		FIXTURE_CASE(the_stack_helper_is_meant_to_be_the_oom_killer_s_victim),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -56,6 +56,18 @@ TEST(a_warning_in_each_of_its_forms)
 		       "WARNING: test 75. ");
 }
 
+TEST(reports_without_the_usual_form_or_level)
+{
+	assert_reports("3;INFO: trying to register non-static key.\n" WHO, "lockdep: test 75. ");
+	assert_reports("7;BUG: MAX_LOCKDEP_CHAIN_HLOCKS too low!\n" WHO, "lockdep: test 75. ");
+	assert_reports("4;WARNING: chain_key collision\n" WHO, "lockdep: test 75. ");
+	assert_reports("0;unregister_netdevice: waiting for lo to become free. Usage count = 2\n"
+		       "6;kmemleak: 2 new suspected memory leaks (see /sys/kernel/debug/kmemleak)\n"
+		       "6;kmemleak: Automatic memory scanning thread started\n"
+		       "14;kmemleak: 2 new suspected memory leaks\n",
+		       "netdev leak:  -1. kmemleak:  -1. ");
+}
+
 TEST(a_checker_warns_for_its_caller)
 {
 	assert_reports(
@@ -152,6 +164,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(a_warning_in_each_of_its_forms),
+		CASE(reports_without_the_usual_form_or_level),
 		CASE(a_checker_warns_for_its_caller),
 		CASE(an_oops_is_one_report_though_it_has_two_headlines),
 		CASE(sanitizers_and_checks_of_locking),

@@ -11,7 +11,7 @@
 #define MONITOR_PID 50
 
 static struct loops *loops;
-static int64_t now_us, next_pid, counted_lives;
+static int64_t now_us, next_pid, counted_lives, folded_lives;
 
 /* A run of a second under init. `status` is an exit code or KILLED_BY(). */
 static struct row next_run(const char *program, int status)
@@ -40,7 +40,7 @@ static struct row under(struct row row, const char *parent, int64_t ppid)
 
 static struct row killed_by(struct row row, const char *killer, int64_t pid)
 {
-	row.killer_comm = killer;
+	row.killer_comm = row.killer_program = killer;
 	row.killer_pid = pid;
 	return row;
 }
@@ -64,12 +64,13 @@ static void assert_found(const char *expected)
 	int64_t runs = 0;
 
 	for (size_t i = 0; i < found.count; i++) {
-		phrase_add(&all, "%s%s", i ? "\n" : "", fmt_loop(&found.at[i]).text);
+		phrase_add(&all, "%s%s: %s", i ? "\n" : "",
+			   fmt_identity(&found.at[i].identity).text, fmt_loop(&found.at[i]).text);
 		runs += found.at[i].streak.lives;
 	}
 	loop_list_free(&found);
 	assert_string_equal(all.text, expected);
-	assert_int_equal(counted_lives, runs);
+	assert_int_equal(counted_lives, runs + folded_lives);
 }
 
 static bool is_still_going(void)
@@ -159,8 +160,11 @@ TEST(an_answer_or_a_skip_is_no_failure)
 	run("x86_64-linux-gn", 50, 1);
 	run("x86_64-linux-gnu-gcc-12", 50, 1);
 	run("yes", 50, KILLED_BY(SIGPIPE));
-	run("selftest", 50, 4);
-	run("check.sh", 50, 77);
+	run("test_net", 50, 4);
+	for (int i = 0; i < 50; i++) {
+		run("check.sh", 1, 77);
+		run("rm", 3, 0);
+	}
 	assert_found("");
 	run("app-linux-amd64", 6, 1);
 	assert_found("app-linux-amd64: 6 runs in 6.0 s, exit code 1, restarted by init (1)");
@@ -171,6 +175,72 @@ TEST(a_service_does_not_skip)
 	for (int i = 0; i < 5; i++)
 		add(under(next_run("app", 4), "systemd", 1));
 	assert_found("app: 5 runs in 5.0 s, exit code 4, restarted by systemd (1)");
+}
+
+TEST(what_a_loop_does_nothing_but_restart_neither_skips_nor_answers)
+{
+	for (int i = 0; i < 10; i++) {
+		struct row row =
+			under(next_run(i % 2 ? "app" : "stat", i % 2 ? 77 : 1), "sh", 10 + i % 2);
+
+		row.program_folder = "/srv";
+		add(row);
+		add(under(next_run("sleep", 0), "sh", 10 + i % 2));
+	}
+	assert_found("app: 5 runs in 17 s, exit code 77, restarted by sh (11)\n"
+		     "stat: 5 runs in 17 s, exit code 1, restarted by sh (10)");
+}
+
+/* Under one parent, a failing run and a healthy one in turn. `differ` makes the healthy one. */
+static void run_beside_healthy(void (*differ)(struct row *row))
+{
+	for (int i = 0; i < 12; i++) {
+		struct row row = next_run("main.py", i % 2);
+
+		if (!row.exit_code)
+			differ(&row);
+		add(row);
+	}
+	assert_found("main.py: 6 runs in 11 s, exit code 1, restarted by init (1)");
+}
+
+static void move_elsewhere(struct row *row)
+{
+	row->program_folder = "/srv/mail";
+}
+
+static void change_arguments(struct row *row)
+{
+	row->args_id = 7;
+}
+
+TEST(a_healthy_namesake_hides_no_loop)
+{
+	run_beside_healthy(move_elsewhere);
+}
+
+TEST(healthy_runs_with_other_arguments_hide_no_loop)
+{
+	run_beside_healthy(change_arguments);
+}
+
+TEST(a_new_container_instance_or_folder_for_each_run_is_one_loop)
+{
+	for (int i = 0; i < 15; i++) {
+		struct row row =
+			under(next_run((const char *[]){ "a", "b", "c" }[i % 3], 1), "sh", 10 + i);
+		char name[32];
+
+		if (i % 3 == 2)
+			snprintf(name, sizeof(name), "/tmp/go-build%d/exe", 1000000 + i);
+		else
+			snprintf(name, sizeof(name), i % 3 ? "job@%d.service" : "docker:%012x", i);
+		*(i % 3 == 2 ? &row.program_folder : &row.derived.service) = name;
+		add(row);
+	}
+	assert_found(
+		"a (docker:*): 5 runs in 13 s, exit code 1\n"
+		"b (job@*.service): 5 runs in 13 s, exit code 1\nc: 5 runs in 13 s, exit code 1");
 }
 
 TEST(scripts_of_one_interpreter_are_apart)
@@ -191,11 +261,12 @@ TEST(services_are_apart)
 	for (int i = 0; i < 11; i++) {
 		struct row row = next_run("app", 1);
 
-		row.derived.service = i % 2 ? "docker:bbb" : "docker:aaa";
+		row.derived.service = i % 2 ? "docker:bbbbbbbbbbbb" : "docker:aaaaaaaaaaaa";
 		add(row);
 	}
-	assert_found("app (docker:aaa): 6 runs in 11 s, exit code 1, restarted by init (1)\n"
-		     "app (docker:bbb): 5 runs in 9.0 s, exit code 1, restarted by init (1)");
+	assert_found(
+		"app (docker:aaaaaaaaaaaa): 6 runs in 11 s, exit code 1, restarted by init (1)\n"
+		"app (docker:bbbbbbbbbbbb): 5 runs in 9.0 s, exit code 1, restarted by init (1)");
 }
 
 TEST(a_healthy_copy_does_not_hide_a_failing_one)
@@ -223,6 +294,72 @@ TEST(a_child_without_exec_loops_if_it_crashes_or_has_its_own_name)
 	fork_only("server", 6, KILLED_BY(SIGSEGV));
 	assert_found("server: 6 runs in 6.0 s, SIGSEGV, restarted by server (7)\n"
 		     "worker: 5 runs in 5.0 s, exit code 1, restarted by server (7)");
+}
+
+static struct row next_worker(int status, enum socket_use socket)
+{
+	struct row row = under(next_run("server", status), "server", 7);
+
+	row.execs = 0;
+	row.exe = "/usr/sbin/server";
+	row.socket = socket;
+	return row;
+}
+
+static struct row handling(struct row row, int signal)
+{
+	row.handled_signal = signal;
+	return row;
+}
+
+TEST(a_worker_can_fail_but_a_child_for_one_client_cannot)
+{
+	for (int i = 0; i < 30; i++)
+		add(next_worker(1, SOCKET_INHERITED));
+	assert_found("");
+	for (int i = 0; i < 5; i++)
+		add(next_worker(1, SOCKET_LISTENING));
+	assert_found("server: 5 runs in 5.0 s, exit code 1, restarted by server (7)");
+}
+
+static void stop_workers_in_pairs(enum socket_use socket)
+{
+	for (int i = 0; i < 12; i++) {
+		now_us -= i % 2 * US_PER_S;
+		add(killed_by(next_worker(KILLED_BY(SIGTERM), socket), "server", 7));
+	}
+}
+
+TEST(workers_that_are_retired_or_dismissed_are_none_unless_they_had_clients)
+{
+	for (int i = 0; i < 9; i++)
+		add(killed_by(handling(next_worker(0, SOCKET_NONE), SIGTERM), "server", 7));
+	stop_workers_in_pairs(SOCKET_LISTENING);
+	assert_found("");
+	stop_workers_in_pairs(SOCKET_SERVING);
+	assert_found("server: 12 runs in 6.0 s, SIGTERM from server, restarted by server (7)");
+}
+
+TEST(a_service_that_handles_each_new_probe_s_signal_is_stopped_by_it)
+{
+	for (int i = 0; i < 5; i++)
+		add(killed_by(handling(under(next_run("app", 0), "start.sh", 10 + i), SIGTERM),
+			      "probe.sh", MONITOR_PID + i));
+	assert_found("app: 5 runs in 5.0 s, stopped by probe.sh (SIGTERM)");
+}
+
+TEST(a_script_that_outlives_its_helper_fails_in_its_own_right)
+{
+	for (int i = 0; i < 5; i++) {
+		struct row script = next_run("job.py", 1);
+
+		now_us = script.start_us;
+		add(under(next_run("helper", 1), "job.py", script.pid));
+		script.time_us = now_us += 2 * US_PER_S;
+		add(script);
+	}
+	folded_lives = 5;
+	assert_found("job.py: 5 runs in 15 s, exit code 1, restarted by init (1)");
 }
 
 TEST(helpers_that_their_own_parents_stop_are_none)
@@ -315,7 +452,7 @@ static int begin(void **state)
 	loops = loops_new();
 	now_us = 1000 * US_PER_S;
 	next_pid = 100;
-	counted_lives = 0;
+	counted_lives = folded_lives = 0;
 	return 0;
 }
 
@@ -338,6 +475,15 @@ int main(void)
 		FIXTURE_CASE(a_loop_has_ended_once_the_next_run_is_overdue_or_good),
 		FIXTURE_CASE(an_answer_or_a_skip_is_no_failure),
 		FIXTURE_CASE(a_service_does_not_skip),
+		FIXTURE_CASE(what_a_loop_does_nothing_but_restart_neither_skips_nor_answers),
+		FIXTURE_CASE(a_healthy_namesake_hides_no_loop),
+		FIXTURE_CASE(healthy_runs_with_other_arguments_hide_no_loop),
+		FIXTURE_CASE(a_new_container_instance_or_folder_for_each_run_is_one_loop),
+		FIXTURE_CASE(a_worker_can_fail_but_a_child_for_one_client_cannot),
+		FIXTURE_CASE(
+			workers_that_are_retired_or_dismissed_are_none_unless_they_had_clients),
+		FIXTURE_CASE(a_service_that_handles_each_new_probe_s_signal_is_stopped_by_it),
+		FIXTURE_CASE(a_script_that_outlives_its_helper_fails_in_its_own_right),
 		FIXTURE_CASE(scripts_of_one_interpreter_are_apart),
 		FIXTURE_CASE(services_are_apart),
 		FIXTURE_CASE(a_healthy_copy_does_not_hide_a_failing_one),

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* The Stack and Stderr cells, and what a finding shows of them. */
+/* The Stack cell, and the crash sites that a finding shows. */
 #include "capture.h"
 
 #include <signal.h>
 
 #include "base/text.h"
-#include "collect/bpf/last_words.h"
 #include "fake.h"
-#include "model/message.h"
 #include "model/stack.h"
 #include "text/crash_sites.h"
 
@@ -78,54 +76,38 @@ TEST(the_first_frames_leave_out_abort_and_the_start)
 		{ "a (x+0x1) | b (x+0x1) | c (x+0x1) | d (x+0x1) | e (x+0x1) | ...",
 		  "a < b < c < d" },
 		{ "(0x0) | call (x+0x1) | (0x7f00) | (0x7f10)", "0x0 < call" },
-		{ LIBC("") "...", "libc.so.6+0x1" },
+		{ LIBC("") "...", "libc.so.6+0x1 < ..." },
+		{ "std::process::abort (a+0x1) | std::alloc::rust_oom (a+0x1) | __rg_oom (a+0x1) | "
+		  "alloc::alloc::handle_alloc_error (a+0x2) | alloc::vec::from_elem (a+0x3) | "
+		  "app::load (a+0x3) | app::main (a+0x4) | std::rt::lang_start (a+0x5)",
+		  "alloc::vec::from_elem < app::load < app::main" },
 		{ "edited by someone", "edited by someone" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		assert_string_equal(fmt_stack(cases[i][0]).text, cases[i][1]);
+		assert_string_equal(fmt_stack(cases[i][0], false).text, cases[i][1]);
 }
 
-TEST(the_message_is_found_wherever_a_runtime_puts_it)
+TEST(a_recursion_is_folded)
 {
-	const char *const cases[][2] = {
-		{ "error: old\nTraceback (most recent call last):\n  File \"a\", line 1\n    f()\n"
-		  "db.Gone: no server\nbye\n",
-		  "db.Gone: no server" },
-		{ "a.js:2\n\tthrow new Error('x')\n\t^\n\nTypeError [ERR_X]: bad\n    at f (a.js:2)\n\n"
-		  "Node.js v20.1.0\n",
-		  "TypeError [ERR_X]: bad" },
-		{ "Exception in thread \"main\" a.Wrapped: w\n\tat A.f\nCaused by: b.Mid\n\tat A.g\n"
-		  "Caused by: c.Root: r\n\t... 2 more\n",
-		  "Exception in thread \"main\" a.Wrapped: w Caused by: c.Root: r" },
-		{ "\nthread 'main' panicked at a.rs:4:9:\nno port\nnote: run with `RUST_BACKTRACE=1`\n",
-		  "thread 'main' panicked at a.rs:4:9: no port" },
-		{ "==7==ERROR: AddressSanitizer: heap-use-after-free\n    #0 0x1 in f\n[...]\n"
-		  "Shadow byte legend:\n  Addressable: 00\n==7==ABORTING\n",
-		  "==7==ERROR: AddressSanitizer: heap-use-after-free" },
-		{ "panic: nil map\n\ngoroutine 1 [running]:\nmain.f(...)\n\ta.go:4\nmain.main()\n"
-		  "\ta.go:8\nmain.g()\nmain.h()\nmain.i()\nmain.j()\nmain.k()\nmain.l()\nmain.m()\n",
-		  "panic: nil map" },
-		{ "a.rb:1:in `f': boom (RuntimeError)\n\tfrom a.rb:2\n",
-		  "a.rb:1:in `f': boom (RuntimeError)" },
-		{ "starting\r\n\x1b[31mcannot bind to port 80\x1b[0m\r\nshutting down\r\n",
-		  "cannot bind to port 80" },
-		{ "error: retrying\n1\n2\n3\n4\n5\nout of patience", "out of patience" },
-		{ "    #0 0x1 in f a.c:1\n    #1 0x2 in main\n", "#0 0x1 in f a.c:1" },
-		{ "\n\n", "" },
-	};
+	const char *const cycle[] = { APP("list"), APP("item"), APP("value") };
 
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		assert_string_equal(message_of(cases[i][0]).text, cases[i][1]);
-}
+	assert_string_equal(
+		fmt_stack(APP("leaf") APP("walk") APP("walk") APP("walk") APP("main") START, false)
+			.text,
+		"leaf (app.c:7) < walk (app.c:7) < main (app.c:7)");
+	for (size_t top = 0; top < 6; top++) {
+		struct buffer cell = { 0 };
 
-TEST(what_could_not_be_read_is_marked)
-{
-	const struct stderr_record record = { .total = 14, .tail = "a\0b\0\0\0\0\0\0\0\0\0\0c" };
-	char *text = last_words_decode(&record);
-
-	assert_string_equal(text, "a?b[...]c");
-	free(text);
+		buffer_puts(&cell, top < 3 ? "" : LIBC("printf ") APP("trace"));
+		for (size_t i = 0; i < 60; i++)
+			buffer_puts(&cell, cycle[(top + i) % 3]);
+		buffer_puts(&cell, "...");
+		assert_string_equal(
+			fmt_stack(buffer_string(&cell), true).text,
+			"item (app.c:7) < value (app.c:7) < list (app.c:7), over and over");
+		buffer_free(&cell);
+	}
 }
 
 /* The lines below the first finding's headline. Frees the fake. */
@@ -166,6 +148,23 @@ TEST(messages_that_differ_only_in_numbers_are_one_site)
 		"last words: [106] no disk (5 runs)\nlast words: no network (2 runs)\n");
 }
 
+TEST(words_tell_apart_the_aborts_of_a_runtime)
+{
+	const char *const words[] = { NULL, "FATAL ERROR: heap limit", "Assertion failed: x",
+				      NULL };
+	struct fake *fake = fake_new(FAKE_MEASURED);
+
+	for (int64_t pid = 100; pid < 108; pid++, fake_next_sample(fake)) {
+		struct row *row = fake_exit(fake, pid, "app", 0, 1, KILLED_BY(SIGABRT));
+
+		row->stack = LIBC("abort ") "node::Abort (libnode.so.108+0x1)";
+		row->last_words = words[pid % 4];
+	}
+	assert_string_equal(sites_of(fake, 3),
+			    "in node::Abort (6 runs)\nlast words: FATAL ERROR: heap limit\n"
+			    "in node::Abort (2 runs)\nlast words: Assertion failed: x\n");
+}
+
 TEST(sites_are_limited_but_no_crash_is_lost)
 {
 	struct fake *fake = fake_new(FAKE_MEASURED);
@@ -182,10 +181,10 @@ int main(void)
 		CASE(a_frame_comes_back_as_it_was_written),
 		CASE(a_cell_s_size_is_known_before_it_is_written),
 		CASE(the_first_frames_leave_out_abort_and_the_start),
-		CASE(the_message_is_found_wherever_a_runtime_puts_it),
-		CASE(what_could_not_be_read_is_marked),
+		CASE(a_recursion_is_folded),
 		CASE(lives_without_a_stack_are_counted_in_no_site),
 		CASE(messages_that_differ_only_in_numbers_are_one_site),
+		CASE(words_tell_apart_the_aborts_of_a_runtime),
 		CASE(sites_are_limited_but_no_crash_is_lost),
 	};
 

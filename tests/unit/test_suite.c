@@ -159,11 +159,20 @@ TEST(a_kernel_report_names_the_program_of_its_thread)
 		judge("no-kernel-errors"),
 		FAILS("WARNING in do_thing: test; chain: run.sh > test (PID 300 at *, in thread 301; dmesg calls it helper)"));
 	assert_lacks(judge("no-kernel-errors"), "hog");
-	assert_holds(show(report_text),
-		     "Kernel reports\n  WARNING in do_thing: test\n*  OOM kill: hog\n");
+	assert_holds(
+		show(report_text),
+		"Kernel reports\n  WARNING in do_thing: test\n*Outside the recording or the filter\n  OOM kill: hog\n");
 	assert_holds(show(report_json),
 		     "\"kind\":\"WARNING\",\"function\":\"do_thing\"*\"pid\":300,\"tid\":301");
-	assert_lacks(show(report_json), "hog");
+	assert_holds(show(report_json), "\"outside\": [[]*\"hog\"");
+}
+
+TEST(a_kernel_that_reports_no_more_hung_tasks_cannot_pass)
+{
+	child_of(COMMAND, fake_exit(fake, 300, "test", 0, 1, 0));
+	end_suite(fake)->hung_task_warnings = 0;
+	assert_holds(judge("no-kernel-errors"), "stopped reporting hung tasks*not ok");
+	assert_holds(show(report_text), "used up its reports of hung tasks");
 }
 
 TEST(an_expected_report_excuses_only_its_own_taint)
@@ -358,6 +367,7 @@ int main(void)
 		FIXTURE_CASE(parents_that_go_round_in_a_circle_do_no_harm),
 		FIXTURE_CASE(beside_the_whole_machine_only_the_commands_processes_are_leftovers),
 		FIXTURE_CASE(a_kernel_report_names_the_program_of_its_thread),
+		FIXTURE_CASE(a_kernel_that_reports_no_more_hung_tasks_cannot_pass),
 		FIXTURE_CASE(an_expected_report_excuses_only_its_own_taint),
 		FIXTURE_CASE(a_log_with_a_hole_blocks_only_the_kernels_rule),
 		FIXTURE_CASE(a_wait_is_judged_on_what_was_seen_and_on_what_may_have_been),

@@ -209,7 +209,7 @@ static void assert_same_findings(const struct report *filtered, const char *name
 	for (size_t i = 0; i < report->findings.count; i++) {
 		const struct finding *finding = &report->findings.at[i], *other;
 
-		if (strcmp(finding->identity->comm, name) != 0)
+		if (strcmp(finding->identity.comm, name) != 0)
 			continue;
 		assert_true(count < filtered->findings.count);
 		other = &filtered->findings.at[count++];

@@ -79,7 +79,7 @@ TEST(the_json_report)
 		     "\"samples\": 10,*\"lost\": 0,*\"caveats\": \\[],*\"cpu_seconds\": 4.7000");
 	assert_holds(
 		json,
-		"\"comm\":\"worker\",\"program\":\"worker\",\"service\":null,\"kind\":\"crash\","
+		"\"comm\":\"worker\",\"program\":\"worker\",*\"service\":null,\"kind\":\"crash\","
 		"\"exits\":10,*\"endings\":\\[{\"count\":10,*\"period_seconds\":1.0");
 	assert_holds(json, "\"comm\":\"\\\\u003cleaky>\",*\"pid\":8,\"kb_per_second\":2048.000");
 	assert_holds(
@@ -216,6 +216,7 @@ static const char *show_recorder(bool with_metrics)
 	}
 	metrics_free(&metrics);
 	summary_free(&summary);
+	feed_free(&feed);
 	return capture_end();
 }
 
@@ -270,6 +271,19 @@ TEST(the_metrics_keep_few_names_but_make_room_for_a_crash)
 	assert_holds(metrics, "gossip_crashes_total{comm=\"late\"} 1\n");
 	assert_holds(metrics, "{program=\"(other)\",service=\"(other)\",cause=\"exit\"} 7\n");
 	assert_holds(metrics, "gossip_program_crashes_total{program=\"late\",service=\"\"} 1\n");
+}
+
+TEST(short_lived_instances_of_one_unit_share_a_series)
+{
+	const char *metrics;
+
+	for (int64_t pid = 100; pid < 100 + METRICS_PROGRAMS + 10; pid++)
+		fake_exit(fake, pid, "job", 1, 1, 0)->cgroup =
+			fake_text(fake, "/system.slice/job@%d.service", (int)pid);
+	fake_exit(fake, 999, "late", 1, 1, 0)->cgroup = "/system.slice/late.service";
+	metrics = show_recorder(true);
+	assert_holds(metrics, "{program=\"job\",service=\"job@[*].service\",cause=\"exit\"} 206\n");
+	assert_holds(metrics, "{program=\"late\",service=\"late.service\",cause=\"exit\"} 1\n");
 }
 
 TEST(top_shows_the_last_interval)
@@ -355,6 +369,7 @@ int main(void)
 		FIXTURE_CASE(the_summary),
 		FIXTURE_CASE(the_metrics),
 		FIXTURE_CASE(the_metrics_keep_few_names_but_make_room_for_a_crash),
+		FIXTURE_CASE(short_lived_instances_of_one_unit_share_a_series),
 		FIXTURE_CASE(top_shows_the_last_interval),
 		FIXTURE_CASE(mem_shows_the_last_sample),
 	};

@@ -7,6 +7,7 @@
 
 #include "collect/bpf/last_words.h"
 #include "collect/bpf/listener.h"
+#include "collect/bpf/secrets.h"
 #include "model/message.h"
 
 #define START_NS (1000 * NS_PER_S)
@@ -62,17 +63,42 @@ TEST(prose_that_only_speaks_of_secrets_is_left_alone)
 		assert_masked(cases[i], NULL);
 }
 
+/* As the kernel would have kept it. Write N came N seconds after time 0. */
+static struct long_stderr_record *record_of(const char *const *writes, size_t count)
+{
+	static struct long_stderr_record whole;
+	struct stderr_record *record = &whole.record;
+
+	*record = (struct stderr_record){ 0 };
+	for (size_t i = 0; i < count; i++) {
+		record->burst_start = record->total;
+		record->marks[record->mark_count++] =
+			(struct write_mark){ (uint32_t)i * 1000, (uint32_t)record->total };
+		memcpy(record->head, writes[i], strnlen(writes[i], BURST_HEAD_BYTES));
+		for (const char *at = writes[i]; *at; at++, record->total++)
+			record->tail[record->total % STDERR_BYTES] =
+				whole.ring[record->total % LONG_BURST_BYTES] = *at;
+	}
+	return &whole;
+}
+
+static void assert_cell(struct words_cell *words, const char *expected)
+{
+	assert_string_equal(words->text ?: "", expected);
+	free(words->text);
+}
+
+static void assert_kept(struct words_cell words, const char *const *writes, size_t count,
+			const char *expected)
+{
+	last_words_add(&words, &record_of(writes, count)->record,
+		       sizeof(struct long_stderr_record));
+	assert_cell(&words, expected);
+}
+
 static void assert_digest(const char *text, const char *expected)
 {
-	struct stderr_record record = { .total = strlen(text) };
-	char *digest;
-
-	memcpy(record.head, text, MIN(record.total, BURST_HEAD_BYTES));
-	for (size_t i = 0; i < record.total; i++)
-		record.tail[i % STDERR_BYTES] = text[i];
-	digest = last_words_digest(&record);
-	assert_string_equal(digest, expected);
-	free(digest);
+	assert_kept((struct words_cell){ 0 }, &text, 1, expected);
 }
 
 TEST(only_the_lines_that_say_most_are_kept)
@@ -90,23 +116,86 @@ TEST(only_the_lines_that_say_most_are_kept)
 	assert_digest("error: \x1b[1mtoken\x1b[0m=x\n", "error: token=***\n");
 }
 
+TEST(old_words_count_only_if_they_complain_and_it_did_not_crash)
+{
+	const char *const writes[] = { "Booting\n", "database not found\n", "waiting\n" };
+
+	for (int whole = false; whole <= true; whole++) {
+		assert_kept((struct words_cell){ .time_ms = 5000, .whole = whole }, writes, 3,
+			    "database not found\n");
+		assert_kept((struct words_cell){ .time_ms = 5000, .crashed = true, .whole = whole },
+			    writes, 3, "");
+		assert_kept((struct words_cell){ .time_ms = 20000, .whole = whole }, writes, 3, "");
+	}
+}
+
+TEST(a_cause_is_kept_wherever_in_a_long_burst_it_stands)
+{
+	for (int place = 0; place < 2000; place += 111) {
+		struct words_cell words = { .whole = place % 2 };
+		struct buffer text = { 0 };
+
+		for (int line = 0; line < 2000; line++)
+			buffer_printf(&text,
+				      line == place ? "disk %d: no space left\n"
+						    : "loaded module %d\n",
+				      line);
+		last_words_add(&words,
+			       &record_of(&(const char *){ buffer_string(&text) }, 1)->record,
+			       sizeof(struct long_stderr_record));
+		assert_non_null(strstr(message_of(words.text).lines[0], "no space left"));
+		assert_in_range(strlen(words.text), 1, STDERR_BYTES);
+		free(words.text);
+		buffer_free(&text);
+	}
+}
+
+static void add_other(struct words_cell *words, const char *text, uint32_t victim_pid)
+{
+	struct stderr_record *record = &record_of(&text, 1)->record;
+
+	record->stream = STREAM_ELSEWHERE;
+	record->victim_pid = victim_pid;
+	last_words_add(words, record, sizeof(*record));
+}
+
+TEST(of_standard_output_and_of_a_parent_only_complaints_are_taken)
+{
+	struct words_cell words = { 0 };
+
+	add_other(&words, "ann,4000\n", 0);
+	assert_null(words.text);
+	add_other(&words, "12:31:00 worker 7 timed out\n12:00:31 worker 31 timed out\n", 31);
+	add_other(&words, "error: later\n", 0);
+	assert_cell(&words, "12:00:31 worker 31 timed out\n");
+}
+
+TEST(what_could_not_be_read_is_marked)
+{
+	const struct stderr_record record = { .total = 14,
+					      .mark_count = 1,
+					      .tail = "a\0b\0\0\0\0\0\0\0\0\0\0c" };
+	struct words_cell words = { .whole = true };
+
+	last_words_add(&words, &record, sizeof(record));
+	assert_cell(&words, "a?b[...]c");
+}
+
 TEST(no_cut_leaves_a_secret_without_what_marks_it)
 {
-	for (int before = 900; before < 3200; before++) {
-		struct stderr_record record = { 0 };
+	for (int before = 200; before < 3200; before++) {
+		struct words_cell words = { 0 };
+		struct stderr_record *record;
 		struct buffer text = { 0 };
-		char *digest;
 
-		buffer_printf(&text, "%*s error at db://u:QQQQQQ@h password=QQQQQQ error%*s\n",
+		buffer_printf(&text, "x%*s error at db://u:QQQQQQ@h password=QQQQQQ error%*s\n",
 			      before, "x", 3200 - before, "x");
-		record.total = text.length;
-		record.burst_start = before % 2 ? 0 : text.length - 1;
-		memcpy(record.head, text.data, BURST_HEAD_BYTES);
-		for (size_t i = 0; i < text.length; i++)
-			record.tail[i % STDERR_BYTES] = text.data[i];
-		digest = last_words_digest(&record);
-		assert_null(digest ? strchr(digest, 'Q') : NULL);
-		free(digest);
+		record = &record_of(&(const char *){ buffer_string(&text) }, 1)->record;
+		record->burst_start = before % 2 ? 0 : text.length - 1;
+		last_words_add(&words, record,
+			       before % 3 ? sizeof(*record) : sizeof(struct long_stderr_record));
+		assert_null(words.text ? strchr(words.text, 'Q') : NULL);
+		free(words.text);
 		buffer_free(&text);
 	}
 }
@@ -140,14 +229,34 @@ static void pass_time(struct machine *machine, int64_t ns)
 	}
 }
 
-static bool dies(struct machine *machine, const char *program, int status, int64_t after_ns)
+static bool dies_aged(struct machine *machine, const char *program, int status, int64_t after_ns,
+		      int64_t age_ns)
 {
 	bool heard;
 
 	pass_time(machine, after_ns);
-	heard = listening_add_exit(&machine->listening, program, status, machine->now_ns);
+	heard = listening_add_exit(&machine->listening,
+				   &(struct death){ program, NULL, status, machine->now_ns - age_ns,
+						    .time_ns = machine->now_ns });
 	machine->due_ns = listening_update(&machine->listening, machine->now_ns);
 	return heard;
+}
+
+static bool dies(struct machine *machine, const char *program, int status, int64_t after_ns)
+{
+	return dies_aged(machine, program, status, after_ns, MIN(after_ns / 2, NS_PER_S));
+}
+
+TEST(what_follows_the_first_failure_of_a_settled_service_is_heard)
+{
+	struct machine machine;
+
+	switch_on(&machine);
+	assert_false(dies_aged(&machine, "db", SIGABRT, NS_PER_S, 100 * NS_PER_S));
+	assert_false(dies(&machine, "client", FAILED, NS_PER_MS));
+	assert_true(dies(&machine, "db", FAILED, NS_PER_MS));
+	pass_time(&machine, 4 * NS_PER_S);
+	assert_false(machine.listening.attached_ns);
 }
 
 TEST(the_three_runs_after_the_second_failure_are_heard)
@@ -214,6 +323,11 @@ int main(void)
 		CASE(secrets_are_masked_however_they_are_written),
 		CASE(prose_that_only_speaks_of_secrets_is_left_alone),
 		CASE(only_the_lines_that_say_most_are_kept),
+		CASE(old_words_count_only_if_they_complain_and_it_did_not_crash),
+		CASE(a_cause_is_kept_wherever_in_a_long_burst_it_stands),
+		CASE(of_standard_output_and_of_a_parent_only_complaints_are_taken),
+		CASE(what_could_not_be_read_is_marked),
+		CASE(what_follows_the_first_failure_of_a_settled_service_is_heard),
 		CASE(no_cut_leaves_a_secret_without_what_marks_it),
 		CASE(the_three_runs_after_the_second_failure_are_heard),
 		CASE(answers_and_requests_to_stop_bring_no_hook),

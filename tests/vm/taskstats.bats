@@ -19,6 +19,14 @@ has_exits() {
 		'[["worker",200,"supervisor"]]'
 }
 
+@test "an exit is not moved to a whole second" {
+	open_recording lives.csv
+	same "$(exit_of napper 'count(*)')" 6
+	# Each begins when the one before has been reaped, which a guest can take a while to do.
+	between "$(query "SELECT min(gap) FROM (SELECT Start_Time - lag(Time) OVER (ORDER BY PID) AS gap
+		FROM exits WHERE Comm = 'napper')")" -0.05 0.3
+}
+
 @test "its CPU time is called approximate, is never too high, and passes no rule" {
 	open_recording loop.csv
 	holds "$(query "SELECT Measured FROM rows WHERE Event = 'start'")" approximate-cpu

@@ -31,6 +31,7 @@ workload repeat 1 0 name side-fault threads 3 0 thread name second segv >/dev/nu
 workload name heavy touch 20 free
 workload name shell ready shell.pid repeat 1 0 name child exit 9 >/dev/null
 workload name steady sleep 1000 abort || true
+workload repeat 6 0 name napper sleep 900 >/dev/null
 end elder.pid
 eventually test ! -e "/proc/$(cat elder.pid)"
 stop_recorder

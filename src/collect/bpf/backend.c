@@ -332,8 +332,10 @@ static void explain_losses(struct backend *base)
 	int64_t skipped = skipped_hooks(base);
 
 	if (partial)
-		log_warning("exit rows whose CPU time lacks the last time slice: %" PRId64,
-			    partial);
+		log_warning(
+			"%" PRId64
+			" exits have no final figures, so the totals of CPU time and I/O are too low; the recorder needs more CPU time, or a shorter -i",
+			partial);
 	if (skipped)
 		log_warning(
 			"the kernel skipped %" PRId64

@@ -13,6 +13,11 @@
 #define TASK_NOLOAD 0x400
 #define TASK_HELD 0x9000 /* frozen, or waiting for a PREEMPT_RT lock */
 
+/* An exit is put down to a handled signal if it follows within one of these times. */
+#define SLOW_STOP_MS 90000 /* SIGTERM or SIGINT from a process: as long as systemd waits */
+#define QUICK_STOP_MS 5000 /* SIGQUIT, SIGABRT or Ctrl-C */
+#define PROMPT_EXIT_MS 500 /* any other, such as SIGHUP, which most programs outlive */
+
 _Static_assert(ARGS_BYTES == CMDLINE_BYTES, "live and exit rows cut Cmdline at the same length");
 
 static size_t text_bytes(const struct process_record *record)
@@ -66,18 +71,21 @@ static const char *copy_comm(char out[COMM_BYTES], const char comm[COMM_BYTES])
 	return out;
 }
 
-bool decode_exec(const struct exec_record *record, size_t bytes, char name[PROGRAM_BYTES])
+void decode_exec(const struct exec_record *record, size_t bytes, struct images *images)
 {
-	char parent_comm[COMM_BYTES];
+	char parent_comm[COMM_BYTES], folder[FOLDER_BYTES + 1];
 	struct exec_facts exec = {
 		.args = { (const char *)(record + 1), (const char *)record + bytes },
 		.parent_comm = copy_comm(parent_comm, record->parent_comm),
 	};
+	struct program_name program;
 
 	exec.path = arg_list_next(&exec.args);
 	exec.exe = arg_list_next(&exec.args);
-	exec.folder = arg_list_next(&exec.args);
-	return exec.path && program_name_from(name, &exec);
+	exec.folder = text_join_path(folder, exec.args.at, record->folder_bytes, "");
+	exec.args.at += record->folder_bytes;
+	if (exec.path && program_name_from(&program, &exec))
+		images_add(images, record->image, &program, exec.args);
 }
 
 static const char *state_letter(__u32 state)
@@ -142,6 +150,7 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 		.shmem_kb = (int64_t)record->shmem_pages * decoder->page_kb,
 		.earlier_image = record->earlier_image,
 		.image = record->image,
+		.birth_image = record->birth_image,
 		.forked_only = record->flags & RECORD_FORKED_ONLY,
 		.renamed = record->flags & RECORD_RENAMED,
 		.cputime.runtime_ns = (int64_t)usage->runtime_ns,
@@ -184,6 +193,54 @@ void decode_live(struct decoder *decoder, const struct process_record *record, c
 	row->threads = record->live.threads;
 }
 
+/* How long ago the signal was sent. */
+static int64_t signal_age_ms(const struct process_record *exit)
+{
+	return (__u32)((__u32)(exit->exit_event.time_ns / NS_PER_MS) -
+		       exit->exit_event.fatal_signal.time_ms);
+}
+
+/* Whether a process that called exit did so because of a signal that it had handled. */
+static bool was_stopped(const struct process_record *exit)
+{
+	const struct fatal_signal *signal = &exit->exit_event.fatal_signal;
+	int64_t limit_ms = PROMPT_EXIT_MS;
+
+	/* A server's processes use the other signals to wake each other. */
+	if (!signal_asks_to_stop(signal->signal) && signal->sender_image == exit->image)
+		return false;
+	if (signal_asks_to_stop(signal->signal))
+		limit_ms = (signal->flags & SIGNAL_SENT) &&
+					   (signal->signal == SIGTERM || signal->signal == SIGINT)
+				   ? SLOW_STOP_MS
+				   : QUICK_STOP_MS;
+	return (signal->flags & SIGNAL_SURVIVED) && signal_age_ms(exit) <= limit_ms;
+}
+
+/* A core dump can take minutes, so a fatal signal's time counts and not the exit's. */
+void decode_last_moment(const struct process_record *exit, struct words_cell *words)
+{
+	const struct fatal_signal *fatal = &exit->exit_event.fatal_signal;
+	int status = exit->exit_event.exit_status.wait_status;
+
+	words->time_ms = (__u32)(exit->exit_event.time_ns / NS_PER_MS);
+	if (!WIFSIGNALED(status) ||
+	    (WTERMSIG(status) != fatal->signal && !(fatal->flags & SIGNAL_DUMPED)))
+		return;
+	words->crashed = fatal->culprit_tid;
+	if (WCOREDUMP(status) || (fatal->flags & SIGNAL_DUMPED))
+		words->time_ms = fatal->time_ms;
+}
+
+static void decode_sender(struct decoder *decoder, const struct fatal_signal *signal,
+			  struct row *row)
+{
+	if (!signal->sender_pid)
+		return;
+	row->killer_pid = signal->sender_pid;
+	row->killer_comm = copy_comm(decoder->killer_comm, signal->sender_comm);
+}
+
 static void decode_fatal_signal(struct decoder *decoder, const struct process_record *record,
 				const char *text, struct row *row)
 {
@@ -193,16 +250,13 @@ static void decode_fatal_signal(struct decoder *decoder, const struct process_re
 		row->cause = CAUSE_FAULT;
 	if (fatal_signal->flags & SIGNAL_SENT) {
 		row->cause = CAUSE_SIGNAL;
-		if (fatal_signal->sender_pid) {
-			row->killer_pid = fatal_signal->sender_pid;
-			row->killer_comm =
-				copy_comm(decoder->killer_comm, fatal_signal->sender_comm);
-		}
+		decode_sender(decoder, fatal_signal, row);
 	}
 	if (fatal_signal->flags & SIGNAL_HAS_ADDR) {
 		snprintf(decoder->fault_addr, sizeof(decoder->fault_addr), "0x%llx",
 			 fatal_signal->fault_addr);
 		row->fault_addr = decoder->fault_addr;
+		row->stack_overflow = (fatal_signal->flags & SIGNAL_OVERFLOW) != 0;
 	}
 	if (record->site_bytes) {
 		snprintf(decoder->fault_site, sizeof(decoder->fault_site), "%.*s+0x%llx",
@@ -234,6 +288,9 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 		process->args_bytes = record->args_bytes;
 	}
 	process->parent_image = record->exit_event.parent_image;
+	process->killer_image = fatal->sender_image;
+	if (record->flags & RECORD_HAS_SOCKET_USE)
+		row->socket = record->exit_event.socket_use;
 	row->derived.global_pid = (int32_t)record->id.tgid;
 	row->kind = ROW_EXIT;
 	row->time_us = (decoder->boot_unix_ns + (int64_t)record->exit_event.time_ns) / NS_PER_US;
@@ -245,6 +302,9 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 		if (exit_status.handler_exited) {
 			decode_fatal_signal(decoder, record, text, row);
 			row->cause = CAUSE_FAULT;
+		} else if (was_stopped(record)) {
+			row->handled_signal = fatal->signal;
+			decode_sender(decoder, fatal, row);
 		}
 		return;
 	}
@@ -253,6 +313,6 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 		row->core = WCOREDUMP(status) != 0;
 	/* The OOM killer also marks tasks that were dying anyway: a known sender overrides it. */
 	row->cause = row->signal == SIGKILL && exit_status.oom_victim ? CAUSE_OOM : CAUSE_SIGNAL;
-	if (fatal->signal == (__u32)row->signal)
+	if (fatal->signal == row->signal)
 		decode_fatal_signal(decoder, record, text, row);
 }

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "collect/backend.h"
-#include "collect/naming/program_name.h"
+#include "collect/bpf/last_words.h"
 #include "collect/zombies.h"
 
 /* Holds the texts that the last decoded process points to. */
@@ -27,8 +27,11 @@ const char *decode_next(const struct buffer *records, size_t *at, struct process
 /* Replaces the contents of `zombies` with the counts in a listing. */
 void decode_zombies(const struct buffer *records, struct zombies *zombies);
 
-/* Returns false if the record holds no name. */
-bool decode_exec(const struct exec_record *record, size_t bytes, char name[PROGRAM_BYTES]);
+/* Adds the record's image, if it holds a name. */
+void decode_exec(const struct exec_record *record, size_t bytes, struct images *images);
+
+/* Fills in when the process was last able to write, and whether it crashed. */
+void decode_last_moment(const struct process_record *exit, struct words_cell *words);
 
 void decode_live(struct decoder *decoder, const struct process_record *record, const char *text,
 		 int64_t time_ns, struct process *process);

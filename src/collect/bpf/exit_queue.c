@@ -25,6 +25,7 @@
 #define TEARDOWN_WAIT_NS NS_PER_S /* then a process's figures are taken as they stand */
 #define RING_WAIT_NS (10 * NS_PER_S)
 #define TEARDOWN_POLL_US 1000
+#define MANY_PARTIAL 20 /* so many exits, and one in so many */
 #define MAX_HELD_PARENTS 64
 
 enum exit_state {
@@ -71,6 +72,7 @@ struct exit_queue {
 	struct exit_list ready; /* only the main thread uses this list */
 	size_t ready_bytes;
 	int64_t lost;
+	int64_t exits;
 	int64_t partial;
 
 	pthread_mutex_t lock;	   /* guards the ring, and all members below */
@@ -156,13 +158,23 @@ static struct queued_exit *find_pending(const struct exit_queue *queue, const st
 /* With --stderr there is no listener, and every Stderr that the kernel sends is kept. */
 static bool keeps_words(const struct exit_queue *queue, const struct process_record *record)
 {
+	struct image_cells image;
 	char comm[COMM_BYTES] = "";
 
 	if (!queue->listener || !record->exit_event.exit_status.wait_status)
 		return !queue->listener;
+	image = images_use(queue->images, record->image);
 	memcpy(comm, record->comm, COMM_BYTES - 1);
-	return listener_add_exit(queue->listener, images_use(queue->images, record->image) ?: comm,
-				 record);
+	return listener_add_exit(queue->listener,
+				 &(struct death){
+					 .program = image.program ?: comm,
+					 .folder = image.folder,
+					 .wait_status = record->exit_event.exit_status.wait_status,
+					 .start_ns = (int64_t)record->id.start_ns,
+					 .time_ns = (int64_t)record->exit_event.time_ns,
+					 .forked = record->flags & RECORD_FORKED_ONLY,
+					 .serving = record->exit_event.socket_use == SOCKET_SERVING,
+				 });
 }
 
 static void take_exit_event(struct exit_queue *queue, const struct process_record *record,
@@ -199,24 +211,19 @@ static void take_final_stats(struct exit_queue *queue, const struct final_stats 
 	end_pending(queue, queued, EXIT_COMPLETE);
 }
 
-static void take_exec(struct exit_queue *queue, const struct exec_record *exec, size_t bytes)
+static void take_stderr(struct exit_queue *queue, const struct stderr_record *record, size_t bytes)
 {
-	char name[PROGRAM_BYTES];
-
-	if (decode_exec(exec, bytes, name))
-		images_add(queue->images, exec->image, name);
-}
-
-static void take_stderr(struct exit_queue *queue, const struct stderr_record *record)
-{
-	uint32_t bytes = (uint32_t)MIN(record->total, STDERR_BYTES);
 	struct queued_exit *queued = find_pending(queue, &record->id);
+	struct words_cell words;
 
-	if (!queued || !queued->keeps_words || queued->last_words)
+	if (!queued || !queued->keeps_words)
 		return;
-	queued->last_words =
-		queue->listener ? last_words_digest(record) : last_words_decode(record);
-	queued->bytes += bytes;
+	words = (struct words_cell){ .text = queued->last_words, .whole = !queue->listener };
+	decode_last_moment(queued->record, &words);
+	last_words_add(&words, record, bytes);
+	queued->last_words = words.text;
+	bytes = words.text ? strlen(words.text) : 0;
+	queued->bytes += (uint32_t)bytes;
 	queue->waiting_bytes += bytes;
 }
 
@@ -242,9 +249,9 @@ static int take_record(void *context, void *record, size_t bytes)
 	if (kind == RECORD_EXIT_EVENT)
 		take_exit_event(queue, record, bytes);
 	else if (kind == RECORD_EXEC)
-		take_exec(queue, record, bytes);
+		decode_exec(record, bytes, queue->images);
 	else if (kind == RECORD_STDERR)
-		take_stderr(queue, record);
+		take_stderr(queue, record, bytes);
 	else
 		take_final_stats(queue, record);
 	return count_record(queue);
@@ -366,6 +373,7 @@ static void make_ready(struct exit_queue *queue, struct queued_exit *queued)
 		queued->stack = stack_queue_take(queue->stacks, stack_at_death(queued->record->id));
 	queue->waiting_bytes -= queued->bytes;
 	queue->ready_bytes += queued->bytes;
+	queue->exits += queued->state == EXIT_COMPLETE;
 	queue->partial +=
 		queued->state == EXIT_COMPLETE && queued->stats.kind == RECORD_NO_FINAL_STATS;
 	exit_list_append(&queue->ready, queued);
@@ -388,7 +396,9 @@ static void move_final_exits_to_ready(struct exit_queue *queue, int64_t until_ns
 		}
 		images_use(queue->images, exit->image);
 		images_use(queue->images, exit->earlier_image);
+		images_use(queue->images, exit->birth_image);
 		images_use(queue->images, exit->exit_event.parent_image);
+		images_use(queue->images, exit->exit_event.fatal_signal.sender_image);
 		exit_list_append(&queue->waiting, queued);
 	}
 }
@@ -542,5 +552,7 @@ int64_t exit_queue_lost(const struct exit_queue *queue)
 
 int64_t exit_queue_partial(const struct exit_queue *queue)
 {
-	return queue->partial;
+	return queue->partial >= MANY_PARTIAL && queue->partial * MANY_PARTIAL > queue->exits
+		       ? queue->partial
+		       : 0;
 }

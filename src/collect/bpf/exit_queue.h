@@ -36,5 +36,5 @@ int exit_queue_backlog_fd(const struct exit_queue *queue);
 /* Exits that still waited for their final stats when the recording ended. */
 int64_t exit_queue_lost(const struct exit_queue *queue);
 
-/* Exits that were visited without their final stats. */
+/* Exits that were visited without their final stats; 0 if they are too few to move a total. */
 int64_t exit_queue_partial(const struct exit_queue *queue);

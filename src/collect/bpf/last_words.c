@@ -2,168 +2,70 @@
 #include "collect/bpf/last_words.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/globs.h"
+#include "collect/bpf/secrets.h"
 #include "model/message.h"
 
-#define BLANKS " \t"
-#define QUOTES "\"'`"
-#define NAME_BYTES 128
-#define LEAST_BARE_BYTES 6
 #define MIDDLE_GAP "\n" LAST_WORDS_GAP "\n"
 
-/* In lower case. A name is secret if any of its words is in this list. */
-static const char secret_words[] =
-	"*password *passwords *passwd *passphrase pass pw pwd *token tokens *secret secrets "
-	"key keys apikey *accesskey *secretkey *privatekey authkey credential credentials "
-	"authorization bearer ";
+/* Older words say nothing of the death. But a program can take a while to exit after an error. */
+#define RECENT_MS 1000
+#define RECENT_COMPLAINT_MS 10000
 
-struct value {
-	const char *start;
-	size_t length; /* 0 if there is none */
+/* A record, with its large ring if it has one. */
+struct writes {
+	const struct stderr_record *record;
+	const char *long_ring; /* or NULL */
 };
 
-static bool is_name_char(char c)
+/* The offset of the first byte that may have been written at `time_ms` or later. */
+static uint64_t offset_at(const struct stderr_record *record, uint32_t time_ms)
 {
-	return isalnum((unsigned char)c) || c == '_' || c == '-';
-}
+	uint64_t offset = record->total;
 
-/* Splits db_password, X-Api-Key or apiKey into words. What follows KeyError is no secret. */
-static bool is_secret_name(const char *name, size_t length)
-{
-	char word[NAME_BYTES];
-	size_t used = 0;
+	for (uint32_t back = 1; back <= MIN(record->mark_count, WRITE_MARKS); back++) {
+		const struct write_mark *mark =
+			&record->marks[(record->mark_count - back) % WRITE_MARKS];
 
-	if (globs_match_part("*Error *Exception *Warning ", name, length))
-		return false;
-	for (size_t i = 0; i <= length; i++) {
-		bool letter = i < length && isalpha((unsigned char)name[i]);
-
-		if (!letter ||
-		    (i && isupper((unsigned char)name[i]) && islower((unsigned char)name[i - 1]))) {
-			if (used && globs_match_part(secret_words, word, used))
-				return true;
-			used = 0;
-		}
-		if (letter && used < sizeof(word))
-			word[used++] = (char)tolower((unsigned char)name[i]);
+		if ((int32_t)(time_ms - mark->time_ms) >= WRITE_MARK_MS)
+			break;
+		offset = record->total -
+			 MIN((uint32_t)(record->total - mark->offset), record->total);
 	}
-	return false;
+	return offset;
 }
 
-/* A quote may be escaped, as in JSON within JSON. */
-static size_t quote_bytes(const char *at)
+static uint64_t first_in_ring(const struct writes *writes)
 {
-	size_t backslashes = strspn(at, "\\");
+	const struct stderr_record *record = writes->record;
+	uint64_t first = record->total - MIN(record->total, STDERR_BYTES);
 
-	return at[backslashes] && strchr(QUOTES, at[backslashes]) ? backslashes + 1 : 0;
+	if (!writes->long_ring)
+		return first;
+	return MIN(first,
+		   MAX(record->long_start, record->total - MIN(record->total, LONG_BURST_BYTES)));
 }
 
-/* Up to the closing quote or, without quotes, to the next blank. */
-static struct value value_at(const char *at)
+static char byte_in_ring(const struct writes *writes, uint64_t at)
 {
-	size_t opening, length = 0;
-
-	at += *at == 'b' && quote_bytes(at + 1); /* Python's bytes */
-	opening = quote_bytes(at);
-	if (!opening)
-		return (struct value){ at, strcspn(at, *at == '[' ? "]\n" : BLANKS "\r\n") };
-	while (at[opening + length] && at[opening + length] != '\n' &&
-	       strncmp(at + opening + length, at, opening) != 0)
-		length += at[opening + length] == '\\' && at[opening + length + 1] ? 2 : 1;
-	return (struct value){ at + opening, length };
-}
-
-/* After "token" comes prose more often than a value, but a word with a digit is not prose. */
-static struct value bare_value_at(const char *at)
-{
-	struct value value;
-
-	at += strncmp(at, "is ", 3) == 0 ? 3 : 0;
-	value = value_at(at);
-	if (value.start == at &&
-	    (value.length < LEAST_BARE_BYTES || strcspn(at, "0123456789") >= value.length))
-		value.length = 0;
-	return value;
-}
-
-/* name=VALUE, "name": "VALUE", name => VALUE, --name VALUE and so on. */
-static struct value value_of_name(const char *name, size_t length)
-{
-	const char *at = name + length;
-	size_t blanks;
-
-	at += quote_bytes(at);
-	at += *at == ']';
-	blanks = strspn(at, BLANKS);
-	at += blanks;
-	if (strncmp(at, "::", 2) == 0) /* a scope in C++ or Rust */
-		return (struct value){ at, 0 };
-	if (*at == '=' || *at == ':' || (*at == ',' && *name == '-')) {
-		at += 1 + strspn(at + 1, "=>");
-		at += strspn(at, BLANKS);
-		/* An Authorization value has two words: a scheme and the secret. */
-		return strncasecmp(name, "authorization", length) == 0
-			       ? (struct value){ at, strcspn(at, "\r\n") }
-			       : value_at(at);
-	}
-	if (!blanks)
-		return (struct value){ at, 0 };
-	return *name == '-' || strncasecmp(name, "bearer", length) == 0 ? value_at(at)
-									: bare_value_at(at);
-}
-
-/* `at` follows "://". A password may hold any character, so it goes up to the last @. */
-static struct value password_of_url(const char *at)
-{
-	size_t length = strcspn(at, BLANKS "\r\n"), user = strcspn(at, ":/" BLANKS "\r\n");
-	const char *end = memrchr(at, '@', length);
-
-	if (!end || at[user] != ':' || end < at + user)
-		return (struct value){ at, 0 };
-	return (struct value){ at + user + 1, (size_t)(end - at) - user - 1 };
-}
-
-/* Whether a name is only a part of a path, as in "/etc/tls.key: No such file" or "token.py:12". */
-static bool is_in_path(const char *text, const char *name, size_t length)
-{
-	const char *start = name;
-
-	while (start > text && (is_name_char(start[-1]) || start[-1] == '.'))
-		start--;
-	return start > text && start[-1] == '/' && name[length] != '=';
-}
-
-void mask_secrets(struct buffer *out, const char *text)
-{
-	for (const char *at = text; *at;) {
-		struct value value = { 0 };
-		size_t length = 0;
-
-		while (is_name_char(at[length]))
-			length++;
-		if (strncmp(at, "://", 3) == 0)
-			value = password_of_url(at + 3);
-		else if (length && is_secret_name(at, length) && !is_in_path(text, at, length))
-			value = value_of_name(at, length);
-		length = value.length ? (size_t)(value.start - at) : MAX(length, 1);
-		buffer_append(out, at, length);
-		buffer_puts(out, value.length ? MASK : "");
-		at += length + value.length;
-	}
+	if (writes->long_ring && writes->record->total - at > STDERR_BYTES)
+		return writes->long_ring[at % LONG_BURST_BYTES];
+	return writes->record->tail[at % STDERR_BYTES];
 }
 
 /* Marks runs of zeroes, which are bytes that could not be read. The text never grows. */
-static char *mark_zeroes(char *text, size_t bytes)
+static void mark_zeroes(struct buffer *buffer)
 {
+	char *text = buffer->data;
 	size_t kept = 0;
 
-	for (size_t at = 0; at < bytes;) {
+	for (size_t at = 0; at < buffer->length;) {
 		size_t zeroes = 0;
 
-		while (at + zeroes < bytes && !text[at + zeroes])
+		while (at + zeroes < buffer->length && !text[at + zeroes])
 			zeroes++;
 		if (zeroes >= strlen(LAST_WORDS_GAP))
 			kept = (size_t)((char *)mempcpy(text + kept, LAST_WORDS_GAP,
@@ -173,63 +75,185 @@ static char *mark_zeroes(char *text, size_t bytes)
 			text[kept++] = (char)(zeroes ? '?' : text[at]);
 		at += MAX(zeroes, 1);
 	}
-	text[kept] = '\0';
+	buffer->length = kept;
+}
+
+/* The bytes between two offsets, with MIDDLE_GAP in place of those that were not kept. */
+static struct buffer text_between(const struct writes *writes, uint64_t from, uint64_t to)
+{
+	const struct stderr_record *record = writes->record;
+	uint64_t in_ring = first_in_ring(writes), at = from;
+	struct buffer text = { 0 };
+
+	while (at < to) {
+		if (at >= in_ring) {
+			buffer_append(&text, &(char){ byte_in_ring(writes, at++) }, 1);
+		} else if (at >= record->burst_start &&
+			   at - record->burst_start < BURST_HEAD_BYTES) {
+			buffer_append(&text, &record->head[at++ - record->burst_start], 1);
+		} else {
+			buffer_puts(&text, MIDDLE_GAP);
+			at = at < record->burst_start ? MIN(record->burst_start, in_ring) : in_ring;
+		}
+	}
+	mark_zeroes(&text);
 	return text;
 }
 
-char *last_words_decode(const struct stderr_record *record)
+/*
+ * A secret is recognised only by the text around it. So this leaves out the word before each gap,
+ * and the rest of the line after it.
+ */
+static void append_whole_parts(struct buffer *out, const char *text)
 {
-	uint64_t tail_bytes = MIN(record->total, STDERR_BYTES);
-	struct buffer text = { 0 };
-
-	if (!record->total)
-		return NULL;
-	if (record->total - record->burst_start > STDERR_BYTES) {
-		buffer_append(&text, record->head, BURST_HEAD_BYTES);
-		buffer_puts(&text, MIDDLE_GAP);
-		tail_bytes -= text.length;
+	for (const char *gap; (gap = strstr(text, MIDDLE_GAP));) {
+		buffer_append(out, text, (size_t)(gap - text));
+		while (out->length && !strchr(" \t\n", out->data[out->length - 1]))
+			out->length--;
+		text = strchrnul(gap + strlen(MIDDLE_GAP), '\n');
 	}
-	for (uint64_t at = record->total - tail_bytes; at < record->total; at++)
-		buffer_append(&text, &record->tail[at % STDERR_BYTES], 1);
-	return mark_zeroes(buffer_string(&text), text.length);
+	buffer_puts(out, text);
+}
+
+/* Appends the lines that say most, masked, unless their rank is below `least`. */
+static void append_telling_lines(struct buffer *out, const char *text, enum line_rank least)
+{
+	struct buffer whole = { 0 }, lines = { 0 }, masked = { 0 };
+
+	append_whole_parts(&whole, text);
+	if (message_keep_lines(&lines, buffer_string(&whole)) >= least)
+		mask_secrets(&masked, buffer_string(&lines));
+	for (char *rest = buffer_string(&masked); rest && *rest;)
+		message_append_shortened(out, strsep(&rest, "\n"));
+	buffer_free(&whole);
+	buffer_free(&lines);
+	buffer_free(&masked);
+}
+
+/* Fills `out` up to STDERR_BYTES with the end of `text`. */
+static void fill_with_end(struct buffer *out, const struct buffer *text)
+{
+	size_t bytes = MIN(text->length, STDERR_BYTES - out->length);
+
+	buffer_append(out, text->data + text->length - bytes, bytes);
 }
 
 /*
- * A secret is recognised only by the text around it. So this leaves out the word before each cut,
- * the rest of the line after a cut, and colour codes, which can come between a name and its value.
+ * The end of `text`, and the beginning of its last `burst_bytes` if those do not fit. If that would
+ * lose the cause, the telling lines come in place of the beginning.
  */
-static void append_whole_parts(struct buffer *out, const char *text, bool begins_with_cut)
+static void append_ends(struct buffer *out, struct buffer *text, const char *head,
+			uint64_t burst_bytes)
 {
-	const char *at = begins_with_cut ? strchrnul(text, '\n') : text;
+	const struct message whole = message_of(buffer_string(text));
+	struct message kept;
 
-	while (*at) {
-		if (strncmp(at, MIDDLE_GAP, strlen(MIDDLE_GAP)) == 0) {
-			while (out->length && !strchr(" \t\n", out->data[out->length - 1]))
-				out->length--;
-			at = strchrnul(at + strlen(MIDDLE_GAP), '\n');
-		} else if (at[0] == '\x1b' && at[1] == '[') {
-			at += 2 + strspn(at + 2, "0123456789;");
-			at += *at != '\0';
-		} else {
-			buffer_append(out, at++, 1);
-		}
+	if (burst_bytes > STDERR_BYTES && text->length > STDERR_BYTES) {
+		buffer_append(out, head, BURST_HEAD_BYTES);
+		mark_zeroes(out);
+		buffer_puts(out, MIDDLE_GAP);
 	}
+	fill_with_end(out, text);
+	kept = message_of(buffer_string(out));
+	if (!message_is_complaint(&whole) ||
+	    memcmp(whole.lines, kept.lines, sizeof(kept.lines)) == 0)
+		return;
+	out->length = 0;
+	append_telling_lines(out, buffer_string(text), RANK_GIVING_UP);
+	buffer_puts(out, LAST_WORDS_GAP "\n");
+	fill_with_end(out, text);
 }
 
-char *last_words_digest(const struct stderr_record *record)
+static uint64_t first_complaint(const struct words_cell *words, const struct stderr_record *record)
 {
-	struct buffer whole = { 0 }, masked = { 0 }, kept = { 0 };
-	char *text = last_words_decode(record);
+	return offset_at(record,
+			 words->time_ms - (words->crashed ? RECENT_MS : RECENT_COMPLAINT_MS));
+}
 
-	if (!text)
-		return NULL;
-	append_whole_parts(&whole, text,
-			   record->total > STDERR_BYTES &&
-				   record->total - record->burst_start < STDERR_BYTES);
-	mask_secrets(&masked, buffer_string(&whole));
-	message_keep_telling_lines(&kept, buffer_string(&masked));
-	free(text);
+static void append_stderr(struct buffer *out, const struct words_cell *words,
+			  const struct writes *writes)
+{
+	const struct stderr_record *record = writes->record;
+	uint64_t recent = offset_at(record, words->time_ms - RECENT_MS);
+	struct buffer older = text_between(writes, first_complaint(words, record), recent);
+	struct buffer newer = text_between(writes, recent, record->total), text = { 0 };
+
+	append_telling_lines(&text, buffer_string(&older), RANK_GIVING_UP);
+	buffer_puts(&text, buffer_string(&newer));
+	if (words->whole)
+		append_ends(out, &text, record->head,
+			    record->burst_start >= recent ? record->total - record->burst_start
+							  : 0);
+	else
+		append_telling_lines(out, buffer_string(&text), RANK_FRAME);
+	buffer_free(&older);
+	buffer_free(&newer);
+	buffer_free(&text);
+}
+
+static bool names_pid(const char *line, uint32_t pid)
+{
+	for (const char *at = line; *(at += strcspn(at, "0123456789"));) {
+		/* Not a part of a time, a date or a version. */
+		bool apart = at == line || strchr(" ([=#", at[-1]) ||
+			     (at - line >= 4 && strncmp(at - 4, "pid:", 4) == 0);
+		char *end;
+
+		if (strtoul(at, &end, 10) == pid && apart && !strchr(":./-", *end ?: ' '))
+			return true;
+		at = end;
+	}
+	return false;
+}
+
+static void keep_lines_with_pid(struct buffer *text, uint32_t pid)
+{
+	struct buffer whole = { 0 };
+
+	append_whole_parts(&whole, buffer_string(text));
+	text->length = 0;
+	for (char *rest = buffer_string(&whole), *line; (line = strsep(&rest, "\n"));)
+		if (names_pid(line, pid))
+			buffer_printf(text, "%s\n", line);
 	buffer_free(&whole);
-	buffer_free(&masked);
-	return kept.length ? buffer_string(&kept) : NULL;
+}
+
+/* Appends the cell so far, and the complaints of another stream if they say more. */
+static void append_with_complaints(struct buffer *out, const struct words_cell *words,
+				   const struct writes *writes)
+{
+	const struct stderr_record *record = writes->record;
+	struct buffer text = text_between(writes, first_complaint(words, record), record->total);
+	enum line_rank least = MAX(message_of(words->text).rank + 1, RANK_GIVING_UP);
+	size_t own_bytes = words->text ? strlen(words->text) : 0, kept;
+	struct buffer lines = { 0 };
+
+	if (record->victim_pid)
+		keep_lines_with_pid(&text, record->victim_pid);
+	if (own_bytes && words->text[own_bytes - 1] != '\n')
+		buffer_puts(&lines, "\n");
+	append_telling_lines(&lines, buffer_string(&text),
+			     record->victim_pid ? RANK_COMPLAINT : least);
+	lines.length = lines.length > 1 ? MIN(lines.length, STDERR_BYTES) : 0;
+	kept = MIN(own_bytes, STDERR_BYTES - lines.length);
+	buffer_puts(out, own_bytes ? words->text + own_bytes - kept : "");
+	buffer_puts(out, buffer_string(&lines));
+	buffer_free(&text);
+	buffer_free(&lines);
+}
+
+void last_words_add(struct words_cell *words, const struct stderr_record *record, size_t bytes)
+{
+	const struct long_stderr_record *with_ring = (const void *)record;
+	const struct writes writes = { record,
+				       bytes >= sizeof(*with_ring) ? with_ring->ring : NULL };
+	struct buffer cell = { 0 };
+
+	if (record->stream == STREAM_STDERR && !record->victim_pid)
+		append_stderr(&cell, words, &writes);
+	else
+		append_with_complaints(&cell, words, &writes);
+	free(words->text);
+	words->text = cell.length ? xstrdup(buffer_string(&cell)) : NULL;
+	buffer_free(&cell);
 }

@@ -1,21 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* The Stderr cell: what the kernel has kept of a process's writes, and the masking of secrets. */
+/* The Stderr cell, from what the kernel has kept of a process's writes. */
 #pragma once
 
 #include "base/buffer.h"
 #include "record.h"
 
 #define LAST_WORDS_GAP "[...]" /* for bytes that were left out, or could not be read */
-#define MASK "***"
 
-/* The text, at most STDERR_BYTES long, for the caller to free; NULL if nothing was written. */
-char *last_words_decode(const struct stderr_record *record);
-
-/* As last_words_decode(), but only the most informative lines, and with secrets masked. */
-char *last_words_digest(const struct stderr_record *record);
+/* The cell so far, and what is known of the death. */
+struct words_cell {
+	char *text;	  /* at most STDERR_BYTES long, for the owner to free; or NULL */
+	uint32_t time_ms; /* of the death, or of the signal that caused it */
+	bool crashed;
+	bool whole; /* --stderr: all of standard error, and not only its telling lines, masked */
+};
 
 /*
- * Appends `text`, with MASK in place of the password in a URL, and of the value of anything that is
- * named as a password, token, secret or key.
+ * Takes each record that follows an exit event, in order; `bytes` is its size. Standard error comes
+ * first. Of the others only complaints are taken, masked, and only if they say more.
  */
-void mask_secrets(struct buffer *out, const char *text);
+void last_words_add(struct words_cell *words, const struct stderr_record *record, size_t bytes);

@@ -18,6 +18,9 @@
 #define MIN_ATTACHED_NS (100 * NS_PER_MS) /* attaching has a cost of its own */
 #define LEAST_WAIT_NS (2 * NS_PER_S)	  /* for the program's next death */
 #define LISTEN_AGAIN_NS (300 * NS_PER_S)  /* a long loop's cause may change */
+#define HEARD_END_NS (200 * NS_PER_MS)
+#define SETTLED_NS (5 * NS_PER_S)
+#define TROUBLE_NS (3 * NS_PER_S)
 
 struct listener {
 	struct bpf_hooks *hooks;
@@ -33,15 +36,30 @@ void listening_init(struct listening *listening, int64_t now_ns)
 		(struct listening){ .free_until_ns = now_ns + UNLIMITED_NS, .updated_ns = now_ns };
 }
 
-/* A request to stop is no failure, nor is a closed pipe, nor grep's finding nothing. */
-static bool is_failure(const char *program, int wait_status)
+/*
+ * A request to stop is no failure, unless it cuts a worker off from its client. A closed pipe is
+ * none, and grep's finding nothing is none.
+ */
+static bool is_failure(const struct death *death)
 {
-	int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+	int signal = WIFSIGNALED(death->wait_status) ? WTERMSIG(death->wait_status) : 0;
 
+	if (signal == SIGTERM)
+		return death->forked && death->serving;
 	if (signal)
-		return signal != SIGTERM && signal != SIGINT && signal != SIGHUP &&
-		       signal != SIGPIPE;
-	return wait_status && !(WEXITSTATUS(wait_status) == 1 && name_is_query(program));
+		return signal != SIGINT && signal != SIGHUP && signal != SIGPIPE;
+	return death->wait_status && !(WEXITSTATUS(death->wait_status) == 1 && !death->folder &&
+				       name_is_query(death->program));
+}
+
+/* The end of a server that had been running, or the crash of one of its workers. */
+static bool is_first_trouble(const struct death *death)
+{
+	if (name_is_query(death->program) || name_is_wrapper(death->program))
+		return false;
+	return death->time_ns - death->start_ns >= SETTLED_NS ||
+	       (death->forked && WIFSIGNALED(death->wait_status) &&
+		signal_has_stack((__u32)WTERMSIG(death->wait_status)));
 }
 
 /* A new key replaces the program that failed longest ago. */
@@ -78,28 +96,39 @@ static void expect_next_death(const struct listening *listening, struct failing 
 	}
 }
 
-bool listening_add_exit(struct listening *listening, const char *program, int wait_status,
-			int64_t death_ns)
+/* Whether the hook was attached for the whole life, or at least for its last burst of words. */
+static bool was_heard(const struct listening *listening, const struct death *death)
 {
-	struct failing *failing;
-	bool heard;
+	return listening->attached_ns &&
+	       listening->attached_ns < MAX(death->start_ns, death->time_ns - HEARD_END_NS);
+}
 
-	if (!is_failure(program, wait_status))
+bool listening_add_exit(struct listening *listening, const struct death *death)
+{
+	uint32_t program = text_hash(death->program) + text_hash(death->folder);
+	bool heard, in_trouble;
+	struct failing *failing;
+
+	if (!is_failure(death))
 		return false;
-	failing = get_failing(listening, text_hash(program) + (uint32_t)wait_status);
-	heard = failing->lives_to_hear && listening->attached_ns &&
-		listening->attached_ns < death_ns;
+	failing = get_failing(listening, program + (uint32_t)death->wait_status);
+	in_trouble = program == listening->troubled_program &&
+		     death->time_ns < listening->troubled_until_ns;
+	heard = failing->lives_to_hear && was_heard(listening, death);
 	if (heard) {
 		failing->lives_to_hear--;
-		failing->heard_ns = death_ns;
+		failing->heard_ns = death->time_ns;
 	} else if (failing->last_death_ns && !failing->lives_to_hear &&
-		   (!failing->heard_ns || death_ns - failing->heard_ns > LISTEN_AGAIN_NS)) {
+		   (!failing->heard_ns || death->time_ns - failing->heard_ns > LISTEN_AGAIN_NS)) {
 		failing->lives_to_hear = LIVES_TO_HEAR;
+	} else if (!failing->last_death_ns && !in_trouble && is_first_trouble(death)) {
+		listening->troubled_program = program;
+		listening->troubled_until_ns = death->time_ns + TROUBLE_NS;
 	}
 	if (failing->lives_to_hear)
-		expect_next_death(listening, failing, death_ns);
-	failing->last_death_ns = death_ns;
-	return heard;
+		expect_next_death(listening, failing, death->time_ns);
+	failing->last_death_ns = death->time_ns;
+	return heard || (in_trouble && listening->attached_ns && !failing->heard_ns);
 }
 
 static void update_credit(struct listening *listening, int64_t now_ns)
@@ -115,8 +144,10 @@ static void update_credit(struct listening *listening, int64_t now_ns)
 /* Returns whether a death is expected now, and lowers *next_ns to when that may change. */
 static bool expects_death(const struct listening *listening, int64_t now_ns, int64_t *next_ns)
 {
-	bool expected = false;
+	bool expected = now_ns < listening->troubled_until_ns;
 
+	if (expected)
+		*next_ns = MIN(*next_ns, listening->troubled_until_ns);
 	for (size_t i = 0; i < MAX_FAILING; i++) {
 		const struct failing *failing = &listening->failing[i];
 
@@ -189,13 +220,10 @@ void listener_free(struct listener *listener)
 	free(listener);
 }
 
-bool listener_add_exit(struct listener *listener, const char *program,
-		       const struct process_record *exit)
+bool listener_add_exit(struct listener *listener, const struct death *death)
 {
 	listener->due_ns = 0;
-	return listening_add_exit(&listener->listening, program,
-				  exit->exit_event.exit_status.wait_status,
-				  (int64_t)exit->exit_event.time_ns);
+	return listening_add_exit(&listener->listening, death);
 }
 
 /* Attaching can outlast several lives of a fast loop, whose Stderr is then not captured. */

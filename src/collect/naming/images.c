@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/sorted.h"
 
 /*
@@ -15,10 +16,12 @@
  */
 #define SWEEP_EVERY_NS NS_PER_S
 #define MALLOC_OVERHEAD_BYTES 24
+#define ARGS_IDS 10000
 
 struct image {
 	int64_t id;
-	char *name;
+	char *name; /* and after its NUL, the folder */
+	int64_t args_id;
 	bool used;
 };
 
@@ -27,6 +30,7 @@ struct images {
 	struct sorted table;
 	size_t new_bytes;
 	int64_t swept_ns;
+	uint64_t salt;
 };
 
 struct images *images_new(void)
@@ -34,6 +38,7 @@ struct images *images_new(void)
 	struct images *images = xcalloc(1, sizeof(*images));
 
 	pthread_mutex_init(&images->lock, NULL);
+	images->salt = (uint64_t)arc4random() << 32 | arc4random();
 	return images;
 }
 
@@ -47,35 +52,57 @@ void images_free(struct images *images)
 	free(images);
 }
 
-const char *images_add(struct images *images, uint64_t id, const char *name)
+/* Arguments can hold secrets. The salt is never stored, so a guess cannot be checked. */
+static int64_t id_of_args(const struct images *images, struct arg_list args)
 {
+	uint64_t hash = images->salt;
+
+	for (const char *at = args.at; at < args.end; at++)
+		hash = hash_mix(hash, (unsigned char)*at);
+	return args.at < args.end ? (int64_t)((hash >> 16) % ARGS_IDS) : UNKNOWN;
+}
+
+static struct image_cells use(struct image *image)
+{
+	const char *folder = strchr(image->name, '\0') + 1;
+
+	image->used = true;
+	return (struct image_cells){ image->name, *folder ? folder : NULL, image->args_id };
+}
+
+struct image_cells images_add(struct images *images, uint64_t id,
+			      const struct program_name *program, struct arg_list args)
+{
+	size_t bytes = strlen(program->name) + 1 + strlen(program->folder) + 1;
+	struct image_cells cells;
 	struct image *image;
 
 	pthread_mutex_lock(&images->lock);
 	image = sorted_get(&images->table, (int64_t)id, sizeof(*image));
 	if (!image->name) {
-		image->name = xstrdup(name);
-		images->new_bytes += sizeof(*image) + MALLOC_OVERHEAD_BYTES + strlen(name);
+		image->name = xcalloc(1, bytes);
+		stpcpy(stpcpy(image->name, program->name) + 1, program->folder);
+		image->args_id = id_of_args(images, args);
+		images->new_bytes += sizeof(*image) + MALLOC_OVERHEAD_BYTES + bytes;
 	}
-	image->used = true;
-	name = image->name;
+	cells = use(image);
 	pthread_mutex_unlock(&images->lock);
-	return name;
+	return cells;
 }
 
-const char *images_use(struct images *images, uint64_t id)
+struct image_cells images_use(struct images *images, uint64_t id)
 {
-	const char *name = NULL;
+	struct image_cells cells = { .args_id = UNKNOWN };
 	struct image *image;
 
+	if (!id)
+		return cells;
 	pthread_mutex_lock(&images->lock);
 	image = sorted_find(&images->table, (int64_t)id, sizeof(*image));
-	if (image) {
-		image->used = true;
-		name = image->name;
-	}
+	if (image)
+		cells = use(image);
 	pthread_mutex_unlock(&images->lock);
-	return name;
+	return cells;
 }
 
 static void drop_unused(struct sorted *table)
@@ -85,7 +112,7 @@ static void drop_unused(struct sorted *table)
 
 	for (size_t i = 0; i < table->count; i++) {
 		if (at[i].used)
-			at[kept++] = (struct image){ at[i].id, at[i].name, false };
+			at[kept++] = (struct image){ at[i].id, at[i].name, at[i].args_id, false };
 		else
 			free(at[i].name);
 	}

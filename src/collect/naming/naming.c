@@ -14,9 +14,12 @@
 #define SHEBANG_WORDS 3	  /* the interpreter, perhaps an option, and the script */
 #define DELETED " (deleted)"
 
-void naming_init(struct naming *naming, struct images *images)
+void naming_init(struct naming *naming, struct images *images, uint64_t provides)
 {
 	naming->images = images;
+	/* If short lives cannot have a folder, long ones with one would count as another program.
+	 */
+	naming->with_folders = !(provides & WITH_BARE_EXITS);
 	/* Without CAP_SYS_PTRACE, each attempt could leave a denial in the kernel's log. */
 	naming->may_read_memory =
 		(privilege_held() & CAPABILITY(CAP_SYS_PTRACE)) && backend_own_pid() == getpid();
@@ -77,20 +80,43 @@ static const char *copy_exe_name(char name[NAME_MAX + 1], const char *exe)
 	return name;
 }
 
-/* The parent's working directory: a supervisor stays in the service's, and the service may not. */
-static const char *read_folder(const struct row *row, char folder[PATH_MAX])
+static const char *read_folder(int64_t pid, char folder[PATH_MAX])
 {
 	char path[48];
 	ssize_t got;
 
-	snprintf(path, sizeof(path), "/proc/%" PRId64 "/cwd", row->ppid);
-	got = guard_readlink(row->ppid, path, folder, PATH_MAX - 1);
+	snprintf(path, sizeof(path), "/proc/%" PRId64 "/cwd", pid);
+	got = guard_readlink(pid, path, folder, PATH_MAX - 1);
 	folder[MAX(got, 0)] = '\0';
 	return folder;
 }
 
-/* Names a process whose exec was not seen. NULL if the process cannot be read just now. */
-static const char *read_name(struct naming *naming, const struct process *process)
+/*
+ * The working directory may have changed since the exec, and a bare name is an argv[0] that was
+ * found through PATH. So a relative path is put beside the executable, unless it is a script's.
+ */
+static const char *place_exec_path(const struct row *row, const struct exec_facts *exec,
+				   char out[PATH_MAX])
+{
+	char name[NAME_MAX + 1];
+
+	if (*exec->path == '/' || !exec->exe ||
+	    (strchr(exec->path, '/') && strcmp(basename(exec->path), exec->exe) != 0))
+		return exec->path;
+	snprintf(name, sizeof(name), "%s", basename(exec->path));
+	snprintf(out, PATH_MAX, "%.*s%s", (int)(basename(row->exe) - row->exe), row->exe, name);
+	return out;
+}
+
+static bool name_after_comm(struct program_name *program, const struct row *row)
+{
+	snprintf(program->name, sizeof(program->name), "%s", row->comm);
+	*program->folder = '\0';
+	return true;
+}
+
+/* Names a process whose exec was not seen. False if the process cannot be read just now. */
+static bool read_name(struct naming *naming, const struct process *process)
 {
 	char args[EXEC_ARGS_BYTES], path[PATH_MAX], folder[PATH_MAX], exe[NAME_MAX + 1];
 	const struct row *row = &process->row;
@@ -102,7 +128,7 @@ static const char *read_name(struct naming *naming, const struct process *proces
 	if (read_proc_file(process, "stat", args, sizeof(args)) < 0 ||
 	    stat_parse_process(args, &stat) ||
 	    (got = read_proc_file(process, "cmdline", args, sizeof(args))) <= 0)
-		return NULL;
+		return false;
 	exec.args = (struct arg_list){ args, args + got };
 	if (naming->may_read_memory && stat.env_end > 0 &&
 	    read_exec_path(process, stat.env_end, path))
@@ -110,42 +136,57 @@ static const char *read_name(struct naming *naming, const struct process *proces
 	else if (!(exec.path = find_exec_path(row->comm, exec.args)))
 		exec.path = exec.exe;
 	if (!exec.path)
-		return row->comm;
+		return name_after_comm(&naming->program, row);
 	/* A Comm that is neither the program's nor the parent's was set by the process itself. */
 	if (process->forked_only && !is_named_after(row->comm, exec.path) &&
 	    !(row->parent_comm && strcmp(row->comm, row->parent_comm) == 0))
-		return row->comm;
-	if (program_name_needs_folder(&exec))
-		exec.folder = read_folder(row, folder);
-	return program_name_from(naming->name, &exec) ? naming->name : row->comm;
+		return name_after_comm(&naming->program, row);
+	/* A supervisor stays in the service's folder, and the service may not. */
+	exec.folder =
+		read_folder(program_is_run_script(&exec) ? row->ppid : process->key.pid, folder);
+	exec.path = place_exec_path(row, &exec, path);
+	return program_name_from(&naming->program, &exec) || name_after_comm(&naming->program, row);
 }
 
-static const char *find_name(struct naming *naming, const struct process *process)
+static struct image_cells find_image(struct naming *naming, const struct process *process)
 {
-	const char *name;
+	struct image_cells cells = { .args_id = UNKNOWN };
 
 	if (process->kthread || process->renamed)
-		return NULL;
-	name = images_use(naming->images, process->image);
-	if (name || process->row.kind == ROW_EXIT)
-		return name;
-	name = read_name(naming, process);
-	return name && process->image ? images_add(naming->images, process->image, name) : name;
+		return cells;
+	cells = images_use(naming->images, process->image);
+	if (cells.program || process->row.kind == ROW_EXIT || !read_name(naming, process))
+		return cells;
+	if (process->image)
+		return images_add(naming->images, process->image, &naming->program,
+				  (struct arg_list){ 0 });
+	cells.program = naming->program.name;
+	cells.folder = *naming->program.folder ? naming->program.folder : NULL;
+	return cells;
+}
+
+static const char *program_of(const struct naming *naming, uint64_t image)
+{
+	return images_use(naming->images, image).program;
 }
 
 void naming_fill_row(struct naming *naming, struct process *process)
 {
-	const char *name = find_name(naming, process);
+	const struct image_cells own = find_image(naming, process);
 	struct row *row = &process->row;
 
-	row->program = name ? name : row->comm;
+	row->program = own.program ?: row->comm;
+	row->program_folder = naming->with_folders ? own.folder : NULL;
+	row->forked_by = program_of(naming, process->birth_image);
 	if (known(row->earlier_peak_kb))
-		row->earlier_program = images_use(naming->images, process->earlier_image);
+		row->earlier_program = program_of(naming, process->earlier_image);
 	if (row->kind != ROW_EXIT)
 		return;
 	/* A full-length Comm may be cut, and a filter must not take it for the whole name. */
-	if (!name && process->exec_unseen && strlen(row->comm) == COMM_LENGTH)
+	if (!own.program && process->exec_unseen && strlen(row->comm) == COMM_LENGTH)
 		row->program = NULL;
-	name = images_use(naming->images, process->parent_image);
-	row->parent_program = name ? name : row->parent_comm;
+	row->args_id = own.args_id;
+	row->parent_program = program_of(naming, process->parent_image) ?: row->parent_comm;
+	if (row->killer_comm)
+		row->killer_program = program_of(naming, process->killer_image) ?: row->killer_comm;
 }

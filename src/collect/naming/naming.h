@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The Program and Parent_Program cells: from the exec that was seen, or else from the process. */
+/* The cells that name a program: from the exec that was seen, or else from the process. */
 #pragma once
 
 #include "collect/backend.h"
@@ -8,11 +8,12 @@
 struct naming {
 	struct images *images;
 	bool may_read_memory;
-	char name[PROGRAM_BYTES];
+	bool with_folders;
+	struct program_name program;
 };
 
 /* Call after the back end has dropped its capabilities. */
-void naming_init(struct naming *naming, struct images *images);
+void naming_init(struct naming *naming, struct images *images, uint64_t provides);
 
 /* For a live process it runs under guard_run(). */
 void naming_fill_row(struct naming *naming, struct process *process);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "collect/naming/program_name.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/globs.h"
@@ -13,13 +14,16 @@ struct interpreter {
 	/* Whole words. A value is the next word, unless it is joined by =. */
 	const char *flags;
 	const char *valued;
-	const char *naming; /* the value is the program */
+	const char *naming;   /* the value is the program */
+	const char *commands; /* words that may stand before the script */
 
 	/* Letters, which can share one dash. A value is the rest of the word, or else the next. */
 	const char *flag_letters;
 	const char *valued_letters;
 	const char *naming_letters;
 	const char *joined_letters; /* the rest of the word, and never the next */
+	const char
+		*last_letters; /* the next word. Shells differ on what follows them in the word. */
 };
 
 static const struct interpreter interpreters[] = {
@@ -30,7 +34,7 @@ static const struct interpreter interpreters[] = {
 	  .flags = "-- --login --noediting --noprofile --norc --posix --restricted --verbose "
 		   "+e +f +h +m +u +v +x ",
 	  .valued = "--init-file --rcfile +o +O ", .flag_letters = "aefhiklmnpruvxBCEHP",
-	  .valued_letters = "oO" },
+	  .last_letters = "oO" },
 	{ "perl perl5*-linux-* ", .flags = "-- ", .flag_letters = "01234567acdflnpsStTuUwWX",
 	  .valued_letters = "I", .joined_letters = ":CDFimMx" },
 	{ "ruby ",
@@ -50,7 +54,8 @@ static const struct interpreter interpreters[] = {
 		    "--experimental-loader --experimental-specifier-resolution "
 		    "--heapsnapshot-signal --import --inspect-port --loader "
 		    "--max*size --require --stack*size --stack-trace-limit --title "
-		    "--unhandled-rejections " },
+		    "--unhandled-rejections ",
+	  .commands = "inspect " },
 	{ "java ",
 	  .flags = "-D* -X* -agentlib:* -agentpath:* -client -da -da:* -disableassertions* -dsa "
 		   "-ea -ea:* -enableassertions* -esa -jar -javaagent:* -server -showversion "
@@ -136,6 +141,8 @@ static enum option read_option(const struct interpreter *interpreter, const char
 	if (!*letter || has_letter(interpreter->joined_letters, *letter))
 		return hides_code_option(letter) ? OPTION_UNKNOWN : OPTION_COMPLETE;
 	*value = letter[1] ? letter + 1 : NULL;
+	if (has_letter(interpreter->last_letters, *letter))
+		return *value ? OPTION_UNKNOWN : OPTION_VALUED;
 	if (has_letter(interpreter->naming_letters, *letter))
 		return OPTION_NAMING;
 	return has_letter(interpreter->valued_letters, *letter) ? OPTION_VALUED : OPTION_UNKNOWN;
@@ -151,9 +158,14 @@ static const char *find_script(const struct interpreter *interpreter, struct arg
 {
 	const char *word, *value;
 
-	while ((word = arg_list_next(args)) && is_option(word)) {
-		enum option option = read_option(interpreter, word, &value);
+	while ((word = arg_list_next(args))) {
+		enum option option;
 
+		if (globs_match(interpreter->commands, word))
+			continue;
+		if (!is_option(word))
+			break;
+		option = read_option(interpreter, word, &value);
 		if (option == OPTION_UNKNOWN)
 			return NULL;
 		if (strcmp(word, "--") == 0)
@@ -171,7 +183,7 @@ static const char *find_script(const struct interpreter *interpreter, struct arg
 static bool looks_like_code(const char *word)
 {
 	return strpbrk(word, "=;|*{}<>\"`\n") || strpbrk(basename(word), "('") ||
-	       strstr(word, " -") ||
+	       strstr(word, " -") || strstr(word, "://") ||
 	       globs_match("s/*/*/ s/*/*/g s/*/*/i s/*/*/gi s,* s#* y/*/*/ tr/*/*/ ", word);
 }
 
@@ -214,51 +226,81 @@ static bool is_descriptor(const char *path)
 	       (globs_match("/dev/fd/* /proc/*/fd/* ", path) && !name[strspn(name, "0123456789")]);
 }
 
-/* Copies the last part of `path`, and returns the end; or NULL if that cannot be a file's name. */
-static char *copy_last_part(char *name, const char *path)
+/* Appends each name in `path` after a slash, and resolves "." and "..". False if it is too long. */
+static bool append_path(char out[PATH_MAX], const char *path)
 {
-	const char *end = path + strlen(path), *start;
+	size_t used = strlen(out);
 
-	while (end > path && end[-1] == '/')
-		end--;
-	for (start = end; start > path && start[-1] != '/';)
-		start--;
-	if (end - start > NAME_MAX || start + strspn(start, ".") >= end)
-		return NULL;
-	name = mempcpy(name, start, (size_t)(end - start));
-	*name = '\0';
-	return name;
+	for (size_t length; *(path += strspn(path, "/")); path += length) {
+		length = strcspn(path, "/");
+		if (length > NAME_MAX || used + 1 + length >= PATH_MAX)
+			return false;
+		if (length == 2 && memcmp(path, "..", 2) == 0)
+			while (used && out[--used] != '/')
+				;
+		else if (length != 1 || *path != '.')
+			used += (size_t)sprintf(out + used, "/%.*s", (int)length, path);
+	}
+	out[used] = '\0';
+	return true;
+}
+
+/*
+ * Names the program after the last `parts` names in `path`, which may be relative to `working`.
+ * Returns false, and changes nothing, if the path does not have so many.
+ */
+static bool take_path(struct program_name *program, const char *working, const char *path,
+		      int parts)
+{
+	bool is_placed = *path == '/' || (working && *working == '/');
+	char whole[PATH_MAX] = "", *name;
+
+	if (!append_path(whole, *path != '/' && is_placed ? working : "") ||
+	    !append_path(whole, path))
+		return false;
+	for (name = strchr(whole, '\0'); parts; parts--)
+		if (!(name = memrchr(whole, '/', (size_t)(name - whole))))
+			return false;
+	*name++ = '\0';
+	snprintf(program->name, sizeof(program->name), "%s", name);
+	/* On most systems /bin is a link to /usr/bin, and both spellings are in use. */
+	if (!is_placed || strlen(whole) >= sizeof(program->folder) ||
+	    globs_match("/bin /sbin /usr/bin /usr/sbin ", whole))
+		*program->folder = '\0';
+	else
+		stpcpy(program->folder, *whole ? whole : "/");
+	return true;
 }
 
 /* runit, s6 and daemontools start every service as ./run, in a folder with the service's name. */
-bool program_name_needs_folder(const struct exec_facts *exec)
+bool program_is_run_script(const struct exec_facts *exec)
 {
 	return exec->parent_comm && globs_match("./run ./finish ", exec->path) &&
 	       globs_match("runsv supervise s6-supervise ", exec->parent_comm);
 }
 
-bool program_name_from(char name[PROGRAM_BYTES], const struct exec_facts *exec)
+bool program_name_from(struct program_name *program, const struct exec_facts *exec)
 {
-	const char *path = is_descriptor(exec->path) ? exec->exe : exec->path, *script;
+	bool by_descriptor = is_descriptor(exec->path), runs_a_program = true;
+	const char *path = by_descriptor ? exec->exe : exec->path, *script;
 	struct arg_list args = exec->args;
-	bool runs_a_program = true;
-	char *end;
 
-	if (exec->folder && program_name_needs_folder(exec) &&
-	    (end = copy_last_part(name, exec->folder))) {
-		*end++ = '/';
-		return copy_last_part(end, exec->path);
-	}
-	if (!path || !copy_last_part(name, path))
+	if (program_is_run_script(exec) && take_path(program, exec->folder, exec->path, 2))
+		return true;
+	if (!path || !take_path(program, by_descriptor ? NULL : exec->folder, path, 1))
 		return false;
 	/* busybox's shell starts an applet as /proc/self/exe, with its name as the first word. */
-	if (is_descriptor(exec->path) && is_launcher(name) &&
+	if (by_descriptor && is_launcher(program->name) &&
 	    (script = arg_list_next(&(struct arg_list){ args.at, args.end })))
-		copy_last_part(name, script);
+		take_path(program, NULL, script, 1);
 	/* More than once for `ld.so /usr/bin/python3 app.py`. */
-	while (runs_a_program && (script = script_of_interpreter(name, &args))) {
-		runs_a_program = is_launcher(name);
-		if (is_descriptor(script) || !copy_last_part(name, script))
+	while (runs_a_program && (script = script_of_interpreter(program->name, &args))) {
+		runs_a_program = is_launcher(program->name);
+		/* busybox's applets lie in no folder. */
+		if (is_descriptor(script) ||
+		    !take_path(program,
+			       runs_a_program && !strchr(script, '/') ? NULL : exec->folder, script,
+			       1))
 			break;
 	}
 	return true;

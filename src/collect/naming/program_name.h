@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The Program cell, from what an exec was given. */
+/* The Program and Program_Folder cells, from what an exec was given. */
 #pragma once
 
 #include <limits.h>
 
 #include "base/base.h"
+#include "record.h"
 
 #define PROGRAM_BYTES (2 * (NAME_MAX + 1))
 
@@ -26,8 +27,13 @@ struct exec_facts {
 	const char *parent_comm;
 };
 
-/* Returns false if `exec` holds no name. */
-bool program_name_from(char name[PROGRAM_BYTES], const struct exec_facts *exec);
+struct program_name {
+	char name[PROGRAM_BYTES];
+	char folder[FOLDER_BYTES]; /* empty if it is unknown, or one of the system's bin folders */
+};
 
-/* Whether program_name_from() would use `folder`. */
-bool program_name_needs_folder(const struct exec_facts *exec);
+/* Returns false if `exec` holds no name. */
+bool program_name_from(struct program_name *program, const struct exec_facts *exec);
+
+/* Whether this is the ./run of runit, s6 or daemontools, which is named after its folder. */
+bool program_is_run_script(const struct exec_facts *exec);

@@ -174,12 +174,13 @@ void taskstats_close(struct taskstats_socket *socket)
 
 /*
  * A message has no time but the second in which it was made. So the time of reading stands for it,
- * unless that second is long past, as after a stop of the recorder.
+ * unless that second is long past, as after a stop of the recorder. Kernels differ in how they
+ * round ac_btime64, so the message may be of the second after.
  */
 static int64_t sent_ns(const struct taskstats_socket *socket, const struct taskstats *stats)
 {
 	int64_t second = (int64_t)(stats->ac_btime64 + stats->ac_etime / US_PER_S);
-	int64_t late_ns = clock_ns(CLOCK_REALTIME_COARSE) - (second + 1) * NS_PER_S;
+	int64_t late_ns = clock_ns(CLOCK_REALTIME_COARSE) - (second + 2) * NS_PER_S;
 
 	return MAX(boot_ns() - MAX(late_ns, 0), socket->empty_ns);
 }

@@ -32,14 +32,14 @@ static const char *name_of(const struct rule *rule, const struct program *progra
 		       : key->name;
 }
 
-static void add_failures(struct phrase *line, const char *name, const struct failures *failures)
+static void add_error_exits(struct phrase *line, const char *name, const struct error_exits *exits)
 {
-	const struct phrase chain = fmt_chain(failures->chain);
+	const struct phrase chain = fmt_chain(exits->chain);
 
-	phrase_add(line, "%.256s (%" PRId64 ") exited with %" PRId64, name, failures->pid,
-		   failures->exit_code);
-	if (failures->count > 1)
-		phrase_add(line, ", the last of %s", fmt_counted(failures->count, "failure").text);
+	phrase_add(line, "%.256s (%" PRId64 ") exited with %" PRId64, name, exits->pid,
+		   exits->exit_code);
+	if (exits->count > 1)
+		phrase_add(line, ", the last of %s", fmt_counted(exits->count, "failure").text);
 	phrase_add(line, "%s%s", *chain.text ? "; " : "", chain.text);
 }
 
@@ -71,7 +71,7 @@ static void add_about_program(struct phrase *line, const struct rule *rule,
 			   cpu.text);
 		break;
 	case EVIDENCE_FAILURES:
-		add_failures(line, name, evidence->program->failures);
+		add_error_exits(line, name, evidence->program->error_exits);
 		break;
 	case EVIDENCE_NEW_PROGRAM:
 		phrase_add(line, "%.256s is not in the baseline; it used %s of CPU", name,
@@ -104,7 +104,7 @@ static void add_finding(struct phrase *line, const struct report *report,
 		phrase_add(line, "the baseline %s", fmt_reason(evidence->problems));
 	phrase_add(line, "%s%s", openings[evidence->kind], text.headline.text);
 	for (size_t i = 0; i < sites.count; i++)
-		phrase_add(line, "; %s", sites.at[i].text);
+		phrase_add(line, "; %s", sites.at[i].text + strspn(sites.at[i].text, " "));
 	phrase_add(line, " (%s)", text.detail.text);
 }
 

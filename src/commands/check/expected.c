@@ -3,6 +3,12 @@
 
 #include <fnmatch.h>
 
+static bool names(const char *glob, const struct identity *identity)
+{
+	return name_matches(glob, identity->comm, identity->program) ||
+	       path_matches(glob, identity->folder, identity->program);
+}
+
 /* With `signal` UNKNOWN: whether the program is excused however it ends. */
 static bool expects_signal(const struct expected *expected, const struct identity *identity,
 			   int64_t signal)
@@ -11,7 +17,7 @@ static bool expects_signal(const struct expected *expected, const struct identit
 		const struct expected_crash *crash = &expected->crashes[i];
 
 		if ((!known(crash->signal) || crash->signal == signal) &&
-		    name_matches(crash->glob, identity->comm, identity->program))
+		    names(crash->glob, identity))
 			return true;
 	}
 	return false;
@@ -24,11 +30,20 @@ static bool expects_loop(const struct expected *expected, const struct crash_loo
 	int64_t excused = 0;
 
 	for (size_t i = 0; i < streak->ending_count; i++)
-		if (streak->endings[i].bad && expects_signal(expected, &loop->identity,
-							     streak->endings[i].exit_reason.signal))
+		if (streak->endings[i].bad &&
+		    expects_signal(expected, &loop->identity,
+				   exit_reason_signal(&streak->endings[i].exit_reason)))
 			excused += streak->endings[i].count;
 	return excused >= streak_bad_lives(streak) ||
 	       expects_signal(expected, &loop->identity, UNKNOWN);
+}
+
+static bool expects_leak(const struct expected *expected, const struct identity *identity)
+{
+	for (size_t i = 0; i < expected->leaks.count; i++)
+		if (names(expected->leaks.texts[i], identity))
+			return true;
+	return false;
 }
 
 static bool expects_report(const struct expected *expected, const char *message)
@@ -41,7 +56,7 @@ static bool expects_report(const struct expected *expected, const char *message)
 
 bool is_expected(const struct expected *expected, const struct finding *finding)
 {
-	const struct identity *identity = finding->identity;
+	const struct identity *identity = &finding->identity;
 
 	switch (finding->kind) {
 	case FINDING_KERNEL:
@@ -56,8 +71,7 @@ bool is_expected(const struct expected *expected, const struct finding *finding)
 					      : finding->crashes->exit_reason.signal);
 	case FINDING_LEAK:
 	case FINDING_OTHER_LEAK:
-		return finding->leak->kind != LEAK_KERNEL &&
-		       name_matches_any(&expected->leaks, identity->comm, identity->program);
+		return finding->leak->kind != LEAK_KERNEL && expects_leak(expected, identity);
 	default:
 		return false;
 	}

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The rules that forbid a kind of finding. */
-#include <stdio.h>
-
 #include "commands/check/judges.h"
-#include "findings/crashes/first_frames.h"
+#include "commands/check/same_crash.h"
 
 #define CRASHES (BIT(FINDING_OOM) | BIT(FINDING_CRASH))
 
@@ -120,60 +118,20 @@ void judge_failures(struct verdict *verdict, const struct check_input *input)
 	const struct program *program;
 
 	for (size_t at = 0; (program = verdict_next_match(verdict, input->report, &at));)
-		if (program->failures)
+		if (program->error_exits)
 			verdict_note(verdict, OUTCOME_FAILED,
 				     (struct evidence){ EVIDENCE_FAILURES, .program = program });
 	for_each_finding (finding, &input->report->findings, CRASHES)
-		if (name_matches(verdict->rule->glob, finding->identity->comm,
-				 finding->identity->program))
+		if (name_matches(verdict->rule->glob, finding->identity.comm,
+				 finding->identity.program))
 			fail_unless_expected(verdict, input, finding);
-}
-
-struct function_name {
-	char text[256]; /* empty if it is not known */
-};
-
-/* The innermost function outside the C library, whose functions differ from one CPU to another. */
-static struct function_name function_of(const struct finding *finding)
-{
-	struct function_name name = { "" };
-	struct first_frames first;
-	struct stack stack;
-	size_t at = 0;
-
-	stack_parse(&stack,
-		    finding->kind == FINDING_CRASH ? finding->crashes->site.details.stack : NULL);
-	first = first_frames(&stack);
-	while (at < first.count && frame_is_in_libc(first.at[at]))
-		at++;
-	/* Drop a suffix such as ".isra.0", which comes and goes between builds. */
-	if (at < first.count && first.at[at]->function)
-		snprintf(name.text, sizeof(name.text), "%.*s",
-			 (int)strcspn(first.at[at]->function, "."), first.at[at]->function);
-	return name;
-}
-
-/* Compare by Comm if either has no Program, as in a recording by an earlier release. */
-static bool is_same_program(const struct identity *a, const struct identity *b)
-{
-	return a->program && b->program ? strcmp(a->program, b->program) == 0
-					: strcmp(a->comm, b->comm) == 0;
 }
 
 static bool crash_occurs_in(const struct findings *baseline, const struct finding *finding)
 {
-	const struct function_name now = function_of(finding);
-
-	for_each_finding (old, baseline, BIT(finding->kind)) {
-		struct function_name before;
-
-		if (old->crashes->exit_reason.signal != finding->crashes->exit_reason.signal ||
-		    !is_same_program(old->identity, finding->identity))
-			continue;
-		before = function_of(old);
-		if (!*now.text || !*before.text || strcmp(now.text, before.text) == 0)
+	for_each_finding (old, baseline, BIT(finding->kind))
+		if (is_same_crash(old, finding))
 			return true;
-	}
 	return false;
 }
 

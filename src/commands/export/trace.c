@@ -122,6 +122,15 @@ static void put_text(struct json *json, const char *key, const char *text)
 		json_text(json, key, text);
 }
 
+static void put_message(struct json *json, const char *last_words)
+{
+	const struct message message = message_of(last_words);
+	char *lines = message_text(&message);
+
+	put_text(json, "message", lines);
+	free(lines);
+}
+
 static void write_args(struct json *json, const struct slice *slice, const struct row *exit)
 {
 	json_open(json, "args", '{');
@@ -138,13 +147,17 @@ static void write_args(struct json *json, const struct slice *slice, const struc
 	put_text(json, "cause", known(exit->cause) ? cause_names[exit->cause] : NULL);
 	put_number(json, "exit_code", exit->exit_code);
 	put_text(json, "signal", known(exit->signal) ? signal_name(exit->signal) : NULL);
+	put_text(json, "handled_signal",
+		 known(exit->handled_signal) ? signal_name(exit->handled_signal) : NULL);
 	put_text(json, "killer", exit->killer_comm);
 	put_text(json, "fault_site", exit->fault_site);
 	put_text(json, "cmdline", exit->cmdline);
-	put_text(json, "in", exit->stack ? fmt_stack(exit->stack).text : NULL);
+	put_text(json, "in",
+		 exit->stack ? fmt_stack(exit->stack, exit->stack_overflow > 0).text : NULL);
 	put_text(json, "stack", exit->stack);
 	put_text(json, "build_ids", exit->build_ids);
-	put_text(json, "message", exit->last_words ? message_of(exit->last_words).text : NULL);
+	if (exit->last_words)
+		put_message(json, exit->last_words);
 	put_text(json, "stderr", exit->last_words);
 }
 

@@ -32,7 +32,8 @@ static void add_row(struct table *table, const struct group *group, bool total)
 			table_cell(table,
 				   is_shown(id, total) ? fmt_measure(id, group->now[id]).text : "");
 	table_cell(table, total ? "" : known(pid) ? fmt_id(pid).text : fmt_count(group->live).text);
-	table_cell(table, total ? "total" : group->key.name);
+	table_cell(table,
+		   total ? "total" : fmt_in_folder(group->shown_folder, group->key.name).text);
 }
 
 void mem_print(const struct mem *mem, const struct filter *filter, FILE *out)
@@ -81,7 +82,7 @@ static void write_table(struct json *json, const char *key, const char *name_key
 		const struct group *group = table->lines[i];
 
 		json_open(json, NULL, '{');
-		json_text(json, name_key, group->key.name);
+		json_text(json, name_key, fmt_in_folder(group->shown_folder, group->key.name).text);
 		if (known(group->key.process.pid))
 			json_integer(json, "pid", group->key.process.pid);
 		write_measures(json, group, false);

@@ -60,6 +60,7 @@ int mem_read(struct mem *mem, struct source *source, const struct mem_config *co
 					    .add_delta = add_delta,
 					    .end_sample = end_sample });
 	err = feed_run(&feed);
+	group_table_tell_apart(&mem->grouped.groups, NULL);
 	mem->programs.lines = group_table_sorted(&mem->programs.groups, compare, &config->order);
 	mem->grouped.lines = group_table_sorted(&mem->grouped.groups, compare, &config->order);
 	return err;

@@ -65,10 +65,13 @@ static void add_line(struct listing *listing, const struct ps_line *line)
 {
 	const struct listed_process *process = line->process;
 	struct table *table = &listing->table;
+	const struct row *row = &line->row;
+	const char *folder = namesakes_telling_folder(&listing->list->feed.namesakes,
+						      row_program(row), row->program_folder);
 	struct phrase name = { "" };
 
 	phrase_add(&name, "%*s%s", 2 * MIN(process->depth, MAX_INDENT), "",
-		   fmt_names(line->row.comm, line->row.program).text);
+		   fmt_in_folder(folder, fmt_names(row->comm, row->program).text).text);
 	table_cell(table, fmt_id(process->key.pid).text);
 	table_cell(table, fmt_id(process->ppid).text);
 	table_cell(table, fmt_start(&listing->list->feed.coverage, process->key.start_us).text);
@@ -152,6 +155,7 @@ static void write_process(struct json *json, const struct process_list *list,
 	json_integer(json, "ppid", process->ppid);
 	json_text(json, "comm", row->comm);
 	json_text(json, "program", row_program(row));
+	json_text(json, "program_folder", row->program_folder);
 	json_text(json, "service", row->derived.service);
 	json_integer(json, "uid", row->uid);
 	json_fixed(json, "start_time", wall_clock_us(clock, process->key.start_us), 6);
@@ -162,9 +166,9 @@ static void write_process(struct json *json, const struct process_list *list,
 			json_measure(json, fmt_total_key(id).text, id, process->total[id]);
 	exit_reason_from_row(&reason, exit);
 	exit_reason_json(json, &reason);
-	crash_details_json(json,
-			   &(struct crash_details){ exit->stack, exit->build_ids, exit->last_words,
-						    row->cmdline ?: exit->cmdline });
+	crash_details_json(json, &(struct crash_details){
+					 exit->stack, exit->build_ids, exit->last_words,
+					 row->cmdline ?: exit->cmdline, exit->stack_overflow > 0 });
 	if (list->query.tree)
 		json_integer(json, "depth", process->depth);
 	json_close(json, '}');

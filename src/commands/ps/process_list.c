@@ -353,6 +353,7 @@ int process_list_read(struct process_list *list, struct source *source,
 	source->range = (struct time_range){ 0 };
 	feed_init(&list->feed, source);
 	feed_add_sink(&list->feed, (struct sink){ .context = list,
+						  .wants_namesakes = true,
 						  .begin_sample = begin_sample,
 						  .add_row = add_row,
 						  .add_delta = add_delta });
@@ -368,6 +369,7 @@ int process_list_read(struct process_list *list, struct source *source,
 
 void process_list_free(struct process_list *list)
 {
+	feed_free(&list->feed);
 	while (list->count)
 		process_free(list->at[--list->count]);
 	free(list->at);

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "commands/record/metrics.h"
 
+#include "model/service.h"
 #include "pipeline/groupings.h"
+
+#define OWN_SERIES_INSTANCES 4
+#define LONG_LIVED_US (60 * US_PER_S)
 
 static struct group_key group_by_program_and_service(const struct row *row)
 {
@@ -18,18 +22,48 @@ static const char *truncate_name(char out[METRICS_NAME_BYTES], const char *text)
 	return text ? out : NULL;
 }
 
+static size_t count_instances(const struct group_table *table, struct group_key family)
+{
+	char name[SERVICE_BYTES];
+	size_t count = 0;
+
+	for (const struct group *group = table->groups; group; group = group->hh.next)
+		count += strcmp(group->key.name, family.name) == 0 &&
+			 strcmp(service_family(name, group->key.qualifier), family.qualifier) == 0;
+	return count;
+}
+
+/*
+ * A container or a unit's instance for each job would use up all series. So after a program's first
+ * few, an instance counts towards its family until it has lived for a while.
+ */
+static bool belongs_to_family(const struct group_table *table, struct group_key family,
+			      const struct row *row)
+{
+	return row->time_us - row->start_us < LONG_LIVED_US &&
+	       (group_table_find(table, family) ||
+		count_instances(table, family) >= OWN_SERIES_INSTANCES);
+}
+
 /* A name is never evicted: a series that came back would have to start from zero. */
 static struct metrics_group *group_for(struct group_table *table, const struct row *row,
 				       bool crashing)
 {
 	size_t limit = METRICS_PROGRAMS + (crashing ? METRICS_CRASHING_PROGRAMS : 0);
-	char name[METRICS_NAME_BYTES], qualifier[METRICS_NAME_BYTES];
+	char name[METRICS_NAME_BYTES], qualifier[METRICS_NAME_BYTES], family[SERVICE_BYTES];
 	struct group_key key = table->key(row);
 	struct group *group;
 
 	key.name = truncate_name(name, key.name);
 	key.qualifier = truncate_name(qualifier, key.qualifier);
 	group = group_table_find(table, key);
+	if (!group && service_family(family, key.qualifier) == family) {
+		struct group_key of_family = key;
+
+		of_family.qualifier = family;
+		key = belongs_to_family(table, of_family, row) ? of_family : key;
+		group = group_table_find(table, key);
+	}
 	if (!group && group_table_count(table) >= limit) {
 		key.name = METRICS_OTHER;
 		key.qualifier = key.qualifier ? METRICS_OTHER : NULL;

@@ -96,7 +96,7 @@ int sinks_close(struct sinks *sinks)
 void sinks_free(struct sinks *sinks)
 {
 	output_close(sinks->output);
-	feed_finish(&sinks->feed);
+	feed_free(&sinks->feed);
 	summary_free(&sinks->summary);
 	metrics_free(&sinks->metrics);
 	snapshots_close(sinks->snapshots);

@@ -9,10 +9,12 @@
 #include "text/findings.h"
 #include "text/shell.h"
 
-#define MAX_LOOPS_SHOWN 20
-#define MAX_OTHERS_SHOWN 5 /* of each kind */
+/* Of each kind */
+#define SHOWN_IN_FULL 20
+#define SHOWN_AT_ALL 100
 
-#define SPOILS_SUMMARY (COMMAND_UNFINISHED | PART_OF_PROC | KERNEL_LOG_OVERRUN)
+#define SPOILS_SUMMARY \
+	(COMMAND_UNFINISHED | PART_OF_PROC | KERNEL_LOG_OVERRUN | HUNG_TASKS_UNREPORTED)
 
 static bool shows_crashes(const struct summary *summary)
 {
@@ -48,14 +50,18 @@ static void print_finding(const struct summary *summary, const struct finding *f
 static void print_kind(const struct summary *summary, enum finding_kind kind, FILE *out)
 {
 	int64_t more = findings_dropped(&summary->findings, kind);
-	int64_t room = kind == FINDING_LOOP ? MAX_LOOPS_SHOWN : MAX_OTHERS_SHOWN;
+	int64_t seen = 0;
 	const struct finding *finding = findings_next(&summary->findings, kind, NULL);
 
 	if (finding)
 		fprintf(out, "%s:\n", finding_titles[kind]);
 	for (; finding; finding = findings_next(&summary->findings, kind, finding))
-		if (room-- > 0)
+		if (++seen <= SHOWN_IN_FULL)
 			print_finding(summary, finding, out);
+		else if (seen <= SHOWN_AT_ALL)
+			fprintf(out, "  %s\n",
+				fmt_sentence(fmt_in_one_line(summary->coverage, finding).text)
+					.text);
 		else
 			more++;
 	if (more)
@@ -76,8 +82,9 @@ static void print_findings(const struct summary *summary, bool extended, FILE *o
 	for (enum finding_kind kind = FINDING_LOOP + 1; kind < FINDING_KINDS; kind++)
 		print_kind(summary, kind, out);
 	fputs(fmt_hints(findings).text, out);
-	if (!extended && (summary->coverage->crashes || findings->loops.count ||
-			  findings->kernel.all || findings_next(findings, FINDING_HUNG, NULL)))
+	if (!extended &&
+	    (summary->coverage->crashes || findings->loops.count || findings->failures.all ||
+	     findings->kernel.all || findings_next(findings, FINDING_HUNG, NULL)))
 		fputs("The CSV has no full recording beside it, so report cannot show these findings again.\n",
 		      out);
 }

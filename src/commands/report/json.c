@@ -19,15 +19,11 @@ static void write_total(struct json *json, const struct group *group, enum measu
 	json_measure(json, fmt_total_key(id).text, id, group->total[id]);
 }
 
-/* For processes that ended in more ways than are kept apart. */
-static const struct exit_reason assorted = { .cause = UNKNOWN,
-					     .signal = UNKNOWN,
-					     .exit_code = UNKNOWN };
-
 static void write_identity(struct json *json, const struct identity *identity)
 {
 	json_text(json, "comm", identity->comm);
 	json_text(json, "program", identity_name(identity));
+	json_text(json, "program_folder", identity->folder);
 	json_text(json, "service", identity->service);
 }
 
@@ -73,7 +69,7 @@ static void write_endings(struct json *json, const struct streak *streak)
 		others -= streak->endings[i].count;
 	}
 	if (others)
-		write_ending(json, others, &assorted);
+		write_ending(json, others, &NO_EXIT_REASON);
 	json_close(json, ']');
 }
 
@@ -112,11 +108,23 @@ static void write_loop(struct json *json, const struct report *report,
 	write_sites(json, streak);
 }
 
+static void write_failure(struct json *json, const struct report *report,
+			  const struct failure *failure)
+{
+	json_integer(json, "pid", failure->pid);
+	write_time(json, "start_time", report, failure->start_us);
+	write_time(json, "time", report, failure->death_us);
+	json_fixed(json, "lifetime_seconds", failure->death_us - failure->start_us, 6);
+	json_integer(json, "failed_restarts", failure->restarts);
+	exit_reason_json(json, &failure->exit_reason);
+	crash_details_json(json, &failure->site.details);
+}
+
 static void write_crashes(struct json *json, const struct report *report,
 			  const struct crash_group *group)
 {
 	json_integer(json, "count", group->count);
-	exit_reason_json(json, group->assorted ? &assorted : &group->exit_reason);
+	exit_reason_json(json, group->assorted ? &NO_EXIT_REASON : &group->exit_reason);
 	json_integer(json, "last_pid", group->pid);
 	write_time(json, "last_time", report, group->time_us);
 	crash_details_json(json, &group->site.details);
@@ -155,13 +163,17 @@ static void write_survivor(struct json *json, const struct report *report,
 static void write_finding(struct json *json, const struct report *report,
 			  const struct finding *finding)
 {
-	bool nobody = (finding->kind == FINDING_KERNEL && !*identity_name(finding->identity)) ||
+	bool nobody = (finding->kind == FINDING_KERNEL && !*identity_name(&finding->identity)) ||
 		      (finding->kind == FINDING_OTHER_LEAK && finding->leak->kind == LEAK_KERNEL);
 
 	json_open(json, NULL, '{');
-	write_identity(json, nobody ? &(struct identity){ 0 } : finding->identity);
+	write_identity(json, nobody ? &(struct identity){ 0 } : &finding->identity);
 	switch (finding->kind) {
+	case FINDING_FAILURE:
+		write_failure(json, report, finding->failure);
+		break;
 	case FINDING_KERNEL:
+	case FINDING_OUTSIDE:
 		kernel_error_json(json, finding->kernel);
 		write_time(json, "last_time", report, finding->kernel->time_us);
 		break;
@@ -213,7 +225,7 @@ static void write_program(struct json *json, const struct report *report,
 
 	json_open(json, NULL, '{');
 	if (named)
-		json_text(json, "name", program_name(program));
+		json_text(json, "name", program_name(program).text);
 	json_text(json, "comm", program->comm);
 	json_integer(json, "processes", group->processes);
 	json_integer(json, "exits", report_exits(report, group->exits));
@@ -236,6 +248,7 @@ void report_json(const struct report *report, int64_t top, FILE *out)
 			write_total(&json, &report->totals->groups.all, id);
 	write_total(&json, &report->totals->groups.all, MEASURE_PSS);
 	write_time(&json, "peak_pss_time", report, report->peak_pss_us);
+	write_findings(&json, "failures", report, BIT(FINDING_FAILURE));
 	write_findings(&json, "crash_loops", report, BIT(FINDING_LOOP));
 	write_findings(&json, "crashes", report, BIT(FINDING_OOM) | BIT(FINDING_CRASH));
 	write_findings(&json, "leaks", report, BIT(FINDING_LEAK));
@@ -244,6 +257,7 @@ void report_json(const struct report *report, int64_t top, FILE *out)
 	write_findings(&json, "hung", report, BIT(FINDING_HUNG));
 	write_findings(&json, "timed_out", report, BIT(FINDING_TIMED_OUT));
 	write_findings(&json, "leftovers", report, BIT(FINDING_LEFTOVER));
+	write_findings(&json, "outside", report, BIT(FINDING_OUTSIDE));
 	downtime_json(&json, report_coverage(report), &report->findings.downtime);
 	machine_json(&json, report);
 	resources_json(&json, &report->resources);

@@ -101,7 +101,7 @@ struct phrase overview_caveats(const struct report *report)
 
 	/* Do not mention the kernel's log if the recording predates kernel errors. */
 	if (!(report->problems & NO_TAINT))
-		relevant |= NO_KERNEL_LOG | KERNEL_LOG_OVERRUN;
+		relevant |= NO_KERNEL_LOG | KERNEL_LOG_OVERRUN | HUNG_TASKS_UNREPORTED;
 	phrase_add(&phrase, "%s", fmt_caveats(relevant & report->problems).text);
 	if (misses_much_cpu(report))
 		phrase_add(&phrase, "%s of the machine's CPU time is in no process's rows: %s.\n",

@@ -54,14 +54,14 @@ static int64_t cpu_bound_ns(const struct row *row)
 		       : MAX(life_us, 0) * NS_PER_US * MIN(MAX(row->cpus, 1), INT32_MAX);
 }
 
-static void note_failure(struct program *program, const struct row *row)
+static void note_error_exit(struct program *program, const struct row *row)
 {
-	if (!program->failures)
-		program->failures = xcalloc(1, sizeof(*program->failures));
-	program->failures->count++;
-	program->failures->pid = row->pid;
-	program->failures->exit_code = row->exit_code;
-	chain_replace(&program->failures->chain, row->derived.chain);
+	if (!program->error_exits)
+		program->error_exits = xcalloc(1, sizeof(*program->error_exits));
+	program->error_exits->count++;
+	program->error_exits->pid = row->pid;
+	program->error_exits->exit_code = row->exit_code;
+	chain_replace(&program->error_exits->chain, row->derived.chain);
 }
 
 void program_add(struct program *program, const struct row *row, const struct delta *delta,
@@ -79,7 +79,7 @@ void program_add(struct program *program, const struct row *row, const struct de
 	if (!known(delta->amount[MEASURE_CPU]))
 		program->unseen_cpu_ns = add_known(program->unseen_cpu_ns, cpu_bound_ns(row));
 	if (row->exit_code > 0 && !row_is_crash(row))
-		note_failure(program, row);
+		note_error_exit(program, row);
 	note_comm(program, row->comm);
 }
 
@@ -91,8 +91,8 @@ void program_add_earlier_peak(struct program *program, const struct row *row)
 
 void program_release(struct program *program)
 {
-	if (program->failures)
-		chain_release(program->failures->chain);
-	free(program->failures);
+	if (program->error_exits)
+		chain_release(program->error_exits->chain);
+	free(program->error_exits);
 	free(program->comm);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pipeline/group_table.h"
+#include "text/fmt.h"
 
 /* A bound that nothing in the recording gives. */
 #define UNBOUNDED INT64_MAX
@@ -16,7 +17,7 @@ struct process_peak {
 };
 
 /* Exits with a code other than 0 that were no crash. */
-struct failures {
+struct error_exits {
 	int64_t count;
 	int64_t pid; /* of the latest */
 	int64_t exit_code;
@@ -30,7 +31,7 @@ struct program {
 	int64_t unseen_cpu_ns; /* the most that rows without CPU time can have used */
 	char *comm;	       /* NULL unless all its processes have the same */
 	bool mixed_comms;
-	struct failures *failures; /* NULL if it has none */
+	struct error_exits *error_exits; /* NULL if it has none */
 };
 
 static inline struct program *program_of(struct group *group)
@@ -38,9 +39,9 @@ static inline struct program *program_of(struct group *group)
 	return (struct program *)group;
 }
 
-static inline const char *program_name(const struct program *program)
+static inline struct phrase program_name(const struct program *program)
 {
-	return program->group.key.name;
+	return fmt_in_folder(program->group.shown_folder, program->group.key.name);
 }
 
 /*

@@ -130,6 +130,7 @@ static void finish(struct report *report)
 
 	for_each_grouping (id, report)
 		sort_totals(&report->by[id]);
+	group_table_tell_apart(&report->by[BY_PROGRAM].groups, &report->feed.namesakes);
 	plot_finish(&report->plot);
 	pressure_finish(&report->pressure);
 	findings_finish(&report->findings);
@@ -215,6 +216,7 @@ void report_free(struct report *report)
 	plot_free(&report->plot);
 	pressure_free(&report->pressure);
 	findings_free(&report->findings);
+	feed_free(&report->feed);
 	free(report);
 }
 

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
+#include <inttypes.h>
+
 #include "commands/report/machine.h"
+#include "commands/report/next_command.h"
 #include "commands/report/overview.h"
 #include "commands/report/print.h"
 #include "text/crash_sites.h"
 #include "text/findings.h"
-#include "text/moments.h"
 #include "text/screen.h"
 #include "text/table.h"
 
@@ -13,14 +15,10 @@
 #define LARGEST_PROGRAMS 3
 #define FULL_TABLE_WIDTH 112
 
-/* Findings of these kinds end with the command that shows their moment. */
-#define KINDS_WITH_COMMAND \
-	(BIT(FINDING_KERNEL) | BIT(FINDING_LOOP) | BIT(FINDING_OOM) | BIT(FINDING_CRASH))
-
 static void print_finding(const struct report *report, const struct finding *finding, FILE *out)
 {
 	const struct finding_text text = fmt_finding(report_coverage(report), finding);
-	bool broke_off = finding->kind == FINDING_DOWNTIME && finding->hole->abrupt;
+	char *command = next_command(report, finding);
 	struct site_lines sites;
 
 	fprintf(out, "  %s\n", fmt_sentence(text.headline.text).text);
@@ -28,39 +26,42 @@ static void print_finding(const struct report *report, const struct finding *fin
 	for (size_t i = 0; i < sites.count; i++)
 		fprintf(out, "    %s\n", fmt_sentence(sites.at[i].text).text);
 	fprintf(out, "    %s\n", fmt_sentence(text.detail.text).text);
-	if (report->config.path_count && (BIT(finding->kind) & KINDS_WITH_COMMAND || broke_off)) {
-		const struct span span = finding_span(&report->findings, finding);
-		char *command = command_for_moment(report->config.paths, report->config.path_count,
-						   report->feed.source,
-						   broke_off ? span.from_us : span.to_us);
-
+	if (command)
 		fprintf(out, "    %s\n", command);
-		free(command);
-	}
+	free(command);
 }
 
-static void print_findings(const struct report *report, int64_t limit, FILE *out)
+/* After the first `in_full`, each finding gets one line. */
+static void print_kind(const struct report *report, enum finding_kind kind, int64_t in_full,
+		       FILE *out)
 {
-	const struct findings *findings = &report->findings;
+	const struct finding *finding = NULL;
+	int64_t seen = 0;
 
-	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
-		const struct finding *finding = NULL;
-		int64_t seen = 0;
-
-		while ((finding = findings_next(findings, kind, finding))) {
-			if (!seen++)
-				fprintf(out, "%s%s%s\n", style(out, STYLE_ALARM),
-					finding_titles[kind], style(out, STYLE_PLAIN));
-			if (seen <= limit)
-				print_finding(report, finding, out);
-		}
-		if (seen > limit)
-			fprintf(out, "  and %s more; --top N shows them\n",
-				fmt_count(seen - limit).text);
+	while ((finding = findings_next(&report->findings, kind, finding))) {
+		if (!seen++)
+			fprintf(out, "%s%s%s\n",
+				style(out, kind == FINDING_OUTSIDE ? STYLE_PLAIN : STYLE_ALARM),
+				finding_titles[kind], style(out, STYLE_PLAIN));
+		if (seen <= in_full)
+			print_finding(report, finding, out);
+		else
+			fprintf(out, "  %s\n",
+				fmt_sentence(fmt_in_one_line(report_coverage(report), finding).text)
+					.text);
 	}
-	if (!findings_any_listed(findings))
+	if (seen > in_full)
+		fprintf(out, "  --top %" PRId64 " shows all of these in full\n", seen);
+}
+
+static void print_findings(const struct report *report, int64_t in_full, FILE *out)
+{
+	for (enum finding_kind kind = 0; kind < FINDING_OUTSIDE; kind++)
+		print_kind(report, kind, in_full, out);
+	if (!findings_any_listed(&report->findings))
 		fprintf(out, "%s\n", overview_no_findings(report).text);
-	fputs(fmt_hints(findings).text, out);
+	fputs(fmt_hints(&report->findings).text, out);
+	print_kind(report, FINDING_OUTSIDE, in_full, out);
 }
 
 static void print_shortages(const struct report *report, FILE *out)
@@ -120,7 +121,7 @@ static void print_programs(const struct report *report, int64_t top, FILE *out)
 		if (shown >= busiest && (size_kb(program) < large || room-- <= 0))
 			continue;
 		shown++;
-		table_cell(&table, program_name(program));
+		table_cell(&table, program_name(program).text);
 		table_cell(&table, fmt_count(program->group.processes).text);
 		for_each_measure (id)
 			if (has_column(report, id))

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "model/message.h"
 #include "text/caveats.h"
 #include "text/crash_sites.h"
 #include "text/process.h"
@@ -153,7 +152,10 @@ static void add_use(const struct top *top, enum top_list_id id, uint64_t chosen,
 			table_cell(table, top->interval->measured & HAS_CAUSES
 						  ? fmt_count(group->crashes).text
 						  : "-");
-		table_cell(table, fmt_names(group->key.name, group->key.qualifier).text);
+		if (grouping == &groupings[BY_PROGRAM])
+			table_cell(table, fmt_in_folder(group->shown_folder, group->key.name).text);
+		else
+			table_cell(table, fmt_names(group->key.name, group->key.qualifier).text);
 	}
 }
 
@@ -173,9 +175,12 @@ static void add_failures(const struct top *top, struct table *table)
 		interval_read(top->interval, list->at[i]->offset, &entry);
 		ending = fmt_ending(row);
 		if (row->stack)
-			phrase_add(&ending, " in %s", fmt_stack(row->stack).text);
+			phrase_add(&ending, " in %s",
+				   fmt_stack(row->stack, row->stack_overflow > 0).text);
 		else if (row->last_words)
-			phrase_add(&ending, ": %s", message_of(row->last_words).text);
+			phrase_add(&ending, ": %s",
+				   fmt_why(&(struct crash_details){ .last_words = row->last_words })
+					   .text);
 		table_row(table, fmt_id(row->pid).text,
 			  top_fmt_clock(top, row->time_us, TIME_WITH_MS).text,
 			  fmt_names(row->comm, row->program).text, ending.text);

@@ -125,6 +125,8 @@ void top_rank(struct top *top, const struct top_view *view, struct interval *int
 		struct top_list *list = &top->lists[id];
 
 		group_table_end_sample(&list->groups);
+		if (list->groups.key == group_by_program)
+			group_table_tell_apart(&list->groups, NULL);
 		list->count = group_table_count(&list->groups);
 		list->at = (struct top_line **)group_table_sorted(
 			&list->groups, id == TOP_FAILED ? compare_deaths : compare_use, view);

@@ -5,11 +5,12 @@
 #define MAX_KEPT_APART 512
 
 static struct crash_group *find_equal(const struct crasher *crasher,
-				      const struct exit_reason *reason, uint32_t site)
+				      const struct exit_reason *reason,
+				      const struct crash_site *site)
 {
 	for (size_t i = 0; i < crasher->group_count; i++)
 		if (exit_reason_equal(&crasher->groups[i].exit_reason, reason) &&
-		    (reason->oom_kill || crasher->groups[i].site.key == site))
+		    (reason->oom_kill || crash_site_matches(&crasher->groups[i].site, site)))
 			return &crasher->groups[i];
 	return NULL;
 }
@@ -21,7 +22,7 @@ static struct crash_group *find_equal(const struct crasher *crasher,
 static struct crash_group *find_group(struct crashes *crashes, struct crasher *crasher,
 				      const struct exit_reason *reason, struct crash_site *site)
 {
-	struct crash_group *group = find_equal(crasher, reason, site->key), *last = NULL;
+	struct crash_group *group = find_equal(crasher, reason, site), *last = NULL;
 	size_t count = crasher->group_count, with_site = 0, others = 0;
 	size_t max_with_site = crashes->keep_apart ? MAX_KEPT_APART : MAX_SITES;
 	size_t max_others = crashes->keep_apart ? MAX_KEPT_APART : MAX_CRASH_GROUPS;
@@ -37,7 +38,7 @@ static struct crash_group *find_group(struct crashes *crashes, struct crasher *c
 		*site = (struct crash_site){ .count = 1,
 					     .details.cmdline = site->details.cmdline,
 					     .chain = site->chain };
-		group = find_equal(crasher, reason, 0);
+		group = find_equal(crasher, reason, site);
 	}
 	if (group)
 		return group;
@@ -57,14 +58,13 @@ static struct crasher *find_crasher(struct crashes *crashes, const struct identi
 	struct buffer *key = &crashes->key;
 	struct crasher *crasher;
 
-	identity_begin_key(key, identity);
+	identity_begin_family_key(key, identity);
 	key_add(key, identity->comm);
 	HASH_FIND(hh, crashes->crashers, key->data, key->length, crasher);
 	if (crasher ||
 	    (crashes->max_crashers && HASH_COUNT(crashes->crashers) == crashes->max_crashers))
 		return crasher;
 	HASH_ADD_NEW(crashes->crashers, crasher, key);
-	crasher->identity = identity_copy(identity);
 	return crasher;
 }
 
@@ -80,6 +80,7 @@ void crashes_add(struct crashes *crashes, const struct row *row)
 		crashes->dropped++;
 		return;
 	}
+	identity_merge(&crasher->identity, identity);
 	exit_reason_from_row(&exit_reason, row);
 	group = find_group(crashes, crasher, &exit_reason, &site);
 	crash_site_add(&group->site, &site);
@@ -109,19 +110,15 @@ static struct loop_lives *lives_at(struct loop_lives **table, const struct buffe
 static struct buffer *key_of_ending(struct buffer *key, const struct identity *identity,
 				    const struct exit_reason *reason)
 {
-	identity_begin_key(key, identity);
-	buffer_append(key, &reason->cause, sizeof(reason->cause));
-	buffer_append(key, &reason->signal, sizeof(reason->signal));
-	buffer_append(key, &reason->exit_code, sizeof(reason->exit_code));
-	key_add(key, reason->site);
-	key_add(key, reason->killer);
+	identity_begin_family_key(key, identity);
+	exit_reason_add_to_key(key, reason);
 	return key;
 }
 
 static struct buffer *key_of_site(struct buffer *key, const struct identity *identity,
 				  const struct crash_site *site)
 {
-	identity_begin_key(key, identity);
+	identity_begin_family_key(key, identity);
 	buffer_append(key, &site->key, sizeof(site->key));
 	return key;
 }

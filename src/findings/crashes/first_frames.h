@@ -9,13 +9,20 @@
 struct first_frames {
 	const struct frame *at[FIRST_FRAMES];
 	size_t count;
+	const struct frame *own; /* the first that is the program's own; or NULL */
+	bool is_recursion;	 /* these functions called each other until the stack was full */
+	bool cut;		 /* the stack ends after them, and should not */
 };
 
 /*
  * The frames begin below abort() and its helpers, such as __assert_fail(), and end at main(). Of
- * the C library's frames, only the function that the program called is kept.
+ * the runtime's frames, only the function that the program called is kept. A function that calls
+ * itself comes once. After an `overflow` they are the recursion, wherever in it the fault came.
  */
-struct first_frames first_frames(const struct stack *stack);
+struct first_frames first_frames(const struct stack *stack, bool overflow);
 
 /* The C++ library, libgcc, the dynamic loader and the vDSO count as libc. */
 bool frame_is_in_libc(const struct frame *frame);
+
+/* libc, an interpreter, a JVM, or the standard library of C++, Rust or Go. */
+bool frame_is_in_runtime(const struct frame *frame);

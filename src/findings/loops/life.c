@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "model/names.h"
 
 #define SHELL_SIGNAL_BASE 128 /* a shell, or a JVM, exits with this plus the signal */
@@ -11,90 +12,181 @@
 #define AUTOMAKE_SKIP 77
 #define SETTLED_US (600 * US_PER_S)	 /* a request to stop after this long is no failure */
 #define MAX_BACK_OFF_US (360 * US_PER_S) /* Kubernetes waits five minutes */
+#define AT_ONCE_US (US_PER_S / 10)
+#define LONGEST_REQUEST_US US_PER_S /* where the recording has no Socket to tell by */
+
+static int64_t signal_of(const struct row *row)
+{
+	return known(row_ending_signal(row)) ? row_ending_signal(row)
+					     : MAX(row->exit_code, 0) - SHELL_SIGNAL_BASE;
+}
 
 static bool is_request_to_stop(int64_t signal)
 {
 	return signal == SIGTERM || signal == SIGINT || signal == SIGHUP;
 }
 
-/* A subshell or a pre-forked worker: it has neither called exec nor taken a name of its own. */
-static bool is_copy_of_parent(const struct row *row, bool orphan)
+bool exit_was_asked_for(const struct row *row)
+{
+	return is_request_to_stop(signal_of(row)) || row->handled_signal == SIGQUIT;
+}
+
+static bool is_orphan(const struct row *row)
+{
+	return known(row->first_ppid) && row->first_ppid != row->ppid;
+}
+
+static bool shares_program_with_parent(const struct row *row)
+{
+	if (row->parent_program)
+		return strcmp(row_program(row), row->parent_program) == 0;
+	return row->parent_comm && strcmp(row->comm, row->parent_comm) == 0;
+}
+
+/* A subshell, a worker or a daemon: it has neither called exec nor taken a name of its own. */
+static bool is_copy_of_parent(const struct row *row)
 {
 	if (row->execs != 0)
 		return false;
-	if (orphan)
-		return true;
-	if (row->parent_program)
-		return strcmp(row_program(row), row->parent_program) == 0;
-	return strcmp(row_program(row), row->comm) != 0 ||
-	       (row->parent_comm && strcmp(row->comm, row->parent_comm) == 0);
+	return is_orphan(row) || shares_program_with_parent(row) ||
+	       (!row->parent_program && strcmp(row_program(row), row->comm) != 0);
 }
 
-static enum life_kind kind_of_stop(const struct life *life, const struct row *row, int64_t signal)
+/* Without its Exe, a copy may be a shell's. One that is still in a vfork has failed to exec. */
+static bool is_subshell(const struct row *row)
 {
+	return is_copy_of_parent(row) &&
+	       (!row->exe || name_is_wrapper(row->exe) || known(row->memory_owner));
+}
+
+bool exit_is_of_worker(const struct row *row)
+{
+	return !is_orphan(row) && !is_subshell(row) &&
+	       (row->execs == 0 || (shares_program_with_parent(row) && !name_is_wrapper(row->exe)));
+}
+
+static bool is_under_test(const struct row *row)
+{
+	return name_is_test(row->parent_program) || name_is_test(row->parent_comm);
+}
+
+static bool is_for_one_client(const struct life *life, const struct row *row)
+{
+	if (!exit_is_of_worker(row))
+		return false;
+	if (known(row->socket))
+		return row->socket == SOCKET_INHERITED;
+	return is_copy_of_parent(row) && !known(row->signal) &&
+	       life->death_us - life->start_us < LONGEST_REQUEST_US;
+}
+
+static enum life_kind kind_of_stop(const struct life *life, const struct row *row)
+{
+	bool handled = known(row->handled_signal);
+
 	if (name_is_timeout(row->killer_comm))
 		return LIFE_GOOD;
-	if (!is_request_to_stop(signal))
+	if (!handled && !exit_was_asked_for(row))
 		return known(life->killer) && life->killer != row->pid ? LIFE_STOPPED : LIFE_BAD;
-	/* Without a sender, SIGINT and SIGHUP come from the terminal. */
-	if (signal != SIGTERM && !known(life->killer))
+	/* Without a sender, SIGINT, SIGHUP and SIGQUIT come from the terminal. */
+	if (signal_of(row) != SIGTERM && !known(life->killer))
 		return LIFE_GOOD;
-	if (is_copy_of_parent(row, life->orphan) || life->death_us - life->start_us > SETTLED_US)
+	/* That is how a server retires a worker. */
+	if (!row->exit_code && exit_is_of_worker(row) &&
+	    (row->execs == 0 || life->killer == row->ppid))
 		return LIFE_GOOD;
-	return name_is_test(row->parent_program) || name_is_test(row->parent_comm) ? LIFE_GOOD
-										   : LIFE_STOPPED;
+	if (is_subshell(row) || is_under_test(row) || life->death_us - life->start_us > SETTLED_US)
+		return LIFE_GOOD;
+	return LIFE_STOPPED;
+}
+
+static enum life_kind kind_of_exit_code(const struct life *life, const struct row *row)
+{
+	bool skips = row->exit_code == KSELFTEST_SKIP || row->exit_code == AUTOMAKE_SKIP;
+
+	if (is_subshell(row) || (is_copy_of_parent(row) && is_under_test(row)))
+		return LIFE_GOOD;
+	/* A manager runs such a command as a condition too, whose "no" is 1. */
+	if (name_is_query(row_program(row)) && folder_is_installed(row->program_folder))
+		return life->managed && row->exit_code != 1 ? LIFE_BAD : LIFE_ANSWER;
+	if (life->managed || !(skips || name_is_query(row_program(row))))
+		return LIFE_BAD;
+	return skips && (is_under_test(row) || name_is_test(row_program(row))) ? LIFE_GOOD
+									       : LIFE_DOUBTFUL;
 }
 
 static enum life_kind kind_of(const struct life *life, const struct row *row)
 {
-	int64_t code = row->exit_code;
-	int64_t signal = known(row->signal) ? row->signal : code - SHELL_SIGNAL_BASE;
-
 	if (row_is_crash(row))
 		return LIFE_BAD;
 	/* SIGPIPE is how a pipeline tells a writer that it has seen enough. */
-	if (!code || signal == SIGPIPE || row->derived.copied_signal ||
-	    name_is_timeout(row_program(row)))
+	if (!row_ended_badly(row) || signal_of(row) == SIGPIPE || row->derived.copied_signal ||
+	    name_is_timeout(row_program(row)) || row_is_stack_helper(row))
 		return LIFE_GOOD;
-	if (known(row->signal) || is_request_to_stop(signal))
-		return kind_of_stop(life, row, signal);
-	if (is_copy_of_parent(row, life->orphan))
-		return LIFE_GOOD;
-	return (code == KSELFTEST_SKIP || code == AUTOMAKE_SKIP) && !life->managed ? LIFE_GOOD
-										   : LIFE_BAD;
+	if (is_for_one_client(life, row))
+		return LIFE_REQUEST;
+	if (known(row_ending_signal(row)) || exit_was_asked_for(row))
+		return kind_of_stop(life, row);
+	return kind_of_exit_code(life, row);
+}
+
+/*
+ * A script that stops its own helper is no watchdog. Nor is a manager that stops orphans, which it
+ * does whenever a job or a login ends.
+ */
+static uint32_t watchdog_of(const struct row *row)
+{
+	const char *killer = row->killer_program;
+
+	if (!killer || row->killer_pid == row->pid || row->killer_pid == row->ppid ||
+	    name_is_service_manager(killer) || name_is_test(killer) ||
+	    strcmp(killer, row->parent_program ?: "") == 0)
+		return 0;
+	return text_hash(killer) | 1;
 }
 
 struct life life_from_row(const struct row *row)
 {
 	struct life life = {
-		.orphan = known(row->first_ppid) && row->first_ppid != row->ppid,
+		.orphan = is_orphan(row),
 		.starter = known(row->first_ppid) ? row->first_ppid : row->ppid,
 		.killer = row->killer_pid,
+		.watchdog = watchdog_of(row),
 		.start_us = row->start_us,
 		.death_us = row->time_us,
 		.cpu_ns = row->runtime_ns,
 	};
 
-	life.managed = (row->exit_code || row_is_crash(row)) && !life.orphan &&
+	life.managed = row_ended_badly(row) && !life.orphan &&
 		       (name_is_service_manager(row->parent_comm) ||
 			name_is_service_manager(row->parent_program));
 	life.kind = kind_of(&life, row);
+	life.idle_worker = life.kind == LIFE_STOPPED && life.killer == row->ppid &&
+			   exit_was_asked_for(row) && exit_is_of_worker(row) &&
+			   row->socket != SOCKET_SERVING;
 	exit_reason_from_row(&life.exit_reason, row);
-	if (life.kind != LIFE_GOOD)
+	if (life_may_be_bad(&life))
 		life.site = crash_site_of_row(row);
 	return life;
 }
 
-bool life_replaces(const struct life *life, const struct life *stopped)
+bool life_replaces(const struct life *life, const struct life *earlier)
 {
-	if (life->start_us - stopped->death_us > MAX_BACK_OFF_US)
+	if (life->start_us - earlier->death_us > MAX_BACK_OFF_US)
 		return false;
-	if (life->starter == stopped->starter || (life->managed && stopped->managed))
+	if (life->kind == LIFE_DOUBTFUL || earlier->kind == LIFE_DOUBTFUL)
+		return life->starter == earlier->starter && life->sole_job;
+	if (life->starter == earlier->starter || (life->managed && earlier->managed) ||
+	    (life->watchdog && life->watchdog == earlier->watchdog))
 		return true;
-	/*
-	 * Wrappers hide a common starter, so a common killer counts too. But not for orphans that
-	 * were asked to stop, which happens whenever a job or a login ends.
-	 */
-	return known(life->killer) && life->killer == stopped->killer &&
-	       !(life->orphan && is_request_to_stop(life->exit_reason.signal));
+	/* Wrappers hide a common starter, so a common killer counts too; but see watchdog_of(). */
+	return known(life->killer) && life->killer == earlier->killer &&
+	       !(life->orphan && is_request_to_stop(exit_reason_signal(&life->exit_reason)));
+}
+
+bool life_was_dismissed_with(const struct life *life, const struct life *earlier)
+{
+	return life->idle_worker && earlier->idle_worker && life->killer == earlier->killer &&
+	       life->start_us < earlier->death_us &&
+	       life->death_us - earlier->death_us < AT_ONCE_US;
 }

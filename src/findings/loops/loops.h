@@ -20,7 +20,7 @@ struct crash_loop {
 };
 
 struct loop_list {
-	struct crash_loop *at; /* most lives first */
+	struct crash_loop *at; /* crashes first, then those that go on, then by their lives */
 	size_t count;
 	int64_t dropped;   /* loops that there was no room to keep */
 	int64_t forgotten; /* evicted series whose bad lives might have become a loop */

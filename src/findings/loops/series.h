@@ -2,46 +2,51 @@
 /*
  * The lives of one program in one service, under parents of one name.
  *
- * They make one history. But two supervisors can each run a copy at the same time, and a healthy
- * copy would then hide a failing one. So each parent's children have their own history too.
+ * They make one history. But several instances can run at the same time, and a healthy one would
+ * then hide a failing one. So each instance has its own history too. An instance is one container
+ * or one instance of a template unit; elsewhere, what one parent starts with the same arguments.
  */
 #pragma once
 
 #include "findings/identity.h"
 #include "findings/loops/streak.h"
 
-#define MAX_INSTANCES 8
+#define MAX_INSTANCES 16
 #define MAX_WRAPPERS 4
-#define TALLIED_STARTERS 3
+#define TALLIED_INSTANCES 3
 
 /* Counts the good lives that came before there was a history. All zeroes is empty. */
 struct tally {
 	int64_t lives;
 	struct {
-		int32_t pid;
+		uint32_t key;
 		int32_t lives;
-	} starters[TALLIED_STARTERS]; /* the parents that started the most */
+	} instances[TALLIED_INSTANCES]; /* those with the most */
 };
 
-void tally_add(struct tally *tally, int64_t starter);
+void tally_add(struct tally *tally, const struct row *row);
 
-/* The lives that one parent started. */
 struct instance {
-	int64_t parent_pid;
+	uint32_t key;
+	int64_t parent_pid; /* of its latest life */
+	struct identity identity;
 	struct history history;
 };
 
 struct series {
-	struct identity identity; /* of its latest life that was not good */
+	struct identity identity; /* of its lives that may be bad */
+	bool has_own_services;	  /* each instance is a container or a unit */
 	struct history all;
 	struct tally tally;
 	struct instance *instances[MAX_INSTANCES]; /* the one that ran last first, then NULL */
-	int64_t latest_parent;
-	bool interleaved; /* a parent has had children both before and after another's */
+	uint32_t latest_key;
+	uint32_t latest_owner;
+	bool instances_alternate; /* one has had lives both before and after another's */
+	bool owners_alternate;	  /* and those two differ in more than their arguments */
 	struct ancestor ancestors[MAX_WRAPPERS]; /* of the latest life not good, parent first */
 };
 
-/* A series begins at its first life that is not good. */
+/* A series begins at its first life that may be bad. */
 void series_init(struct series *series, const struct row *row, const struct tally *good_lives);
 void series_release(struct series *series);
 
@@ -50,8 +55,14 @@ void series_add(struct series *series, const struct row *row, const struct life 
 /* The parent of `row` is an ancestor of the latest life, `depth` wrappers above it. */
 void series_note_ancestor(struct series *series, size_t depth, const struct row *row);
 
-/* Forgets the instance of a parent that has exited, unless it has a loop. */
-void series_end_instance(struct series *series, int64_t pid);
+/* Forgets the instances of a parent that has exited, unless they have a loop. */
+void series_end_parent(struct series *series, int64_t pid);
+
+/* The whole series, or one instance. */
+struct series_loop {
+	const struct identity *identity;
+	const struct history *history;
+};
 
 /* The histories that are to be reported as loops. Returns how many. */
-size_t series_loops(const struct series *series, const struct history *loops[MAX_INSTANCES]);
+size_t series_loops(const struct series *series, struct series_loop loops[MAX_INSTANCES]);

@@ -31,7 +31,7 @@ static void add_site(struct streak *streak, const struct crash_site *site)
 {
 	size_t at = 0;
 
-	while (at < streak->site_count && streak->sites[at].key != site->key)
+	while (at < streak->site_count && !crash_site_matches(&streak->sites[at], site))
 		at++;
 	if (at == MAX_SITES && site->key)
 		streak->without_site += site->count;
@@ -74,7 +74,8 @@ static void streak_append(struct streak *streak, const struct streak *later)
 static void streak_add(struct streak *streak, const struct life *life, bool bad)
 {
 	struct ending ending = { life->exit_reason, bad, 1 };
-	bool killed = known(life->exit_reason.signal) || life->exit_reason.cause == CAUSE_FAULT;
+	bool killed = known(exit_reason_signal(&life->exit_reason)) ||
+		      life->exit_reason.cause == CAUSE_FAULT;
 	struct crash_site site = life->site;
 
 	streak_append(streak, &(struct streak){
@@ -135,7 +136,7 @@ static bool has_become_loop(const struct history *history)
 		return false;
 	if (streak->crashed * 2 > streak->lives)
 		return true;
-	return !history->query && nearly_all(streak_bad_lives(streak), streak->lives) &&
+	return nearly_all(streak_bad_lives(streak), streak->lives) &&
 	       (history->restarts >= CERTAIN_RESTARTS ||
 		nearly_all(history->bad_lives, history->lives));
 }
@@ -196,16 +197,21 @@ static void keep_stopped(struct history *history, const struct life *life)
 
 void history_add(struct history *history, const struct life *life)
 {
-	bool replaces = history->last_stopped && life->kind != LIFE_GOOD &&
-			life_replaces(life, history->last_stopped);
+	const struct life *earlier = life_may_be_bad(life) ? history->last_stopped : NULL;
+	bool dismissed = earlier && life_was_dismissed_with(life, earlier);
+	bool replaces =
+		earlier && !dismissed && !history->dismissed && life_replaces(life, earlier);
+	bool undecided = life->kind == LIFE_STOPPED || life->kind == LIFE_DOUBTFUL;
 
 	if (history->held && history->last_stopped)
 		(replaces ? add_bad : add_good)(history, history->last_stopped);
-	history->held = life->kind == LIFE_STOPPED && !replaces;
+	history->held = undecided && !replaces && !dismissed;
 	if (!history->held)
-		(life->kind == LIFE_GOOD ? add_good : add_bad)(history, life);
-	if (life->kind == LIFE_STOPPED)
-		keep_stopped(history, life);
+		(life_may_be_bad(life) && !dismissed ? add_bad : add_good)(history, life);
+	if (!undecided)
+		return;
+	keep_stopped(history, life);
+	history->dismissed = dismissed;
 }
 
 void history_clear(struct history *history)

@@ -21,7 +21,7 @@ struct ancestor {
 /* The totals of some consecutive lives. All zeroes is empty. */
 struct streak {
 	int64_t lives;
-	int64_t crashed; /* died of a signal, or exited from the handler of a fault */
+	int64_t crashed; /* ended by a signal, even a handled one, or by a fault */
 	int64_t failed;	 /* with an exit code */
 	int64_t first_start_us;
 	int64_t last_start_us;
@@ -50,9 +50,8 @@ static inline int64_t streak_period_us(const struct streak *streak)
 	return (streak->last_start_us - streak->first_start_us) / MAX(streak->lives - 1, 1);
 }
 
-/* All lives so far, as streaks. All zeroes is empty; the owner may preset `query` and `lives`. */
+/* All lives so far, as streaks. All zeroes is empty; the owner may preset `lives`. */
 struct history {
-	bool query; /* exit codes are answers, as grep's are, and make no loop */
 	int64_t lives;
 	int64_t bad_lives;
 
@@ -63,8 +62,10 @@ struct history {
 	int64_t restarts;      /* bad lives in `current` that began after the previous one died */
 	int64_t restart_death_us;
 
-	struct life *last_stopped; /* or NULL */
-	bool held; /* `last_stopped` is not counted yet: the next life tells if it was bad */
+	struct life *last_stopped; /* the latest that was stopped or doubtful; or NULL */
+	bool held;	/* `last_stopped` is not counted yet: the next life tells if it was bad */
+	bool dismissed; /* `last_stopped` was stopped together with others, so nothing replaces it
+			 */
 };
 
 void history_add(struct history *history, const struct life *life);

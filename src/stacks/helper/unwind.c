@@ -6,9 +6,12 @@
 
 #include "base/text.h"
 #include "stacks/helper/names.h"
+#include "stacks/helper/scan.h"
 
 #define ANY_PID 1
+#define DWARF_X86_FP 6
 #define DWARF_X86_SP 7
+#define SCANNED_BYTES 8192
 #define CUT_BYTES sizeof(FRAME_SEPARATOR FRAME_CUT)
 
 struct walk {
@@ -18,6 +21,12 @@ struct walk {
 	uint64_t sp;
 	size_t frames;
 	bool cut;
+	bool without_table; /* the latest frame's code has no unwind table */
+
+	/* For find_caller() */
+	uint64_t fp; /* 0 for the thread's own frame pointer */
+	size_t checked;
+	bool is_stale;
 };
 
 /* Returns false if the cell would then leave less than `spare` bytes of its limit. */
@@ -70,9 +79,11 @@ static int take_frame(Dwfl_Frame *frame, void *context)
 	/* A return address can be in the next line or function, so step back into the call. */
 	pc -= !interrupted;
 	module = modules_find(walk->modules, pc);
-	if (module)
-		add_frames(walk, module, pc);
-	return module && !walk->cut ? DWARF_CB_OK : DWARF_CB_ABORT;
+	if (!module)
+		return DWARF_CB_ABORT;
+	add_frames(walk, module, pc);
+	walk->without_table = lacks_unwind_table(module, pc);
+	return walk->cut ? DWARF_CB_ABORT : DWARF_CB_OK;
 }
 
 static pid_t next_thread(Dwfl *dwfl, void *context, void **thread)
@@ -108,6 +119,8 @@ static bool set_registers(Dwfl_Thread *thread, void *context)
 	for (size_t i = 0; i < count; i++)
 		words[i] = stack->registers[IS_X86 ? x86_indices[i] : i];
 	words[IS_X86 ? DWARF_X86_SP : ARM64_SP] = walk->sp;
+	if (walk->fp)
+		words[DWARF_X86_FP] = walk->fp;
 	if (IS_X86)
 		words[count++] = walk->pc;
 	else
@@ -124,13 +137,89 @@ static bool has_read_past_copy(const struct stack_record *stack, const struct re
 	       raw_stack_sp(stack) + last >= stack->start + STACK_BYTES;
 }
 
+/*
+ * The stack also holds return addresses of calls that are long over. Unwinding from one of those
+ * leads to a word that is no return address, or to the true way out of the program's code.
+ */
+static int check_frame(Dwfl_Frame *frame, void *context)
+{
+	struct walk *walk = context;
+	Dwarf_Addr pc;
+
+	if (!dwfl_frame_pc(frame, &pc, NULL))
+		return DWARF_CB_ABORT;
+	if (!walk->checked++)
+		return DWARF_CB_OK;
+	walk->is_stale = call_returning_to(walk->modules, pc) != CALL_WITHIN;
+	return walk->is_stale || walk->checked == MAX_FRAMES ||
+			       lacks_unwind_table(modules_find(walk->modules, pc - 1), pc - 1)
+		       ? DWARF_CB_ABORT
+		       : DWARF_CB_OK;
+}
+
+/* Moves *at up to the next word on the stack that a call of `least` or a later kind would return
+ * to. */
+static bool find_call(const struct walk *walk, uint64_t *at, enum call least, uint64_t *word)
+{
+	const struct stack_record *stack = walk->modules->stack;
+
+	for (; *at - raw_stack_sp(stack) < SCANNED_BYTES && raw_stack_read(stack, *at, word);
+	     *at += sizeof(*word))
+		if (call_returning_to(walk->modules, *word) >= least)
+			return true;
+	return false;
+}
+
+static bool unwinds_well(struct walk *walk)
+{
+	walk->checked = 0;
+	walk->is_stale = true;
+	dwfl_getthread_frames(walk->modules->dwfl, ANY_PID, check_frame, walk);
+	return !walk->is_stale;
+}
+
+/*
+ * Sets `pc`, `sp` and `fp` to those of the function that called into the code without unwind
+ * tables. That code may have changed the frame pointer, which points just below a return address.
+ */
+static bool find_caller(struct walk *walk)
+{
+	uint64_t word, above;
+
+	for (uint64_t at = walk->sp; find_call(walk, &at, CALL_OUTWARDS, &word);) {
+		walk->pc = word - 1;
+		walk->sp = above = at += sizeof(word);
+		walk->fp = find_call(walk, &above, CALL_WITHIN, &word) ? above - sizeof(word) : 0;
+		if (unwinds_well(walk))
+			return true;
+	}
+	return false;
+}
+
+/* libdw would take any value of the frame pointer on trust, so the stack is searched first. */
+static void walk_frames(struct walk *walk)
+{
+	const struct module *module = modules_find(walk->modules, walk->pc);
+	const struct walk top = *walk;
+
+	if (IS_X86 && lacks_unwind_table(module, top.pc)) {
+		if (find_caller(walk))
+			add_frames(walk, module, top.pc);
+		else
+			*walk = top;
+		/* The answer now rests on more words than the cache could compare. */
+		walk->answer->reads.count += MAX_READS + 1;
+	}
+	dwfl_getthread_frames(walk->modules->dwfl, ANY_PID, take_frame, walk);
+}
+
 void unwind(struct modules *modules, struct answer *answer)
 {
 	static const Dwfl_Thread_Callbacks callbacks = { .next_thread = next_thread,
 							 .memory_read = read_word,
 							 .set_initial_registers = set_registers };
 	const struct stack_record *stack = modules->stack;
-	struct walk walk = { modules, answer, raw_stack_pc(stack), raw_stack_sp(stack), 0, false };
+	struct walk walk = { modules, answer, raw_stack_pc(stack), .sp = raw_stack_sp(stack) };
 	const struct module *module;
 
 	*answer = (struct answer){ .kind = ANSWER_FRAMES };
@@ -141,9 +230,9 @@ void unwind(struct modules *modules, struct answer *answer)
 		walk.sp += IS_X86 ? sizeof(walk.pc) : 0;
 	}
 	if (dwfl_attach_state(modules->dwfl, NULL, ANY_PID, &callbacks, &walk))
-		dwfl_getthread_frames(modules->dwfl, ANY_PID, take_frame, &walk);
+		walk_frames(&walk);
 	else if ((module = modules_find(modules, walk.pc)))
 		add_frames(&walk, module, walk.pc);
-	if (walk.cut || has_read_past_copy(stack, &answer->reads))
+	if (walk.cut || walk.without_table || has_read_past_copy(stack, &answer->reads))
 		append(answer->text, sizeof(answer->text), 0, FRAME_SEPARATOR, FRAME_CUT);
 }

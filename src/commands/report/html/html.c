@@ -16,8 +16,9 @@
 
 #define DEFAULT_FINDINGS 20 /* of each kind */
 #define MAX_FINDINGS 60
-#define BUSIEST_LINES 700 /* lines of the table, by CPU time */
-#define LEADING_LINES 30  /* further lines for each other column */
+#define MAX_FINDINGS_AT_ALL 100 /* the further ones get a line each */
+#define BUSIEST_LINES 700	/* lines of the table, by CPU time */
+#define LEADING_LINES 30	/* further lines for each other column */
 #define SENTENCE_BYTES 600
 /* For all findings together, before escaping. Once it is spent, a finding gets one crash site. */
 #define CRASH_DETAILS_BYTES (48 << 10)
@@ -76,7 +77,7 @@ static void open_finding(const struct report *report, const char *kind, struct s
 {
 	fprintf(out, "<div class=\"finding\" data-kind=\"%s\" data-from=\"%.6f\" data-to=\"%.6f\"",
 		kind, page_seconds(report, span.from_us), page_seconds(report, span.to_us));
-	write_name_attribute("program", identity ? identity_name(identity) : NULL, out);
+	write_name_attribute("program", identity ? fmt_program(identity).text : NULL, out);
 	write_name_attribute("service", identity ? identity->service : NULL, out);
 	fputs(">\n", out);
 }
@@ -100,7 +101,7 @@ static void write_finding(const struct report *report, const struct finding *fin
 	struct site_lines lines;
 
 	open_finding(report, kind_of(finding), finding_span(&report->findings, finding),
-		     finding->kind == FINDING_DOWNTIME ? NULL : finding->identity, out);
+		     finding->kind == FINDING_DOWNTIME ? NULL : &finding->identity, out);
 	element(out, "p class=\"headline\"", text.headline.text);
 	fmt_sites(&lines, report_coverage(report), finding, true);
 	for (size_t i = 0; i < lines.count && (!i || *spent < CRASH_DETAILS_BYTES); i++) {
@@ -118,6 +119,15 @@ static void write_finding(const struct report *report, const struct finding *fin
 	fputs("</div>\n", out);
 }
 
+static void write_in_one_line(const struct report *report, const struct finding *finding, FILE *out)
+{
+	open_finding(report, kind_of(finding), finding_span(&report->findings, finding),
+		     finding->kind == FINDING_DOWNTIME ? NULL : &finding->identity, out);
+	element(out, "p",
+		page_name(fmt_finding(report_coverage(report), finding).headline.text).text);
+	fputs("</div>\n", out);
+}
+
 static void write_findings(const struct report *report, int64_t top, FILE *out)
 {
 	int64_t limit =
@@ -131,11 +141,15 @@ static void write_findings(const struct report *report, int64_t top, FILE *out)
 		int64_t seen = 0;
 
 		while ((finding = findings_next(findings, kind, finding))) {
-			if (seen++ >= limit)
+			if (seen++ >= limit) {
+				if (seen <= MAX_FINDINGS_AT_ALL)
+					write_in_one_line(report, finding, out);
 				continue;
+			}
 			if (seen == 1)
 				fprintf(out, "<section class=\"card %s\"><h2>%s</h2>\n",
 					finding_kind_is_leak(kind) || kind == FINDING_LEFTOVER ||
+							kind == FINDING_OUTSIDE ||
 							(kind == FINDING_DOWNTIME &&
 							 !finding->hole->abrupt)
 						? "warn"
@@ -143,10 +157,9 @@ static void write_findings(const struct report *report, int64_t top, FILE *out)
 					finding_titles[kind]);
 			write_finding(report, finding, &spent, out);
 		}
-		if (seen > limit)
-			fprintf(out, "<p>and %s more; %s shows them</p>",
-				fmt_count(seen - limit).text,
-				seen <= MAX_FINDINGS ? "--top N" : "the text of report --top N");
+		if (seen > MAX_FINDINGS_AT_ALL)
+			fprintf(out, "<p>and %s more, which the text of report has</p>",
+				fmt_count(seen - MAX_FINDINGS_AT_ALL).text);
 		if (seen)
 			fputs("</section>\n", out);
 	}
@@ -200,7 +213,9 @@ static void write_table_row(const struct report *report, const struct group *gro
 
 	fprintf(out, "<tr%s%s><td>", group->crashes ? " class=\"crashed\"" : "",
 		hidden ? " hidden" : "");
-	markup_safe_text(out, page_name(group->key.name).text, SIZE_MAX);
+	markup_safe_text(out,
+			 page_name(fmt_in_folder(group->shown_folder, group->key.name).text).text,
+			 SIZE_MAX);
 	cell(out, group->processes, fmt_count(group->processes));
 	cell(out, crashes, fmt_count(crashes));
 	for_each_measure (id)

@@ -136,20 +136,35 @@ static void write_members(struct json *json, const struct report *report)
 	for (const struct group *group = report->plot.members.groups; group;
 	     group = group->hh.next) {
 		const struct member *member = (const struct member *)group;
+		const char *folder;
 
 		if (!member->track.type)
 			continue;
+		folder = namesakes_telling_folder(&report->feed.namesakes, group->key.name,
+						  member->folder);
 		json_open(json, NULL, '[');
-		json_text(json, NULL, page_name(group->key.name).text);
+		json_text(json, NULL, page_name(fmt_in_folder(folder, group->key.name).text).text);
 		json_text(json, NULL, member->service ? page_name(member->service).text : NULL);
 		json_text(json, NULL,
-			  strcmp(member->line, group->key.name) ? page_name(member->line).text
-								: NULL);
+			  strcmp(member->line, group->key.name) ||
+					  (folder && report->config.by != BY_PROGRAM)
+				  ? page_name(member->line).text
+				  : NULL);
 		write_track(json, NULL, &member->track);
 		for (enum life_class kind = 0; kind < LIFE_CLASSES; kind++)
 			write_lives(json, report, &member->lives[kind]);
 		json_close(json, ']');
 	}
+	json_close(json, ']');
+}
+
+static void write_message(struct json *json, const char *last_words)
+{
+	const struct message message = message_of(last_words);
+
+	json_open(json, "message", '[');
+	for (size_t i = 0; i < message.count; i++)
+		json_text(json, NULL, fmt_sentence(message.lines[i]).text);
 	json_close(json, ']');
 }
 
@@ -163,12 +178,13 @@ static void write_endings(struct json *json, const struct plot_lives *lives)
 		json_open(json, NULL, '{');
 		json_text(json, "how", fmt_sentence(fmt_ending(&row).text).text);
 		if (row.stack) {
-			json_text(json, "place", fmt_sentence(fmt_stack(row.stack).text).text);
+			json_text(json, "place",
+				  fmt_sentence(fmt_stack(row.stack, row.stack_overflow > 0).text)
+					  .text);
 			json_text(json, "stack", row.stack);
 		}
 		if (row.last_words) {
-			json_text(json, "message",
-				  fmt_sentence(message_of(row.last_words).text).text);
+			write_message(json, row.last_words);
 			json_text(json, "stderr", row.last_words);
 		}
 		if (row_is_oom_kill(&row))

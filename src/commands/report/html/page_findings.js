@@ -5,7 +5,13 @@ const written = [...document.querySelectorAll(".finding")].map((node) => ({
   node, kind: node.dataset.kind, program: node.dataset.program ?? null, service: node.dataset.service ?? null,
   from: +node.dataset.from, to: +node.dataset.to,
 }));
-const isOf = (finding, member) => finding.program === member.program && finding.service === member.service;
+// A finding's service can stand for many, as "docker:*" does.
+function coversService(name, service) {
+  const [before, after] = name?.split("*") ?? [];
+  return name === service || (after !== undefined && service !== null && service.startsWith(before) && service.endsWith(after));
+}
+
+const isOf = (finding, member) => finding.program === member.program && coversService(finding.service, member.service);
 const isAboutChoice = (finding) => !hasChoice() || members.some((member) => isChosen(member) && isOf(finding, member));
 const overlapsView = ({ from, to }) => to >= view.since && from <= view.until;
 const leakersInView = () => written.filter((finding) => finding.kind === "leak" && overlapsView(finding)).map(({ program }) => program);
@@ -14,7 +20,7 @@ function leadsOn({ program, service, from, to }, id) {
   const isKnown = members.some((member) => member.program === program);
   return html("p", { class: "links" },
     isKnown && link(choosing({ program }), `Show ${program}`, `${id} program`),
-    service !== null && link(choosing({ service }), `Show ${service}`, `${id} service`),
+    members.some((member) => service !== null && member.service === service) && link(choosing({ service }), `Show ${service}`, `${id} service`),
     link(around(from, to), "Zoom to it", `${id} time`));
 }
 
@@ -24,7 +30,7 @@ function folded(title, text, separator) {
 
 const cluesOf = (ending) => [
   ending?.place && html("p", { class: "place" }, `in ${ending.place}`),
-  ending?.message && html("p", { class: "place" }, `last words: ${ending.message}`),
+  ...(ending?.message ?? []).map((line, index) => html("p", { class: "place" }, index ? line : `last words: ${line}`)),
   folded("Stack", ending?.stack, " | "),
   folded("Standard error", ending?.stderr, "\n"),
 ];

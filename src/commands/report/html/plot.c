@@ -54,18 +54,20 @@ static void list_add(struct member_list *list, struct member *member)
 	list->at[list->count++] = member;
 }
 
-static struct member *find_member(struct plot *plot, const char *program, const char *service,
-				  const char *line)
+static struct member *find_member(struct plot *plot, const char *program, const char *folder,
+				  const char *service, const char *line)
 {
 	struct group_key key = group_named(program);
 	struct buffer rest = { 0 };
 	struct member *member;
 
-	buffer_printf(&rest, "%zu %s%s", service ? strlen(service) : 0, service ?: "", line);
+	buffer_printf(&rest, "%zu %zu %s%s%s", strlen(folder ?: ""), strlen(service ?: ""),
+		      folder ?: "", service ?: "", line);
 	key.qualifier = buffer_string(&rest);
 	member = (struct member *)group_table_get(&plot->members, key);
 	buffer_free(&rest);
 	if (!member->line) {
+		keep_text(&member->folder, folder);
 		keep_text(&member->service, service);
 		keep_text(&member->line, line);
 		plot->minor_members++;
@@ -107,7 +109,7 @@ static struct member *kept_member(struct plot *plot, struct member *member, cons
 		return member;
 	}
 	if (!plot->others)
-		plot->others = find_member(plot, PLOT_OTHERS, NULL, PLOT_OTHERS);
+		plot->others = find_member(plot, PLOT_OTHERS, NULL, NULL, PLOT_OTHERS);
 	if (!plot->others->track.type)
 		keep_member(plot, plot->others);
 	return plot->others;
@@ -167,8 +169,8 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 	before = member = process->member;
 	if (!member || delta->changed || member == plot->others)
 		member = kept_member(plot,
-				     find_member(plot, row_program(row), row->derived.service,
-						 plot->line_of(row).name),
+				     find_member(plot, row_program(row), row->program_folder,
+						 row->derived.service, plot->line_of(row).name),
 				     row, delta);
 	process->member = member;
 	group_table_add_to(&plot->members, &member->group, row, delta);
@@ -374,6 +376,7 @@ void plot_free(struct plot *plot)
 	resources_free(&plot->resources);
 	plot_lives_free(&plot->lives);
 	for (struct group *group = plot->members.groups; group; group = group->hh.next) {
+		free(((struct member *)group)->folder);
 		free(((struct member *)group)->service);
 		free(((struct member *)group)->line);
 	}

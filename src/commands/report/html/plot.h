@@ -41,6 +41,7 @@ enum plot_value {
 /* The processes that have one program, one service, and one line of the report's table. */
 struct member {
 	struct group group;
+	char *folder;  /* or NULL */
 	char *service; /* or NULL */
 	char *line;
 	struct track track; /* has no type if the member was too minor to keep */

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+#include "commands/check/same_crash.h"
+
+#include <string.h>
+
+#include "findings/crashes/first_frames.h"
+
+struct place {
+	const struct crash_site *site;
+	struct stack stack;
+	struct first_frames first;
+};
+
+static void find_place(struct place *place, const struct finding *finding)
+{
+	place->site = &finding->crashes->site;
+	stack_parse(&place->stack, place->site->details.stack);
+	place->first = first_frames(&place->stack, place->site->details.stack_overflow);
+}
+
+/*
+ * Compares by Comm if either has no Program, as in a recording by an earlier release. Folders
+ * change from one checkout to the next, so they count only where both recordings have namesakes.
+ */
+static bool is_same_program(const struct identity *a, const struct identity *b)
+{
+	if (a->shown_folder && b->shown_folder &&
+	    strcmp(basename(a->shown_folder), basename(b->shown_folder)) != 0)
+		return false;
+	return a->program && b->program ? strcmp(a->program, b->program) == 0
+					: strcmp(a->comm, b->comm) == 0;
+}
+
+/* A suffix such as ".isra.0" comes and goes between builds. In Go, the dot follows the package. */
+static bool is_same_function(const char *a, const char *b)
+{
+	size_t shorter = MIN(strlen(a), strlen(b));
+
+	return strncmp(a, b, shorter) == 0 && strchr(".", a[shorter]) && strchr(".", b[shorter]);
+}
+
+static bool has_function(const struct place *place, const char *function)
+{
+	for (const struct frame *frame = place->stack.frames;
+	     frame < place->stack.frames + place->stack.count; frame++)
+		if (frame->function && is_same_function(frame->function, function))
+			return true;
+	return false;
+}
+
+static bool is_same_build(const struct place *a, const struct place *b)
+{
+	const char *first = a->site->details.build_ids, *second = b->site->details.build_ids;
+
+	return first && second && strcmp(first, second) == 0;
+}
+
+static bool is_same_own_frame(const struct place *a, const struct place *b)
+{
+	const struct frame *first = a->first.own, *second = b->first.own;
+
+	if (!first->function && !second->function && is_same_build(a, b))
+		return first->address == second->address;
+	if (!first->function || !second->function)
+		return true;
+	/* An earlier release did not mark an overflow, and its stack begins anywhere in the
+	 * recursion. */
+	if (a->first.is_recursion || b->first.is_recursion)
+		return a->first.is_recursion ? has_function(b, first->function) && b->stack.cut
+					     : has_function(a, second->function) && a->stack.cut;
+	return is_same_function(first->function, second->function);
+}
+
+bool is_same_crash(const struct finding *old, const struct finding *new)
+{
+	struct place before, now;
+
+	if (old->crashes->exit_reason.signal != new->crashes->exit_reason.signal ||
+	    !is_same_program(&old->identity, &new->identity))
+		return false;
+	if (new->kind == FINDING_OOM)
+		return true;
+	find_place(&before, old);
+	find_place(&now, new);
+	if (before.first.own && now.first.own)
+		return is_same_own_frame(&before, &now);
+	/* A whole stack without the program's frames is not one that has them. */
+	if (before.stack.count && now.stack.count && (before.first.own || now.first.own))
+		return before.first.own ? now.stack.cut : before.stack.cut;
+	if (!before.stack.count && !now.stack.count)
+		return !before.site->key || !now.site->key || before.site->key == now.site->key;
+	return crash_site_words_agree(before.site, now.site);
+}

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+#include "commands/report/next_command.h"
+
+#include "text/findings.h"
+#include "text/moments.h"
+#include "text/shell.h"
+
+static void add_files(struct buffer *command, const struct report *report)
+{
+	for (size_t i = 0; i < report->config.path_count; i++)
+		shell_add_word(command, strcmp(report->config.paths[i], "-")
+						? report->config.paths[i]
+						: "FILE");
+}
+
+static char *command_for_program(const struct report *report, const struct identity *identity,
+				 const char *verb, const char *options)
+{
+	struct buffer command = { 0 };
+
+	buffer_printf(&command, "gossip-bpf %s", verb);
+	add_files(&command, report);
+	buffer_puts(&command, " --comm");
+	shell_add_word(&command, fmt_program(identity).text);
+	if (identity->service) {
+		buffer_puts(&command, " --service");
+		shell_add_word(&command, identity->service);
+	}
+	buffer_puts(&command, options);
+	return buffer_string(&command);
+}
+
+static char *command_for_time(const struct report *report, int64_t time_us)
+{
+	return command_for_moment(report->config.paths, report->config.path_count,
+				  report->feed.source, time_us);
+}
+
+char *next_command(const struct report *report, const struct finding *finding)
+{
+	const struct span span = finding_span(&report->findings, finding);
+	const struct identity *identity = &finding->identity;
+
+	if (!report->config.path_count)
+		return NULL;
+	switch (finding->kind) {
+	case FINDING_DOWNTIME:
+		return finding->hole->abrupt ? command_for_time(report, span.from_us) : NULL;
+	case FINDING_LOOP:
+		return command_for_program(report, identity, "ps", " --failed --long --top 10");
+	case FINDING_FAILURE:
+	case FINDING_CRASH:
+		return command_for_program(report, identity, "ps", " --failed --long");
+	case FINDING_TIMED_OUT:
+	case FINDING_LEFTOVER:
+		return command_for_program(report, identity, "ps", " --tree --long");
+	case FINDING_LEAK:
+		return command_for_program(report, identity, "report", " --html leak.html");
+	case FINDING_OUTSIDE:
+		return xstrdup("sudo dmesg -T | grep -i 'killed process'");
+	default:
+		return command_for_time(report, span.to_us);
+	}
+}

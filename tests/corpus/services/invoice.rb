@@ -1,0 +1,5 @@
+def total(order)
+  order.fetch(:lines).sum
+end
+
+puts total({})

@@ -1,0 +1,5 @@
+import time
+
+
+def application(environ, start_response):
+    time.sleep(9)

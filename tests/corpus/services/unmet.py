@@ -1,0 +1,3 @@
+import flask_sqlalchemy
+
+application = flask_sqlalchemy
