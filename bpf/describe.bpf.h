@@ -240,9 +240,8 @@ static __always_inline void describe_counters(struct process_record *record,
 	record->flags |= mm_was_reaped(mm) ? RECORD_MM_REAPED : RECORD_HAS_COUNTERS;
 }
 
-static __always_inline void describe_memory(struct scratch *scratch, struct task_struct *task)
+static __always_inline void describe_memory(struct process_record *record, struct task_struct *task)
 {
-	struct process_record *record = &scratch->record;
 	struct mm_struct *mm = task->mm;
 
 	if (!mm || (record->flags & RECORD_KTHREAD))
@@ -333,7 +332,7 @@ static __always_inline struct scratch *describe(struct task_struct *task, __u32 
 		record->flags |= RECORD_BORROWED_MM;
 
 	if (owner != SCRATCH_EXIT_SIGNAL)
-		describe_memory(scratch, task);
+		describe_memory(record, task);
 	describe_paths(scratch, task);
 	return scratch;
 }

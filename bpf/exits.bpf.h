@@ -7,6 +7,7 @@
 #pragma once
 
 #include "files.bpf.h"
+#include "rescue.bpf.h"
 #include "ring.bpf.h"
 #include "senders.bpf.h"
 #include "stacks.bpf.h"
@@ -124,6 +125,8 @@ static __always_inline bool send_exit_event(struct task_struct *task, struct pro
 	if (!scratch)
 		return false;
 	describe_exit(scratch, task, proc);
+	if (owner == SCRATCH_EXIT_SIGNAL && !describe_rescued(&scratch->record, task))
+		__sync_fetch_and_add(&losses.memory, 1);
 	if (settings.activity && owner != SCRATCH_EXIT_SIGNAL)
 		describe_files(scratch, task);
 	if (mm && scratch->record.exit_event.exit_status.wait_status) {

@@ -127,8 +127,7 @@ int on_thread_exit(const void *ctx)
 
 /*
  * Where tracepoints can be preempted, both exit programs can be skipped. This cannot be: the
- * parent's SIGCHLD is sent with interrupts off. The memory is gone by then, but the rest of the row
- * is there.
+ * parent's SIGCHLD is sent with interrupts off. The memory is gone by then; see rescue.bpf.h.
  */
 SEC("raw_tp/signal_generate")
 int on_exit_signal(const __u64 *args)

@@ -22,6 +22,11 @@ setup() {
 	same "$(exit_of caged 'Cause, Signal, Killer_PID > 0')" 'signal SIGKILL 1'
 }
 
+@test "an OOM kill that the filter leaves out is set apart" {
+	holds "$(gossip-bpf report machine.csv --comm caged)" 'Outside the recording or the filter*OOM kill*cgroup-hog'
+	lacks "$(gossip-bpf report machine.csv)" 'Outside the'
+}
+
 @test "live and exit rows name a nested cgroup" {
 	same "$(last_live caged Cgroup), $(exit_of caged Cgroup)" '/a b/c, /a b/c'
 }

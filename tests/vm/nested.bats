@@ -21,3 +21,12 @@ setup() {
 		same "$(query "SELECT Lost, Skipped_Hooks FROM rows WHERE Event = 'end'")" '0 0'
 	done
 }
+
+@test "exits that crowd each other out of the BPF programs still have their memory" {
+	for file in crowded.csv wrapped.csv; do
+		open_recording $file
+		between "$(query 'SELECT count(*) FROM exits')" 751 11000
+		same "$(query 'SELECT count(*) FROM exits WHERE Rss IS NULL')" 0
+	done
+	passes crowded.csv --max-rss 1G
+}

@@ -12,3 +12,5 @@ LOOP='workload repeat 2500 0 name branch outlive-child name leaf abort >/dev/nul
 start_recorder machine.csv -x
 taskset 1 gossip-bpf -qx --backend bpf -o wrapped.csv -- sh -c "$LOOP & $LOOP; wait"
 stop_recorder
+
+seq 750 | gossip-bpf -qx --backend bpf -o crowded.csv -- xargs -P 16 -n 1 sh -c 'workload burn 5'

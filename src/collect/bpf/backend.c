@@ -345,6 +345,10 @@ static void explain_losses(struct backend *base)
 		log_warning(
 			"%llu exec events were dropped because the ring buffer was filling, so those processes may have Comm as their Program",
 			losses.execs);
+	if (losses.memory)
+		log_warning(
+			"%llu exits were seen too late to measure their memory, so check --max-rss cannot pass them",
+			losses.memory);
 	if (losses.last_words)
 		log_warning("exit rows whose Stderr was lost: %llu", losses.last_words);
 	if (helper_failures)

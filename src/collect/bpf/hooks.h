@@ -10,7 +10,7 @@
 
 #include <recorder.skel.h>
 
-#define MAX_KEPT_FDS 32
+#define MAX_KEPT_FDS 40
 
 struct bpf_hooks {
 	struct recorder_bpf__bss *globals;

@@ -263,6 +263,7 @@ static void choose_programs(struct recorder_bpf *skeleton, const struct backend_
 	LOAD(on_thread_exit, config->options->activity && (!exits || preemptible));
 	LOAD(on_task_exit, exits && kernel->early_tracepoint);
 	LOAD(on_late_exit, exits && !kernel->early_tracepoint);
+	LOAD(on_unreported_exit, exits && preemptible);
 	LOAD(on_exit_signal, exits && preemptible);
 	LOAD(fetch_final_stats, exits);
 	LOAD(list_waits, config->options->activity);
@@ -322,13 +323,13 @@ static int attach(struct recorder_bpf *skeleton)
 {
 #define ATTACH(name) attach_one(&skeleton->links.name, skeleton->progs.name)
 	bool listens_later = skeleton->rodata->settings.last_words == WORDS_OF_LOOPS;
-	bool attached = ATTACH(on_free) && ATTACH(on_thread_exit) && ATTACH(on_early_exit_fentry) &&
-			ATTACH(on_early_exit_kprobe) && ATTACH(on_early_exit_twin) &&
-			ATTACH(on_task_exit) && ATTACH(on_late_exit) &&
-			ATTACH(on_early_exit_spare) && ATTACH(on_exit_signal) &&
-			ATTACH(on_signal) && (listens_later || ATTACH(on_syscall_exit)) &&
-			ATTACH(on_exec_twin) && ATTACH(list_waits) && ATTACH(on_exec) &&
-			ATTACH(on_fork) && ATTACH(list_processes);
+	bool attached =
+		ATTACH(on_free) && ATTACH(on_thread_exit) && ATTACH(on_early_exit_fentry) &&
+		ATTACH(on_early_exit_kprobe) && ATTACH(on_early_exit_twin) &&
+		ATTACH(on_task_exit) && ATTACH(on_late_exit) && ATTACH(on_early_exit_spare) &&
+		ATTACH(on_unreported_exit) && ATTACH(on_exit_signal) && ATTACH(on_signal) &&
+		(listens_later || ATTACH(on_syscall_exit)) && ATTACH(on_exec_twin) &&
+		ATTACH(list_waits) && ATTACH(on_exec) && ATTACH(on_fork) && ATTACH(list_processes);
 
 	return attached ? 0 : -errno;
 #undef ATTACH
