@@ -83,8 +83,9 @@ static void add(struct findings *findings, struct finding finding)
 {
 	struct identity *identity = &finding.identity;
 
-	identity->shown_folder = namesakes_telling_folder(
-		findings->namesakes, identity_name(identity), identity->folder);
+	if (!identity->changes_folders)
+		identity->shown_folder = namesakes_telling_folder(
+			findings->namesakes, identity_name(identity), identity->folder);
 	findings->at = grow_array(findings->at, findings->count, sizeof(finding));
 	findings->at[findings->count++] = finding;
 }

@@ -102,9 +102,12 @@ void identity_begin_family_key(struct buffer *key, const struct identity *identi
 
 void identity_merge(struct identity *kept, struct identity later)
 {
+	bool changes_folders =
+		kept->changes_folders || (kept->comm && compare_texts(kept->folder, later.folder));
 	char family[SERVICE_BYTES];
 
 	if (kept->comm && compare_texts(kept->service, later.service))
 		later.service = service_family(family, later.service);
 	identity_update(kept, &later);
+	kept->changes_folders = changes_folders;
 }

@@ -8,10 +8,11 @@
 
 struct identity {
 	const char *comm;
-	const char *program; /* NULL if the recording has none */
-	const char *service; /* NULL if it is in none */
-	struct chain *chain; /* of the one process that it was taken from; or NULL */
-	const char *folder;  /* the program's; or NULL */
+	const char *program;  /* NULL if the recording has none */
+	const char *service;  /* NULL if it is in none */
+	struct chain *chain;  /* of the one process that it was taken from; or NULL */
+	bool changes_folders; /* its runs were in several folders, of which `folder` is the last */
+	const char *folder;   /* the program's; or NULL */
 	const char
 		*shown_folder; /* in a finding, the end of `folder` that tells it apart; or NULL */
 };

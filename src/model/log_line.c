@@ -12,8 +12,8 @@
 /* In these globs, _ also matches a blank. */
 static const char noise[] =
 	"[...] Node.js_v* note:_run_with_* note:_Some_details* stack_backtrace: } ^* Aborted* "
-	"Segmentation_fault* Traceback_(most_* goroutine_* exit_status_* created_by_* main.*) "
-	"runtime.* panic(* Current_thread_0x* Thread_0x* Extension_modules:* During_handling_of_* "
+	"Segmentation_fault* Traceback_(most_* goroutine_* exit_status_* created_by_* "
+	"Current_thread_0x* Thread_0x* Extension_modules:* During_handling_of_* "
 	"The_above_exception_was_* Stack_trace: Require_stack: ";
 static const char sanitizers[] = "SUMMARY:_*Sanitizer* ==*ERROR:_*Sanitizer* ";
 static const char runtimes[] =
@@ -44,7 +44,6 @@ static const char *const reasons[] = {
 	"not a directory",
 	"is a directory",
 	"timed out",
-	"timeout",
 	"not known",
 	"not found",
 	"does not exist",
@@ -71,8 +70,8 @@ static const char *const reasons[] = {
 static const char *const severities[] = { "fatal", "panic", "emerg", "alert", "crit", NULL };
 static const char *const inabilities[] = { "cannot ",	"can't ",     "could not ",
 					   "couldn't ", "unable to ", NULL };
-static const char *const complaints[] = { "error",     "fail",	  "denied", "refused",
-					  "exception", "died at", NULL };
+static const char *const complaints[] = { "error",     "fail",	  "denied",  "refused",
+					  "exception", "died at", "timeout", NULL };
 static const char *const farewells[] = {
 	"exiting",
 	"aborting",
@@ -93,7 +92,12 @@ static const char *const farewells[] = {
 	"statement:",
 	NULL,
 };
-static const char *const mild_levels[] = { "warn", "info", "debug", "notice", "hint:", NULL };
+
+/* These are looked for near the beginning, as they are spelt. */
+static const char *const mild_levels[] = { "WARN",   "Warning:", "warning:", "[warn",  "=warn",
+					   "\"warn", "INFO",	 "[info",    "=info",  "\"info\"",
+					   "DEBUG",  "[debug",	 "=debug",   "NOTICE", "[notice",
+					   "HINT:",  NULL };
 
 static const char *const library_marks[] = {
 	"site-packages/", "dist-packages/", "/lib/python3",
@@ -121,15 +125,14 @@ static bool names_exception(const char *line)
 	       globs_match("*Error?[[]*]:* *.rb:*:in* ", line);
 }
 
-static enum line_rank rank_of_words(char *lower)
+static enum line_rank rank_of_words(const char *line, const char *lower)
 {
 	bool reason = holds_any(lower, reasons), severe = holds_any(lower, severities);
 	bool unable = holds_any(lower, inabilities), farewell = holds_any(lower, farewells);
 	bool complaint = unable || holds_any(lower, complaints);
 
-	lower[strnlen(lower, TAG_BYTES)] = '\0';
 	/* "WARNING: no such option" did not end the program. "Warning: could not bind" may have. */
-	if (!severe && holds_any(lower, mild_levels) && !strstr(lower, "error:"))
+	if (!severe && holds_any(strndupa(line, TAG_BYTES), mild_levels))
 		return reason && (unable || farewell) ? RANK_COMPLAINT
 		       : farewell		      ? RANK_FAREWELL
 						      : RANK_PLAIN;
@@ -160,7 +163,7 @@ enum line_rank line_rank(const char *line)
 		return RANK_RUNTIME;
 	for (size_t i = 0; i < length; i++)
 		copy[i] = (char)tolower((unsigned char)line[i]);
-	return rank_of_words(copy);
+	return rank_of_words(line, copy);
 }
 
 bool line_has_place(const char *line)

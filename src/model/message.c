@@ -73,6 +73,14 @@ static void split_lines(struct choice *choice, const char *last_words)
 		if (in_traceback && line.rank > RANK_FRAME)
 			line.rank = RANK_RUNTIME;
 		in_traceback = is_python_frame(&line) || (in_traceback && line.rank == RANK_FRAME);
+		/* Go gives each frame a line for the function, and an indented one for the place.
+		 */
+		if (count && text_starts_with(text, "\t/") &&
+		    choice->lines[count - 1].rank < RANK_RUNTIME &&
+		    choice->lines[count - 1].rank > RANK_FRAME) {
+			choice->lines[count - 1].rank = RANK_NOISE;
+			choice->lines[count - 1].distance = --distance;
+		}
 		line.distance = distance += line.rank > RANK_FRAME;
 		choice->lines = grow_array(choice->lines, count, sizeof(line));
 		choice->lines[count++] = line;
@@ -157,8 +165,7 @@ static struct line *find_own_frame(const struct choice *choice, struct line *hea
 	for (struct line *line = headline; line != last;) {
 		line += step;
 		/* Go and Rust put a few plain lines between the headline and the frames. */
-		if (line->rank > (step > 0 && !*any ? RANK_SEVERE_REASON : RANK_FRAME) &&
-		    !(step > 0 && line + 1 < choice->end && text_starts_with(line[1].text, "\t/")))
+		if (line->rank > (step > 0 && !*any ? RANK_SEVERE_REASON : RANK_FRAME))
 			break;
 		if (labs(line->distance - headline->distance) > NEAR_LINES && !*any)
 			break;
@@ -213,6 +220,13 @@ static void choose_neighbours(struct choice *choice, size_t spare)
 			    (rank > RANK_COMPLAINT ||
 			     (line > choice->cause && choice->cause->rank < RANK_RUNTIME)))
 				choose(choice, line, spare);
+	/* What looks like the cause may have been survived, so the latest complaint comes too. */
+	for (struct line *line = last; line > choice->cause && choice->cause->rank < RANK_RUNTIME;
+	     line--)
+		if (line->rank >= RANK_COMPLAINT) {
+			choose(choice, line, spare);
+			break;
+		}
 	/* After a vague complaint, what the program said last may matter more. */
 	while (last->rank <= RANK_FAREWELL && last > choice->cause)
 		last--;

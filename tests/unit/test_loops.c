@@ -348,6 +348,13 @@ TEST(a_service_that_handles_each_new_probe_s_signal_is_stopped_by_it)
 	assert_found("app: 5 runs in 5.0 s, stopped by probe.sh (SIGTERM)");
 }
 
+TEST(a_run_that_hands_over_to_the_next_is_not_restarted)
+{
+	for (int i = 0; i < 20; i++, now_us -= US_PER_S / 10)
+		add(killed_by(handling(next_run("app", 0), SIGTERM), "deploy", MONITOR_PID));
+	assert_found("");
+}
+
 TEST(a_script_that_outlives_its_helper_fails_in_its_own_right)
 {
 	for (int i = 0; i < 5; i++) {
@@ -483,6 +490,7 @@ int main(void)
 		FIXTURE_CASE(
 			workers_that_are_retired_or_dismissed_are_none_unless_they_had_clients),
 		FIXTURE_CASE(a_service_that_handles_each_new_probe_s_signal_is_stopped_by_it),
+		FIXTURE_CASE(a_run_that_hands_over_to_the_next_is_not_restarted),
 		FIXTURE_CASE(a_script_that_outlives_its_helper_fails_in_its_own_right),
 		FIXTURE_CASE(scripts_of_one_interpreter_are_apart),
 		FIXTURE_CASE(services_are_apart),

@@ -83,6 +83,8 @@ TEST(the_cause_is_shown_and_not_the_closing_remark)
 		  "cannot bind to port 80" },
 		{ "error: retrying\na\nb\nc\nd\ne\nout of patience",
 		  "error: retrying\nout of patience" },
+		{ "missing glyphs: 0\na\nb\nc\nd\ne\nf\nFailed to get info\n",
+		  "missing glyphs: 0\nFailed to get info" },
 		{ "2 errors found, exiting\n", "2 errors found, exiting" },
 		{ "    #0 0x1 in f a.c:1\n    #1 0x2 in main\n", "#0 0x1 in f a.c:1" },
 		{ "[INFO] Worker exiting\n", "" },

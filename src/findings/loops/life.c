@@ -91,6 +91,11 @@ static enum life_kind kind_of_stop(const struct life *life, const struct row *ro
 	/* Without a sender, SIGINT, SIGHUP and SIGQUIT come from the terminal. */
 	if (signal_of(row) != SIGTERM && !known(life->killer))
 		return LIFE_GOOD;
+	/* A new run has taken over, as haproxy's does at a reload. */
+	if (!row->exit_code && row->killer_program &&
+	    strcmp(row->killer_program, row_program(row)) == 0 &&
+	    !name_is_wrapper(row->killer_program) && !name_is_interpreter(row->killer_program))
+		return LIFE_GOOD;
 	/* That is how a server retires a worker. */
 	if (!row->exit_code && exit_is_of_worker(row) &&
 	    (row->execs == 0 || life->killer == row->ppid))
@@ -162,7 +167,7 @@ struct life life_from_row(const struct row *row)
 			name_is_service_manager(row->parent_program));
 	life.kind = kind_of(&life, row);
 	life.idle_worker = life.kind == LIFE_STOPPED && life.killer == row->ppid &&
-			   exit_was_asked_for(row) && exit_is_of_worker(row) &&
+			   exit_was_asked_for(row) && !life.managed &&
 			   row->socket != SOCKET_SERVING;
 	exit_reason_from_row(&life.exit_reason, row);
 	if (life_may_be_bad(&life))
@@ -173,6 +178,9 @@ struct life life_from_row(const struct row *row)
 bool life_replaces(const struct life *life, const struct life *earlier)
 {
 	if (life->start_us - earlier->death_us > MAX_BACK_OFF_US)
+		return false;
+	/* A run that was stopped cleanly, once the next was up, has handed over. */
+	if (!earlier->exit_reason.exit_code && life->start_us < earlier->death_us)
 		return false;
 	if (life->kind == LIFE_DOUBTFUL || earlier->kind == LIFE_DOUBTFUL)
 		return life->starter == earlier->starter && life->sole_job;
