@@ -23,6 +23,7 @@ struct proc {
 	__u8 stack_taken;
 	__u8 received_signal;  /* the one from outside that is likeliest to make it exit; or 0 */
 	__u8 born_with_client; /* see SOCKET_INHERITED */
+	__u32 told_ms;	       /* of the latest signal from anyone but its children; or 0 */
 	struct fatal_signal fatal_signal;
 	__u64 exited_wait_ns; /* see has_had_threads() */
 

@@ -113,6 +113,7 @@ enum signal_flag {
 	SIGNAL_HANDLER_EXITED = 1 << 6, /* a fault's handler called exit; no signal was fatal */
 	SIGNAL_SURVIVED = 1 << 7,	/* the process took the signal, and later called exit */
 	SIGNAL_OVERFLOW = 1 << 8,	/* the fault was at the end of the stack */
+	SIGNAL_RELAYED = 1 << 9,	/* the sender had just been sent a signal itself */
 };
 
 /* The crashes, and SIGKILL and SIGQUIT, in the numbering of x86 and Arm. */

@@ -7,6 +7,7 @@
 
 #define PROBED_STACK_BYTES (128 << 10) /* a JVM touches this far ahead of its stack pointer */
 #define MAX_LOCALS_BYTES (64 << 20)
+#define RELAY_MS 5000
 
 static __always_inline bool is_harmless(__u64 signal)
 {
@@ -60,13 +61,18 @@ static __always_inline void find_first_sender(struct fatal_signal *fatal, const 
 }
 
 /* If the process takes the signal and then exits, the signal may be why. */
-static __always_inline void note_received(struct proc *proc, const struct fatal_signal *signal)
+static __always_inline void note_received(struct proc *proc, struct process_id id,
+					  const struct fatal_signal *signal)
 {
+	struct task_struct *current = bpf_get_current_task_btf();
 	bool from_terminal = !signal->flags && signal->signal <= SIGQUIT;
 
 	if (((signal->flags & SIGNAL_SENT) || from_terminal) &&
 	    (signal_asks_to_stop(signal->signal) || !signal_asks_to_stop(proc->received_signal)))
 		proc->received_signal = signal->signal;
+	if ((signal->flags & SIGNAL_SENT) &&
+	    (__u32)current->group_leader->real_parent->tgid != id.tgid)
+		proc->told_ms = signal->time_ms;
 }
 
 static __always_inline void save_fatal_signal(struct task_struct *target,
@@ -90,7 +96,7 @@ static __always_inline void save_fatal_signal(struct task_struct *target,
 	if (raised)
 		find_first_sender(fatal, proc, id);
 	else /* it has no handler, but sigwait() or a signalfd may take it */
-		note_received(proc, fatal);
+		note_received(proc, id, fatal);
 	if (proc->fatal_signal.signal && proc->fatal_signal.signal != fatal->signal)
 		keep_earlier_signal(id, &proc->fatal_signal);
 	proc->fatal_signal = *fatal;
@@ -109,7 +115,7 @@ static __always_inline void save_handled_signal(struct task_struct *target,
 	if (!proc)
 		return;
 	keep_earlier_signal(id, signal);
-	note_received(proc, signal);
+	note_received(proc, id, signal);
 }
 
 /* An exec that fails after the old program is gone ends in a SIGSEGV, though nothing faulted. */
@@ -163,9 +169,12 @@ static __always_inline __u64 sender_image(struct task_struct *sender, const char
 static __always_inline void set_sender(struct fatal_signal *fatal_signal, bool to_itself)
 {
 	struct task_struct *current = bpf_get_current_task_btf();
+	const struct proc *sender = find_proc(current);
 	const struct fault *handled;
 
 	fatal_signal->flags = SIGNAL_SENT;
+	if (sender && sender->told_ms && fatal_signal->time_ms - sender->told_ms <= RELAY_MS)
+		fatal_signal->flags |= SIGNAL_RELAYED;
 	fatal_signal->sender_pid = visible_pid(current);
 	__builtin_memcpy(fatal_signal->sender_comm, current->group_leader->comm, COMM_BYTES);
 	fatal_signal->sender_image = sender_image(current, fatal_signal->sender_comm);

@@ -24,96 +24,40 @@ static const char runtimes[] =
 	"*double_free* *():_invalid_* *():_corrupted_* corrupted_* *_detected_*:_terminated ";
 
 /* These are looked for anywhere in the line, in any case. */
-static const char *const reasons[] = {
-	"already in use",
-	"no such ",
-	"permission denied",
-	"not permitted",
-	"no space left",
-	"read-only file",
-	"connection refused",
-	"connection reset",
-	"unreachable",
-	"no route to",
-	"too many open",
-	"out of memory",
-	"cannot allocate",
-	"cannot assign",
-	"quota exceeded",
-	"file exists",
-	"not a directory",
-	"is a directory",
-	"timed out",
-	"not known",
-	"not found",
-	"does not exist",
-	"can't locate",
-	"unrecognized",
-	"unknown ",
-	"invalid",
-	"unexpected",
-	"undefined",
-	"unsupported",
-	"missing",
-	"syntax error",
-	"bad directive",
-	"bad option",
-	"bad config",
-	"is not set",
-	"is required",
-	"must be ",
-	"expired",
-	"corrupt",
-	"unbound variable",
-	NULL,
-};
-static const char *const severities[] = { "fatal", "panic", "emerg", "alert", "crit", NULL };
-static const char *const inabilities[] = { "cannot ",	"can't ",     "could not ",
-					   "couldn't ", "unable to ", NULL };
-static const char *const complaints[] = { "error",     "fail",	  "denied",  "refused",
-					  "exception", "died at", "timeout", NULL };
-static const char *const farewells[] = {
-	"exiting",
-	"aborting",
-	"aborted",
-	"terminating",
-	"shutting down",
-	"shut down",
-	"shutdown",
-	"giving up",
-	"goodbye",
-	"bye bye",
-	"contains errors",
-	"errors found",
-	"error(s) found",
-	"failed to start",
-	"initialization failed",
-	"compilation failed",
-	"statement:",
-	NULL,
-};
+static const char reasons[] =
+	"already in use|no such |permission denied|not permitted|no space left|read-only file|"
+	"connection refused|connection reset|unreachable|no route to|too many open|"
+	"out of memory|cannot allocate|cannot assign|quota exceeded|file exists|not a directory|"
+	"is a directory|timed out|not known|not found|does not exist|can't locate|unrecognized|"
+	"unknown |invalid|unexpected|undefined|unsupported|missing|syntax error|bad directive|"
+	"bad option|bad config|is not set|is required|must be |expired|corrupt|unbound variable|";
+static const char severities[] = "fatal|panic|emerg|alert|crit|";
+static const char inabilities[] = "cannot |can't |could not |couldn't |unable to |";
+static const char complaints[] = "error|fail|denied|refused|exception|died at|timeout|";
+static const char farewells[] =
+	"exiting|aborting|aborted|terminating|shutting down|shut down|shutdown|giving up|"
+	"goodbye|bye bye|contains errors|errors found|error(s) found|failed to start|"
+	"initialization failed|compilation failed|statement:|";
 
 /* These are looked for near the beginning, as they are spelt. */
-static const char *const mild_levels[] = { "WARN",   "Warning:", "warning:", "[warn",  "=warn",
-					   "\"warn", "INFO",	 "[info",    "=info",  "\"info\"",
-					   "DEBUG",  "[debug",	 "=debug",   "NOTICE", "[notice",
-					   "HINT:",  NULL };
+static const char mild_levels[] =
+	"WARN|Warning:|warning:|[warn|=warn|\"warn|INFO|[info|=info|\"info\"|DEBUG|[debug|"
+	"=debug|NOTICE|[notice|HINT:|";
 
-static const char *const library_marks[] = {
-	"site-packages/", "dist-packages/", "/lib/python3",
-	"<frozen ",	  "java.base/",	    "at java.",
-	"at jdk.",	  "at sun.",	    "at org.springframework.",
-	"node:",	  "node_modules/",  "/src/runtime/",
-	"/pkg/mod/",	  "/usr/lib/",	    "/usr/share/",
-	"/usr/local/go/", "/gems/",	    "<internal:",
-	"/rustc/",	  "libsanitizer",   NULL,
-};
+static const char library_marks[] =
+	"site-packages/|dist-packages/|/lib/python3|<frozen |java.base/|at java.|at jdk.|"
+	"at sun.|at org.springframework.|node:|node_modules/|/src/runtime/|/pkg/mod/|/usr/lib/|"
+	"/usr/share/|/usr/local/go/|/gems/|<internal:|/rustc/|libsanitizer|";
 
-static bool holds_any(const char *line, const char *const *words)
+/* Each of the `words` ends in a bar. */
+static bool holds_any(const char *line, const char *words)
 {
-	while (*words && !strstr(line, *words))
-		words++;
-	return *words;
+	size_t length = strlen(line);
+
+	for (const char *end; (end = strchr(words, '|')); words = end + 1)
+		if (memmem(line, length, words, (size_t)(end - words)))
+			return true;
+	return false;
 }
 
 /* As Python, Node, Java and Ruby write one: `KeyError: ...`, `app.rb:3:in ... (RuntimeError)`. */

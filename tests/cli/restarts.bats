@@ -76,6 +76,23 @@ signal.sigwait([signal.SIGTERM])' >waits.py
 	done
 }
 
+@test "a master that keeps ending its worker has a loop, unless it was told to each time" {
+	cat >master.py <<-'EOF'
+		import os, signal, subprocess, sys, time
+		signal.signal(signal.SIGHUP, lambda *_: None)
+		for _ in range(6):
+		    worker = os.fork() or time.sleep(9)
+		    if sys.argv[1] == "told":
+		        subprocess.run(["sh", "-c", f"/bin/kill -HUP {os.getpid()}; :"])
+		    os.kill(worker, signal.SIGTERM)
+		    os.wait()
+	EOF
+	wrap python3 master.py unasked
+	holds "$(<summary)" 'master.py: 6 runs in *, SIGTERM from master.py'
+	wrap python3 master.py told
+	same "$(query 'SELECT sum(Relayed) FROM exits') $(json .crash_loops)" '6 []'
+}
+
 @test "a pool that is closed again and again is no loop" {
 	printf '%s\n' 'import multiprocessing, time' 'for _ in range(8):' \
 		'    with multiprocessing.Pool(3) as pool:' '        pool.map_async(time.sleep, [9] * 3).wait(0.1)' >batch.py

@@ -11,8 +11,9 @@ is_healthy() {
 	gossip-bpf --rows changed --backend bpf -i 0.2 -- env -u MAKEFLAGS -u WERROR "${@:2}" >log 2>&1 3>&- ||
 		{ tail -n 30 log && false; }
 	keep "healthy-$1" output.csv
-	holds "$(<log)" 'No crash loops'
-	lacks "$(<log)" '@([Ll]eaks:|stayed down)'
+	summary=$(sed -n '/Recorded [0-9]* samples/,$p' log)
+	holds "$summary" 'No crash loops'
+	lacks "$summary" '@([Ll]eaks:|stayed down)'
 }
 
 @test "this project's build and its unit tests" {

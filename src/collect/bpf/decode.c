@@ -206,8 +206,9 @@ static bool was_stopped(const struct process_record *exit)
 	const struct fatal_signal *signal = &exit->exit_event.fatal_signal;
 	int64_t limit_ms = PROMPT_EXIT_MS;
 
-	/* A server's processes use the other signals to wake each other. */
-	if (!signal_asks_to_stop(signal->signal) && signal->sender_image == exit->image)
+	/* A server's processes use the other signals to wake each other, or their master. */
+	if (!signal_asks_to_stop(signal->signal) && signal->sender_image == exit->image &&
+	    signal->sender_pid != exit->ppid)
 		return false;
 	if (signal_asks_to_stop(signal->signal))
 		limit_ms = (signal->flags & SIGNAL_SENT) &&
@@ -238,6 +239,7 @@ static void decode_sender(struct decoder *decoder, const struct fatal_signal *si
 	if (!signal->sender_pid)
 		return;
 	row->killer_pid = signal->sender_pid;
+	row->relayed = (signal->flags & SIGNAL_RELAYED) != 0;
 	row->killer_comm = copy_comm(decoder->killer_comm, signal->sender_comm);
 }
 

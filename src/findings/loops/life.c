@@ -80,25 +80,37 @@ static bool is_for_one_client(const struct life *life, const struct row *row)
 	       life->death_us - life->start_us < LONGEST_REQUEST_US;
 }
 
+/* A server asks a worker to leave, or ends it in any way because it was told to reload. */
+static bool is_retired(const struct row *row)
+{
+	bool by_parent = row->killer_pid == row->ppid;
+
+	if (!exit_is_of_worker(row))
+		return false;
+	if (by_parent && (row->relayed > 0 || row->handled_signal == SIGHUP))
+		return true;
+	return !row->exit_code && (by_parent || row->execs == 0);
+}
+
+/* The next run has told it to go, as haproxy's does at a reload. */
+static bool has_handed_over(const struct row *row)
+{
+	const char *killer = row->killer_program;
+
+	return !row->exit_code && killer && strcmp(killer, row_program(row)) == 0 &&
+	       !name_is_wrapper(killer) && !name_is_interpreter(killer);
+}
+
 static enum life_kind kind_of_stop(const struct life *life, const struct row *row)
 {
 	bool handled = known(row->handled_signal);
 
-	if (name_is_timeout(row->killer_comm))
+	if (name_is_timeout(row->killer_comm) || is_retired(row) || has_handed_over(row))
 		return LIFE_GOOD;
 	if (!handled && !exit_was_asked_for(row))
 		return known(life->killer) && life->killer != row->pid ? LIFE_STOPPED : LIFE_BAD;
 	/* Without a sender, SIGINT, SIGHUP and SIGQUIT come from the terminal. */
 	if (signal_of(row) != SIGTERM && !known(life->killer))
-		return LIFE_GOOD;
-	/* A new run has taken over, as haproxy's does at a reload. */
-	if (!row->exit_code && row->killer_program &&
-	    strcmp(row->killer_program, row_program(row)) == 0 &&
-	    !name_is_wrapper(row->killer_program) && !name_is_interpreter(row->killer_program))
-		return LIFE_GOOD;
-	/* That is how a server retires a worker. */
-	if (!row->exit_code && exit_is_of_worker(row) &&
-	    (row->execs == 0 || life->killer == row->ppid))
 		return LIFE_GOOD;
 	if (is_subshell(row) || is_under_test(row) || life->death_us - life->start_us > SETTLED_US)
 		return LIFE_GOOD;
