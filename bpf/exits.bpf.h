@@ -166,7 +166,7 @@ static __noinline int report_process(__u32 owner)
 		/* By the time of SIGCHLD, the exit may be reported and its entry dropped. */
 		if (owner == SCRATCH_EXIT_SIGNAL || !is_wanted(task, leader->real_parent))
 			return 0;
-		add_proc(task, proc_of_older(task));
+		add_older_proc(task);
 		proc = find_proc(task);
 	}
 	if (!proc) {

@@ -109,7 +109,7 @@ int list_processes(struct bpf_iter__task *ctx)
 	} else if (!find_proc(task)) {
 		if (!is_wanted(task, task->group_leader->real_parent))
 			return 0;
-		if (add_proc(task, proc_of_older(task)))
+		if (add_older_proc(task))
 			procs_added++;
 	}
 

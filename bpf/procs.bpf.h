@@ -279,11 +279,11 @@ static __always_inline struct proc proc_of_child(struct task_struct *child,
 }
 
 /* Fails if the table is full, and harmlessly if another CPU came first. */
-static __always_inline bool add_proc(struct task_struct *task, struct proc proc)
+static __always_inline bool add_proc(struct task_struct *task, const struct proc *proc)
 {
 	struct process_id id = id_of(task);
 
-	if (!bpf_map_update_elem(&procs, &id, &proc, BPF_NOEXIST))
+	if (!bpf_map_update_elem(&procs, &id, proc, BPF_NOEXIST))
 		return true;
 	if (settings.follow && !find_proc(task)) {
 		__u64 *word;
@@ -296,8 +296,15 @@ static __always_inline bool add_proc(struct task_struct *task, struct proc proc)
 	return false;
 }
 
+static __always_inline bool add_older_proc(struct task_struct *task)
+{
+	const struct proc proc = proc_of_older(task);
+
+	return add_proc(task, &proc);
+}
+
 /* At a fork. Uses young_procs only after table_seeded, so the listing cannot add the child too. */
-static __always_inline void add_child(struct task_struct *child, struct proc proc)
+static __always_inline void add_child(struct task_struct *child, const struct proc *proc)
 {
 	struct process_id id = id_of(child);
 	struct young_proc *place = table_seeded ? place_of(&id) : NULL;
@@ -306,6 +313,6 @@ static __always_inline void add_child(struct task_struct *child, struct proc pro
 		add_proc(child, proc);
 		return;
 	}
-	place->proc = proc;
+	place->proc = *proc;
 	place->id.start_ns = id.start_ns;
 }

@@ -20,8 +20,11 @@ int on_fork(const __u64 *args)
 	if (child->pid != child->tgid)
 		return 0;
 	clear_overflow(child);
-	if (is_wanted(child, parent))
-		add_child(child, proc_of_child(child, parent));
+	if (is_wanted(child, parent)) {
+		const struct proc proc = proc_of_child(child, parent);
+
+		add_child(child, &proc);
+	}
 	return 0;
 }
 
@@ -36,8 +39,8 @@ static __always_inline int handle_exec(const __u64 *args, __u32 hook)
 
 	forget_fault(task);
 	if (!proc && is_wanted(task, task->real_parent)) {
-		add_proc(task, (struct proc){ .birth_exec_id = task->parent_exec_id,
-					      .known_maxrss = ANY_MAXRSS });
+		add_proc(task, &(struct proc){ .birth_exec_id = task->parent_exec_id,
+					       .known_maxrss = ANY_MAXRSS });
 		proc = find_proc(task);
 	}
 	if (proc)

@@ -69,5 +69,5 @@ __noinline int use_of_sockets(void)
 	/* With no branch in the loop, the verifier has one path to follow. */
 	for (__u32 fd = 0; fd < SCANNED_FDS; fd++)
 		found |= use_of_descriptor(fd);
-	return found & SOCKET_SERVING ? SOCKET_SERVING : found & SOCKET_LISTENING;
+	return found & SOCKET_SERVING ? SOCKET_SERVING : (int)(found & SOCKET_LISTENING);
 }
