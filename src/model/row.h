@@ -112,6 +112,11 @@ static inline const char *row_program(const struct row *row)
 	return row->program ? row->program : row->comm;
 }
 
+static inline bool row_is_orphan(const struct row *row)
+{
+	return known(row->first_ppid) && row->first_ppid != row->ppid;
+}
+
 /* The signal that killed the process, or that it handled before it exited; or UNKNOWN. */
 static inline int64_t row_ending_signal(const struct row *row)
 {

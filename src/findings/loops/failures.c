@@ -111,7 +111,7 @@ static bool was_service(const struct row *row, bool had_workers)
 {
 	int64_t lived_us = row->time_us - row->start_us;
 	const char *name = row_program(row);
-	bool daemon = known(row->first_ppid) && row->first_ppid != row->ppid;
+	bool daemon = row_is_orphan(row);
 	bool at_terminal =
 		row->cgroup && (strstr(row->cgroup, "/session-") || strstr(row->cgroup, "-spawn-"));
 

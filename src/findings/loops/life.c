@@ -7,7 +7,6 @@
 #include "base/hash.h"
 #include "model/names.h"
 
-#define SHELL_SIGNAL_BASE 128 /* a shell, or a JVM, exits with this plus the signal */
 #define KSELFTEST_SKIP 4
 #define AUTOMAKE_SKIP 77
 #define SETTLED_US (600 * US_PER_S)	 /* a request to stop after this long is no failure */
@@ -31,11 +30,6 @@ bool exit_was_asked_for(const struct row *row)
 	return is_request_to_stop(signal_of(row)) || row->handled_signal == SIGQUIT;
 }
 
-static bool is_orphan(const struct row *row)
-{
-	return known(row->first_ppid) && row->first_ppid != row->ppid;
-}
-
 static bool shares_program_with_parent(const struct row *row)
 {
 	if (row->parent_program)
@@ -48,7 +42,7 @@ static bool is_copy_of_parent(const struct row *row)
 {
 	if (row->execs != 0)
 		return false;
-	return is_orphan(row) || shares_program_with_parent(row) ||
+	return row_is_orphan(row) || shares_program_with_parent(row) ||
 	       (!row->parent_program && strcmp(row_program(row), row->comm) != 0);
 }
 
@@ -61,7 +55,7 @@ static bool is_subshell(const struct row *row)
 
 bool exit_is_of_worker(const struct row *row)
 {
-	return !is_orphan(row) && !is_subshell(row) &&
+	return !row_is_orphan(row) && !is_subshell(row) &&
 	       (row->execs == 0 || (shares_program_with_parent(row) && !name_is_wrapper(row->exe)));
 }
 
@@ -165,7 +159,7 @@ static uint32_t watchdog_of(const struct row *row)
 struct life life_from_row(const struct row *row)
 {
 	struct life life = {
-		.orphan = is_orphan(row),
+		.orphan = row_is_orphan(row),
 		.starter = known(row->first_ppid) ? row->first_ppid : row->ppid,
 		.killer = row->killer_pid,
 		.watchdog = watchdog_of(row),

@@ -5,6 +5,8 @@
 #include "findings/crashes/crash_details.h"
 #include "findings/crashes/exit_reason.h"
 
+#define SHELL_SIGNAL_BASE 128 /* a shell, or a JVM, exits with this plus the signal */
+
 enum life_kind {
 	LIFE_GOOD,
 	LIFE_ANSWER,  /* as good, but with an exit code that wrappers pass on, such as grep's 1 */

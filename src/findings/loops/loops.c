@@ -2,17 +2,10 @@
 #include "findings/loops/loops.h"
 
 #include "base/hash.h"
-#include "findings/loops/series.h"
-#include "model/names.h"
+#include "findings/loops/parents.h"
 
 #define MAX_GOOD_SERIES 4096
-#define MAX_PARENTS 4096
 #define LOOPS_SPARED 16
-#define MAX_CHORES 2 /* commands that a restart loop may run between lives, besides sleep */
-
-/* A parent dies with its child if it follows within this time. A server first stops its workers. */
-#define WRAPPER_DELAY_US (300 * US_PER_S / 1000)
-#define SERVER_DELAY_US (2 * US_PER_S)
 
 /* A series that has had only good lives. Most series are such, so the struct is small. */
 struct good_series {
@@ -29,7 +22,6 @@ struct tracked_series {
 	int64_t boot;
 	bool wanted;
 	int64_t lives_counted; /* the sum of what loops_add() has returned */
-	size_t parents;	       /* how many struct parent point here */
 
 	/* Parents that outlived a bad life of it, and then failed in their own right */
 	int64_t failed_parents;
@@ -38,30 +30,11 @@ struct tracked_series {
 	char key[];
 };
 
-/* How a child ended. */
-struct child_end {
-	int64_t status; /* as a shell would pass it on; UNKNOWN if the parent ended it */
-	int64_t time_us;
-	bool is_answer;
-	bool of_worker;
-	struct tracked_series *tracked; /* or NULL */
-	size_t depth;			/* the wrappers in between */
-};
-
-/* A live process whose child has ended badly. If it dies with the child, it was only a wrapper. */
-struct parent {
-	UT_hash_handle hh;
-	int64_t pid;
-	struct child_end child;
-	int64_t chores; /* its other children that have ended since */
-};
-
 struct loops {
 	/* Good series have their own table, so that they cannot evict a bad one. */
 	struct good_series *good;
-	/* `tracked` and `parents` have the least recently used first. */
-	struct tracked_series *tracked;
-	struct parent *parents;
+	struct tracked_series *tracked; /* the least recently used first */
+	struct parents parents;
 
 	int64_t boot;
 	struct buffer key; /* of the row at hand */
@@ -86,8 +59,8 @@ void loops_free(struct loops *loops)
 	if (!loops)
 		return;
 	HASH_RELEASE(loops->good, free);
+	parents_clear(&loops->parents);
 	HASH_RELEASE(loops->tracked, tracked_free);
-	HASH_RELEASE(loops->parents, free);
 	buffer_free(&loops->key);
 	free(loops);
 }
@@ -124,11 +97,7 @@ static void evict_series(struct loops *loops)
 		loops->dropped++;
 	else if (victim->series.all.current.lives || victim->series.all.held)
 		loops->forgotten++;
-	for (struct parent *parent = loops->parents; victim->parents; parent = parent->hh.next)
-		if (parent->child.tracked == victim) {
-			parent->child.tracked = NULL;
-			victim->parents--;
-		}
+	parents_forget_series(&loops->parents, &victim->series);
 	HASH_REMOVE(loops->tracked, victim);
 	tracked_free(victim);
 }
@@ -185,114 +154,10 @@ static struct tracked_series *start_tracking(struct loops *loops, const struct r
 	return tracked;
 }
 
-static int64_t shell_status(const struct row *row)
-{
-	return known(row->signal) ? 128 + row->signal : row->exit_code;
-}
-
-static struct parent *find_parent(const struct loops *loops, int64_t pid)
-{
-	struct parent *parent;
-
-	HASH_FIND(hh, loops->parents, &pid, sizeof(pid), parent);
-	return parent;
-}
-
-static void remove_parent(struct loops *loops, struct parent *parent)
-{
-	if (parent->child.tracked)
-		parent->child.tracked->parents--;
-	HASH_REMOVE(loops->parents, parent);
-	free(parent);
-}
-
-/* `row` is the process that ended, or a wrapper `end.depth` levels above it. */
-static void note_parent(struct loops *loops, const struct row *row, struct child_end end)
-{
-	struct parent *parent = find_parent(loops, row->ppid);
-
-	/* Whoever adopts an orphan has not started it, unless it is the service's manager. */
-	if (row->ppid <= 0 ||
-	    (known(row->first_ppid) && row->first_ppid != row->ppid &&
-	     !(row->derived.service && name_is_service_manager(row->parent_comm))))
-		return;
-	if (parent)
-		remove_parent(loops, parent);
-	else if (HASH_COUNT(loops->parents) == MAX_PARENTS)
-		remove_parent(loops, loops->parents);
-	parent = xcalloc(1, sizeof(*parent));
-	*parent = (struct parent){ .pid = row->ppid, .child = end };
-	HASH_ADD(hh, loops->parents, pid, sizeof(parent->pid), parent);
-	if (end.tracked) {
-		end.tracked->parents++;
-		series_note_ancestor(&end.tracked->series, end.depth, row);
-	}
-}
-
-/* Whether the row only passes on how its child ended, which is counted already. */
-static bool dies_with_child(const struct row *row, const struct child_end *child)
-{
-	int64_t delay_us = row->time_us - child->time_us;
-	bool stopped = known(row->killer_pid) && row->killer_pid != row->pid;
-
-	if (!known(child->status))
-		return false;
-	if (child->of_worker)
-		return row->exit_code > 0 && !stopped && !row_is_crash(row) &&
-		       delay_us <= SERVER_DELAY_US;
-	/* No program picks 128 plus its child's signal by chance, however long it takes. */
-	if (shell_status(row) != child->status ||
-	    (child->status <= 128 && delay_us > WRAPPER_DELAY_US))
-		return false;
-	/* A script that gives up because its grep found nothing has failed in its own right. */
-	return !child->is_answer || name_is_wrapper(row_program(row)) ||
-	       (row->parent_comm && strcmp(row->comm, row->parent_comm) == 0 && row->execs <= 0);
-}
-
-/* A server that gives up because one worker has failed stops the others, which says nothing new. */
-static bool is_stopped_for_sibling(const struct loops *loops, const struct row *row)
-{
-	const struct parent *parent =
-		row->killer_pid == row->ppid ? find_parent(loops, row->ppid) : NULL;
-
-	return parent && parent->child.of_worker && exit_is_of_worker(row) &&
-	       exit_was_asked_for(row) && row->time_us - parent->child.time_us <= SERVER_DELAY_US;
-}
-
-/* Forgets the row's process as a parent. Returns how its latest child to fail had ended. */
-static struct child_end end_parent(struct loops *loops, const struct row *row)
-{
-	struct parent *parent = find_parent(loops, row->pid);
-	struct child_end child = { .status = UNKNOWN };
-
-	/* Else the entry is of an earlier owner of the PID. */
-	if (parent && parent->child.time_us >= row->start_us)
-		child = parent->child;
-	if (parent)
-		remove_parent(loops, parent);
-	if (child.tracked)
-		series_end_parent(&child.tracked->series, row->pid);
-	return child;
-}
-
-/* Whether the parent has done little but wait since `tracked` last failed. Counts this child. */
-static bool is_sole_job(struct loops *loops, const struct row *row,
-			const struct tracked_series *tracked)
-{
-	struct parent *parent = find_parent(loops, row->ppid);
-
-	if (!parent)
-		return false;
-	if (tracked && parent->child.tracked == tracked)
-		return parent->chores <= MAX_CHORES;
-	parent->chores += strcmp(row->comm, "sleep") != 0;
-	return false;
-}
-
 void loops_note_boot(struct loops *loops, int64_t boot)
 {
-	while (boot != loops->boot && loops->parents)
-		remove_parent(loops, loops->parents);
+	if (boot != loops->boot)
+		parents_clear(&loops->parents);
 	loops->boot = boot;
 }
 
@@ -304,7 +169,8 @@ static struct tracked_series *add_life(struct loops *loops, const struct row *ro
 
 	make_key(loops, row);
 	HASH_FIND(hh, loops->tracked, loops->key.data, loops->key.length, tracked);
-	life->sole_job = is_sole_job(loops, row, tracked);
+	life->sole_job =
+		parents_count_child(&loops->parents, row, tracked ? &tracked->series : NULL);
 	if (!tracked && !life_may_be_bad(life)) {
 		count_good_life(loops, row);
 		return NULL;
@@ -325,45 +191,35 @@ static void note_failed_parent(struct tracked_series *child, const struct tracke
 	child->parents_say_why |= life->site.key != 0;
 }
 
+static struct tracked_series *tracked_of(struct series *series)
+{
+	return series ? (void *)((char *)series - offsetof(struct tracked_series, series)) : NULL;
+}
+
 int64_t loops_add(struct loops *loops, const struct row *row, bool wanted)
 {
-	struct tracked_series *tracked;
-	struct child_end child, above;
+	struct tracked_series *tracked, *child;
+	struct series *child_series;
 	int64_t new_lives;
 	struct life life;
 
-	if (!known(shell_status(row)) || !known(row->start_us))
+	if ((!known(row->signal) && !known(row->exit_code)) || !known(row->start_us) ||
+	    parents_end(&loops->parents, row, &child_series))
 		return 0;
-	above = child = end_parent(loops, row);
-	above.depth++;
-	above.time_us = row->time_us;
-	above.of_worker = false;
-	above.status = dies_with_child(row, &child) ? shell_status(row) : UNKNOWN;
-	if ((child.tracked || known(above.status)) && above.depth < MAX_WRAPPERS)
-		note_parent(loops, row, above);
-	if (known(above.status))
-		return 0;
-
 	life = life_from_row(row);
-	if (life.kind == LIFE_REQUEST || is_stopped_for_sibling(loops, row))
+	if (life.kind == LIFE_REQUEST || parents_stopped_for_sibling(&loops->parents, row))
 		return 0;
 	/* So that making room for this life's series cannot free the child's. */
-	if (child.tracked)
-		move_to_end(loops, child.tracked);
+	child = tracked_of(child_series);
+	if (child)
+		move_to_end(loops, child);
 	tracked = add_life(loops, row, &life);
 	if (tracked || life.kind == LIFE_ANSWER)
-		note_parent(
-			loops, row,
-			(struct child_end){
-				.status = life.killer == row->ppid ? UNKNOWN : shell_status(row),
-				.time_us = row->time_us,
-				.is_answer = life.kind == LIFE_ANSWER || life.kind == LIFE_DOUBTFUL,
-				.of_worker = life.kind == LIFE_BAD && exit_is_of_worker(row),
-				.tracked = tracked });
+		parents_add(&loops->parents, row, &life, tracked ? &tracked->series : NULL);
 	if (!tracked)
 		return 0;
-	if (child.tracked && child.tracked != tracked)
-		note_failed_parent(child.tracked, tracked, &life);
+	if (child && child != tracked)
+		note_failed_parent(child, tracked, &life);
 	tracked->wanted |= wanted;
 	new_lives = MAX(loop_lives(tracked) - tracked->lives_counted, 0);
 	tracked->lives_counted += new_lives;
@@ -407,7 +263,8 @@ static struct crash_loop describe_loop(const struct loops *loops,
 {
 	const struct history *history = found.history;
 	struct streak streak = history_loop(history);
-	bool restarter_exited = streak.restarter.pid && !find_parent(loops, streak.restarter.pid);
+	bool restarter_exited =
+		streak.restarter.pid && !parents_hold(&loops->parents, streak.restarter.pid);
 
 	return (struct crash_loop){
 		.identity = *found.identity,

@@ -44,6 +44,7 @@ struct series {
 	bool instances_alternate; /* one has had lives both before and after another's */
 	bool owners_alternate;	  /* and those two differ in more than their arguments */
 	struct ancestor ancestors[MAX_WRAPPERS]; /* of the latest life not good, parent first */
+	size_t parents; /* how many entries of a struct parents point here */
 };
 
 /* A series begins at its first life that may be bad. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* An endless recursion through three functions. */
+// NOLINTBEGIN(misc-no-recursion)
 int walk_list(int depth);
 
 __attribute__((noinline)) static int walk_item(int depth)
@@ -22,6 +23,8 @@ __attribute__((noinline)) int walk_list(int depth)
 
 	return walk_value(depth + 1) + room[0];
 }
+
+// NOLINTEND(misc-no-recursion)
 
 int main(void)
 {

@@ -137,19 +137,18 @@ static void write_members(struct json *json, const struct report *report)
 	     group = group->hh.next) {
 		const struct member *member = (const struct member *)group;
 		const char *folder;
+		bool has_own_line;
 
 		if (!member->track.type)
 			continue;
 		folder = namesakes_telling_folder(&report->feed.namesakes, group->key.name,
 						  member->folder);
+		has_own_line = report->config.by != BY_PROGRAM &&
+			       (folder || strcmp(member->line, group->key.name) != 0);
 		json_open(json, NULL, '[');
 		json_text(json, NULL, page_name(fmt_in_folder(folder, group->key.name).text).text);
 		json_text(json, NULL, member->service ? page_name(member->service).text : NULL);
-		json_text(json, NULL,
-			  strcmp(member->line, group->key.name) ||
-					  (folder && report->config.by != BY_PROGRAM)
-				  ? page_name(member->line).text
-				  : NULL);
+		json_text(json, NULL, has_own_line ? page_name(member->line).text : NULL);
 		write_track(json, NULL, &member->track);
 		for (enum life_class kind = 0; kind < LIFE_CLASSES; kind++)
 			write_lives(json, report, &member->lives[kind]);

@@ -174,7 +174,7 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 				     row, delta);
 	process->member = member;
 	group_table_add_to(&plot->members, &member->group, row, delta);
-	count_row(member, row, delta, member != before);
+	count_row(member, row, delta, !before || member != before);
 	count_row(&plot->total, row, delta, !before);
 
 	process->life.end_us = row->time_us;
