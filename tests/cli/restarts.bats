@@ -29,6 +29,11 @@ json() {
 	fails orders/main.py output.csv --no-crash-loops --expect-crash mail/main.py
 }
 
+@test "a program that runs itself again through /proc stays one program" {
+	wrap workload repeat 1 0 exec /proc/self/exe exit 0 >/dev/null
+	same "$(query 'SELECT Program, Program_Folder FROM exits' | uniq)" "workload $BUILD"
+}
+
 @test "a service that handles a probe's signal was stopped by the probe, whatever its code" {
 	printf '%s\n' 'until [ -s up ]; do sleep 0.02; done' 'pid=$(cat up); rm up; /bin/kill "$pid"; :' >probe.sh
 	echo 'import os, signal, sys

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	};
 
 	if (program_name_from(&program, &exec))
-		assert(*program.name && strchr("/", *program.folder));
+		assert(*program.name && strchr("/" FOLDER_OF_EXE, *program.folder));
 	if (service_of_cgroup(service, first))
 		assert(*service && *service_family(family, service));
 	free(first);

@@ -170,13 +170,22 @@ static const char *program_of(const struct naming *naming, uint64_t image)
 	return images_use(naming->images, image).program;
 }
 
+static const char *folder_of(struct naming *naming, struct image_cells own, const struct row *row)
+{
+	if (!own.folder || strcmp(own.folder, FOLDER_OF_EXE) != 0)
+		return own.folder;
+	return program_name_from_exe(&naming->of_exe, row->exe) && *naming->of_exe.folder
+		       ? naming->of_exe.folder
+		       : NULL;
+}
+
 void naming_fill_row(struct naming *naming, struct process *process)
 {
 	const struct image_cells own = find_image(naming, process);
 	struct row *row = &process->row;
 
 	row->program = own.program ?: row->comm;
-	row->program_folder = naming->with_folders ? own.folder : NULL;
+	row->program_folder = naming->with_folders ? folder_of(naming, own, row) : NULL;
 	row->forked_by = program_of(naming, process->birth_image);
 	if (known(row->earlier_peak_kb))
 		row->earlier_program = program_of(naming, process->earlier_image);

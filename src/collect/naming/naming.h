@@ -10,6 +10,7 @@ struct naming {
 	bool may_read_memory;
 	bool with_folders;
 	struct program_name program;
+	struct program_name of_exe;
 };
 
 /* Call after the back end has dropped its capabilities. */

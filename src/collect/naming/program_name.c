@@ -279,6 +279,17 @@ bool program_is_run_script(const struct exec_facts *exec)
 	       globs_match("runsv supervise s6-supervise ", exec->parent_comm);
 }
 
+/*
+ * What a script's path is relative to; or NULL. busybox's applets lie in no folder, and a daemon
+ * makes / its working directory only so as to keep no other in use.
+ */
+static const char *folder_for(const struct exec_facts *exec, const char *script, bool is_applet)
+{
+	bool in_root = exec->folder && strcmp(exec->folder, "/") == 0;
+
+	return !strchr(script, '/') && (is_applet || in_root) ? NULL : exec->folder;
+}
+
 bool program_name_from(struct program_name *program, const struct exec_facts *exec)
 {
 	bool by_descriptor = is_descriptor(exec->path), runs_a_program = true;
@@ -289,6 +300,8 @@ bool program_name_from(struct program_name *program, const struct exec_facts *ex
 		return true;
 	if (!path || !take_path(program, by_descriptor ? NULL : exec->folder, path, 1))
 		return false;
+	if (by_descriptor && !is_launcher(program->name))
+		stpcpy(program->folder, FOLDER_OF_EXE);
 	/* busybox's shell starts an applet as /proc/self/exe, with its name as the first word. */
 	if (by_descriptor && is_launcher(program->name) &&
 	    (script = arg_list_next(&(struct arg_list){ args.at, args.end })))
@@ -296,12 +309,14 @@ bool program_name_from(struct program_name *program, const struct exec_facts *ex
 	/* More than once for `ld.so /usr/bin/python3 app.py`. */
 	while (runs_a_program && (script = script_of_interpreter(program->name, &args))) {
 		runs_a_program = is_launcher(program->name);
-		/* busybox's applets lie in no folder. */
 		if (is_descriptor(script) ||
-		    !take_path(program,
-			       runs_a_program && !strchr(script, '/') ? NULL : exec->folder, script,
-			       1))
+		    !take_path(program, folder_for(exec, script, runs_a_program), script, 1))
 			break;
 	}
 	return true;
+}
+
+bool program_name_from_exe(struct program_name *program, const char *exe)
+{
+	return exe && take_path(program, NULL, exe, 1);
 }

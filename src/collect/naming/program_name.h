@@ -27,6 +27,9 @@ struct exec_facts {
 	const char *parent_comm;
 };
 
+/* In place of the folder of a program that was run through a descriptor, or /proc/self/exe. */
+#define FOLDER_OF_EXE "?"
+
 struct program_name {
 	char name[PROGRAM_BYTES];
 	char folder[FOLDER_BYTES]; /* empty if it is unknown, or one of the system's bin folders */
@@ -34,6 +37,9 @@ struct program_name {
 
 /* Returns false if `exec` holds no name. */
 bool program_name_from(struct program_name *program, const struct exec_facts *exec);
+
+/* `exe` is the Exe cell, or NULL. */
+bool program_name_from_exe(struct program_name *program, const char *exe);
 
 /* Whether this is the ./run of runit, s6 or daemontools, which is named after its folder. */
 bool program_is_run_script(const struct exec_facts *exec);
