@@ -264,12 +264,12 @@ struct stderr_record {
 	__u32 victim_pid; /* not 0 if these are the words of the parent that killed it, which knows
 			     it by this PID */
 	__u32 mark_count;
-	__u64 total;	   /* bytes written since its exec */
-	__u64 burst_start; /* bytes written before the latest burst of writes */
-	__u64 long_start;  /* bytes written before it got a long_stderr_record's ring */
+	__u64 total;		     /* bytes written since its exec */
+	__u64 burst_start;	     /* bytes written before the latest burst of writes */
+	__u64 long_start;	     /* bytes written before it got a long_stderr_record's ring */
+	char tail[STDERR_BYTES];     /* a ring: byte N is at N % STDERR_BYTES */
+	char head[BURST_HEAD_BYTES]; /* the beginning of that burst */
 	struct write_mark marks[WRITE_MARKS]; /* a ring */
-	char tail[STDERR_BYTES];	      /* a ring: byte N is at N % STDERR_BYTES */
-	char head[BURST_HEAD_BYTES];	      /* the beginning of that burst */
 };
 
 /* In place of a stderr_record, after a burst that was longer than `head`. Only its size tells. */

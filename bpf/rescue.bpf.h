@@ -8,7 +8,7 @@
 #include "describe.bpf.h"
 #include "procs.bpf.h"
 
-#define RESCUE_SLOTS 128
+#define RESCUE_SLOTS 32
 
 /* Indexed by the low bits of the PID. Only the ID, the flags and the memory are filled in. */
 struct {

@@ -17,7 +17,7 @@ struct writer {
 	__u32 ticket; /* the long_bursts entry is its own while that has the same; 0 for none */
 	struct stderr_record record;
 	/* Never written. The verifier cannot tell that a copy's offset and length fit together. */
-	char slack[STDERR_BYTES - BURST_HEAD_BYTES];
+	char slack[STDERR_BYTES - BURST_HEAD_BYTES - WRITE_MARKS * sizeof(struct write_mark)];
 };
 
 /* The key is a process_id with the stream in `pad`. The longest silent make room. */

@@ -145,7 +145,7 @@ static void size_maps(struct recorder_bpf *skeleton, const struct backend_config
 	resize_map(skeleton->maps.earlier_signals, shares, config->exits);
 	resize_map(skeleton->maps.faults, shares, config->exits);
 	resize_map(skeleton->maps.writers, shares, config->options->last_words);
-	resize_map(skeleton->maps.long_bursts, shares, config->options->last_words);
+	resize_map(skeleton->maps.long_bursts, shares, config->options->last_words && shares > 1);
 	resize_map(skeleton->maps.stack_ring,
 		   MAX(shares, SHARES * MIN_STACK_RING_BYTES / STACK_RING_BYTES), config->stacks);
 	bpf_map__set_max_entries(skeleton->maps.stack_buffers,
