@@ -233,8 +233,7 @@ void estimated_json(struct json *json, const struct estimated *estimated)
 	json_close(json, ']');
 }
 
-/* Whether all that a loop or a failure has to show is an exit code. */
-static bool is_unexplained(const struct finding *finding)
+bool finding_is_unexplained(const struct finding *finding)
 {
 	size_t count;
 	const struct crash_site *sites = finding_sites(finding, &count);
@@ -262,7 +261,7 @@ struct phrase fmt_hints(const struct findings *findings)
 	bool unexplained = false;
 
 	for_each_finding (finding, findings, BIT(FINDING_LOOP) | BIT(FINDING_FAILURE))
-		unexplained |= !finding->unlisted && is_unexplained(finding);
+		unexplained |= !finding->unlisted && finding_is_unexplained(finding);
 	if (unexplained)
 		phrase_add(&phrase, "%s\n", advice_on_words(coverage_any(coverage)));
 	if (coverage->missing_stacks)

@@ -38,6 +38,9 @@ void fmt_sites(struct site_lines *lines, const struct coverage *coverage,
 struct phrase fmt_estimated(const struct estimated *estimated);
 void estimated_json(struct json *json, const struct estimated *estimated);
 
+/* Whether all that a loop or a failure has to show is an exit code. */
+bool finding_is_unexplained(const struct finding *finding);
+
 /* Sentences on what the findings lack and which option would help, each with its newline. */
 struct phrase fmt_hints(const struct findings *findings);
 

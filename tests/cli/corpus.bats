@@ -86,6 +86,8 @@ says() {
 		EOF
 	)"
 	same "$(restarters guest-systemd)" systemd
+	# systemd itself has logged why it could not run this one.
+	holds "$(report guest-systemd --top 9)" 'journalctl -n 30 --until @* -u missing.service'
 }
 
 @test "a build with one CPU is CPU-bound, and the compiler waits" {

@@ -158,3 +158,10 @@ crashes() {
 	run -1 gossip-bpf report a.csv --html c.csv
 	same "$(cat target) $(stat -c %u:%a target) $(find . -name missing)" 'precious 0:644 '
 }
+
+@test "a quiet recording is not told to use the back end that it used" {
+	for option in -q --csv-only; do
+		gossip-bpf -q --backend bpf "$option" -n 1 -p $$ -o "quiet$option.csv"
+		lacks "$(gossip-bpf report "quiet$option.csv")" --backend
+	done
+}

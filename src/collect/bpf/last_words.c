@@ -133,7 +133,7 @@ static void append_telling_lines(struct buffer *out, const char *text, enum line
 /* Fills `out` up to STDERR_BYTES with the end of `text`. */
 static void fill_with_end(struct buffer *out, const struct buffer *text)
 {
-	size_t bytes = MIN(text->length, STDERR_BYTES - out->length);
+	size_t bytes = MIN(text->length, STDERR_BYTES - MIN(out->length, STDERR_BYTES));
 
 	buffer_append(out, text->data + text->length - bytes, bytes);
 }
@@ -148,7 +148,7 @@ static void append_ends(struct buffer *out, struct buffer *text, const char *hea
 	const struct message whole = message_of(buffer_string(text));
 	struct message kept;
 
-	if (burst_bytes > STDERR_BYTES && text->length > STDERR_BYTES) {
+	if (burst_bytes > STDERR_BYTES) {
 		buffer_append(out, head, BURST_HEAD_BYTES);
 		mark_zeroes(out);
 		buffer_puts(out, MIDDLE_GAP);
@@ -180,7 +180,9 @@ static void append_stderr(struct buffer *out, const struct words_cell *words,
 
 	append_telling_lines(&text, buffer_string(&older), RANK_GIVING_UP);
 	buffer_puts(&text, buffer_string(&newer));
-	if (words->whole)
+	if (words->whole && text.length <= STDERR_BYTES)
+		buffer_puts(out, buffer_string(&text));
+	else if (words->whole)
 		append_ends(out, &text, record->head,
 			    record->burst_start >= recent ? record->total - record->burst_start
 							  : 0);
@@ -253,6 +255,7 @@ void last_words_add(struct words_cell *words, const struct stderr_record *record
 		append_stderr(&cell, words, &writes);
 	else
 		append_with_complaints(&cell, words, &writes);
+	cell.length = MIN(cell.length, STDERR_BYTES);
 	free(words->text);
 	words->text = cell.length ? xstrdup(buffer_string(&cell)) : NULL;
 	buffer_free(&cell);

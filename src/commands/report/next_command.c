@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "commands/report/next_command.h"
 
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "base/globs.h"
+#include "text/crash_sites.h"
 #include "text/findings.h"
 #include "text/moments.h"
 #include "text/shell.h"
@@ -30,6 +35,27 @@ static char *command_for_program(const struct report *report, const struct ident
 	return buffer_string(&command);
 }
 
+/* Where the recording has no last words, the service's own log may. NULL if it has none. */
+static char *command_for_log(const struct report *report, const struct finding *finding)
+{
+	const char *service = finding->identity.service ?: "";
+	int64_t until_us = wall_clock_us(&report->feed.source->clock,
+					 finding_span(&report->findings, finding).to_us);
+	struct buffer command = { 0 };
+
+	if (!finding_is_unexplained(finding))
+		return NULL;
+	if (globs_match("docker:[0-9a-f]* podman:[0-9a-f]* ", service)) {
+		buffer_printf(&command, "%.*s logs --tail 30", (int)strcspn(service, ":"), service);
+		shell_add_word(&command, strchr(service, ':') + 1);
+	} else if (fnmatch("*.service", service, FNM_PATHNAME) == 0) {
+		buffer_printf(&command, "journalctl -n 30 --until @%" PRId64 " -u",
+			      until_us / US_PER_S + 2);
+		shell_add_word(&command, service);
+	}
+	return command.length ? buffer_string(&command) : NULL;
+}
+
 static char *command_for_time(const struct report *report, int64_t time_us)
 {
 	return command_for_moment(report->config.paths, report->config.path_count,
@@ -47,8 +73,12 @@ char *next_command(const struct report *report, const struct finding *finding)
 	case FINDING_DOWNTIME:
 		return finding->hole->abrupt ? command_for_time(report, span.from_us) : NULL;
 	case FINDING_LOOP:
-		return command_for_program(report, identity, "ps", " --failed --long --top 10");
+		return command_for_log(report, finding)
+			       ?: command_for_program(report, identity, "ps",
+						      " --failed --long --top 10");
 	case FINDING_FAILURE:
+		return command_for_log(report, finding)
+			       ?: command_for_program(report, identity, "ps", " --failed --long");
 	case FINDING_CRASH:
 		return command_for_program(report, identity, "ps", " --failed --long");
 	case FINDING_TIMED_OUT:
