@@ -5,6 +5,7 @@
 
 #include "collect/taskstats/netlink.h"
 #include "collect/taskstats/relatives.h"
+#include "collect/taskstats/socket.h"
 #include "unit.h"
 
 #define PID 100
@@ -164,6 +165,15 @@ TEST(no_attribute_reaches_past_its_message)
 	}
 }
 
+TEST(an_exit_that_is_read_at_once_keeps_the_time_of_reading)
+{
+	for (int64_t start_ms = 0; start_ms < 1000; start_ms += 37)
+		assert_int_equal(taskstats_overdue_ns(7, 900000,
+						      7 * NS_PER_S + (start_ms + 900) * NS_PER_MS),
+				 0);
+	assert_int_equal(taskstats_overdue_ns(7, 900000, 20 * NS_PER_S), 11 * NS_PER_S);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -172,6 +182,7 @@ int main(void)
 		CASE(a_pid_that_is_reused_before_the_sample_is_two_processes),
 		CASE(a_child_is_watched_once_its_dead_parents_lead_to_a_live_one),
 		CASE(an_exit_keeps_the_start_of_its_live_rows_but_not_a_zombies),
+		CASE(an_exit_that_is_read_at_once_keeps_the_time_of_reading),
 		CASE(no_attribute_reaches_past_its_message),
 	};
 

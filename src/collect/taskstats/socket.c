@@ -172,17 +172,21 @@ void taskstats_close(struct taskstats_socket *socket)
 	thread_owners_close(socket->owners);
 }
 
-/*
- * A message has no time but the second in which it was made. So the time of reading stands for it,
- * unless that second is long past, as after a stop of the recorder. Kernels differ in how they
- * round ac_btime64, so the message may be of the second after.
- */
+/* The start and the age are both rounded down, so their sum can be almost two seconds short. */
+int64_t taskstats_overdue_ns(int64_t start_s, int64_t age_us, int64_t now_ns)
+{
+	return MAX(now_ns - (start_s + age_us / US_PER_S + 2) * NS_PER_S, 0);
+}
+
+/* The time of reading stands for the exit's, unless it is too late, as after a stop of the
+ * recorder. */
 static int64_t sent_ns(const struct taskstats_socket *socket, const struct taskstats *stats)
 {
-	int64_t second = (int64_t)(stats->ac_btime64 + stats->ac_etime / US_PER_S);
-	int64_t late_ns = clock_ns(CLOCK_REALTIME_COARSE) - (second + 2) * NS_PER_S;
+	int64_t overdue_ns =
+		taskstats_overdue_ns((int64_t)stats->ac_btime64, (int64_t)stats->ac_etime,
+				     clock_ns(CLOCK_REALTIME_COARSE));
 
-	return MAX(boot_ns() - MAX(late_ns, 0), socket->empty_ns);
+	return MAX(boot_ns() - overdue_ns, socket->empty_ns);
 }
 
 static struct task_usage usage_of(const struct taskstats_socket *socket,

@@ -21,5 +21,11 @@ void taskstats_close(struct taskstats_socket *socket);
 /* Call when `fd` or `owners->fd` is readable. Returns false if no message waits. */
 bool taskstats_read(struct taskstats_socket *socket, struct task_exit *thread);
 
+/*
+ * A message has no time but a thread's start, in whole seconds of Unix time, and its age. Returns
+ * how long before `now_ns` the thread must have ended at the latest; or 0.
+ */
+int64_t taskstats_overdue_ns(int64_t start_s, int64_t age_us, int64_t now_ns);
+
 /* Messages that the kernel had no room for: one for each thread, of any process. */
 int64_t taskstats_dropped(const struct taskstats_socket *socket);
