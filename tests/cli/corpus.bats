@@ -147,7 +147,7 @@ says() {
 }
 
 @test "a hang that a watchdog ends" {
-	says hangs 'SIGKILL from sh*in *pause < hang (crasher.c:'
+	says hangs 'SIGKILL from restart*in *pause < hang (crasher.c:'
 }
 
 @test "the JVMs and Node, which handle faults of their own, have no crash but that one" {

@@ -330,6 +330,15 @@ static void stop_workers_in_pairs(enum socket_use socket)
 	}
 }
 
+TEST(workers_that_fail_side_by_side_are_each_replaced)
+{
+	for (int i = 0; i < 8; i++) {
+		now_us -= i % 4 ? US_PER_S : 0;
+		add(next_worker(1, SOCKET_LISTENING));
+	}
+	assert_found("server: 8 runs in 2.0 s, exit code 1, restarted by server (7)");
+}
+
 TEST(workers_that_are_retired_or_dismissed_are_none_unless_they_had_clients)
 {
 	for (int i = 0; i < 9; i++)
@@ -487,6 +496,7 @@ int main(void)
 		FIXTURE_CASE(healthy_runs_with_other_arguments_hide_no_loop),
 		FIXTURE_CASE(a_new_container_instance_or_folder_for_each_run_is_one_loop),
 		FIXTURE_CASE(a_worker_can_fail_but_a_child_for_one_client_cannot),
+		FIXTURE_CASE(workers_that_fail_side_by_side_are_each_replaced),
 		FIXTURE_CASE(
 			workers_that_are_retired_or_dismissed_are_none_unless_they_had_clients),
 		FIXTURE_CASE(a_service_that_handles_each_new_probe_s_signal_is_stopped_by_it),

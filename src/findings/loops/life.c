@@ -66,7 +66,8 @@ static bool is_under_test(const struct row *row)
 
 static bool is_for_one_client(const struct life *life, const struct row *row)
 {
-	if (!exit_is_of_worker(row))
+	/* A manager has clients too, but forks for none of them. */
+	if (!life->is_worker || life->managed)
 		return false;
 	if (known(row->socket))
 		return row->socket == SOCKET_INHERITED;
@@ -160,6 +161,7 @@ struct life life_from_row(const struct row *row)
 {
 	struct life life = {
 		.orphan = row_is_orphan(row),
+		.is_worker = exit_is_of_worker(row),
 		.starter = known(row->first_ppid) ? row->first_ppid : row->ppid,
 		.killer = row->killer_pid,
 		.watchdog = watchdog_of(row),

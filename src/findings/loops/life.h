@@ -22,6 +22,7 @@ struct life {
 	enum life_kind kind;
 	bool managed; /* its parent is a service manager, and started it */
 	bool orphan;
+	bool is_worker;
 	bool idle_worker; /* its parent stopped it while it had no client */
 	bool sole_job; /* its parent has run little else since the previous life; the caller sets it
 			*/

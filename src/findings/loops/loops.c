@@ -18,7 +18,7 @@ struct good_series {
 struct tracked_series {
 	UT_hash_handle hh;
 	struct series series;
-	const char *parent_comm; /* in `key` */
+	char *parent_comm; /* of its first life that may be bad; empty if unknown */
 	int64_t boot;
 	bool wanted;
 	int64_t lives_counted; /* the sum of what loops_add() has returned */
@@ -38,7 +38,6 @@ struct loops {
 
 	int64_t boot;
 	struct buffer key; /* of the row at hand */
-	size_t parent_comm_at;
 	int64_t dropped;
 	int64_t forgotten;
 };
@@ -51,6 +50,7 @@ struct loops *loops_new(void)
 static void tracked_free(struct tracked_series *tracked)
 {
 	series_release(&tracked->series);
+	free(tracked->parent_comm);
 	free(tracked);
 }
 
@@ -107,9 +107,14 @@ static void make_key(struct loops *loops, const struct row *row)
 	const struct identity identity = identity_of(row);
 
 	identity_begin_family_key(&loops->key, &identity);
-	key_add(&loops->key, row->parent_program);
-	loops->parent_comm_at = loops->key.length;
-	key_add(&loops->key, row->parent_comm);
+	/* It is chance whether a daemon dies before or after the process that forked it has left.
+	 */
+	if (row->execs == 0 && row->forked_by) {
+		key_add(&loops->key, row->forked_by);
+	} else {
+		key_add(&loops->key, row->parent_program);
+		key_add(&loops->key, row->parent_comm);
+	}
 	if (loops->boot)
 		buffer_append(&loops->key, &loops->boot, sizeof(loops->boot));
 }
@@ -144,7 +149,7 @@ static struct tracked_series *start_tracking(struct loops *loops, const struct r
 	if (HASH_COUNT(loops->tracked) == MAX_SERIES)
 		evict_series(loops);
 	HASH_ADD_NEW(loops->tracked, tracked, &loops->key);
-	tracked->parent_comm = tracked->key + loops->parent_comm_at;
+	tracked->parent_comm = xstrdup(row->parent_comm ?: "");
 	tracked->boot = loops->boot;
 	series_init(&tracked->series, row, good ? &good->tally : &(struct tally){ 0 });
 	if (good) {

@@ -79,7 +79,7 @@ void parents_add(struct parents *parents, const struct row *row, const struct li
 			    .status = life->killer == row->ppid ? UNKNOWN : shell_status(row),
 			    .time_us = row->time_us,
 			    .is_answer = life->kind == LIFE_ANSWER || life->kind == LIFE_DOUBTFUL,
-			    .of_worker = life->kind == LIFE_BAD && exit_is_of_worker(row),
+			    .of_worker = life->kind == LIFE_BAD && life->is_worker,
 			    .series = series,
 		    });
 }

@@ -172,7 +172,11 @@ static void add_bad(struct history *history, const struct life *life)
 	streak_append(current, &history->clean);
 	streak_clear(&history->clean);
 	streak_add(current, life, true);
-	if (!history->restarts || life->start_us >= history->restart_death_us) {
+	if (!history->restarts)
+		history->first_death_us = life->death_us;
+	/* Workers run side by side, and each new one replaces one that has died. */
+	if (!history->restarts || life->start_us >= (life->is_worker ? history->first_death_us
+								     : history->restart_death_us)) {
 		history->restarts++;
 		history->restart_death_us = life->death_us;
 	}

@@ -61,6 +61,7 @@ struct history {
 	bool looping;	       /* `current` is a loop. It stays one, whatever follows. */
 	int64_t restarts;      /* bad lives in `current` that began after the previous one died */
 	int64_t restart_death_us;
+	int64_t first_death_us; /* in `current` */
 
 	struct life *last_stopped; /* the latest that was stopped or doubtful; or NULL */
 	bool held;	/* `last_stopped` is not counted yet: the next life tells if it was bad */
