@@ -34,6 +34,11 @@ json() {
 	same "$(query 'SELECT Program, Program_Folder FROM exits' | uniq)" "workload $BUILD"
 }
 
+@test "a program that is caught in its exec has no namesake" {
+	gossip-bpf -qx --backend bpf -i 0.01 -- sh -c 'for _ in $(seq 2000); do workload exit 0; done' 2>log
+	same "$(json '.groups[].name | select(endswith("workload"))')" workload
+}
+
 @test "a service that handles a probe's signal was stopped by the probe, whatever its code" {
 	printf '%s\n' 'until [ -s up ]; do sleep 0.02; done' 'pid=$(cat up); rm up; /bin/kill "$pid"; :' >probe.sh
 	echo 'import os, signal, sys

@@ -148,6 +148,24 @@ static bool read_name(struct naming *naming, const struct process *process)
 	return program_name_from(&naming->program, &exec) || name_after_comm(&naming->program, row);
 }
 
+/*
+ * For a process that is caught in an exec, or whose exec was dropped. Its bare Comm would count as
+ * another program of that name, without a folder.
+ */
+static struct image_cells name_after_exe(struct naming *naming, const struct row *row)
+{
+	struct image_cells cells = { .args_id = UNKNOWN };
+	char exe[NAME_MAX + 1];
+
+	if (!copy_exe_name(exe, row->exe) ||
+	    (row->kind == ROW_EXIT && !is_named_after(row->comm, exe)))
+		return cells;
+	stpcpy(naming->program.name, exe);
+	cells.program = naming->program.name;
+	cells.folder = FOLDER_OF_EXE;
+	return cells;
+}
+
 static struct image_cells find_image(struct naming *naming, const struct process *process)
 {
 	struct image_cells cells = { .args_id = UNKNOWN };
@@ -155,8 +173,10 @@ static struct image_cells find_image(struct naming *naming, const struct process
 	if (process->kthread || process->renamed)
 		return cells;
 	cells = images_use(naming->images, process->image);
-	if (cells.program || process->row.kind == ROW_EXIT || !read_name(naming, process))
+	if (cells.program)
 		return cells;
+	if (process->row.kind == ROW_EXIT || !read_name(naming, process))
+		return process->exec_unseen ? cells : name_after_exe(naming, &process->row);
 	if (process->image)
 		return images_add(naming->images, process->image, &naming->program,
 				  (struct arg_list){ 0 });
