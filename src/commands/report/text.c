@@ -11,6 +11,7 @@
 #include "text/table.h"
 
 #define DEFAULT_PROGRAMS 8
+#define PROGRAMS_WHEN_CROWDED 5 /* under so many findings that the screen is full */
 #define DEFAULT_FINDINGS 5
 #define LARGEST_PROGRAMS 3
 #define FULL_TABLE_WIDTH 112
@@ -106,7 +107,9 @@ static bool has_column(const struct report *report, enum measure_id id)
 /* Prints the busiest programs; without --top also the largest, which are often idle. */
 static void print_programs(const struct report *report, int64_t top, FILE *out)
 {
-	int64_t busiest = known(top) ? top : DEFAULT_PROGRAMS, shown = 0;
+	bool crowded = report->findings.count >= DEFAULT_FINDINGS;
+	int64_t usual = crowded ? PROGRAMS_WHEN_CROWDED : DEFAULT_PROGRAMS;
+	int64_t busiest = known(top) ? top : usual, shown = 0;
 	int64_t large = large_kb(report), room = known(top) ? 0 : LARGEST_PROGRAMS;
 	struct table table = { 0 };
 
