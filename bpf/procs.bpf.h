@@ -278,12 +278,12 @@ static __always_inline struct proc proc_of_child(struct task_struct *child,
 	};
 }
 
-/* Fails if the table is full, and harmlessly if another CPU came first. */
-static __always_inline bool add_proc(struct task_struct *task, const struct proc *proc)
+/* Fails if the table is full; and with BPF_NOEXIST, harmlessly, if another CPU came first. */
+static __always_inline bool add_proc(struct task_struct *task, const struct proc *proc, __u64 flag)
 {
 	struct process_id id = id_of(task);
 
-	if (!bpf_map_update_elem(&procs, &id, proc, BPF_NOEXIST))
+	if (!bpf_map_update_elem(&procs, &id, proc, flag))
 		return true;
 	if (settings.follow && !find_proc(task)) {
 		__u64 *word;
@@ -300,17 +300,20 @@ static __always_inline bool add_older_proc(struct task_struct *task)
 {
 	const struct proc proc = proc_of_older(task);
 
-	return add_proc(task, &proc);
+	return add_proc(task, &proc, BPF_NOEXIST);
 }
 
-/* At a fork. Uses young_procs only after table_seeded, so the listing cannot add the child too. */
+/*
+ * At a fork. A listing can meet the child just before this, and add it to `procs` as if it were
+ * older than the run. So that entry is replaced, and young_procs is used only after table_seeded.
+ */
 static __always_inline void add_child(struct task_struct *child, const struct proc *proc)
 {
 	struct process_id id = id_of(child);
 	struct young_proc *place = table_seeded ? place_of(&id) : NULL;
 
 	if (!place || __sync_val_compare_and_swap(&place->id.tgid, 0, id.tgid)) {
-		add_proc(child, proc);
+		add_proc(child, proc, BPF_ANY);
 		return;
 	}
 	place->proc = *proc;

@@ -39,8 +39,10 @@ static __always_inline int handle_exec(const __u64 *args, __u32 hook)
 
 	forget_fault(task);
 	if (!proc && is_wanted(task, task->real_parent)) {
-		add_proc(task, &(struct proc){ .birth_exec_id = task->parent_exec_id,
-					       .known_maxrss = ANY_MAXRSS });
+		add_proc(task,
+			 &(struct proc){ .birth_exec_id = task->parent_exec_id,
+					 .known_maxrss = ANY_MAXRSS },
+			 BPF_NOEXIST);
 		proc = find_proc(task);
 	}
 	if (proc)

@@ -107,10 +107,9 @@ static void make_key(struct loops *loops, const struct row *row)
 	const struct identity identity = identity_of(row);
 
 	identity_begin_family_key(&loops->key, &identity);
-	/* It is chance whether a daemon dies before or after the process that forked it has left.
-	 */
-	if (row->execs == 0 && row->forked_by) {
-		key_add(&loops->key, row->forked_by);
+	/* A daemon may die before or after the process that forked it has left. */
+	if (row->execs == 0) {
+		key_add(&loops->key, row->forked_by ?: row->parent_program ?: row->parent_comm);
 	} else {
 		key_add(&loops->key, row->parent_program);
 		key_add(&loops->key, row->parent_comm);
