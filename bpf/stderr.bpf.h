@@ -133,7 +133,7 @@ __noinline int send_stream(__u32 stream, __u32 of_parent)
 	__u64 flags;
 
 	if (!writer || writer->latest_ns < listening_since_ns)
-		return writer != NULL;
+		return writer || of_parent;
 	flags = flags_to_send(DETAIL_RESERVE_BYTES, false);
 	if (!flags)
 		return false;
@@ -155,13 +155,15 @@ __noinline int send_stream(__u32 stream, __u32 of_parent)
 /* After the exit event of a process that failed. A parent that killed it may have said why. */
 static __always_inline void send_words(const struct proc *proc, const struct scratch *exit)
 {
-	if ((proc->streams_written & 1 << STREAM_STDERR) && !send_stream(STREAM_STDERR, false))
-		__sync_fetch_and_add(&losses.last_words, 1);
-	if (proc->streams_written & 1 << STREAM_ELSEWHERE)
-		send_stream(STREAM_ELSEWHERE, false);
-	if (!exit || !exit->record.ppid ||
-	    exit->record.exit_event.fatal_signal.sender_pid != exit->record.ppid)
-		return;
+	bool by_parent = exit && exit->record.ppid &&
+			 exit->record.exit_event.fatal_signal.sender_pid == exit->record.ppid;
+	bool sent = true;
+
 	for (__u32 stream = 0; stream < STREAMS; stream++)
-		send_stream(stream, true);
+		if (proc->streams_written & 1 << stream)
+			sent &= send_stream(stream, false);
+	for (__u32 stream = 0; by_parent && stream < STREAMS; stream++)
+		sent &= send_stream(stream, true);
+	if (!sent)
+		__sync_fetch_and_add(&losses.last_words, 1);
 }

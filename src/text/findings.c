@@ -34,6 +34,15 @@ const struct finding *findings_next(const struct findings *findings, enum findin
 	return previous;
 }
 
+size_t findings_listed(const struct findings *findings)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < findings->count; i++)
+		count += !findings->at[i].unlisted;
+	return count;
+}
+
 bool findings_any_listed(const struct findings *findings)
 {
 	for (size_t i = 0; i < findings->count; i++)

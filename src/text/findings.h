@@ -18,6 +18,8 @@ struct finding_text fmt_finding(const struct coverage *coverage, const struct fi
 const struct finding *findings_next(const struct findings *findings, enum finding_kind kind,
 				    const struct finding *previous);
 
+size_t findings_listed(const struct findings *findings);
+
 /* Whether any finding is listed. Downtime and what lies outside the recording do not count. */
 bool findings_any_listed(const struct findings *findings);
 

@@ -107,7 +107,7 @@ static bool has_column(const struct report *report, enum measure_id id)
 /* Prints the busiest programs; without --top also the largest, which are often idle. */
 static void print_programs(const struct report *report, int64_t top, FILE *out)
 {
-	bool crowded = report->findings.count >= DEFAULT_FINDINGS;
+	bool crowded = findings_listed(&report->findings) >= DEFAULT_FINDINGS;
 	int64_t usual = crowded ? PROGRAMS_WHEN_CROWDED : DEFAULT_PROGRAMS;
 	int64_t busiest = known(top) ? top : usual, shown = 0;
 	int64_t large = large_kb(report), room = known(top) ? 0 : LARGEST_PROGRAMS;

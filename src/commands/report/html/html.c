@@ -123,8 +123,7 @@ static void write_in_one_line(const struct report *report, const struct finding 
 {
 	open_finding(report, kind_of(finding), finding_span(&report->findings, finding),
 		     finding->kind == FINDING_DOWNTIME ? NULL : &finding->identity, out);
-	element(out, "p",
-		page_name(fmt_finding(report_coverage(report), finding).headline.text).text);
+	element(out, "p", page_name(fmt_in_one_line(report_coverage(report), finding).text).text);
 	fputs("</div>\n", out);
 }
 
