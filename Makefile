@@ -20,11 +20,11 @@ C_FLAGS := -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -pthread \
 	-Isrc -Ibpf -isystem $(BUILD)/generated
 BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Ivmlinux \
 	-Wall -Wextra -Wshadow -Wno-unused-parameter $(if $(WERROR),-Werror)
-LIBS := $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(if $(MINIMAL),,libdw) libbpf zlib) -lm
+LIBS := $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(if $(MINIMAL),,libdw libzstd) libbpf zlib) -lm
 LINK_FLAGS := -pthread $(if $(STATIC),-static)
 SOURCES := $(wildcard src/*.c src/*/*.c src/*/*/*.c src/*/*/*/*.c)
 
-# Only the stack helper uses libdw and libiberty.
+# Only the stack helper uses libdw, libiberty and libzstd.
 ifdef MINIMAL
 C_FLAGS += -DMINIMAL
 SOURCES := $(filter-out src/stacks/helper/%,$(SOURCES))
@@ -41,7 +41,7 @@ Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-7s %s\n' $(1) $@)
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-SKELETON := $(BUILD)/generated/recorder.skel.h
+SKELETONS := $(patsubst bpf/%.bpf.c,$(BUILD)/generated/%.skel.h,$(wildcard bpf/*.bpf.c))
 PAGE := src/commands/report/html
 
 .PHONY: all clean static-x86_64 static-aarch64 FORCE
@@ -57,23 +57,23 @@ $(BUILD)/flags: FORCE
 	@mkdir -p $(@D)
 	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" >$@
 
-$(BUILD)/bpf/recorder.bpf.o: bpf/recorder.bpf.c $(BUILD)/flags
+$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c $(BUILD)/flags
 	$(call say,BPF)
 	@mkdir -p $(@D)
 	$(Q)$(CLANG) $(BPF_FLAGS) -fdebug-prefix-map=$(CURDIR)=. -MMD -MP -c $< -o $@
 
 # Linking drops the DWARF and keeps the BTF.
-$(SKELETON): $(BUILD)/bpf/recorder.bpf.o
+$(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.bpf.o
 	$(call say,SKEL)
 	@mkdir -p $(@D)
-	$(Q)$(BPFTOOL) gen object $(@D)/recorder.o $<
-	$(Q){ echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $(@D)/recorder.o name recorder_bpf && \
+	$(Q)$(BPFTOOL) gen object $(@D)/$*.o $<
+	$(Q){ echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $(@D)/$*.o name $*_bpf && \
 		echo '// NOLINTEND'; } >$@
 
 # The objects of these sources, in each of the builds that the tests add.
 objects_of = $(foreach kind,/ /sanitized/ /fuzzed/,$(1:%.c=$(BUILD)$(kind)%.o))
 
-$(call objects_of,$(filter src/collect/bpf/%,$(SOURCES))): $(SKELETON)
+$(call objects_of,$(filter src/collect/bpf/% src/collect/threads/%,$(SOURCES))): $(SKELETONS)
 $(call objects_of,$(PAGE)/html.c): $(wildcard $(PAGE)/*.css $(PAGE)/*.js)
 
 $(BUILD)/%.o: %.c $(BUILD)/flags

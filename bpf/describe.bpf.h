@@ -8,7 +8,6 @@
 #include "namespace.bpf.h"
 
 #define MAX_PATH_STEPS 128
-#define NAME_BYTES (NAME_MAX + 1)
 #define PATH_TICKS 4
 #define FD_CHUNK_WORDS 16ULL
 

@@ -6,11 +6,11 @@
  */
 #pragma once
 
+#include "dying.bpf.h"
 #include "files.bpf.h"
 #include "rescue.bpf.h"
 #include "ring.bpf.h"
 #include "senders.bpf.h"
-#include "stacks.bpf.h"
 #include "stderr.bpf.h"
 #include "usage.bpf.h"
 
@@ -138,8 +138,10 @@ static __always_inline bool send_exit_event(struct task_struct *task, struct pro
 		describe_args(scratch, mm);
 	/* As late as can be, so that whatever died before a given moment is in the ring by then. */
 	scratch->record.exit_event.time_ns = bpf_ktime_get_boot_ns();
+	/* User space may hold a deleted executable open, which keeps its mount busy. */
 	return send_and_wake(scratch, scratch_bytes(scratch), EXIT_RESERVE_BYTES,
-			     may_start_listening(&scratch->record));
+			     may_start_listening(&scratch->record) ||
+				     (scratch->record.flags & RECORD_EXE_DELETED));
 }
 
 static __always_inline bool parent_ignores_sigchld(struct task_struct *parent)
@@ -282,9 +284,7 @@ static __always_inline void remove_proc(struct task_struct *leader)
 
 static __always_inline bool has_left_cpu(struct task_struct *task)
 {
-	if (BPF_CORE_READ(task, __state) != TASK_DEAD)
-		return false;
-	return !bpf_core_field_exists(task->on_cpu) || !BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+	return BPF_CORE_READ(task, __state) == TASK_DEAD && !is_on_cpu(task);
 }
 
 /*

@@ -98,7 +98,10 @@ __noinline __u64 hash_words(__u64 hash, __u64 from)
 
 static __always_inline __u64 hash_stack(__u64 sp)
 {
-	__u64 from = sp - (is_x86() && !is_32_bit_program() ? RED_ZONE_BYTES : 0), hash = 0;
+	__u64 from = sp - (is_x86() && !is_32_bit_program(bpf_get_current_task_btf())
+				   ? RED_ZONE_BYTES
+				   : 0),
+	      hash = 0;
 
 	for (__u64 at = 0; at < WATCHED_BYTES; at += 8 * SCAN_WORDS)
 		hash = hash_words(hash, from + at);
@@ -189,7 +192,7 @@ static __always_inline void remember_fault(const struct fatal_signal *fatal,
 	if (!fault)
 		return;
 	read_user_registers(&fault->ip, &fault->sp);
-	read_all_user_registers(fault->registers);
+	read_all_user_registers(fault->registers, bpf_get_current_task_btf());
 	fault->addr = fatal->fault_addr;
 	fault->flags = fatal->flags & (SIGNAL_HAS_IP | SIGNAL_HAS_ADDR | SIGNAL_OVERFLOW);
 	fault->signal = fatal->signal;

@@ -8,6 +8,8 @@
 #include <bpf/bpf_helpers.h>
 #include <stdbool.h>
 
+#define NAME_BYTES (NAME_MAX + 1)
+
 /*
  * A pointer whose type the verifier knows can simply be followed. One that has been a number takes
  * a helper call for each field, at several times the cost. `typed` is a constant.
@@ -81,7 +83,18 @@ static __always_inline bool counts_waiting(void)
 	return bpf_core_field_exists(struct task_struct, sched_info.run_delay);
 }
 
-/* bpf_find_vma() came in 5.17. */
+static __always_inline bool is_on_cpu(struct task_struct *task)
+{
+	return bpf_core_field_exists(task->on_cpu) && BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+}
+
+/* 6.1 brought the maple tree of mappings, and iterators over one process or one thread. */
+static __always_inline bool can_read_living_threads(void)
+{
+	return bpf_core_field_exists(struct mm_struct, mm_mt);
+}
+
+/* bpf_find_vma() came in 5.17, and so did bpf_loop(). */
 static __always_inline bool can_find_vma(void)
 {
 	return bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_find_vma);

@@ -2,14 +2,12 @@
 /* The live processes: an iterator that writes one record for each. */
 #pragma once
 
+#include "busy.bpf.h"
 #include "exits.bpf.h"
 #include "idle.bpf.h"
 #include "waits.bpf.h"
 
 #define MAX_EXITING_THREADS 16
-
-/* Set by user space for the last sample of a run. */
-bool last_listing;
 
 /*
  * The iterator visits every thread, but a process gets one record. That comes from its leader or,
@@ -92,6 +90,10 @@ int list_processes(struct bpf_iter__task *ctx)
 	signature = settings.signatures ? signature_of(task) : 0;
 	if (list_if_idle(seq, task, signature))
 		return 0;
+	/* A process that waits for a mutex must not count as idle, or its wait would not be timed.
+	 */
+	if (settings.activity && table_seeded && list_thread(seq, task))
+		signature = 0;
 	if (settings.activity)
 		list_if_zombie(seq, task);
 	if (settings.activity && is_blocked(task) && find_proc(task)) {

@@ -2,8 +2,7 @@
 /* What user space needs to find a mapped file again, once its process has gone. */
 #pragma once
 
-#include "describe.bpf.h"
-#include "stack_record.h"
+#include "registers.bpf.h"
 #include "vma.bpf.h"
 
 #define MAX_MAPPING_PATH_STEPS 32
@@ -51,15 +50,27 @@ static __always_inline void read_head(struct mapping *mapping)
 			return;
 }
 
+/* Clears what another process left in the buffer: a failed read fills with zeroes. */
+static __always_inline void clear_mapping(struct mapping *mapping)
+{
+	bpf_probe_read_kernel(mapping, sizeof(*mapping), NULL);
+}
+
+static __always_inline void read_mapping_path(struct mapping *mapping, struct dentry *dentry)
+{
+	__u64 step = (__u64)dentry;
+
+	for (int i = 0; i < MAX_MAPPING_PATH_STEPS && step; i++)
+		step = append_mapping_name(mapping, step);
+}
+
 static __always_inline void describe_mapping(struct mapping *mapping, __u64 address)
 {
 	struct vm_area_struct *vma = (void *)address;
 	struct file *file = BPF_CORE_READ(vma, vm_file);
 	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
-	__u64 step = (__u64)dentry;
 
-	/* Clears what another process left in the buffer: a failed read fills with zeroes. */
-	bpf_probe_read_kernel(mapping, sizeof(*mapping), NULL);
+	clear_mapping(mapping);
 	mapping->start = BPF_CORE_READ(vma, vm_start);
 	mapping->end = BPF_CORE_READ(vma, vm_end);
 	if (mapping->start == (__u64)BPF_CORE_READ(vma, vm_mm, context.vdso))
@@ -70,9 +81,10 @@ static __always_inline void describe_mapping(struct mapping *mapping, __u64 addr
 	read_file_id(&mapping->file, file);
 	if (!BPF_CORE_READ(dentry, d_hash.pprev))
 		mapping->flags = MAPPING_DELETED;
-	for (int i = 0; i < MAX_MAPPING_PATH_STEPS && step; i++)
-		step = append_mapping_name(mapping, step);
-	read_head(mapping);
+	read_mapping_path(mapping, dentry);
+	/* Reading another task's page could wait for a file system, with that task's lock held. */
+	if (!settings.reads_other_task)
+		read_head(mapping);
 }
 
 /*

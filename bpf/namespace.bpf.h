@@ -24,9 +24,10 @@ static struct {
 /* /proc is an outer PID namespace's, so it shows processes that these programs do not. */
 bool proc_is_outer;
 
-/* What the kernel was built to count. */
+/* What this kernel can do. */
 bool kernel_counts_io;
 bool kernel_counts_waiting;
+bool kernel_reads_living_threads;
 
 /* How far the recorder's CLOCK_BOOTTIME is ahead of the kernel's, in a time namespace. */
 __s64 boottime_offset_ns;
@@ -91,6 +92,22 @@ static __always_inline __u32 visible_pid(struct task_struct *task)
 	return recorder_ns.pid_level ? visible_tid(task->group_leader) : (__u32)task->tgid;
 }
 
+/* The TID that gettid() gives, and so the one that a log or a mutex would hold. */
+static __always_inline __u32 own_tid(struct task_struct *task)
+{
+	struct pid *pid = task->thread_pid;
+
+	return number_at(pid, pid->level).nr;
+}
+
+static __always_inline struct process_id id_of(struct task_struct *task)
+{
+	return (struct process_id){
+		.start_ns = task->group_leader->start_boottime,
+		.tgid = task->tgid,
+	};
+}
+
 /*
  * A CPU's copy of a per-CPU variable lies at the variable's address plus that CPU's offset. The
  * kernel's table of offsets, __per_cpu_offset, can be named only with CONFIG_KALLSYMS_ALL. So work
@@ -137,6 +154,7 @@ int find_recorder_ns(const __u64 *args)
 			BPF_CORE_READ(task, nsproxy, time_ns, offsets.boottime.tv_nsec);
 	kernel_counts_io = counts_io();
 	kernel_counts_waiting = counts_waiting();
+	kernel_reads_living_threads = can_read_living_threads();
 	if (rss_is_percpu())
 		find_cpu_offsets();
 	return 0;

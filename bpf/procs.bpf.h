@@ -21,6 +21,8 @@ struct proc {
 	__u8 streams_written; /* a bit for each enum stream */
 	__u8 is_helper;	      /* the recorder's child: its crash must not need a helper */
 	__u8 stack_taken;
+	__u8 waiters_taken; /* further stacks at its death; see dying.bpf.h */
+	__u8 runners_taken;
 	__u8 received_signal;  /* the one from outside that is likeliest to make it exit; or 0 */
 	__u8 born_with_client; /* see SOCKET_INHERITED */
 	__u32 told_ms;	       /* of the latest signal from anyone but its children; or 0 */
@@ -99,14 +101,6 @@ static __u32 command_tgid;
 __u64 procs_added;
 /* Set by user space once the processes older than the hooks have their entries. */
 bool table_seeded;
-
-static __always_inline struct process_id id_of(struct task_struct *task)
-{
-	return (struct process_id){
-		.start_ns = task->group_leader->start_boottime,
-		.tgid = task->tgid,
-	};
-}
 
 static __always_inline struct young_proc *place_of(const struct process_id *id)
 {

@@ -54,8 +54,9 @@ struct settings {
 	__u8 args;	   /* copy the arguments of exiting processes */
 	__u8 exits;	   /* the exit hooks are attached */
 	__u8 stacks;
-	__u8 last_words; /* enum last_words */
-	__u8 activity;	 /* count I/O, waiting, context switches, open files and zombies */
+	__u8 last_words;       /* enum last_words */
+	__u8 activity;	       /* count I/O, waiting, context switches, open files and zombies */
+	__u8 reads_other_task; /* stacks are of another task, and not of the current one */
 };
 
 /* Names one process whatever PIDs are reused, and survives an exec by any of its threads. */
@@ -145,6 +146,7 @@ enum record_kind {
 	RECORD_STDERR,
 	RECORD_ZOMBIE,
 	RECORD_IDLE_PROCESS,
+	RECORD_THREAD,
 };
 
 enum record_flag {
@@ -221,6 +223,29 @@ struct process_record {
 struct zombie_record {
 	__u32 kind;
 	__u32 ppid;
+};
+
+#define BUSY_PERCENT 5 /* of one CPU, since the previous listing */
+#define MIN_BUSY_NS 5000000
+#define DEADLOCK_NS 9900000000LL /* ten seconds, less the jitter of samples that are ten apart */
+#define RECHECK_NS 60000000000LL
+
+enum thread_news {
+	THREAD_BUSY = 1 << 0,
+	THREAD_STUCK = 1 << 1,	 /* it has waited for one mutex for long: look for a deadlock */
+	THREAD_UNWOKEN = 1 << 2, /* it has not run since that wait began */
+};
+
+/* In a listing, between the live records: a thread that is busy, or stuck at a mutex. */
+struct thread_record {
+	__u32 kind;
+	__u32 news; /* enum thread_news */
+	__u32 pid;
+	__u32 tid;
+	char name[COMM_BYTES];
+	__u64 cpu_ns; /* both since the previous listing */
+	__u64 wait_ns;
+	__u64 stuck_ns;
 };
 
 /* In a listing, in place of a process_record that is unchanged since the previous listing. */

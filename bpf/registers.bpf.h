@@ -9,6 +9,9 @@
 
 #define X86_WRITE 1
 #define X86_WRITEV 20
+#define X86_FUTEX 202
+#define ARM64_FUTEX 98
+#define ARM64_SVC 0xd4000001
 #define ARM64_WRITE 64
 #define ARM64_WRITEV 66
 
@@ -45,9 +48,24 @@ static __always_inline bool read_user_registers(__u64 *ip, __u64 *sp)
 	return false;
 }
 
-static __always_inline void read_all_user_registers(__u64 words[REGISTER_WORDS])
+static __always_inline void read_all_user_registers(__u64 words[REGISTER_WORDS],
+						    struct task_struct *task)
 {
-	bpf_probe_read_kernel(words, 8 * (is_x86() ? X86_WORDS : REGISTER_WORDS), user_registers());
+	bpf_probe_read_kernel(words, 8 * (is_x86() ? X86_WORDS : REGISTER_WORDS),
+			      (void *)bpf_task_pt_regs(task));
+}
+
+/* The register through which a thread finds its own variables. */
+static __always_inline __u64 thread_pointer(struct task_struct *task)
+{
+	struct task_struct___arm64 *arm64 = (void *)task;
+	struct task_struct___x86 *x86 = (void *)task;
+
+	if (is_x86())
+		return BPF_CORE_READ(x86, thread.fsbase);
+	return bpf_core_field_exists(arm64->thread.uw.tp_value)
+		       ? BPF_CORE_READ(arm64, thread.uw.tp_value)
+		       : 0;
 }
 
 static __always_inline __u64 instruction_pointer(const __u64 words[REGISTER_WORDS])
@@ -73,14 +91,55 @@ static __always_inline __u64 code_address(__u64 word)
 }
 
 /* Also true on any other architecture, whose registers are just as unknown. */
-static __always_inline bool is_32_bit_program(void)
+static __always_inline bool is_32_bit_program(struct task_struct *task)
 {
-	struct pt_regs___arm64 *arm64 = user_registers();
-	struct pt_regs___x86 *x86 = user_registers();
+	struct pt_regs___arm64 *arm64 = (void *)bpf_task_pt_regs(task);
+	struct pt_regs___x86 *x86 = (void *)arm64;
 
 	if (is_x86())
 		return (__u16)BPF_CORE_READ_BITFIELD_PROBED(x86, cs) == X86_USER32_CS;
 	return !bpf_core_field_exists(arm64->pc) || (BPF_CORE_READ(arm64, pstate) & PSR_MODE32_BIT);
+}
+
+/*
+ * Whether the current thread, which a signal is ending, was in a system call. arm64 has forgotten
+ * the call by then, and has moved back to its instruction if the call can be restarted.
+ */
+static __always_inline bool was_in_system_call(void)
+{
+	struct pt_regs___arm64 *arm64 = user_registers();
+	struct pt_regs___x86 *x86 = user_registers();
+	__u32 code[2] = {};
+
+	if (is_x86())
+		return (long)x86->orig_ax >= 0;
+	if (bpf_core_field_exists(arm64->pc))
+		bpf_probe_read_user(code, sizeof(code), (void *)(arm64->pc - sizeof(*code)));
+	return code[0] == ARM64_SVC || code[1] == ARM64_SVC;
+}
+
+struct futex_call {
+	__u64 address;
+	__u32 operation;
+	__u32 value;
+	__u64 timeout;
+};
+
+/* Of a task that is in a system call. Returns whether that is futex(). */
+static __always_inline bool read_futex_call(struct task_struct *task, struct futex_call *call)
+{
+	struct pt_regs___arm64 *arm64 = (void *)bpf_task_pt_regs(task);
+	struct pt_regs___x86 *x86 = (void *)arm64;
+
+	if (is_x86()) {
+		*call = (struct futex_call){ x86->di, x86->si, x86->dx, x86->r10 };
+		return x86->orig_ax == X86_FUTEX;
+	}
+	if (!bpf_core_field_exists(arm64->pc))
+		return false;
+	*call = (struct futex_call){ arm64->orig_x0, arm64->regs[1], arm64->regs[2],
+				     arm64->regs[3] };
+	return (__u32)arm64->regs[8] == ARM64_FUTEX;
 }
 
 struct write_call {

@@ -100,7 +100,7 @@ int on_syscall_exit(const __u64 *args)
 		return 0;
 	stream = stream_of(call.fd);
 	if (stream >= NO_STREAM || (stream == STREAM_ELSEWHERE && result >= BULK_BYTES) ||
-	    is_32_bit_program())
+	    is_32_bit_program(bpf_get_current_task_btf()))
 		return 0;
 	writer = begin_write(stream);
 	written = result > 0 ? result : MAX_RW_COUNT;
@@ -109,14 +109,6 @@ int on_syscall_exit(const __u64 *args)
 	for (__u64 i = 0; i < MAX_WRITE_PARTS && i < call.count && written; i++)
 		written = append_iovec(writer, call.address + 16 * i, written);
 	return 0;
-}
-
-/* The PID that getpid() gives, and so the one that a log would name. */
-static __always_inline __u32 own_pid(struct task_struct *task)
-{
-	struct pid *pid = task->group_leader->thread_pid;
-
-	return number_at(pid, pid->level).nr;
 }
 
 /*
@@ -147,7 +139,7 @@ __noinline int send_stream(__u32 stream, __u32 of_parent)
 	sent->record.kind = RECORD_STDERR;
 	sent->record.stream = stream;
 	sent->record.id = id_of(task);
-	sent->record.victim_pid = of_parent ? own_pid(task) : 0;
+	sent->record.victim_pid = of_parent ? own_tid(task->group_leader) : 0;
 	bpf_ringbuf_submit(sent, flags);
 	return true;
 }

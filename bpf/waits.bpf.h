@@ -3,6 +3,7 @@
 #pragma once
 
 #include "procs.bpf.h"
+#include "threads.bpf.h"
 
 #define MAX_KERNEL_FRAMES 16
 
@@ -32,7 +33,7 @@ int list_waits(struct bpf_iter__task *ctx)
 	if (!task || !task->__state || !(list_all_waits || is_blocked(task)) || !find_proc(task))
 		return 0;
 	BPF_SEQ_PRINTF(seq, "%u %u %u %lu", visible_pid(task), visible_tid(task), is_blocked(task),
-		       task->nvcsw + task->nivcsw);
+		       switches_of(task));
 	bpf_get_task_stack(task, frames, sizeof(frames), 0);
 	for (int i = 0; i < MAX_KERNEL_FRAMES && frames[i]; i++)
 		BPF_SEQ_PRINTF(seq, "\t%pB", frames[i]);

@@ -10,17 +10,19 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 .PHONY: test test-unit test-cli test-slow test-integration test-corpus test-vm test-programs
 .PHONY: test-full test-oom test-kernels store-corpus bench fuzz lint format
 
-test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload $(BUILD)/crasher $(BUILD)/synthetic \
-	$(BUILD)/generate
+test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload $(BUILD)/crasher $(BUILD)/patient \
+	$(BUILD)/synthetic $(BUILD)/generate
 
 $(BUILD)/synthetic: $(BUILD)/tests/synthetic/synthetic.o \
 		$(filter $(foreach dir,base input procfs model csv,$(BUILD)/src/$(dir)/%),$(OBJECTS))
 	$(call say,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LINK_FLAGS) $(LDFLAGS) $^ -lz -lm -o $@
 
-$(BUILD)/crasher: tests/crasher/crasher.c $(BUILD)/flags
+$(BUILD)/crasher: tests/crasher/crasher.c
+$(BUILD)/patient: tests/patient/patient.c
+$(BUILD)/crasher $(BUILD)/patient: $(BUILD)/flags
 	$(call say,CC)
-	$(Q)$(CC) $(C_FLAGS) $(WARNINGS) -O2 -g -fomit-frame-pointer $(LINK_FLAGS) $< -o $@
+	$(Q)$(CC) $(C_FLAGS) $(WARNINGS) -O2 -g -fomit-frame-pointer $(LINK_FLAGS) $(filter %.c,$^) -o $@
 
 $(BUILD)/workload: $(WORKLOAD_OBJECTS)
 	$(call say,LINK)
@@ -118,10 +120,10 @@ format:
 	$(Q)clang-format -i $(C_FILES)
 
 # The kernel module compiles only in `make test-vm`, and tests/extend only in extend.bats.
-lint: $(SKELETON)
+lint: $(SKELETONS)
 	$(Q)scripts/check-tree src
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
-	$(Q)clang-tidy --quiet bpf/recorder.bpf.c -- $(BPF_FLAGS)
+	$(Q)clang-tidy --quiet $(wildcard bpf/*.bpf.c) -- $(BPF_FLAGS)
 	$(Q)printf '%s\0' $(filter-out bpf/% tests/vm/mishap/% tests/extend/%,$(filter %.c,$(C_FILES))) | \
 		xargs -0 -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(C_FLAGS)
 	$(Q)grep -rlE '^#!.*(sh|bats)$$|^# shellcheck shell' .ci scripts tests | xargs shellcheck -x

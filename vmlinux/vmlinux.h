@@ -6,6 +6,7 @@
  */
 #pragma once
 
+typedef signed char __s8;
 typedef unsigned char __u8;
 typedef unsigned short __u16;
 typedef int __s32;
@@ -22,6 +23,7 @@ enum bpf_map_type {
 	BPF_MAP_TYPE_PERCPU_ARRAY = 6,
 	BPF_MAP_TYPE_LRU_HASH = 9,
 	BPF_MAP_TYPE_RINGBUF = 27,
+	BPF_MAP_TYPE_TASK_STORAGE = 29,
 };
 
 enum bpf_func_id {
@@ -31,6 +33,8 @@ enum bpf_func_id {
 enum {
 	BPF_ANY = 0,
 	BPF_NOEXIST = 1,
+	BPF_F_NO_PREALLOC = 1,
+	BPF_LOCAL_STORAGE_GET_F_CREATE = 1,
 	BPF_RB_AVAIL_DATA = 0,
 	BPF_RB_NO_WAKEUP = 1,
 	BPF_RB_FORCE_WAKEUP = 2,
@@ -39,6 +43,7 @@ enum {
 /* Macros leave no trace in BTF. These have held their values in every supported kernel. */
 #define PF_KTHREAD 0x00200000
 #define PF_EXITING 0x00000004
+#define PF_IO_WORKER 0x00000010
 #define PF_FORKNOEXEC 0x00000040
 #define PF_SIGNALED 0x00000400
 #define TASK_INTERRUPTIBLE 0x1
@@ -77,6 +82,16 @@ enum {
 #define TCP_LISTEN 10
 #define VM_WRITE 0x2
 #define VM_EXEC 0x4
+#define VM_SHARED 0x8
+#define VM_PFNMAP 0x400
+#define VM_IO 0x4000
+#define FUTEX_WAIT 0
+#define FUTEX_LOCK_PI 6
+#define FUTEX_LOCK_PI2 13
+#define FUTEX_PRIVATE_FLAG 128
+#define FUTEX_CMD_MASK 127
+#define FUTEX_WAITERS 0x80000000
+#define FUTEX_TID_MASK 0x3fffffff
 #define I_CTIME_QUERIED (1U << 31)
 #define MAPLE_NODE_MASK 255ULL
 #define MAPLE_TYPE(entry) ((entry) >> 3 & 15)
@@ -183,6 +198,7 @@ struct hlist_bl_node {
 struct dentry {
 	struct hlist_bl_node d_hash;
 	struct dentry *d_parent;
+	struct super_block *d_sb;
 	struct qstr d_name;
 };
 
@@ -376,7 +392,16 @@ struct sighand_struct {
 
 #define X86_USER32_CS 0x23
 
+struct thread_struct___x86 {
+	unsigned long fsbase;
+};
+
+struct task_struct___x86 {
+	struct thread_struct___x86 thread;
+};
+
 struct pt_regs___x86 {
+	unsigned long r10;
 	unsigned long dx;
 	unsigned long si;
 	unsigned long di;
@@ -388,6 +413,16 @@ struct pt_regs___x86 {
 
 #define PSR_MODE32_BIT 0x10
 #define ARM32_SP 13
+
+struct thread_struct___arm64 {
+	struct {
+		unsigned long tp_value;
+	} uw;
+};
+
+struct task_struct___arm64 {
+	struct thread_struct___arm64 thread;
+};
 
 struct pt_regs___arm64 {
 	__u64 regs[31];

@@ -9,6 +9,7 @@
 #include "collect/cputime.h"
 #include "collect/memory/sharers.h"
 #include "collect/naming/images.h"
+#include "stacks/threads.h"
 
 #define CMDLINE_BYTES 2048
 
@@ -16,6 +17,9 @@
 #define COLLECTOR_CAPABILITIES(config)                    \
 	(FILE_CAPABILITIES | CAPABILITY(CAP_SYS_PTRACE) | \
 	 ((config)->options->command.pid ? CAPABILITY(CAP_KILL) : 0))
+
+/* To load more programs and to sample later on; and to open a deleted library through /proc. */
+#define LOOKING_CAPABILITIES (CAPABILITY(CAP_PERFMON) | CAPABILITY(CAP_CHECKPOINT_RESTORE))
 
 /* The options, what follows from several of them together, and the tables that a back end fills. */
 struct backend_config {
@@ -51,6 +55,14 @@ struct process {
 	bool exec_unseen; /* the back end sees no execs: without an image, only Comm is known */
 	const char *args; /* NUL-separated */
 	size_t args_bytes;
+
+	/* Only from the BPF back end */
+	uint64_t start_ns; /* on the kernel's clock */
+	bool exe_is_deleted;
+	const struct thread_record *threads; /* those that there is news of */
+	size_t thread_count;
+	int64_t interval_ns;		   /* which their figures cover */
+	const struct threads *last_stacks; /* of an exit; or NULL */
 };
 
 /* A visit_fn returns this for an exit that is to be visited again in the next sample. */
@@ -82,6 +94,9 @@ struct backend {
 	int64_t (*helper_cpu_ns)(struct backend *backend);
 	int64_t (*command_signalled_ns)(struct backend *backend, int signal);
 	int64_t (*process_of_dead_thread)(struct backend *backend, int64_t tid);
+
+	struct watcher *watcher; /* NULL without HAS_DEADLOCKS */
+	struct kept_files *kept_files;
 
 	bool all_waits;	   /* set by the caller: every sleeping process gets a Kernel_Stack */
 	uint64_t provides; /* the bits of Measured that depend on the back end */

@@ -16,6 +16,7 @@
 #include "collect/memory/memory.h"
 #include "collect/naming/args.h"
 #include "collect/naming/naming.h"
+#include "collect/threads/thread_rows.h"
 #include "model/filter.h"
 #include "model/packed_row.h"
 #include "procfs/mounts.h"
@@ -48,6 +49,7 @@ struct collector {
 	struct memory_reader memory;
 	struct args args;
 	struct naming naming;
+	struct thread_rows threads;
 	bool warned_of_unreadable;
 	bool any_matched;
 
@@ -165,6 +167,13 @@ uint64_t collector_measured(const struct collector *collector)
 	return measured;
 }
 
+static int emit_row(void *context, const struct row *row)
+{
+	const struct collector *collector = context;
+
+	return collector->emit(collector->context, row);
+}
+
 int collector_open(struct collector **result, const struct collector_config *config,
 		   int64_t boot_unix_ns)
 {
@@ -178,6 +187,7 @@ int collector_open(struct collector **result, const struct collector_config *con
 	collector = xcalloc(1, sizeof(*collector));
 	images = images_new();
 	collector->config = *config;
+	collector->threads = (struct thread_rows){ .emit = emit_row, .context = collector };
 	collector->boot_unix_ns = boot_unix_ns;
 	memory_reader_init(&collector->memory, &config->memory, config->interval_ns);
 	err = open_backend(collector, images);
@@ -187,6 +197,8 @@ int collector_open(struct collector **result, const struct collector_config *con
 		free(collector);
 		return err;
 	}
+	collector->threads.watcher = collector->backend->watcher;
+	collector->threads.kept = collector->backend->kept_files;
 	naming_init(&collector->naming, images, collector->backend->provides);
 	if (config->last_words > WORDS_OF_LOOPS && !(collector->backend->provides & HAS_STDERR))
 		log_warning("--stderr needs the BPF back end; Stderr stays empty");
@@ -205,6 +217,7 @@ void collector_close(struct collector *collector)
 		return;
 	forget_unlisted(collector, UNKNOWN);
 	memory_reader_free(&collector->memory);
+	thread_rows_free(&collector->threads);
 	collector->backend->close(collector->backend);
 	images_free(collector->naming.images);
 	free(collector);
@@ -248,7 +261,11 @@ static int finish_row(struct collector *collector, struct process *process, stru
 	/* The kernel raises its high-water mark only when memory is unmapped. */
 	if (known(row->peak_rss_kb))
 		row->peak_rss_kb = MAX(row->peak_rss_kb, row->memory.rss);
-	return collector->emit(collector->context, row);
+	/* With --all, the command's processes are among those that are younger than the run. */
+	if (collector->backend->all_waits && row->kind == ROW_LIVE &&
+	    row->start_us >= began_us(collector))
+		thread_rows_time_out(&collector->threads, process);
+	return emit_row(collector, row) ?: thread_rows_add(&collector->threads, process);
 }
 
 /* Names the process, and returns whether it passes the filter. */
@@ -373,6 +390,18 @@ static int hold_row(void *held, const struct row *row)
 	return 0;
 }
 
+/* Stack rows get the time at which the sample's live rows ended. */
+static void end_live_rows(struct collector *collector)
+{
+	struct row *sample = &collector->threads.sample;
+
+	collector->ended_ns = boot_ns();
+	stamp_row(collector->stamp, sample);
+	sample->sample = collector->stamp->number;
+	sample->time_us = (collector->boot_unix_ns + collector->ended_ns) / NS_PER_US;
+	sample->lost = collector_lost(collector);
+}
+
 /*
  * No process has both a live row and an exit row in one sample, and an exit during the last sample
  * has no later sample to go to. So the live rows are held back until the exits are known.
@@ -390,7 +419,7 @@ static int emit_last_live_rows(struct collector *collector)
 	err = guard_run(visit_all_live, collector);
 	collector->emit = emit;
 	collector->context = context;
-	collector->ended_ns = boot_ns();
+	end_live_rows(collector);
 	backend->gather_exits(backend, collector->ended_ns);
 	backend->visit_exits(backend, withdraw_live_row, collector);
 	for (size_t at = 0; at < held.length && !err;) {
@@ -415,12 +444,13 @@ static int emit_rows(struct collector *collector, bool last)
 		err = emit_last_live_rows(collector);
 	} else if (!err) {
 		err = guard_run(visit_all_live, collector);
-		collector->ended_ns = boot_ns();
+		end_live_rows(collector);
 		if (backend->gather_exits)
 			backend->gather_exits(backend, UNKNOWN);
 	}
-	return err || !backend->visit_exits ? err
-					    : backend->visit_exits(backend, visit_exit, collector);
+	if (!err && backend->visit_exits)
+		err = backend->visit_exits(backend, visit_exit, collector);
+	return err ?: thread_rows_end_sample(&collector->threads, last || backend->all_waits);
 }
 
 static void warn_of_missing_pids(const struct collector *collector)
@@ -551,6 +581,13 @@ int64_t collector_skipped_hooks(const struct collector *collector)
 	struct backend *backend = collector->backend;
 
 	return backend->skipped_hooks ? backend->skipped_hooks(backend) : UNKNOWN;
+}
+
+int64_t collector_missed_checks(const struct collector *collector, bool at_end)
+{
+	struct watcher *watcher = collector->backend->watcher;
+
+	return watcher ? watcher_missed_checks(watcher, at_end) : UNKNOWN;
 }
 
 int64_t collector_lost(const struct collector *collector)

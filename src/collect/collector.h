@@ -22,7 +22,7 @@ int64_t collector_ended_ns(const struct collector *collector);
 /* The CLOCK_BOOTTIME since which exits are watched. A command's life counts from then too. */
 int64_t collector_began_ns(const struct collector *collector);
 
-/* For --timeout: in the next sample, every sleeping process gets a Kernel_Stack. */
+/* For --timeout: in the next sample, every sleeping process gets a Kernel_Stack, and stack rows. */
 void collector_time_out(struct collector *collector);
 
 /* Emits the live rows, then the exits since the sample before. */
@@ -43,6 +43,9 @@ int64_t collector_unreadable(const struct collector *collector);
 int64_t collector_lost(const struct collector *collector);
 int64_t collector_skipped_hooks(const struct collector *collector);
 void collector_explain_losses(const struct collector *collector);
+
+/* See watcher_missed_checks(). UNKNOWN if deadlocks are not looked for. */
+int64_t collector_missed_checks(const struct collector *collector, bool at_end);
 
 /* Readable when so many exits wait that a sample should be taken now; or -1. */
 int collector_backlog_fd(const struct collector *collector);

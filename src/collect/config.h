@@ -31,11 +31,13 @@ struct collector_config {
 	struct memory_policy memory;
 	struct filter filter;
 	struct command_tree command;
-	bool activity;	      /* I/O, waiting, context switches, open files, zombies and hangs */
+	bool activity;	      /* I/O, waiting, context switches, open files, zombies, hangs and busy
+				 threads */
 	bool keep_unreadable; /* a row even for a process whose memory may not be read */
 	bool skips_idle;      /* a sleeping process's previous record may be reused for a while */
 	bool cmdline;
 	bool stacks;
+	bool looks; /* with `stacks`: also those of hot, deadlocked and hung threads */
 	enum last_words last_words;
 	bool kthreads;
 	bool no_exits;

@@ -77,8 +77,10 @@ static int give_mark(const struct live *live, enum row_kind kind, const struct m
 	row.lost = collector_lost(live->collector);
 	if (kind == ROW_START || kind == ROW_PART)
 		row.measured = (int64_t)live->source.sample.measured;
-	if (kind == ROW_PART || kind == ROW_END)
+	if (kind == ROW_PART || kind == ROW_END) {
 		row.skipped_hooks = collector_skipped_hooks(live->collector);
+		row.missed_checks = collector_missed_checks(live->collector, kind == ROW_END);
+	}
 	if (kind == ROW_END)
 		row.end_reason = live->end_reason;
 	if (live->log)

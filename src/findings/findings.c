@@ -22,19 +22,21 @@ static int add_row(void *context, const struct row *row)
 	bool wanted = true, listed = true;
 
 	findings->new_loop_lives = 0;
-	if (filter && row_is_process(row)) {
+	if (filter && (row_is_process(row) || row_is_detail(row))) {
 		listed = filter_accepts_pid(filter, row->pid);
 		wanted = listed && filter_accepts(filter, row);
 	}
 	loops_note_boot(findings->loop_detector, row->derived.boot);
 	if (listed && row->kind == ROW_EXIT)
 		findings->new_loop_lives = loops_add(findings->loop_detector, row, wanted);
-	if (!row_is_process(row))
+	if (!row_is_process(row) && !row_is_detail(row))
 		kernel_errors_add(&findings->kernel, row);
 	if (findings->config.only_loops)
 		return 0;
 	if (wanted) {
 		hangs_add(&findings->hangs, row);
+		deadlocks_add(&findings->deadlocks, row);
+		hot_threads_add(&findings->hot_threads, row);
 		estimated_add(&findings->estimated, row);
 	}
 	if (wanted && (measured & WITH_COMMAND))
@@ -55,6 +57,7 @@ static int end_sample(void *context, const struct sample *sample)
 
 	if (known(findings->coverage->sample_us))
 		leak_watch_end_sample(&findings->leaks, findings->coverage->sample_us);
+	deadlocks_end_sample(&findings->deadlocks);
 	survivors_end_sample(&findings->survivors);
 	return 0;
 }
@@ -200,6 +203,17 @@ static void add_hangs(struct findings *findings)
 						!hang_is_finding(hang), .hang = hang });
 }
 
+static void add_hot_threads(struct findings *findings)
+{
+	struct hot_threads *threads = &findings->hot_threads;
+
+	hot_threads_finish(threads);
+	for (const struct hot_thread *hot = threads->all; hot; hot = hot->hh.next)
+		add(findings,
+		    (struct finding){ FINDING_HOT, hot->identity,
+				      hot_thread_is_one_of_many(threads, hot), .hot = hot });
+}
+
 /* The youngest process comes first: the others mostly wait for it. */
 static void add_survivors(struct findings *findings, enum finding_kind kind,
 			  const struct survivor_list *list)
@@ -240,6 +254,10 @@ void findings_finish(struct findings *findings)
 	     failure = failure->hh.next)
 		add(findings,
 		    (struct finding){ FINDING_FAILURE, failure->identity, .failure = failure });
+	for (const struct deadlock *deadlock = findings->deadlocks.all; deadlock;
+	     deadlock = deadlock->hh.next)
+		add(findings,
+		    (struct finding){ FINDING_DEADLOCK, deadlock->identity, .deadlock = deadlock });
 	add_hangs(findings);
 	add_survivors(findings, FINDING_TIMED_OUT, &findings->survivors.timed_out);
 	for (size_t i = 0; i < loops->count; i++)
@@ -257,6 +275,7 @@ void findings_finish(struct findings *findings)
 	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
 		add_leaks(findings, &findings->leaks.of[kind]);
 	add_survivors(findings, FINDING_LEFTOVER, &findings->survivors.leftovers);
+	add_hot_threads(findings);
 	add_kernel_errors(findings, FINDING_OUTSIDE);
 }
 
@@ -270,6 +289,8 @@ void findings_free(struct findings *findings)
 	crashes_free(&findings->crashes);
 	leak_watch_free(&findings->leaks);
 	kernel_errors_free(&findings->kernel);
+	deadlocks_free(&findings->deadlocks);
+	hot_threads_free(&findings->hot_threads);
 	hangs_free(&findings->hangs);
 	survivors_free(&findings->survivors);
 }
@@ -290,6 +311,8 @@ int64_t findings_dropped(const struct findings *findings, enum finding_kind kind
 		[FINDING_DOWNTIME] = findings->downtime.dropped,
 		[FINDING_KERNEL] = findings->kernel.dropped,
 		[FINDING_FAILURE] = findings->failures.dropped,
+		[FINDING_DEADLOCK] = findings->deadlocks.dropped,
+		[FINDING_HOT] = findings->hot_threads.dropped,
 		[FINDING_HUNG] = findings->hangs.dropped_us >= HUNG_US,
 		[FINDING_TIMED_OUT] = findings->survivors.timed_out.dropped,
 		[FINDING_LOOP] = findings->loops.dropped,
@@ -328,6 +351,11 @@ struct span finding_span(const struct findings *findings, const struct finding *
 	case FINDING_KERNEL:
 	case FINDING_OUTSIDE:
 		return (struct span){ finding->kernel->time_us, finding->kernel->time_us };
+	case FINDING_DEADLOCK:
+		return (struct span){ finding->deadlock->first_us, finding->deadlock->time_us };
+	case FINDING_HOT:
+		return (struct span){ finding->hot->time_us - finding->hot->hot_us,
+				      finding->hot->time_us };
 	case FINDING_HUNG:
 		return (struct span){ finding->hang->time_us - finding->hang->waited_us,
 				      finding->hang->time_us };
@@ -351,6 +379,24 @@ const char *finding_kernel_stack(const struct finding *finding)
 	if (finding->kind == FINDING_HUNG)
 		return finding->hang->stack;
 	return finding->kind == FINDING_TIMED_OUT ? finding->survivor->kernel_stack : NULL;
+}
+
+const struct thread_stacks *finding_threads(const struct finding *finding)
+{
+	static const struct thread_stacks none;
+
+	switch (finding->kind) {
+	case FINDING_DEADLOCK:
+		return &finding->deadlock->threads;
+	case FINDING_HUNG:
+		return &finding->hang->threads;
+	case FINDING_TIMED_OUT:
+		return &finding->survivor->threads;
+	case FINDING_HOT:
+		return &finding->hot->stack;
+	default:
+		return &none;
+	}
 }
 
 const struct chain *finding_chain(const struct finding *finding)

@@ -8,6 +8,8 @@
 #include "findings/leaks/leak_watch.h"
 #include "findings/loops/failures.h"
 #include "findings/survivors.h"
+#include "findings/threads/deadlocks.h"
+#include "findings/threads/hot_threads.h"
 #include "model/filter.h"
 #include "pipeline/estimated.h"
 #include "pipeline/feed.h"
@@ -17,6 +19,7 @@ enum finding_kind {
 	FINDING_DOWNTIME,
 	FINDING_KERNEL,
 	FINDING_FAILURE,
+	FINDING_DEADLOCK,
 	FINDING_HUNG,
 	FINDING_TIMED_OUT,
 	FINDING_LOOP,
@@ -25,6 +28,7 @@ enum finding_kind {
 	FINDING_LEAK, /* of a process's memory */
 	FINDING_OTHER_LEAK,
 	FINDING_LEFTOVER,
+	FINDING_HOT,	 /* from here on, nothing need be wrong */
 	FINDING_OUTSIDE, /* an OOM kill of a process that is not in the recording, or is filtered
 			    out */
 	FINDING_KINDS,
@@ -43,6 +47,8 @@ struct finding {
 		const struct leak *leak;	   /* for FINDING_OTHER_LEAK too */
 		const struct kernel_error *kernel; /* for FINDING_OUTSIDE too */
 		const struct hang *hang;
+		const struct deadlock *deadlock;
+		const struct hot_thread *hot;
 		const struct survivor *survivor; /* FINDING_TIMED_OUT and FINDING_LEFTOVER */
 	};
 };
@@ -75,6 +81,8 @@ struct findings {
 	struct leak_watch leaks;
 	struct kernel_errors kernel;
 	struct hangs hangs;
+	struct deadlocks deadlocks;
+	struct hot_threads hot_threads;
 	struct survivors survivors;
 	struct finding *at; /* by kind, the worst first */
 	size_t count;
@@ -112,6 +120,9 @@ struct span finding_span(const struct findings *findings, const struct finding *
 
 /* The Kernel_Stack of a hung or timed-out process; or NULL. */
 const char *finding_kernel_stack(const struct finding *finding);
+
+/* The stacks that were taken of its living threads. Never NULL. */
+const struct thread_stacks *finding_threads(const struct finding *finding);
 
 /* The finding's crash sites, the commonest first. */
 const struct crash_site *finding_sites(const struct finding *finding, size_t *count);

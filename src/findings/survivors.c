@@ -8,6 +8,7 @@ static void survivor_free(struct survivor *survivor)
 	identity_free(&survivor->identity);
 	free(survivor->kernel_stack);
 	crash_site_free(&survivor->site);
+	thread_stacks_clear(&survivor->threads);
 	*survivor = (struct survivor){ 0 };
 }
 
@@ -42,17 +43,34 @@ static void add_live(struct survivors *survivors, const struct row *row)
 	survivor->kernel_stack = row->kernel_stack ? xstrdup(row->kernel_stack) : NULL;
 }
 
-static void add_exit(struct survivors *survivors, const struct row *row)
+static struct survivor *find_survivor(const struct survivor_list *list, size_t first,
+				      const struct row *row)
 {
-	for (size_t i = survivors->first_dying; i < survivors->timed_out.count && row->stack; i++) {
-		struct survivor *survivor = &survivors->timed_out.at[i];
+	for (size_t i = first; i < list->count; i++)
+		if (list->at[i].key.pid == row->pid && list->at[i].key.start_us == row->start_us)
+			return &list->at[i];
+	return NULL;
+}
 
-		if (survivor->key.pid == row->pid && survivor->key.start_us == row->start_us) {
-			const struct crash_site site = crash_site_of_row(row);
+/* Takes a stack row or an exit row. A handler of SIGTERM moves a thread, so the first stack stays.
+ */
+static void add_stack(struct survivors *survivors, const struct row *row)
+{
+	struct survivor *survivor =
+		survivors->is_timeout
+			? find_survivor(&survivors->latest, 0, row)
+			: find_survivor(&survivors->timed_out, survivors->first_dying, row);
+	struct crash_site site = crash_site_of_row(row);
 
-			crash_site_add(&survivor->site, &site);
-		}
+	if (!survivor)
+		return;
+	if (row->kind == ROW_STACK)
+		thread_stacks_add(&survivor->threads, row);
+	if (survivor->site.details.stack) {
+		site.details.stack = survivor->site.details.stack;
+		site.details.build_ids = survivor->site.details.build_ids;
 	}
+	crash_site_add(&survivor->site, &site);
 }
 
 static void move_latest_to(struct survivors *survivors, struct survivor_list *list)
@@ -80,8 +98,8 @@ void survivors_add(struct survivors *survivors, const struct row *row)
 	if (row->kind == ROW_LIVE &&
 	    (row->start_us >= survivors->began_us || chain_is_of_command(row->derived.chain)))
 		add_live(survivors, row);
-	if (row->kind == ROW_EXIT)
-		add_exit(survivors, row);
+	if (row->stack && (row->kind == ROW_EXIT || row->why_taken == TAKEN_AT_TIMEOUT))
+		add_stack(survivors, row);
 	survivors->is_timeout |= row->kind == ROW_TIMEOUT;
 	/* Compare ticks: without machine rows, an empty last sample leaves `latest` out of date. */
 	if (row->end_reason == END_COMMAND && row->total_ticks == survivors->total_ticks)

@@ -4,14 +4,16 @@
 
 #include "findings/crashes/crash_details.h"
 #include "findings/identity.h"
+#include "findings/threads/thread_stacks.h"
 
 #define MAX_SURVIVORS 256 /* in each survivor_list */
 
 struct survivor {
 	struct identity identity;
 	struct process_key key;
-	char *kernel_stack;	/* or NULL */
-	struct crash_site site; /* its stack when it was killed after the timeout */
+	char *kernel_stack;	      /* or NULL */
+	struct thread_stacks threads; /* at the timeout; or none */
+	struct crash_site site;	      /* the first of those stacks, or else the one at its death */
 };
 
 struct survivor_list {

@@ -27,6 +27,15 @@ enum cause {
 	CAUSE_COUNT,
 };
 
+/* The Stack_Reason column */
+enum why_taken {
+	TAKEN_HOT,
+	TAKEN_AT_MUTEX,
+	TAKEN_BLOCKED,
+	TAKEN_AT_TIMEOUT,
+	TAKEN_KILLED,
+};
+
 /* Why a run ended. */
 enum end_reason {
 	END_NUM_SAMPLES,
@@ -86,6 +95,7 @@ extern const char *const row_kind_names[];
 extern const char *const cause_names[];
 extern const char *const socket_names[]; /* for enum socket_use */
 extern const char *const end_reason_names[];
+extern const char *const why_taken_names[];
 
 /* Empties every cell. */
 void row_clear(struct row *row);

@@ -7,6 +7,7 @@
 enum row_role {
 	ROLE_ENTITY,  /* something that has a row at each sample: a process, or a resource */
 	ROLE_EVENT,   /* something that happened between two samples; Time says when */
+	ROLE_DETAIL,  /* tells more of a process, and has the cells that name it */
 	ROLE_MARK,    /* a point in the course of a run. It has no Sample. */
 	ROLE_ABSENCE, /* only in a file: the reader stops repeating the entity's row */
 };
@@ -61,6 +62,11 @@ static inline bool row_opens_sample(const struct row *row)
 static inline bool row_is_event(const struct row *row)
 {
 	return row_kind_of(row)->role == ROLE_EVENT;
+}
+
+static inline bool row_is_detail(const struct row *row)
+{
+	return row_kind_of(row)->role == ROLE_DETAIL;
 }
 
 /* An event that is not an exit. Its Message says what happened. */

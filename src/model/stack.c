@@ -13,6 +13,8 @@
 #define FUNCTION_BYTES 400
 #define FILE_NAME_BYTES 255
 
+const char *const frame_kind_names[FRAME_KINDS] = { "native", "python", "java" };
+
 static const char *const runtime_tags[FRAME_KINDS] = {
 	[FRAME_PYTHON] = "(python)", [FRAME_JAVA] = "(java)"
 };
@@ -56,6 +58,26 @@ void frame_write(struct buffer *out, const struct frame *frame)
 		write_name(out, frame->source, FILE_NAME_BYTES, true);
 		buffer_printf(out, ":%" PRId64, frame->line);
 	}
+}
+
+void stack_write(struct buffer *out, const struct frame *frames, size_t count, bool cut)
+{
+	size_t start = out->length, written = 0;
+
+	for (; written < MIN(count, MAX_FRAMES - 1); written++) {
+		size_t before = out->length;
+
+		buffer_puts(out, written ? FRAME_SEPARATOR : "");
+		frame_write(out, &frames[written]);
+		if (text_cell_bytes(buffer_string(out) + start) +
+			    sizeof(FRAME_SEPARATOR FRAME_CUT) >
+		    STACK_CELL_BYTES) {
+			out->length = before;
+			break;
+		}
+	}
+	if (cut || written < count)
+		buffer_puts(out, written ? FRAME_SEPARATOR FRAME_CUT : FRAME_CUT);
 }
 
 /* The "0x" of the first address that is followed by a closing bracket; or NULL. */

@@ -21,6 +21,8 @@ enum frame_kind {
 	FRAME_KINDS,
 };
 
+extern const char *const frame_kind_names[FRAME_KINDS];
+
 /* A field that is not known is NULL or 0. */
 struct frame {
 	const char *function;
@@ -31,6 +33,12 @@ struct frame {
 	enum frame_kind kind;
 };
 
+/* Code in no file is a JIT's, and its addresses differ from life to life. */
+static inline bool frame_is_jitted(const struct frame *frame)
+{
+	return !frame->module && !frame->function;
+}
+
 struct stack {
 	struct frame frames[MAX_FRAMES];
 	size_t count;
@@ -40,6 +48,9 @@ struct stack {
 
 /* Long names are cut, and what could be taken for a separator is changed. */
 void frame_write(struct buffer *out, const struct frame *frame);
+
+/* Appends a Stack cell. It ends in FRAME_CUT if `cut` is set, or if not all frames fit. */
+void stack_write(struct buffer *out, const struct frame *frames, size_t count, bool cut);
 
 /* `cell` may be any text, or NULL. What is not a frame is taken for a function's name. */
 void stack_parse(struct stack *stack, const char *cell);

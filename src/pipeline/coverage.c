@@ -131,6 +131,7 @@ static void note_mark(struct coverage *coverage, const struct row *row, uint64_t
 		coverage->previous_us = row->time_us;
 	}
 	note_kernel(coverage, row, measured);
+	coverage->problems |= row->missed_checks > 0 ? MISSED_DEADLOCK_CHECKS : 0;
 	if (row->kind == ROW_TIMEOUT || row->end_reason == END_TIMEOUT)
 		coverage->problems |= COMMAND_TIMED_OUT;
 	if (row->kind != ROW_END)
@@ -227,6 +228,9 @@ uint64_t coverage_problems(const struct coverage *coverage)
 		problems |= NO_PROCESSES;
 	else if (((measured & HAS_LIVE) || coverage->exits) && !coverage->any_name)
 		problems |= NO_NAMES;
+	/* A command that has ended by itself was not stuck, however short it was. */
+	if (coverage->recorded_us < DEADLOCK_NS / NS_PER_US && !(measured & ONLY_COMMAND))
+		problems |= TOO_SHORT_FOR_DEADLOCKS;
 	if (coverage->exits && !coverage->any_exit_parent)
 		problems |= NO_EXIT_PARENTS;
 	return problems;

@@ -44,6 +44,12 @@ struct group_key group_by_process(const struct row *row)
 	return (struct group_key){ .name = row->comm, .process = row_key(row) };
 }
 
+static struct group_key group_by_thread(const struct row *row)
+{
+	return (struct group_key){ .name = row->thread_name ?: row->comm,
+				   .process = { row->tid, row->start_us } };
+}
+
 struct group_key group_by_both_names(const struct row *row)
 {
 	struct group_key key = group_by_comm(row);
@@ -59,5 +65,6 @@ const struct grouping groupings[GROUPINGS] = {
 	[BY_SERVICE] = { group_by_service, "Service", "Services", true },
 	[BY_USER] = { group_by_user, "User", "Users", true },
 	[BY_CGROUP] = { group_by_cgroup, "Cgroup", "Cgroups", true },
+	[BY_THREAD] = { group_by_thread, "Thread", "Threads", true },
 	[BY_BOTH_NAMES] = { group_by_both_names, "Program", "Programs", false },
 };

@@ -73,7 +73,8 @@ void stack_cache_add(struct stack_cache *cache, const struct stack_record *stack
 	struct cached_stack **slot = cache->at;
 	int64_t now_ns = boot_ns();
 
-	if (answer->reads.count > MAX_READS)
+	/* Java frames come from a file, and not from the words that were read. */
+	if (answer->reads.count > MAX_READS || raw_stack_mapping_with(stack, MAPPING_ROOT))
 		return;
 	/* Replace an expired entry, or else the oldest. */
 	while (slot < cache->at + CACHED_STACKS && *slot && (*slot)->expires_ns > now_ns)

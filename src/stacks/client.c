@@ -104,7 +104,19 @@ static bool fits_cell(const char *text, size_t limit)
 	return memchr(text, '\0', limit) && text_cell_bytes(text) <= limit;
 }
 
-static int await_frames(const struct helper *helper, struct answer *answer, int64_t deadline_ns)
+static int open_asked_file(const struct helper *helper, const struct stack_record *stack,
+			   const struct answer *request)
+{
+	if (request->kind == ANSWER_NEEDS_FILE)
+		return files_open_debug(request->text);
+	return request->mapping < stack->mapping_count
+		       ? files_open_linked(&raw_stack_mappings(stack)[request->mapping],
+					   request->text, &helper->access)
+		       : -1;
+}
+
+static int await_frames(const struct helper *helper, const struct stack_record *stack,
+			struct answer *answer, int64_t deadline_ns)
 {
 	for (;;) {
 		int err = wait_until(helper, POLLIN, deadline_ns);
@@ -119,7 +131,7 @@ static int await_frames(const struct helper *helper, struct answer *answer, int6
 			return 0;
 		if (clock_ns(CLOCK_MONOTONIC) > deadline_ns)
 			return -ETIMEDOUT;
-		err = give_file(helper, files_open_debug(answer->text), deadline_ns);
+		err = give_file(helper, open_asked_file(helper, stack, answer), deadline_ns);
 		if (err)
 			return err;
 	}
@@ -150,7 +162,7 @@ int helper_ask(struct helper *helper, const struct stack_record *stack, struct a
 
 	/* Open the files first: a test may delete its program as soon as that has died. */
 	for (size_t i = 0; i < count; i++) {
-		fds[i] = files_open_mapped(&mappings[i], &helper->check);
+		fds[i] = files_open_mapped(stack, &mappings[i], &helper->access);
 		unopened += fds[i] < 0 && mapping_name(&mappings[i]);
 	}
 	err = send_stack(helper, stack);
@@ -160,7 +172,7 @@ int helper_ask(struct helper *helper, const struct stack_record *stack, struct a
 		else if (fds[i] >= 0)
 			close(fds[i]);
 	if (!err)
-		err = await_frames(helper, answer, deadline_ns);
+		err = await_frames(helper, stack, answer, deadline_ns);
 	if (helper->pid && !clock_getcpuclockid(helper->pid, &cpu_clock))
 		helper->cpu_ns = helper->ended_cpu_ns + MAX(clock_ns(cpu_clock), 0);
 	if (err)

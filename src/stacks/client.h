@@ -9,7 +9,7 @@
 
 /* All calls must come from one thread, whose child the helper is. */
 struct helper {
-	struct file_check check;
+	struct file_access access;
 	int cancel_fd; /* once this is readable, no answer is waited for */
 
 	pid_t pid; /* 0 while there is none */

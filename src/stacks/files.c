@@ -13,30 +13,33 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "procfs/mounts.h"
 #include "stacks/protocol.h"
 
 #define MAX_ROOTS 256
+#define WITHOUT_LINKS (RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS)
 
 struct file_search {
-	const struct file_id *id;
-	const struct file_check *check;
-	const char *path; /* within its file system */
+	/* Returns a descriptor if the file at `path` below `root` is the one; or -1. */
+	int (*try_path)(const struct file_search *search, int root, const char *path);
+	const struct mapping *mapping; /* the file, or a folder above it */
+	const char *path;	       /* within its file system */
+	const struct file_access *access;
+	const char *linked_name;	  /* for try_linked() */
+	const struct stack_record *stack; /* for try_report() */
+
 	struct buffer text;
 	uint64_t roots[MAX_ROOTS][2]; /* those tried, by mount and inode */
 	size_t root_count;
 };
 
-static bool looks_like(const struct stat *status, const struct file_id *id)
-{
-	return (__u64)status->st_size == id->size && (__u64)status->st_ctim.tv_sec == id->ctime_s &&
-	       status->st_ctim.tv_nsec == id->ctime_ns;
-}
-
-/* `id` may be NULL. */
-static int open_regular(int folder, const char *path, uint64_t resolve, const struct file_id *id)
+/* Opens a regular file whose status `suits`, which may be NULL; or returns -1. */
+static int open_regular(int folder, const char *path, uint64_t resolve,
+			bool (*suits)(const struct stat *status, const void *context),
+			const void *context)
 {
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = resolve };
 	int handle = (int)syscall(SYS_openat2, folder, path, &how, sizeof(how)), fd = -1;
@@ -47,25 +50,87 @@ static int open_regular(int folder, const char *path, uint64_t resolve, const st
 		return -1;
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
 	/* Non-blocking, or a lease on the file would hold this up. */
-	if (!fstat(handle, &status) && S_ISREG(status.st_mode) && (!id || looks_like(&status, id)))
+	if (!fstat(handle, &status) && S_ISREG(status.st_mode) &&
+	    (!suits || suits(&status, context)))
 		fd = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	close(handle);
 	return fd;
 }
 
-static int try_path(const struct file_search *search, int root, const char *path)
+static bool looks_like(const struct stat *status, const void *context)
 {
-	int fd = open_regular(root, path, RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS, search->id);
+	const struct file_id *id = context;
+
+	return (__u64)status->st_size == id->size && (__u64)status->st_ctim.tv_sec == id->ctime_s &&
+	       status->st_ctim.tv_nsec == id->ctime_ns;
+}
+
+static int open_if_mapped(const struct file_search *search, int folder, const char *path,
+			  uint64_t resolve)
+{
+	const struct file_id *id = &search->mapping->file;
+	int fd = open_regular(folder, path, resolve, looks_like, id);
 	void *mapped = fd < 0 ? MAP_FAILED : mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
 	bool same = false;
 
 	if (mapped != MAP_FAILED) {
-		same = search->check->is_mapped(search->check->program_fd, mapped, search->id);
+		same = search->access->is_mapped(search->access->program_fd, mapped, id);
 		munmap(mapped, 1);
 	}
 	if (fd >= 0 && !same)
 		close(fd);
 	return same ? fd : -1;
+}
+
+static int try_mapped(const struct file_search *search, int root, const char *path)
+{
+	return open_if_mapped(search, root, path, WITHOUT_LINKS);
+}
+
+/* A program must not get the helper to read a file that its owner could not. */
+static bool is_open_to_owner_of(const struct stat *status, const void *program)
+{
+	return (status->st_mode & S_IROTH) ||
+	       status->st_uid == ((const struct stat *)program)->st_uid;
+}
+
+static int try_linked(const struct file_search *search, int root, const char *path)
+{
+	static const char *const places[][2] = { { "", "" },
+						 { "", ".debug/" },
+						 { DEBUG_FOLDER, "" } };
+	int program = try_mapped(search, root, path), fd = -1;
+	struct stat status;
+	bool found = program >= 0 && !fstat(program, &status);
+
+	if (program >= 0)
+		close(program);
+	for (size_t i = 0; found && fd < 0 && i < ARRAY_SIZE(places); i++) {
+		char linked[PATH_MAX];
+
+		if (snprintf(linked, sizeof(linked), "%s%.*s%s%s", places[i][0],
+			     (int)(basename(path) - path), path, places[i][1],
+			     search->linked_name) < PATH_MAX)
+			fd = open_regular(root, linked, WITHOUT_LINKS, is_open_to_owner_of,
+					  &status);
+	}
+	return fd;
+}
+
+/* In a container every life has the same PID, and so the same name for its report. */
+static bool was_written_by(const struct stat *status, const void *context)
+{
+	const struct stack_record *stack = context;
+	int64_t age_ns = clock_ns(CLOCK_REALTIME) - status->st_mtim.tv_nsec -
+			 MIN(MAX(status->st_mtim.tv_sec, 0), UINT32_MAX) * NS_PER_S;
+
+	return status->st_uid == stack->euid &&
+	       age_ns <= boot_ns() - (int64_t)stack->request.process.start_ns;
+}
+
+static int try_report(const struct file_search *search, int root, const char *path)
+{
+	return open_regular(root, path, WITHOUT_LINKS, was_written_by, search->stack);
 }
 
 static int try_mounts(struct file_search *search, int root, const char *process)
@@ -81,11 +146,11 @@ static int try_mounts(struct file_search *search, int root, const char *process)
 		size_t shown = strcmp(mount.root, "/") == 0 ? 0 : strlen(mount.root);
 		char path[PATH_MAX];
 
-		if (mount.device == search->id->device &&
+		if (mount.device == search->mapping->file.device &&
 		    strncmp(search->path, mount.root, shown) == 0 &&
 		    snprintf(path, sizeof(path), "%s%s", mount.place, search->path + shown) <
 			    PATH_MAX)
-			fd = try_path(search, root, path);
+			fd = search->try_path(search, root, path);
 	}
 	return fd;
 }
@@ -120,8 +185,9 @@ static int try_process(struct file_search *search, const char *process)
 	if (is_new_root(search, root)) {
 		fd = try_mounts(search, root, process);
 		/* No mount shows where a chroot or an overlay's layer begins: try each suffix. */
-		for (const char *at = search->path; fd < 0 && at; at = strchr(at + 1, '/'))
-			fd = try_path(search, root, at);
+		for (const char *at = search->path; fd < 0 && at && search->try_path != try_report;
+		     at = strchr(at + 1, '/'))
+			fd = search->try_path(search, root, at);
 	}
 	close(root);
 	return fd;
@@ -155,22 +221,99 @@ static int copy_own_vdso(void)
 	return -1;
 }
 
-int files_open_mapped(const struct mapping *mapping, const struct file_check *check)
+/* Looks for the search's mapping, or with a `suffix` for a path below it. */
+static int search_mounts(struct file_search *search, const char *suffix)
 {
-	struct file_search search = { .id = &mapping->file, .check = check };
-	char path[MAPPING_PATH_BYTES + 1];
+	char path[MAPPING_PATH_BYTES + MAPPING_HEAD_BYTES + NUMBER_BYTES];
+	int fd;
+
+	search->path =
+		text_join_path(path, search->mapping->path, search->mapping->path_bytes, suffix);
+	if (!search->path)
+		return -1;
+	fd = try_process(search, "self");
+	if (fd < 0)
+		fd = try_other_processes(search);
+	buffer_free(&search->text);
+	search->path = NULL;
+	return fd;
+}
+
+/* In `pattern`, the JVM puts its PID in the place of %p. */
+static int search_report(const struct stack_record *stack, const char *pattern)
+{
+	const char *pid = strstr(pattern, "%p") ?: strchr(pattern, '\0');
+	struct file_search search = { try_report,
+				      raw_stack_mapping_with(stack, *pattern == '/' ? MAPPING_ROOT
+										    : MAPPING_CWD),
+				      .stack = stack };
+	char suffix[MAPPING_HEAD_BYTES + NUMBER_BYTES], number[NUMBER_BYTES] = "";
+
+	if (*pid)
+		snprintf(number, sizeof(number), "%u", stack->own_pid);
+	snprintf(suffix, sizeof(suffix), "/%.*s%s%s", (int)(pid - pattern), pattern, number,
+		 *pid ? pid + 2 : "");
+	return *pattern && search.mapping ? search_mounts(&search, suffix) : -1;
+}
+
+/* In the order in which the JVM tries. */
+static int open_java_report(const struct stack_record *stack, const struct mapping *root)
+{
+	const char *patterns[] = { *root->head ? root->head + strlen("-XX:ErrorFile=") : "",
+				   "hs_err_pid%p.log", "/tmp/hs_err_pid%p.log" };
+	int fd = -1;
+
+	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(patterns); i++)
+		fd = search_report(stack, patterns[i]);
+	return fd;
+}
+
+/* These links lead to a file even after it has been deleted, or replaced by an upgrade. */
+static int try_links(const struct file_search *search, const struct stack_record *stack)
+{
+	const struct mapping *mapping = search->mapping;
+	char link[64];
+	int fd = -1;
+
+	if (stack->request.reason == STACK_OF_LIVING) {
+		snprintf(link, sizeof(link), "/proc/%u/map_files/%llx-%llx", stack->thread.tid,
+			 mapping->start, mapping->end);
+		fd = open_if_mapped(search, AT_FDCWD, link, 0);
+		snprintf(link, sizeof(link), "/proc/%u/exe", stack->thread.tid);
+		fd = fd < 0 ? open_if_mapped(search, AT_FDCWD, link, 0) : fd;
+	}
+	for (size_t i = 0; fd < 0 && (mapping->flags & MAPPING_DELETED) && i < MAX_KEPT_FILES;
+	     i++) {
+		snprintf(link, sizeof(link), "/proc/self/fd/%d",
+			 kept_files_fd(search->access->kept, i));
+		fd = open_if_mapped(search, AT_FDCWD, link, 0);
+	}
+	return fd;
+}
+
+int files_open_mapped(const struct stack_record *stack, const struct mapping *mapping,
+		      const struct file_access *access)
+{
+	struct file_search search = { try_mapped, mapping, .access = access };
 	int fd;
 
 	if (mapping->flags & MAPPING_VDSO)
 		return copy_own_vdso();
-	search.path = text_join_path(path, mapping->path, mapping->path_bytes, "");
-	if (!search.path || (mapping->flags & MAPPING_DELETED))
+	if (mapping->flags & MAPPING_ROOT)
+		return open_java_report(stack, mapping);
+	if ((mapping->flags & MAPPING_CWD) || !mapping->path_bytes)
 		return -1;
-	fd = try_process(&search, "self");
-	if (fd < 0)
-		fd = try_other_processes(&search);
-	buffer_free(&search.text);
-	return fd;
+	fd = try_links(&search, stack);
+	return fd >= 0 || (mapping->flags & MAPPING_DELETED) ? fd : search_mounts(&search, "");
+}
+
+int files_open_linked(const struct mapping *mapping, const char *name,
+		      const struct file_access *access)
+{
+	struct file_search search = { try_linked, mapping, .access = access, .linked_name = name };
+
+	return strchr(name, '/') || (mapping->flags & MAPPING_DELETED) ? -1
+								       : search_mounts(&search, "");
 }
 
 int files_open_debug(const char *path)
@@ -179,7 +322,7 @@ int files_open_debug(const char *path)
 
 	if (folder < 0)
 		return -1;
-	fd = open_regular(folder, path, RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS, NULL);
+	fd = open_regular(folder, path, RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS, NULL, NULL);
 	close(folder);
 	return fd;
 }

@@ -3,8 +3,9 @@
  * What the recorder and its helper process say to each other, over a socket:
  *
  *   recorder: a stack_record
- *   recorder: for each of its mappings, a byte with the file's descriptor, if it could be opened
- *   helper:   any number of ANSWER_NEEDS_FILE, each answered by a byte with a descriptor
+ *   recorder: for each of its mappings, a byte with the file's descriptor, if it could be opened;
+ *             for MAPPING_ROOT, the file is the JVM's report
+ *   helper:   any number of requests for a debug file, each answered by a byte with a descriptor
  *   helper:   ANSWER_FRAMES
  *
  * The helper parses files that anyone can make, so the recorder trusts nothing in an answer.
@@ -22,7 +23,8 @@
 
 enum answer_kind {
 	ANSWER_FRAMES,
-	ANSWER_NEEDS_FILE, /* `text` is a path below DEBUG_FOLDER */
+	ANSWER_NEEDS_FILE,	  /* `text` is a path below DEBUG_FOLDER */
+	ANSWER_NEEDS_LINKED_FILE, /* `text` is the name in the .gnu_debuglink of `mapping` */
 };
 
 /* The words of a stack that its unwinding rested on, as distances from the stack pointer. */
@@ -33,6 +35,7 @@ struct reads {
 
 struct answer {
 	uint64_t kind;
+	uint64_t mapping; /* an index */
 	struct reads reads;
 	char text[STACK_CELL_BYTES];
 	char build_ids[BUILD_IDS_CELL_BYTES];

@@ -12,6 +12,8 @@
 #include "base/thread.h"
 #include "stacks/cache.h"
 #include "stacks/client.h"
+#include "stacks/python.h"
+#include "stacks/splice.h"
 
 #define MAX_RAW_BYTES (16 << 20)
 #define MAX_WORKERS 8 /* in one run, those that hang included */
@@ -30,6 +32,8 @@ struct job {
 	UT_hash_handle hh;
 	int64_t added_ns;
 	struct stack_record *raw; /* until the worker takes it */
+	struct thread_facts thread;
+	char *python; /* its Python frames; or NULL */
 	bool pending;
 	struct stack_cells cells;
 	size_t named_bytes;
@@ -44,7 +48,7 @@ struct worker {
 };
 
 struct stack_queue {
-	struct file_check check;
+	struct file_access access;
 	int cancel_fd;
 
 	pthread_mutex_t lock; /* guards all members below */
@@ -57,14 +61,15 @@ struct stack_queue {
 	int workers;
 	uint64_t slow[SLOW_FILE_SETS]; /* stack_files_hash() of the latest timeouts */
 	size_t timeouts;
+	uint32_t living_stacks;
 	struct stack_queue_counts counts;
 };
 
-struct stack_queue *stack_queue_new(struct file_check check)
+struct stack_queue *stack_queue_new(struct file_access access)
 {
 	struct stack_queue *queue = xcalloc(1, sizeof(*queue));
 
-	queue->check = check;
+	queue->access = access;
 	queue->cancel_fd = eventfd(0, EFD_CLOEXEC);
 	pthread_mutex_init(&queue->lock, NULL);
 	pthread_cond_init(&queue->changed, NULL);
@@ -99,6 +104,7 @@ static struct stack_cells remove_job(struct stack_queue *queue, struct job *job)
 	free(take_raw(queue, job));
 	queue->counts.named_bytes -= job->named_bytes;
 	HASH_REMOVE(queue->jobs, job);
+	free(job->python);
 	free(job);
 	return cells;
 }
@@ -116,12 +122,16 @@ static void drop_jobs_before(struct stack_queue *queue, int64_t ns)
 /* `answer` is NULL if there will be none. */
 static void finish_job(struct stack_queue *queue, struct job *job, const struct answer *answer)
 {
+	const char *native = answer ? answer->text : "";
+
 	job->pending = false;
-	if (!answer || !*answer->text)
+	pthread_cond_broadcast(&queue->changed);
+	if (!*native && !job->python)
 		return;
-	job->cells.stack = xstrdup(answer->text);
-	job->cells.build_ids = *answer->build_ids ? xstrdup(answer->build_ids) : NULL;
-	job->named_bytes = sizeof(*job) + strlen(answer->text) + strlen(answer->build_ids);
+	job->cells.stack = job->python ? stack_splice(native, job->python) : xstrdup(native);
+	job->cells.build_ids = answer && *answer->build_ids ? xstrdup(answer->build_ids) : NULL;
+	job->named_bytes =
+		sizeof(*job) + strlen(job->cells.stack) + strlen(job->cells.build_ids ?: "");
 	queue->counts.named_bytes += job->named_bytes;
 }
 
@@ -162,6 +172,7 @@ static void do_next_job(struct worker *worker)
 {
 	struct stack_queue *queue = worker->queue;
 	struct stack_record *raw = take_raw(queue, queue->next);
+	int64_t cpu_before_ns = worker->helper.cpu_ns + clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	const struct answer *answer;
 	struct job *job;
 
@@ -171,8 +182,11 @@ static void do_next_job(struct worker *worker)
 	if (!answer && !has_timed_out_twice(queue, stack_files_hash(raw)))
 		answer = ask_helper(worker, raw);
 	job = find_job(queue, raw->request);
-	if (job && job->pending)
+	if (job && job->pending) {
+		job->cells.cpu_ns =
+			worker->helper.cpu_ns + clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
 		finish_job(queue, job, answer);
+	}
 	free(raw);
 }
 
@@ -210,14 +224,15 @@ static void wake_worker(struct stack_queue *queue)
 	queue->workers++;
 	worker = xcalloc(1, sizeof(*worker));
 	worker->queue = queue;
-	worker->helper = (struct helper){ .check = queue->check, .cancel_fd = queue->cancel_fd };
+	worker->helper = (struct helper){ .access = queue->access, .cancel_fd = queue->cancel_fd };
 	if (thread_start(&worker->thread, work, worker))
 		free(worker);
 	else
 		queue->worker = worker;
 }
 
-static void add_job(struct stack_queue *queue, const struct stack_record *stack)
+static void add_job(struct stack_queue *queue, const struct stack_record *stack,
+		    struct stack_request request)
 {
 	const struct answer *answer = stack_cache_find(&queue->cache, stack);
 	size_t bytes = raw_stack_bytes(stack);
@@ -226,44 +241,104 @@ static void add_job(struct stack_queue *queue, const struct stack_record *stack)
 	if (!answer && queue->raw_bytes + bytes > MAX_RAW_BYTES)
 		return;
 	job = xcalloc(1, sizeof(*job));
-	*job = (struct job){ .request = stack->request, .added_ns = boot_ns(), .pending = true };
+	*job = (struct job){ .request = request,
+			     .added_ns = boot_ns(),
+			     .thread = stack->thread,
+			     .python = python_frames(stack),
+			     .pending = true };
 	HASH_ADD(hh, queue->jobs, request, sizeof(job->request), job);
 	if (answer) {
 		finish_job(queue, job, answer);
 		return;
 	}
 	job->raw = memcpy(xreallocarray(NULL, 1, bytes), stack, bytes);
+	job->raw->request = request;
 	queue->raw_bytes += bytes;
 	queue->next = queue->next ? queue->next : job;
 	wake_worker(queue);
 }
 
+/* The further threads of a dead process are numbered from 1, with none left out. */
 void stack_queue_add(struct stack_queue *queue, const struct stack_record *stack)
 {
+	struct stack_request request = stack->request;
+
 	pthread_mutex_lock(&queue->lock);
-	if (!find_job(queue, stack->request))
-		add_job(queue, stack);
+	while (request.number && find_job(queue, request))
+		request.number++;
+	if (!find_job(queue, request))
+		add_job(queue, stack, request);
 	pthread_mutex_unlock(&queue->lock);
 }
 
-bool stack_queue_is_pending(struct stack_queue *queue, struct stack_request request)
+/* The dead process's job with that number, or with the next; moves *number past it. */
+static struct job *next_job_of(const struct stack_queue *queue, struct process_id process,
+			       uint32_t *number)
+{
+	struct job *job = find_job(queue, stack_at_death(process, (*number)++));
+
+	return job || *number > 1 ? job : find_job(queue, stack_at_death(process, (*number)++));
+}
+
+bool stack_queue_is_pending(struct stack_queue *queue, struct process_id process)
 {
 	const struct job *job;
-	bool pending;
+	uint32_t number = 0;
+	bool pending = false;
 
 	pthread_mutex_lock(&queue->lock);
-	job = find_job(queue, request);
-	pending = job && job->pending && boot_ns() - job->added_ns < STACK_WAIT_NS;
+	while (!pending && (job = next_job_of(queue, process, &number)))
+		pending = job->pending && boot_ns() - job->added_ns < STACK_WAIT_NS;
 	pthread_mutex_unlock(&queue->lock);
 	return pending;
 }
 
-struct stack_cells stack_queue_take(struct stack_queue *queue, struct stack_request request)
+/* A thread that only seemed to wait for a mutex was idle. */
+static bool tells_of_death(const struct thread *thread)
 {
+	return thread->stack &&
+	       (thread->is_first || thread->facts.mutex.owner || !thread->facts.state);
+}
+
+struct threads stack_queue_take(struct stack_queue *queue, struct process_id process)
+{
+	struct threads threads = { 0 };
+	uint32_t number = 0;
+	struct job *job;
+
+	pthread_mutex_lock(&queue->lock);
+	while ((job = next_job_of(queue, process, &number))) {
+		struct thread *thread = threads_add(&threads, &job->thread);
+		const struct stack_cells cells = remove_job(queue, job);
+
+		thread->stack = cells.stack;
+		thread->build_ids = cells.build_ids;
+		thread->is_first = number == 1;
+		thread->is_steady = true;
+	}
+	pthread_mutex_unlock(&queue->lock);
+	if (!threads.count)
+		return threads;
+	threads_confirm_mutexes(&threads);
+	threads_filter(&threads, tells_of_death);
+	threads_find_deadlocks(&threads);
+	threads_sort(&threads);
+	return threads;
+}
+
+struct stack_cells stack_queue_name(struct stack_queue *queue, const struct stack_record *stack)
+{
+	const struct timespec limit = to_timespec(clock_ns(CLOCK_MONOTONIC) + HANGS_AFTER_NS);
+	struct stack_request request = stack->request;
 	struct stack_cells cells = { 0 };
 	struct job *job;
 
 	pthread_mutex_lock(&queue->lock);
+	request.number = queue->living_stacks++;
+	add_job(queue, stack, request);
+	while ((job = find_job(queue, request)) && job->pending &&
+	       !pthread_cond_clockwait(&queue->changed, &queue->lock, CLOCK_MONOTONIC, &limit))
+		;
 	job = find_job(queue, request);
 	if (job)
 		cells = remove_job(queue, job);
@@ -319,13 +394,13 @@ struct stack_queue_counts stack_queue_counts(struct stack_queue *queue)
 	return counts;
 }
 
-void stack_queue_free(struct stack_queue *queue)
+bool stack_queue_free(struct stack_queue *queue)
 {
 	const struct timespec limit = to_timespec(clock_ns(CLOCK_MONOTONIC) + CLOSING_WAIT_NS);
 	struct worker *worker;
 
 	if (!queue)
-		return;
+		return true;
 	pthread_mutex_lock(&queue->lock);
 	worker = queue->worker;
 	queue->worker = NULL;
@@ -336,9 +411,10 @@ void stack_queue_free(struct stack_queue *queue)
 	/* A thread that hangs on a file system may yet come back to the queue. */
 	if ((worker && pthread_clockjoin_np(worker->thread, NULL, CLOCK_MONOTONIC, &limit)) ||
 	    queue->workers > 1)
-		return;
+		return false;
 	free(worker);
 	stack_cache_clear(&queue->cache);
 	close(queue->cancel_fd);
 	free(queue);
+	return true;
 }

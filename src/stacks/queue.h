@@ -6,28 +6,35 @@
 #pragma once
 
 #include "stacks/files.h"
+#include "stacks/threads.h"
 
 #define STACK_WAIT_NS (5 * NS_PER_S) /* the longest that an exit row waits */
 
 struct stack_queue;
 
-/* The caller frees both. Either can be NULL. */
+/* The caller frees both texts. Either can be NULL. */
 struct stack_cells {
 	char *stack;
 	char *build_ids;
+	int64_t cpu_ns; /* that it took to name them */
 };
 
-struct stack_queue *stack_queue_new(struct file_check check);
-void stack_queue_free(struct stack_queue *queue);
+struct stack_queue *stack_queue_new(struct file_access access);
 
-/* From any thread. The stack is dropped if too many wait already. */
+/* Returns false if a thread hangs, which may yet use the queue and its `access`. */
+bool stack_queue_free(struct stack_queue *queue);
+
+/* For the stack of a dying thread, from any thread. It is dropped if too many wait already. */
 void stack_queue_add(struct stack_queue *queue, const struct stack_record *stack);
 
-/* Whether that stack has come, has no names yet, and is still worth waiting for. */
-bool stack_queue_is_pending(struct stack_queue *queue, struct stack_request request);
+/* Whether a stack of that dead process has no names yet, and is still worth waiting for. */
+bool stack_queue_is_pending(struct stack_queue *queue, struct process_id process);
 
-/* Removes the stack from the queue. The cells are NULL if it is still pending. */
-struct stack_cells stack_queue_take(struct stack_queue *queue, struct stack_request request);
+/* Takes the stacks of a dead process that have their names, the most telling thread first. */
+struct threads stack_queue_take(struct stack_queue *queue, struct process_id process);
+
+/* For the stack of a living thread. Waits for its names, and is for one thread to call. */
+struct stack_cells stack_queue_name(struct stack_queue *queue, const struct stack_record *stack);
 
 /* After a sample: forgets stacks whose exits never came, and replaces a thread that hangs. */
 void stack_queue_sweep(struct stack_queue *queue);

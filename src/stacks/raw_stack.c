@@ -28,6 +28,14 @@ const struct mapping *raw_stack_mapping_at(const struct stack_record *stack, uin
 	return NULL;
 }
 
+const struct mapping *raw_stack_mapping_with(const struct stack_record *stack, uint32_t flag)
+{
+	for (size_t i = 0; i < stack->mapping_count; i++)
+		if (raw_stack_mappings(stack)[i].flags & flag)
+			return &raw_stack_mappings(stack)[i];
+	return NULL;
+}
+
 uint64_t raw_stack_pc(const struct stack_record *stack)
 {
 	return stack->registers[IS_X86 ? X86_IP : ARM64_PC];

@@ -12,8 +12,12 @@
 #define IS_X86 false
 #endif
 
+/* Without the Python frames, which follow. */
 size_t raw_stack_bytes(const struct stack_record *stack);
 const struct mapping *raw_stack_mappings(const struct stack_record *stack);
+
+/* The first mapping with that enum mapping_flag; or NULL. */
+const struct mapping *raw_stack_mapping_with(const struct stack_record *stack, uint32_t flag);
 
 /* NULL if no code is there. */
 const struct mapping *raw_stack_mapping_at(const struct stack_record *stack, uint64_t address);

@@ -8,6 +8,7 @@
 #include "model/message.h"
 #include "text/downtime.h"
 #include "text/kernel.h"
+#include "text/threads.h"
 
 #define FUNCTION_BYTES 100
 #define FILE_NAME_BYTES 80
@@ -173,6 +174,7 @@ void fmt_sites(struct site_lines *lines, const struct coverage *coverage,
 	int64_t others = finding->kind == FINDING_LOOP ? finding->loop->streak.without_site : 0;
 	size_t count;
 	const struct crash_site *sites = finding_sites(finding, &count);
+	const struct thread_stacks *threads = finding_threads(finding);
 	const struct phrase chain = fmt_chain(finding_chain(finding));
 
 	lines->count = 0;
@@ -183,12 +185,18 @@ void fmt_sites(struct site_lines *lines, const struct coverage *coverage,
 	if (finding_kernel_stack(finding))
 		phrase_add(site_lines_add(lines), "waits in %s",
 			   fmt_kernel_stack(finding_kernel_stack(finding)).text);
-	for (size_t i = 0; i < count; i++)
+	fmt_thread_stacks(lines, threads, finding->kind == FINDING_DEADLOCK);
+	for (size_t i = 0; i < count; i++) {
+		struct crash_details details = sites[i].details;
+
+		/* The first of the threads has the same stack. */
+		details.stack = threads->count ? NULL : details.stack;
 		if (i < SITES_SHOWN)
-			add_site(lines, &sites[i].details,
-				 sites[i].count < lives ? sites[i].count : UNKNOWN, build_ids);
+			add_site(lines, &details, sites[i].count < lives ? sites[i].count : UNKNOWN,
+				 build_ids);
 		else if (sites[i].key)
 			others += sites[i].count;
+	}
 	if (finding->kind == FINDING_FAILURE && finding->failure->worker.pid)
 		add_worker_crash(site_lines_add(lines), &finding->failure->worker);
 	if (others)
@@ -203,7 +211,10 @@ struct phrase fmt_in_one_line(const struct coverage *coverage, const struct find
 	struct phrase line = fmt_finding(coverage, finding).headline;
 	size_t count;
 	const struct crash_site *sites = finding_sites(finding, &count);
-	const struct phrase why = count ? fmt_why(&sites->details) : (struct phrase){ "" };
+	const struct thread_stacks *threads = finding_threads(finding);
+	const struct crash_details first_thread = { .stack = threads->count ? threads->at->stack
+									    : NULL };
+	const struct phrase why = fmt_why(count ? &sites->details : &first_thread);
 
 	phrase_add(&line, "%s%s", *why.text ? "; " : "", why.text);
 	return line;
@@ -276,6 +287,7 @@ static void frame_json(struct json *json, const struct frame *frame)
 
 	phrase_add(&address, "0x%" PRIx64, frame->address);
 	json_open(json, NULL, '{');
+	json_text(json, "kind", frame_kind_names[frame->kind]);
 	json_text(json, "function", frame->function);
 	json_text(json, "module", frame->module);
 	json_text(json, "address", frame->module || !frame->function ? address.text : NULL);
@@ -298,18 +310,24 @@ void exit_reason_json(struct json *json, const struct exit_reason *reason)
 	json_bool(json, "oom_kill", reason->oom_kill);
 }
 
-void crash_details_json(struct json *json, const struct crash_details *details)
+void stack_json(struct json *json, const char *cell, const char *build_ids)
 {
-	const struct message message = message_of(details->last_words);
-	char *lines = message_text(&message);
 	struct stack stack;
 
-	stack_parse(&stack, details->stack);
+	stack_parse(&stack, cell);
 	json_open(json, "stack", '[');
 	for (size_t i = 0; i < stack.count; i++)
 		frame_json(json, &stack.frames[i]);
 	json_close(json, ']');
-	json_text(json, "build_ids", details->build_ids);
+	json_text(json, "build_ids", build_ids);
+}
+
+void crash_details_json(struct json *json, const struct crash_details *details)
+{
+	const struct message message = message_of(details->last_words);
+	char *lines = message_text(&message);
+
+	stack_json(json, details->stack, details->build_ids);
 	json_text(json, "stderr", details->last_words);
 	json_text(json, "message", lines);
 	json_text(json, "cmdline", details->cmdline);

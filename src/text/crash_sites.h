@@ -47,5 +47,8 @@ struct phrase fmt_hints(const struct findings *findings);
 /* The keys that docs/reference.md calls an ending. */
 void exit_reason_json(struct json *json, const struct exit_reason *reason);
 
+/* The keys stack[] and build_ids. Both cells may be NULL. */
+void stack_json(struct json *json, const char *stack, const char *build_ids);
+
 /* The keys stack[], build_ids, stderr, message and cmdline. */
 void crash_details_json(struct json *json, const struct crash_details *details);

@@ -7,12 +7,15 @@
 
 #include "text/downtime.h"
 #include "text/kernel.h"
+#include "text/threads.h"
 
 #define ENDINGS_SHOWN 4
 
 const char *const finding_titles[FINDING_KINDS] = {
 	[FINDING_DOWNTIME] = "Downtime",
 	[FINDING_KERNEL] = "Kernel reports",
+	[FINDING_DEADLOCK] = "Deadlocks",
+	[FINDING_HOT] = "Hot threads",
 	[FINDING_HUNG] = "Hung threads",
 	[FINDING_TIMED_OUT] = "Running at the timeout",
 	[FINDING_LOOP] = "Crash loops",
@@ -47,7 +50,7 @@ bool findings_any_listed(const struct findings *findings)
 {
 	for (size_t i = 0; i < findings->count; i++)
 		if (!findings->at[i].unlisted && findings->at[i].kind != FINDING_DOWNTIME &&
-		    findings->at[i].kind != FINDING_OUTSIDE)
+		    findings->at[i].kind < FINDING_HOT)
 			return true;
 	return false;
 }
@@ -278,6 +281,10 @@ struct finding_text fmt_finding(const struct coverage *coverage, const struct fi
 		return fmt_kernel_error(coverage, finding->kernel);
 	if (finding->kind == FINDING_HUNG)
 		describe_hang(&text, coverage, finding->hang);
+	else if (finding->kind == FINDING_DEADLOCK)
+		describe_deadlock(&text, coverage, finding->deadlock);
+	else if (finding->kind == FINDING_HOT)
+		describe_hot_thread(&text, coverage, finding->hot);
 	else if (finding->kind == FINDING_TIMED_OUT || finding->kind == FINDING_LEFTOVER)
 		describe_survivor(&text, coverage, finding);
 	else if (finding->kind == FINDING_FAILURE)

@@ -20,7 +20,7 @@ const struct finding *findings_next(const struct findings *findings, enum findin
 
 size_t findings_listed(const struct findings *findings);
 
-/* Whether any finding is listed. Downtime and what lies outside the recording do not count. */
+/* Whether any finding is listed. Downtime, hot threads and what lies outside do not count. */
 bool findings_any_listed(const struct findings *findings);
 
 struct phrase fmt_program(const struct identity *identity);	 /* orders/main.py */

@@ -5,6 +5,7 @@
 
 #include "base/globs.h"
 #include "model/stack.h"
+#include "text/threads.h"
 
 #define FRAMES_SHOWN 5
 
@@ -120,4 +121,5 @@ void hang_json(struct json *json, const struct hang *hang)
 	json_fixed(json, "seconds", hang->waited_us, 6);
 	json_bool(json, "still_waiting", hang->lasts);
 	kernel_stack_json(json, hang->stack);
+	thread_stacks_json(json, &hang->threads);
 }

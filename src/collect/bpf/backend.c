@@ -13,6 +13,7 @@
 #include "collect/bpf/exit_queue.h"
 #include "collect/bpf/load.h"
 #include "collect/bpf/sharing.h"
+#include "collect/threads/watcher.h"
 #include "collect/waits.h"
 
 #define SPARE_HEAP_BYTES (128 << 10) /* glibc's default, which bpf_load() raises */
@@ -42,6 +43,7 @@ struct bpf_backend {
 	struct mm_owner *owners;
 	struct zombies zombies;
 	struct sharers *sharers;
+	struct listed_threads threads;
 
 	/* With skips_idle, when the kernel lists an idle process as only an idle_record */
 	struct buffer from_kernel;
@@ -173,8 +175,8 @@ static bool expand_idle_records(struct bpf_backend *backend)
 				return false;
 			continue;
 		}
-		if (kind == RECORD_ZOMBIE)
-			at += sizeof(struct zombie_record);
+		if (decode_small_bytes(kind))
+			at += decode_small_bytes(kind);
 		else
 			decode_next(given, &at, &record);
 		buffer_append(records, given->data + start, at - start);
@@ -218,12 +220,21 @@ static void find_sharers(const struct bpf_backend *backend)
 				    });
 }
 
+static void begin_listing(struct recorder_bpf__bss *globals, bool last)
+{
+	__u64 now_ns = (__u64)boot_ns();
+
+	globals->listing_interval_ns = globals->listing_ns ? now_ns - globals->listing_ns : 0;
+	globals->listing_ns = now_ns;
+	globals->last_listing = last;
+}
+
 static int list_live(struct backend *base, bool last)
 {
 	struct bpf_backend *backend = (struct bpf_backend *)base;
 	int err, retries = 0;
 
-	backend->hooks.globals->last_listing = last;
+	begin_listing(backend->hooks.globals, last);
 	backend->hooks.globals->timed_out |= base->all_waits;
 	do {
 		err = list_processes(backend, retries || base->all_waits);
@@ -241,7 +252,7 @@ static int list_live(struct backend *base, bool last)
 	backend->owners = mm_owners_find(&backend->records);
 	find_sharers(backend);
 	if (base->provides & HAS_ZOMBIES)
-		decode_zombies(&backend->records, &backend->zombies);
+		decode_small_records(&backend->records, &backend->zombies, &backend->threads);
 	return 0;
 }
 
@@ -265,6 +276,9 @@ static int visit_live(struct backend *base, visit_fn *visit, void *context)
 		if (base->provides & HAS_ZOMBIES)
 			process.row.zombies = zombies_of(&backend->zombies, record.pid);
 		add_waits(backend, record.pid, &process.row);
+		process.threads =
+			listed_threads_of(&backend->threads, record.pid, &process.thread_count);
+		process.interval_ns = (int64_t)backend->hooks.globals->listing_interval_ns;
 		err = visit(context, &process);
 	}
 	if (!err && backend->frees_listing)
@@ -385,24 +399,41 @@ static void close_backend(struct backend *base)
 	struct bpf_backend *backend = (struct bpf_backend *)base;
 
 	exit_queue_close(backend->exits);
-	stack_queue_free(backend->stacks);
+	if (watcher_free(base->watcher) && stack_queue_free(backend->stacks))
+		kept_files_free(base->kept_files);
 	bpf_hooks_close(&backend->hooks);
 	mm_owners_free(backend->owners);
 	zombies_clear(&backend->zombies);
 	waits_free(&backend->waits);
 	buffer_free(&backend->waits_text);
 	free(backend->listed_waits);
+	free(backend->threads.at);
 	buffer_free(&backend->from_kernel);
 	buffer_free(&backend->previous_records);
 	buffer_free(&backend->records);
 	free(backend);
 }
 
-static bool is_mapped(int program_fd, const void *address, const struct file_id *id)
+static bool looks_at_living(const struct bpf_backend *backend, const struct backend_config *config)
 {
-	const __u64 args[] = { (uintptr_t)address, id->device, id->inode };
+	const struct recorder_bpf__bss *globals = backend->hooks.globals;
 
-	return bpf_call(program_fd, args, ARRAY_SIZE(args)) > 0;
+	return config->stacks && config->options->looks && globals->kernel_reads_living_threads &&
+	       !globals->proc_is_outer;
+}
+
+static void take_stacks(struct bpf_backend *backend, const struct backend_config *config)
+{
+	struct file_access access = bpf_file_access(backend->hooks.is_mapped_file);
+	struct backend *base = &backend->base;
+
+	base->kept_files = access.kept = kept_files_new();
+	backend->stacks = stack_queue_new(access);
+	base->provides |= HAS_STACKS;
+	if (!looks_at_living(backend, config))
+		return;
+	base->watcher = watcher_new(backend->stacks, access.kept, config->options->debug);
+	base->provides |= HAS_DEADLOCKS;
 }
 
 static int watch_exits(struct bpf_backend *backend, const struct backend_config *config)
@@ -412,13 +443,12 @@ static int watch_exits(struct bpf_backend *backend, const struct backend_config 
 	int err;
 
 	if (config->stacks)
-		backend->stacks = stack_queue_new(
-			(struct file_check){ is_mapped, backend->hooks.is_mapped_file });
-	err = exit_queue_open(&backend->exits, &backend->hooks, config, backend->stacks);
+		take_stacks(backend, config);
+	err = exit_queue_open(&backend->exits, &backend->hooks, config, backend->stacks,
+			      base->kept_files);
 	if (err)
 		return err;
 	base->provides |= HAS_EXITS | HAS_CAUSES;
-	base->provides |= config->stacks ? HAS_STACKS : 0;
 	if (last_words)
 		base->provides |= last_words == WORDS_OF_LOOPS ? HAS_LAST_WORDS : HAS_STDERR;
 	base->visit_exits = visit_exits;
@@ -440,7 +470,7 @@ static uint64_t provided_measures(const struct recorder_bpf__bss *globals, bool 
 		return provides;
 	provides |= globals->kernel_counts_io ? HAS_IO : 0;
 	provides |= globals->kernel_counts_waiting ? HAS_WAIT : 0;
-	return provides | HAS_SWITCHES | HAS_FILES | HAS_ZOMBIES | HAS_HANGS;
+	return provides | HAS_SWITCHES | HAS_FILES | HAS_ZOMBIES | HAS_HANGS | HAS_THREADS;
 }
 
 int backend_open_bpf(struct backend **result, const struct backend_config *config,
@@ -454,7 +484,8 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 	mallopt(M_TRIM_THRESHOLD, SPARE_HEAP_BYTES);
 	malloc_trim(0);
 	if (!err)
-		err = privilege_keep(COLLECTOR_CAPABILITIES(config) | CAPABILITY(CAP_BPF));
+		err = privilege_keep(COLLECTOR_CAPABILITIES(config) | CAPABILITY(CAP_BPF) |
+				     (looks_at_living(backend, config) ? LOOKING_CAPABILITIES : 0));
 	if (err) {
 		close_backend(&backend->base);
 		return err;

@@ -3,15 +3,11 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #include "base/text.h"
-
-#define TASK_UNINTERRUPTIBLE 0x2
-#define TASK_REPORTED 0x4f
-#define TASK_NOLOAD 0x400
-#define TASK_HELD 0x9000 /* frozen, or waiting for a PREEMPT_RT lock */
 
 /* An exit is put down to a handled signal if it follows within one of these times. */
 #define SLOW_STOP_MS 90000 /* SIGTERM or SIGINT from a process: as long as systemd waits */
@@ -26,23 +22,39 @@ static size_t text_bytes(const struct process_record *record)
 	       record->args_bytes;
 }
 
-/* Moves past any zombie records, and counts them unless `zombies` is NULL. */
-static void skip_zombies(const struct buffer *records, size_t *at, struct zombies *zombies)
+size_t decode_small_bytes(__u32 kind)
 {
-	for (struct zombie_record zombie; *at < records->length; *at += sizeof(zombie)) {
-		memcpy(&zombie, records->data + *at, sizeof(zombie));
-		if (zombie.kind != RECORD_ZOMBIE)
-			return;
-		if (zombies)
-			zombies_add(zombies, zombie.ppid);
-	}
+	if (kind == RECORD_THREAD)
+		return sizeof(struct thread_record);
+	return kind == RECORD_ZOMBIE ? sizeof(struct zombie_record) : 0;
+}
+
+union small_record {
+	__u32 kind;
+	struct zombie_record zombie;
+	struct thread_record thread;
+};
+
+/* Takes the record at *at and moves on, unless that is a process's record or the end. */
+static bool next_small(const struct buffer *records, size_t *at, union small_record *record)
+{
+	size_t bytes;
+
+	if (*at >= records->length)
+		return false;
+	memcpy(&record->kind, records->data + *at, sizeof(record->kind));
+	bytes = decode_small_bytes(record->kind);
+	memcpy(record, records->data + *at, bytes);
+	*at += bytes;
+	return bytes;
 }
 
 const char *decode_next(const struct buffer *records, size_t *at, struct process_record *record)
 {
 	const char *start;
 
-	skip_zombies(records, at, NULL);
+	for (union small_record small; next_small(records, at, &small);)
+		;
 	if (*at >= records->length)
 		return NULL;
 	/* The texts between the records leave them unaligned. */
@@ -52,15 +64,56 @@ const char *decode_next(const struct buffer *records, size_t *at, struct process
 	return start + sizeof(*record);
 }
 
-void decode_zombies(const struct buffer *records, struct zombies *zombies)
+static int compare_threads(const void *a, const void *b)
+{
+	const struct thread_record *first = a, *second = b;
+
+	return descending(second->pid, first->pid) ?: descending(second->tid, first->tid);
+}
+
+static void add_thread(struct listed_threads *threads, struct thread_record thread)
+{
+	thread.name[COMM_BYTES - 1] = '\0';
+	threads->at = grow_array(threads->at, threads->count, sizeof(thread));
+	threads->at[threads->count++] = thread;
+}
+
+void decode_small_records(const struct buffer *records, struct zombies *zombies,
+			  struct listed_threads *threads)
 {
 	struct process_record record;
+	union small_record small;
 	size_t at = 0;
 
 	zombies_clear(zombies);
-	do
-		skip_zombies(records, &at, zombies);
-	while (decode_next(records, &at, &record));
+	threads->count = 0;
+	do {
+		while (next_small(records, &at, &small))
+			if (small.kind == RECORD_THREAD)
+				add_thread(threads, small.thread);
+			else
+				zombies_add(zombies, small.zombie.ppid);
+	} while (decode_next(records, &at, &record));
+	if (threads->count)
+		qsort(threads->at, threads->count, sizeof(*threads->at), compare_threads);
+}
+
+const struct thread_record *listed_threads_of(const struct listed_threads *threads, int64_t pid,
+					      size_t *count)
+{
+	size_t first = 0;
+
+	for (size_t end = threads->count; first < end;) {
+		size_t middle = (first + end) / 2;
+
+		if (threads->at[middle].pid < pid)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	for (*count = 0; first + *count < threads->count && threads->at[first + *count].pid == pid;)
+		++*count;
+	return *count ? &threads->at[first] : NULL;
 }
 
 /* A name that was copied in the middle of a rename may lack its NUL. */
@@ -86,18 +139,6 @@ void decode_exec(const struct exec_record *record, size_t bytes, struct images *
 	exec.args.at += record->folder_bytes;
 	if (exec.path && program_name_from(&program, &exec))
 		images_add(images, record->image, &program, exec.args);
-}
-
-static const char *state_letter(__u32 state)
-{
-	static const char *const letters[] = { "R", "S", "D", "T", "t", "X", "Z", "P" };
-
-	if ((state & TASK_NOLOAD) && (state & TASK_UNINTERRUPTIBLE))
-		return "I";
-	if (state & TASK_HELD)
-		return "D";
-	state &= TASK_REPORTED;
-	return letters[state ? 32 - __builtin_clz(state) : 0];
 }
 
 static void decode_memory(const struct decoder *decoder, const struct process_record *record,
@@ -142,6 +183,8 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 	*process = (struct process){
 		.key = { record->pid,
 			 (decoder->boot_unix_ns + (int64_t)record->id.start_ns) / NS_PER_US },
+		.start_ns = record->id.start_ns,
+		.exe_is_deleted = record->flags & RECORD_EXE_DELETED,
 		.kthread = record->flags & RECORD_KTHREAD,
 		.idle = record->flags & RECORD_IDLE,
 		.exiting = record->flags & RECORD_EXITING,

@@ -24,8 +24,22 @@ struct decoder {
 /* Takes the record at *at in a listing, and moves on. Returns its texts; NULL at the end. */
 const char *decode_next(const struct buffer *records, size_t *at, struct process_record *record);
 
-/* Replaces the contents of `zombies` with the counts in a listing. */
-void decode_zombies(const struct buffer *records, struct zombies *zombies);
+/* The thread records of a listing, in order of PID. All zeroes is empty. Free `at`. */
+struct listed_threads {
+	struct thread_record *at;
+	size_t count;
+};
+
+/* The size of a zombie's or a thread's record, which lie between the processes'; or 0. */
+size_t decode_small_bytes(__u32 kind);
+
+/* Replaces the contents of `zombies` and `threads` with those of a listing. */
+void decode_small_records(const struct buffer *records, struct zombies *zombies,
+			  struct listed_threads *threads);
+
+/* Those of one process. */
+const struct thread_record *listed_threads_of(const struct listed_threads *threads, int64_t pid,
+					      size_t *count);
 
 /* Adds the record's image, if it holds a name. */
 void decode_exec(const struct exec_record *record, size_t bytes, struct images *images);

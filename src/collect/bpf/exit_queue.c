@@ -9,6 +9,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -42,7 +43,7 @@ struct queued_exit {
 	enum exit_state state;
 	uint32_t bytes;
 	struct final_stats stats; /* RECORD_NO_FINAL_STATS if they never came */
-	struct stack_cells stack;
+	struct threads stacks;
 	bool keeps_words;
 	char *last_words;
 	struct process_record record[]; /* the exit event, followed by its texts */
@@ -63,6 +64,7 @@ struct exit_queue {
 	struct bpf_hooks *hooks;
 	struct images *images;
 	struct stack_queue *stacks;
+	struct kept_files *kept;
 	struct ring_buffer *ring;
 	int epoll_fd;
 	int stop_fd;
@@ -107,8 +109,7 @@ static struct queued_exit *exit_list_take_all(struct exit_list *list)
 
 static void queued_exit_free(struct queued_exit *queued)
 {
-	free(queued->stack.stack);
-	free(queued->stack.build_ids);
+	threads_free(&queued->stacks);
 	free(queued->last_words);
 	free(queued);
 }
@@ -128,8 +129,7 @@ static void queued_exits_free(struct queued_exit *queued)
 static bool waits_for_stack(struct stack_queue *stacks, struct held_parents *held,
 			    const struct process_record *exit)
 {
-	bool waits = held->count == MAX_HELD_PARENTS ||
-		     stack_queue_is_pending(stacks, stack_at_death(exit->id));
+	bool waits = held->count == MAX_HELD_PARENTS || stack_queue_is_pending(stacks, exit->id);
 
 	for (size_t i = 0; i < held->count; i++) {
 		if (held->pids[i] == exit->ppid)
@@ -177,6 +177,17 @@ static bool keeps_words(const struct exit_queue *queue, const struct process_rec
 				 });
 }
 
+static void release_files(const struct exit_queue *queue, const struct process_record *exit)
+{
+	if (queue->kept && (exit->flags & RECORD_EXE_DELETED))
+		kept_files_release(queue->kept, exit->pid);
+}
+
+static bool may_have_stack(struct exit_status status)
+{
+	return status.handler_exited || signal_has_stack(WTERMSIG(status.wait_status));
+}
+
 static void take_exit_event(struct exit_queue *queue, const struct process_record *record,
 			    size_t bytes)
 {
@@ -194,6 +205,8 @@ static void take_exit_event(struct exit_queue *queue, const struct process_recor
 		queued->last_words = earlier->last_words;
 		earlier->last_words = NULL;
 	}
+	if (!may_have_stack(record->exit_event.exit_status))
+		release_files(queue, record);
 	memcpy(queued->record, record, bytes);
 	HASH_ADD_KEYPTR(hh, queue->pending, &queued->record->id, sizeof(record->id), queued);
 	exit_list_append(&queue->waiting, queued);
@@ -370,7 +383,8 @@ static void wait_for_freed_tasks(const struct exit_queue *queue)
 static void make_ready(struct exit_queue *queue, struct queued_exit *queued)
 {
 	if (queue->stacks && queued->state == EXIT_COMPLETE)
-		queued->stack = stack_queue_take(queue->stacks, stack_at_death(queued->record->id));
+		queued->stacks = stack_queue_take(queue->stacks, queued->record->id);
+	release_files(queue, queued->record);
 	queue->waiting_bytes -= queued->bytes;
 	queue->ready_bytes += queued->bytes;
 	queue->exits += queued->state == EXIT_COMPLETE;
@@ -437,8 +451,9 @@ static int visit_exit(const struct queued_exit *queued, struct decoder *decoder,
 
 	decode_exit(decoder, queued->record, (const char *)(queued->record + 1), &queued->stats,
 		    &process);
-	process.row.stack = queued->stack.stack;
-	process.row.build_ids = queued->stack.build_ids;
+	process.last_stacks = &queued->stacks;
+	process.row.stack = queued->stacks.count ? queued->stacks.at->stack : NULL;
+	process.row.build_ids = queued->stacks.count ? queued->stacks.at->build_ids : NULL;
 	process.row.last_words = queued->last_words;
 	return visit(context, &process);
 }
@@ -492,7 +507,8 @@ static int watch_listener(struct exit_queue *queue)
 }
 
 int exit_queue_open(struct exit_queue **result, struct bpf_hooks *hooks,
-		    const struct backend_config *config, struct stack_queue *stacks)
+		    const struct backend_config *config, struct stack_queue *stacks,
+		    struct kept_files *kept)
 {
 	struct exit_queue *queue = xcalloc(1, sizeof(*queue));
 	int ring_fd = hooks->ring, err;
@@ -500,6 +516,7 @@ int exit_queue_open(struct exit_queue **result, struct bpf_hooks *hooks,
 	queue->hooks = hooks;
 	queue->images = config->images;
 	queue->stacks = stacks;
+	queue->kept = kept;
 	pthread_mutex_init(&queue->lock, NULL);
 	exit_list_init(&queue->waiting);
 	exit_list_init(&queue->ready);

@@ -11,9 +11,11 @@
 
 struct exit_queue;
 
-/* The queue also passes execs on to config->images, and stacks to `stacks`, which may be NULL. */
+/* The queue also passes execs on to config->images, and stacks to `stacks`. That and `kept` may be
+ * NULL. */
 int exit_queue_open(struct exit_queue **queue, struct bpf_hooks *hooks,
-		    const struct backend_config *config, struct stack_queue *stacks);
+		    const struct backend_config *config, struct stack_queue *stacks,
+		    struct kept_files *kept);
 void exit_queue_close(struct exit_queue *queue);
 
 /* Consumes the records that are in the ring buffer now. */

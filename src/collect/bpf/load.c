@@ -161,7 +161,7 @@ static bool file_holds(const char *path, const char *text)
 	return found;
 }
 
-static int check_privilege(struct refusal *refusal)
+int bpf_check_privilege(struct refusal *refusal)
 {
 	const uint64_t needed = CAPABILITY(CAP_BPF) | CAPABILITY(CAP_PERFMON);
 	uint64_t held = privilege_held();
@@ -182,7 +182,7 @@ static bool is_limited_below(int resource, rlim_t needed)
 	return !getrlimit((__rlimit_resource_t)resource, &limit) && limit.rlim_cur < needed;
 }
 
-static int explain_failure(struct refusal *refusal, int err)
+int bpf_explain_failure(struct refusal *refusal, int err)
 {
 	char cause[sizeof(refusal->cause)];
 
@@ -235,7 +235,7 @@ static int examine_kernel(struct kernel *kernel, struct refusal *refusal)
 	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
 	btf = btf__load_vmlinux_btf();
 	if (!btf && !access(BTF_PATH, F_OK))
-		return explain_failure(refusal, -EINVAL);
+		return bpf_explain_failure(refusal, -EINVAL);
 	if (!btf)
 		return refuse(refusal, -ENOENT, "there is no BTF in " BTF_PATH,
 			      "mount /sys, or build the kernel with CONFIG_DEBUG_INFO_BTF=y");
@@ -243,7 +243,7 @@ static int examine_kernel(struct kernel *kernel, struct refusal *refusal)
 	kernel->can_preempt = kernel_can_preempt();
 	err = write_types(kernel, btf);
 	btf__free(btf);
-	return err ? explain_failure(refusal, err) : 0;
+	return err ? bpf_explain_failure(refusal, err) : 0;
 }
 
 /* The verifier takes up to 15 ms a program, so only those that this run needs are loaded. */
@@ -363,6 +363,23 @@ __attribute__((format(printf, 2, 0))) static int print_libbpf(enum libbpf_print_
 	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, args);
 }
 
+void bpf_set_debug(bool debug)
+{
+	libbpf_set_print(debug ? print_libbpf : NULL);
+}
+
+static bool is_mapped(int program, const void *address, const struct file_id *id)
+{
+	const __u64 args[] = { (uintptr_t)address, id->device, id->inode };
+
+	return bpf_call(program, args, ARRAY_SIZE(args)) > 0;
+}
+
+struct file_access bpf_file_access(int program)
+{
+	return (struct file_access){ .is_mapped = is_mapped, .program_fd = program };
+}
+
 /* *result is set even if it fails. */
 static int load_and_attach(struct recorder_bpf **result, const struct backend_config *config,
 			   const struct kernel *kernel, enum early_hook early)
@@ -382,8 +399,8 @@ int bpf_load(struct bpf_hooks *result, const struct backend_config *config, stru
 	enum early_hook early;
 	int err, kept;
 
-	libbpf_set_print(config->options->debug ? print_libbpf : NULL);
-	err = check_privilege(refusal);
+	bpf_set_debug(config->options->debug);
+	err = bpf_check_privilege(refusal);
 	if (!err)
 		err = examine_kernel(&kernel, refusal);
 	if (err && kernel.types_fd >= 0)
@@ -398,9 +415,9 @@ int bpf_load(struct bpf_hooks *result, const struct backend_config *config, stru
 	close(kernel.types_fd);
 	if (err || !skeleton) {
 		recorder_bpf__destroy(skeleton);
-		return explain_failure(refusal, err);
+		return bpf_explain_failure(refusal, err);
 	}
 	err = add_existing_procs(skeleton, config);
 	kept = bpf_hooks_keep(result, skeleton);
-	return err || kept ? explain_failure(refusal, err ? err : kept) : 0;
+	return err || kept ? bpf_explain_failure(refusal, err ? err : kept) : 0;
 }

@@ -16,7 +16,7 @@
 #include "collect/zombies.h"
 #include "procfs/cgroup.h"
 
-#define STACK_BYTES 1024
+#define KERNEL_STACK_BYTES 1024
 
 struct proc_backend {
 	struct backend base;
@@ -48,14 +48,14 @@ static uint64_t capabilities_for_waits(void)
 }
 
 /* `stack` has lines such as "[<0>] vfs_write+0xc4/0x3e0". The last may have been cut. */
-static void read_frames(int64_t pid, int64_t tid, char frames[STACK_BYTES])
+static void read_frames(int64_t pid, int64_t tid, char frames[KERNEL_STACK_BYTES])
 {
 	char *out = frames;
 
-	proc_read_thread_file(pid, tid, "wchan", frames, STACK_BYTES);
+	proc_read_thread_file(pid, tid, "wchan", frames, KERNEL_STACK_BYTES);
 	if (strcmp(frames, "0") != 0)
 		return;
-	proc_read_thread_file(pid, tid, "stack", frames, STACK_BYTES);
+	proc_read_thread_file(pid, tid, "stack", frames, KERNEL_STACK_BYTES);
 	for (char *line = frames, *end; (end = strchr(line, '\n')); line = end + 1) {
 		char *name = memchr(line, ' ', (size_t)(end - line));
 
@@ -70,7 +70,7 @@ static void read_frames(int64_t pid, int64_t tid, char frames[STACK_BYTES])
 static void add_wait(struct proc_backend *backend, int64_t pid, int64_t tid, struct row *row)
 {
 	struct process_status status;
-	char frames[STACK_BYTES];
+	char frames[KERNEL_STACK_BYTES];
 
 	if (buffer_read_file(&backend->file, "/proc/%" PRId64 "/task/%" PRId64 "/status", pid,
 			     tid) ||

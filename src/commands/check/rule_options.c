@@ -94,6 +94,7 @@ const struct option_spec rule_options[] = {
 	  "the recorder never stopped, and the machine never rebooted" },
 	{ 0, "no-hung", "SECONDS", option_rule, 0,
 	  "no thread was in uninterruptible sleep for SECONDS" },
+	{ 0, "no-deadlocks", NULL, option_rule, 0, "no threads waited for each other's mutexes" },
 	{ 0, "no-leftovers", NULL, option_rule, 0,
 	  "no process of the wrapped command outlived it" },
 	{ 0, "max-rss", "[GLOB=]SIZE", option_rule, 0, "no process's RSS peaked above SIZE" },

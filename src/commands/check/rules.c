@@ -57,6 +57,9 @@ const struct rule_type rule_types[] = {
 	  .whole_machine = true },
 	{ "no-hung", MISSING_LIVE_PROCESSES | NO_LIVE_ROWS | NO_HANGS | NO_MACHINE_ROWS,
 	  judge_hangs, .argument = ARGUMENT_SECONDS },
+	{ "no-deadlocks",
+	  MISSING_LIVE_PROCESSES | NO_DEADLOCKS | MISSED_DEADLOCK_CHECKS | TOO_SHORT_FOR_DEADLOCKS,
+	  judge_findings, .findings = BIT(FINDING_DEADLOCK) },
 	{ "no-leftovers",
 	  MISSING_LIVE_PROCESSES | NO_LIVE_ROWS | NOT_ONLY_COMMAND | COMMAND_TIMED_OUT |
 		  ENDS_AFTER_RANGE,

@@ -82,6 +82,9 @@ bool is_same_crash(const struct finding *old, const struct finding *new)
 		return true;
 	find_place(&before, old);
 	find_place(&now, new);
+	if (before.first.scripted && now.first.scripted &&
+	    strcmp(before.first.scripted->function ?: "", now.first.scripted->function ?: "") != 0)
+		return false;
 	if (before.first.own && now.first.own)
 		return is_same_own_frame(&before, &now);
 	/* A whole stack without the program's frames is not one that has them. */

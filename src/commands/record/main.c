@@ -237,7 +237,7 @@ static int complete(struct record_options *options, const struct operands *opera
 	if (config->output.rows >= ROWS_EXITS && collector->no_exits)
 		return log_error(EINVAL, "with --no-exits, this --rows would leave no process");
 	complete_output(options);
-	collector->stacks = !options->no_stacks;
+	collector->stacks = collector->looks = !options->no_stacks;
 	collector->skips_idle = config->output.rows == ROWS_CHANGED &&
 				collector->memory.max_age_ns > 0 && !collector->memory.budget_ppm &&
 				!collector->memory.no_smaps;

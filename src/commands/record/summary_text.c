@@ -13,8 +13,9 @@
 #define SHOWN_IN_FULL 20
 #define SHOWN_AT_ALL 100
 
-#define SPOILS_SUMMARY \
-	(COMMAND_UNFINISHED | PART_OF_PROC | KERNEL_LOG_OVERRUN | HUNG_TASKS_UNREPORTED)
+#define SPOILS_SUMMARY                                                                    \
+	(COMMAND_UNFINISHED | PART_OF_PROC | KERNEL_LOG_OVERRUN | HUNG_TASKS_UNREPORTED | \
+	 MISSED_DEADLOCK_CHECKS)
 
 static bool shows_crashes(const struct summary *summary)
 {
@@ -82,9 +83,9 @@ static void print_findings(const struct summary *summary, bool extended, FILE *o
 	for (enum finding_kind kind = FINDING_LOOP + 1; kind < FINDING_KINDS; kind++)
 		print_kind(summary, kind, out);
 	fputs(fmt_hints(findings).text, out);
-	if (!extended &&
-	    (summary->coverage->crashes || findings->loops.count || findings->failures.all ||
-	     findings->kernel.all || findings_next(findings, FINDING_HUNG, NULL)))
+	if (!extended && (summary->coverage->crashes || findings->loops.count ||
+			  findings->failures.all || findings->kernel.all ||
+			  findings->deadlocks.all || findings_next(findings, FINDING_HUNG, NULL)))
 		fputs("The CSV has no full recording beside it, so report cannot show these findings again.\n",
 		      out);
 }

@@ -4,9 +4,11 @@
 #include "commands/report/machine.h"
 #include "commands/report/overview.h"
 #include "commands/report/print.h"
+#include "commands/report/threads.h"
 #include "text/crash_sites.h"
 #include "text/downtime.h"
 #include "text/kernel.h"
+#include "text/threads.h"
 
 static void write_time(struct json *json, const char *key, const struct report *report,
 		       int64_t time_us)
@@ -158,6 +160,7 @@ static void write_survivor(struct json *json, const struct report *report,
 		return;
 	kernel_stack_json(json, finding->survivor->kernel_stack);
 	crash_details_json(json, &finding->survivor->site.details);
+	thread_stacks_json(json, &finding->survivor->threads);
 }
 
 static void write_finding(struct json *json, const struct report *report,
@@ -176,6 +179,14 @@ static void write_finding(struct json *json, const struct report *report,
 	case FINDING_OUTSIDE:
 		kernel_error_json(json, finding->kernel);
 		write_time(json, "last_time", report, finding->kernel->time_us);
+		break;
+	case FINDING_DEADLOCK:
+		deadlock_json(json, finding->deadlock);
+		write_time(json, "last_time", report, finding->deadlock->time_us);
+		break;
+	case FINDING_HOT:
+		hot_thread_json(json, finding->hot);
+		write_time(json, "last_time", report, finding->hot->time_us);
 		break;
 	case FINDING_HUNG:
 		hang_json(json, finding->hang);
@@ -236,6 +247,14 @@ static void write_program(struct json *json, const struct report *report,
 	json_close(json, '}');
 }
 
+static void write_groups(struct json *json, const struct report *report, size_t limit)
+{
+	json_open(json, "groups", '[');
+	for (size_t i = 0; i < MIN(limit, report->totals->count); i++)
+		write_program(json, report, report->totals->programs[i], true);
+	json_close(json, ']');
+}
+
 void report_json(const struct report *report, int64_t top, FILE *out)
 {
 	struct json json = { .out = out, .lines_to_depth = 2 };
@@ -254,6 +273,8 @@ void report_json(const struct report *report, int64_t top, FILE *out)
 	write_findings(&json, "leaks", report, BIT(FINDING_LEAK));
 	write_findings(&json, "other_leaks", report, BIT(FINDING_OTHER_LEAK));
 	write_findings(&json, "kernel_errors", report, BIT(FINDING_KERNEL));
+	write_findings(&json, "deadlocks", report, BIT(FINDING_DEADLOCK));
+	write_findings(&json, "hot_threads", report, BIT(FINDING_HOT));
 	write_findings(&json, "hung", report, BIT(FINDING_HUNG));
 	write_findings(&json, "timed_out", report, BIT(FINDING_TIMED_OUT));
 	write_findings(&json, "leftovers", report, BIT(FINDING_LEFTOVER));
@@ -265,9 +286,10 @@ void report_json(const struct report *report, int64_t top, FILE *out)
 	for (size_t i = 0; i < MIN(limit, report->by[BY_COMM].count); i++)
 		write_program(&json, report, report->by[BY_COMM].programs[i], false);
 	json_close(&json, ']');
-	json_open(&json, "groups", '[');
-	for (size_t i = 0; i < MIN(limit, report->totals->count); i++)
-		write_program(&json, report, report->totals->programs[i], true);
-	json_close(&json, ']');
+	threads_json(&json, "threads", report, top);
+	if (report->by_thread)
+		threads_json(&json, "groups", report, top);
+	else
+		write_groups(&json, report, limit);
 	json_close(&json, '}');
 }

@@ -20,7 +20,7 @@ struct report_options {
 #define AT(member) offsetof(struct report_options, member)
 
 static const struct option_spec specs[] = {
-	{ 0, "by", GROUPING_CHOICES, option_choice, AT(report.by),
+	{ 0, "by", THREAD_GROUPING_CHOICES, option_choice, AT(report.by),
 	  "what to group the table's processes by (program)" },
 	{ 0, "top", "N", option_top, AT(top), "list N lines, and N findings of each kind" },
 	{ 0, "json", NULL, option_flag, AT(json), "print JSON" },

@@ -56,6 +56,14 @@ static char *command_for_log(const struct report *report, const struct finding *
 	return command.length ? buffer_string(&command) : NULL;
 }
 
+static char *command_for_stack(int64_t pid)
+{
+	struct buffer command = { 0 };
+
+	buffer_printf(&command, "sudo gossip-bpf stack %" PRId64 "  # if it still runs", pid);
+	return buffer_string(&command);
+}
+
 static char *command_for_time(const struct report *report, int64_t time_us)
 {
 	return command_for_moment(report->config.paths, report->config.path_count,
@@ -86,6 +94,12 @@ char *next_command(const struct report *report, const struct finding *finding)
 		return command_for_program(report, identity, "ps", " --tree --long");
 	case FINDING_LEAK:
 		return command_for_program(report, identity, "report", " --html leak.html");
+	case FINDING_DEADLOCK:
+		return finding->deadlock->was_killed
+			       ? command_for_program(report, identity, "ps", " --failed --long")
+			       : command_for_stack(finding->deadlock->pid);
+	case FINDING_HOT:
+		return command_for_stack(finding->hot->pid);
 	case FINDING_OUTSIDE:
 		return xstrdup("sudo dmesg -T | grep -i 'killed process'");
 	default:

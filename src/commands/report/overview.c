@@ -95,7 +95,8 @@ static bool misses_much_cpu(const struct report *report)
 
 struct phrase overview_caveats(const struct report *report)
 {
-	uint64_t relevant = SPOILS_FINDINGS | COMMAND_TIMED_OUT | spoils_totals(report);
+	uint64_t relevant = SPOILS_FINDINGS | COMMAND_TIMED_OUT | MISSED_DEADLOCK_CHECKS |
+			    spoils_totals(report);
 	struct phrase phrase = fmt_breaks(report_coverage(report));
 	int64_t dropped = 0;
 

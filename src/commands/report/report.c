@@ -32,6 +32,17 @@ static void add_resource(void *context, const struct row *row, const struct delt
 	resources_add(&((struct report *)context)->resources, row, delta);
 }
 
+static int add_row(void *context, const struct row *row)
+{
+	struct report *report = context;
+	const struct filter *filter = &report->config.filter;
+
+	if (row->kind == ROW_THREAD && filter_accepts_pid(filter, row->pid) &&
+	    filter_accepts(filter, row))
+		thread_totals_add(&report->threads, row);
+	return 0;
+}
+
 static void add_to_table(struct group_table *table, struct program **program, const struct row *row,
 			 const struct delta *delta, int64_t shared_kb)
 {
@@ -131,6 +142,7 @@ static void finish(struct report *report)
 	for_each_grouping (id, report)
 		sort_totals(&report->by[id]);
 	group_table_tell_apart(&report->by[BY_PROGRAM].groups, &report->feed.namesakes);
+	thread_totals_sort(&report->threads);
 	plot_finish(&report->plot);
 	pressure_finish(&report->pressure);
 	findings_finish(&report->findings);
@@ -164,12 +176,14 @@ int report_read(struct report **result, struct source *source, const struct repo
 	int err;
 
 	report->config = *config;
+	report->by_thread = config->by == BY_THREAD;
+	report->config.by = report->by_thread ? BY_PROGRAM : config->by;
 	report->peak_pss_us = UNKNOWN;
 	for (enum grouping_id id = 0; id < GROUPINGS; id++)
-		if ((config->also_by | BIT(config->by)) & BIT(id))
+		if ((config->also_by | BIT(report->config.by)) & BIT(id))
 			group_table_init(&report->by[id].groups, groupings[id].key,
 					 sizeof(struct program));
-	report->totals = &report->by[config->by];
+	report->totals = &report->by[report->config.by];
 	group_table_init(&report->before_exec, group_by_both_names, sizeof(struct program));
 	resources_init(&report->resources);
 	pressure_init(&report->pressure);
@@ -179,6 +193,7 @@ int report_read(struct report **result, struct source *source, const struct repo
 						  .keep_apart = config->for_rules });
 	feed_add_sink(&report->feed, (struct sink){ .context = report,
 						    .begin_sample = begin_sample,
+						    .add_row = add_row,
 						    .add_resource = add_resource,
 						    .add_delta = add_delta,
 						    .release = release_process,
@@ -211,6 +226,7 @@ void report_free(struct report *report)
 		free_table(&report->by[id].groups);
 		free(report->by[id].programs);
 	}
+	thread_totals_free(&report->threads);
 	resources_free(&report->resources);
 	free_table(&report->before_exec);
 	plot_free(&report->plot);

@@ -10,6 +10,7 @@
 #include "model/filter.h"
 #include "pipeline/feed.h"
 #include "pipeline/groupings.h"
+#include "pipeline/thread_totals.h"
 
 struct report_config {
 	struct filter filter; /* borrowed */
@@ -37,6 +38,8 @@ struct report {
 	struct totals *totals;	     /* the one for `config.by` */
 	int64_t peak_pss_us;	     /* when the total PSS peaked */
 	struct plot plot;
+	struct thread_totals threads;
+	bool by_thread; /* the threads are the table; `config.by` is then BY_PROGRAM */
 
 	/* With `for_rules`: the peaks that programs had before an exec */
 	struct group_table before_exec;

@@ -5,6 +5,7 @@
 #include "commands/report/next_command.h"
 #include "commands/report/overview.h"
 #include "commands/report/print.h"
+#include "commands/report/threads.h"
 #include "text/crash_sites.h"
 #include "text/findings.h"
 #include "text/screen.h"
@@ -42,7 +43,7 @@ static void print_kind(const struct report *report, enum finding_kind kind, int6
 	while ((finding = findings_next(&report->findings, kind, finding))) {
 		if (!seen++)
 			fprintf(out, "%s%s%s\n",
-				style(out, kind == FINDING_OUTSIDE ? STYLE_PLAIN : STYLE_ALARM),
+				style(out, kind >= FINDING_HOT ? STYLE_PLAIN : STYLE_ALARM),
 				finding_titles[kind], style(out, STYLE_PLAIN));
 		if (seen <= in_full)
 			print_finding(report, finding, out);
@@ -57,12 +58,13 @@ static void print_kind(const struct report *report, enum finding_kind kind, int6
 
 static void print_findings(const struct report *report, int64_t in_full, FILE *out)
 {
-	for (enum finding_kind kind = 0; kind < FINDING_OUTSIDE; kind++)
+	for (enum finding_kind kind = 0; kind < FINDING_HOT; kind++)
 		print_kind(report, kind, in_full, out);
 	if (!findings_any_listed(&report->findings))
 		fprintf(out, "%s\n", overview_no_findings(report).text);
 	fputs(fmt_hints(&report->findings).text, out);
-	print_kind(report, FINDING_OUTSIDE, in_full, out);
+	for (enum finding_kind kind = FINDING_HOT; kind < FINDING_KINDS; kind++)
+		print_kind(report, kind, in_full, out);
 }
 
 static void print_shortages(const struct report *report, FILE *out)
@@ -148,7 +150,7 @@ void report_text(const struct report *report, int64_t top, FILE *out)
 	print_shortages(report, out);
 	if (report->totals->count) {
 		fputc('\n', out);
-		print_programs(report, top, out);
+		(report->by_thread ? threads_print : print_programs)(report, top, out);
 	}
 	if (*fmt_audit(report).text)
 		fprintf(out, "%s\n", fmt_audit(report).text);

@@ -4,6 +4,7 @@
 #include "base/users.h"
 #include "commands/top/draw.h"
 #include "text/process.h"
+#include "text/threads.h"
 
 #define MAX_DETAILED 200 /* processes of one group */
 
@@ -50,10 +51,12 @@ static void add_use(struct buffer *out, const struct top *top, const struct inte
 		if (!measure_is_counter(id) && MAX(value, amount) > 0)
 			phrase_add(&memory, "%s%s %s", *memory.text ? ", " : "", measure->title,
 				   fmt_measure(id, MAX(value, amount)).text);
-		if (!measure_is_counter(id) || !(measure->shown & IN_REPORT_TEXT) || !known(value))
+		if (!measure_is_counter(id) || !(measure->shown & IN_REPORT_TEXT) ||
+		    !known(MAX(value, amount)))
 			continue;
-		phrase_add(&life, "%s%s %s", *life.text ? ", " : "", measure->title,
-			   fmt_measure(id, value).text);
+		if (known(value))
+			phrase_add(&life, "%s%s %s", *life.text ? ", " : "", measure->title,
+				   fmt_measure(id, value).text);
 		if (known(top->interval->elapsed_us))
 			phrase_add(&now, "%s%s %s", *now.text ? ", " : "", measure->title,
 				   fmt_measure(id, amount).text);
@@ -73,6 +76,8 @@ static void add_process(struct buffer *out, const struct top *top,
 
 	buffer_printf(out, "%" PRId64 " %s\n", row->pid,
 		      fmt_name(fmt_names(row->comm, row->program).text).text);
+	add_field(out,
+		  "thread:", row->thread_name ? fmt_thread(row->thread_name, row->tid).text : NULL);
 	add_field(out, "service:", row->derived.service);
 	add_field(out, "user:", known(row->uid) ? user_name(row->uid) : NULL);
 	add_field(out, "executable:", row->exe);

@@ -52,8 +52,7 @@ struct phrase top_heading(const struct top *top, bool dated)
 		phrase_add(&heading, "CPU %s%% of %s%%, ",
 			   fmt_value(top, MEASURE_CPU, top->cpu_ns).text,
 			   fmt_id(100 * MIN(MAX(interval->cpus, 0), INT32_MAX)).text);
-	phrase_add(&heading, "%s",
-		   fmt_counted(top->lists[TOP_LIVING].groups.all.live, "process").text);
+	phrase_add(&heading, "%s", fmt_counted(top->processes, "process").text);
 	if (interval->measured & HAS_CAUSES)
 		phrase_add(&heading, ", %s, %s", fmt_counted(ended->exits, "exit").text,
 			   fmt_counted(ended->crashes, "crash").text);
@@ -64,6 +63,8 @@ struct phrase top_heading(const struct top *top, bool dated)
 	if (!(interval->measured & HAS_LIVE))
 		phrase_add(&heading, " (only %s were recorded)",
 			   interval->measured & ONLY_FAILURES ? "failures" : "exits");
+	if (top_view_is_of_threads(top->view) && !(interval->measured & HAS_THREADS))
+		phrase_add(&heading, " (threads take --backend bpf)");
 	if (interval->lost > 0)
 		phrase_add(&heading, ", %s lost so far", fmt_count(interval->lost).text);
 	if (known(interval->elapsed_us))
@@ -124,7 +125,8 @@ static void add_column(struct table *table, int width, const char *prefix, const
 static void add_use(const struct top *top, enum top_list_id id, uint64_t chosen,
 		    struct table *table)
 {
-	const struct grouping *grouping = top->view->grouping;
+	const struct grouping *grouping =
+		top_view_is_of_threads(top->view) ? NULL : top->view->grouping;
 	const struct top_list *list = &top->lists[id];
 	bool ended = id == TOP_ENDED;
 
@@ -156,6 +158,28 @@ static void add_use(const struct top *top, enum top_list_id id, uint64_t chosen,
 			table_cell(table, fmt_in_folder(group->shown_folder, group->key.name).text);
 		else
 			table_cell(table, fmt_names(group->key.name, group->key.qualifier).text);
+	}
+}
+
+static void add_threads(const struct top *top, struct table *table)
+{
+	const struct top_list *list = &top->lists[TOP_LIVING];
+	struct interval_entry entry;
+
+	add_column(table, COUNT_WIDTH, "", "TID");
+	add_column(table, COUNT_WIDTH, "", "PID");
+	add_column(table, PERCENT_WIDTH, "", measures[MEASURE_CPU].top_title);
+	add_column(table, PERCENT_WIDTH, "", measures[MEASURE_WAIT].top_title);
+	table_column(table, 'l', "THREAD");
+	table_column(table, 'l', "PROGRAM");
+	for (size_t i = list->first; i < list->first + list->shown; i++) {
+		const struct group *group = &list->at[i]->group;
+
+		interval_read(top->interval, list->at[i]->offset, &entry);
+		table_row(table, fmt_id(entry.row.tid).text, fmt_id(entry.row.pid).text,
+			  fmt_value(top, MEASURE_CPU, group->total[MEASURE_CPU]).text,
+			  fmt_value(top, MEASURE_WAIT, group->total[MEASURE_WAIT]).text,
+			  group->key.name, row_program(&entry.row));
 	}
 }
 
@@ -249,6 +273,8 @@ void top_print(struct top *top, const struct top_room *room, const struct top_cu
 			continue;
 		if (id == TOP_FAILED)
 			add_failures(top, &table);
+		else if (id == TOP_LIVING && top_view_is_of_threads(top->view))
+			add_threads(top, &table);
 		else
 			add_use(top, id, choose_columns(top, room->width), &table);
 		if (cursor->shown && id == cursor->list && room->redrawn)

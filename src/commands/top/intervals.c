@@ -94,17 +94,6 @@ static void begin_sample(void *context, bool new_run)
 	intervals->open->time_us = UNKNOWN;
 }
 
-static int add_row(void *context, const struct row *row)
-{
-	struct intervals *intervals = context;
-	struct interval *open = intervals->open;
-
-	open->reach_us = MAX(open->reach_us, row->kind == ROW_LIVE ? 0 : row->time_us);
-	if (!known(open->time_us) && (row_opens_sample(row) || row->kind == ROW_LIVE))
-		open->time_us = row->time_us;
-	return 0;
-}
-
 static void add_entry(struct intervals *intervals, const struct row *row, const int64_t *amount)
 {
 	struct interval *interval = NULL;
@@ -120,6 +109,31 @@ static void add_entry(struct intervals *intervals, const struct row *row, const 
 	interval->exits += row->kind == ROW_EXIT;
 	if (interval != intervals->open)
 		intervals->bytes += interval->entries.length - before;
+}
+
+static void add_thread(struct intervals *intervals, const struct row *row)
+{
+	int64_t amount[PROCESS_MEASURES];
+
+	measures_clear(amount);
+	amount[MEASURE_CPU] = row->interval_cpu_ns;
+	amount[MEASURE_WAIT] = row->interval_wait_ns;
+	add_entry(intervals, row, amount);
+}
+
+static int add_row(void *context, const struct row *row)
+{
+	struct intervals *intervals = context;
+	struct interval *open = intervals->open;
+
+	if (row->kind == ROW_THREAD)
+		add_thread(intervals, row);
+	if (row_is_detail(row))
+		return 0;
+	open->reach_us = MAX(open->reach_us, row->kind == ROW_LIVE ? 0 : row->time_us);
+	if (!known(open->time_us) && (row_opens_sample(row) || row->kind == ROW_LIVE))
+		open->time_us = row->time_us;
+	return 0;
 }
 
 /* What an extra sample saw a process use is carried on to its next row. */

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "pipeline/feed.h"
 
-/* One process in one interval: its live row at the end, or its exit row. */
+/* One process in one interval: its live row at the end, or its exit row. Or a busy thread. */
 struct interval_entry {
 	struct row row;
 	int64_t amount[PROCESS_MEASURES]; /* as in a delta */

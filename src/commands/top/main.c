@@ -30,7 +30,8 @@ static const struct option_spec specs[] = {
 	{ 0, "top", "N", option_top, AT(lines), "lines in each list (what fits, or 20)" },
 	{ 0, "sort", "cpu|user|system|rss|pss|wait|read|write|files|voluntary|involuntary",
 	  option_measure, AT(order), "what to rank the lines by (cpu)" },
-	{ 0, "by", GROUPING_CHOICES, option_choice, AT(by), "what to group the processes by" },
+	{ 0, "by", THREAD_GROUPING_CHOICES, option_choice, AT(by),
+	  "what to group the processes by" },
 	{ 0 },
 };
 
@@ -66,7 +67,7 @@ static int run_live(struct top_options *options, const struct top_config *config
 	if (recording_has_times(&options->recording))
 		return log_error(EINVAL, "--at, --since and --until need a FILE to replay");
 	/* Unless the order or a sum needs it, smaps_rollup is read only for the lines shown. */
-	collector->memory.no_smaps = !view->grouping && !(measures[view->order].needs & HAS_PSS);
+	collector->memory.no_smaps = !top_view_needs_all_pss(view);
 	collector->stacks = keys;
 	collector->activity = collector->keep_unreadable = true;
 	signal_fd = top_catch_signals();

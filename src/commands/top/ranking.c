@@ -20,7 +20,7 @@ bool top_view_accepts(const struct top_view *view, const struct row *row)
 		return false;
 	return !*search || name_is_found(search, row->comm) ||
 	       name_is_found(search, row->program) || name_is_found(search, row->derived.service) ||
-	       number_parse(search, 0) == row->pid ||
+	       name_is_found(search, row->thread_name) || number_parse(search, 0) == row->pid ||
 	       (known(row->uid) && strcmp(search, user_name(row->uid)) == 0);
 }
 
@@ -34,18 +34,21 @@ static struct group_key group_by_named_process(const struct row *row)
 
 static group_key_fn *key_of_list(const struct top_view *view, enum top_list_id list)
 {
-	if (view->grouping && list != TOP_FAILED)
+	if (view->grouping && list != TOP_FAILED &&
+	    !(list == TOP_ENDED && top_view_is_of_threads(view)))
 		return view->grouping->key;
 	if (!view->programs)
 		return list == TOP_ENDED ? group_by_comm : group_by_process;
 	return list == TOP_ENDED ? group_by_both_names : group_by_named_process;
 }
 
-static bool is_for_list(enum top_list_id list, const struct row *row)
+static bool is_for_list(const struct top_view *view, enum top_list_id list, const struct row *row)
 {
 	if (list == TOP_FAILED)
 		return row_ended_badly(row);
-	return (row->kind == ROW_LIVE) == (list == TOP_LIVING);
+	if (list == TOP_ENDED)
+		return row->kind == ROW_EXIT;
+	return row->kind == (top_view_is_of_threads(view) ? ROW_THREAD : ROW_LIVE);
 }
 
 bool top_line_holds(const struct top_view *view, enum top_list_id list, const struct group_key *key,
@@ -54,8 +57,10 @@ bool top_line_holds(const struct top_view *view, enum top_list_id list, const st
 	struct group_key own = key_of_list(view, list)(row);
 
 	if (known(key->process.pid))
-		return row->pid == key->process.pid && row->start_us == key->process.start_us;
-	return is_for_list(list, row) && top_view_accepts(view, row) &&
+		return (row->kind == ROW_THREAD ? row->tid : row->pid) == key->process.pid &&
+		       row->start_us == key->process.start_us &&
+		       (row->kind != ROW_THREAD || top_view_is_of_threads(view));
+	return is_for_list(view, list, row) && top_view_accepts(view, row) &&
 	       strcmp(own.name, key->name) == 0 &&
 	       strcmp(own.qualifier ?: "", key->qualifier ?: "") == 0;
 }
@@ -98,9 +103,10 @@ static int compare_deaths(const struct group *a, const struct group *b, const vo
 				  ((const struct top_line *)a)->time_us);
 }
 
-static bool needs_all_pss(const struct top *top)
+bool top_view_needs_all_pss(const struct top_view *view)
 {
-	return top->view->grouping || (measures[top->view->order].needs & HAS_PSS);
+	return (view->grouping && !top_view_is_of_threads(view)) ||
+	       (measures[view->order].needs & HAS_PSS);
 }
 
 void top_rank(struct top *top, const struct top_view *view, struct interval *interval,
@@ -114,11 +120,13 @@ void top_rank(struct top *top, const struct top_view *view, struct interval *int
 	for_each_entry (entry, interval) {
 		if (!top_view_accepts(view, &entry.row))
 			continue;
-		if (source && needs_all_pss(top))
+		if (source && top_view_needs_all_pss(view))
 			interval_fill_pss(interval, &entry, source);
-		top->cpu_ns = add_known(top->cpu_ns, entry.amount[MEASURE_CPU]);
+		if (row_is_process(&entry.row))
+			top->cpu_ns = add_known(top->cpu_ns, entry.amount[MEASURE_CPU]);
+		top->processes += entry.row.kind == ROW_LIVE;
 		for (enum top_list_id id = 0; id < TOP_LISTS; id++)
-			if (is_for_list(id, &entry.row))
+			if (is_for_list(view, id, &entry.row))
 				add_entry(&top->lists[id], &entry);
 	}
 	for (enum top_list_id id = 0; id < TOP_LISTS; id++) {
@@ -138,7 +146,8 @@ void top_read_shown_pss(struct top *top)
 	const struct top_list *list = &top->lists[TOP_LIVING];
 	struct interval_entry entry;
 
-	for (size_t i = 0; i < list->shown && top->source && !needs_all_pss(top); i++) {
+	for (size_t i = 0; i < list->shown && top->source && !top_view_needs_all_pss(top->view);
+	     i++) {
 		struct top_line *line = list->at[list->first + i];
 
 		interval_read(top->interval, line->offset, &entry);

@@ -44,6 +44,7 @@ struct top {
 	struct interval *interval;
 	struct source *source; /* to ask for PSS; or NULL */
 	int64_t cpu_ns;
+	int64_t processes; /* that are alive */
 	struct top_list lists[TOP_LISTS];
 };
 
@@ -54,6 +55,14 @@ void top_free(struct top *top);
 
 /* PSS is costly to read, so unless the order or a sum needed it, only the lines shown get it. */
 void top_read_shown_pss(struct top *top);
+
+static inline bool top_view_is_of_threads(const struct top_view *view)
+{
+	return view->grouping == &groupings[BY_THREAD];
+}
+
+/* Whether the order or a sum needs the PSS of every process. */
+bool top_view_needs_all_pss(const struct top_view *view);
 
 bool top_view_accepts(const struct top_view *view, const struct row *row);
 

@@ -41,7 +41,7 @@ void filling_add(struct filling *filling, const struct row *row)
 	const struct entity_key key = row_entity_key(row);
 	struct filled *filled = NULL;
 
-	if (row_is_of_sample(row) && !row_is_notice(row))
+	if (row_is_of_sample(row) && !row_is_notice(row) && !row_is_detail(row))
 		HASH_FIND(hh, filling->all, &key, sizeof(key), filled);
 	if (row_kind_of(row)->role != ROLE_ENTITY) {
 		if (filled)

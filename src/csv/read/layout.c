@@ -106,6 +106,9 @@ bool layout_from_header(struct layout *layout, char *line, char *problem, size_t
 			check_names(layout, problem, size);
 			layout->lacks =
 				lacks_without(layout, offsetof(struct row, blocked_us), HAS_HANGS) |
+				lacks_without(layout, offsetof(struct row, hot_us), HAS_THREADS) |
+				lacks_without(layout, offsetof(struct row, deadlock_tid),
+					      HAS_DEADLOCKS) |
 				lacks_without(layout, offsetof(struct row, message),
 					      HAS_TAINT | HAS_KERNEL_LOG);
 			return true;

@@ -211,6 +211,8 @@ int row_file_add(struct row_file *file, const struct row *row)
 {
 	if (!file->config.extended)
 		return fits_26_columns(row) ? write_row(file, row) : 0;
+	if (row_is_detail(row))
+		return thinning_keeps_detail(&file->thinning, row) ? write_row(file, row) : 0;
 	if (!row_is_process(row) && (!row_is_resource(row) || row_opens_sample(row)))
 		return write_other_row(file, *row);
 	if (!thinning_keeps(&file->thinning, row))

@@ -39,8 +39,8 @@ uint64_t thinning_begin_part(struct thinning *thinning, uint64_t measured)
 	thinning->readings_age = measured & (WITH_MAX_AGE | WITH_READ_BUDGET);
 	if (rows == ROWS_ALL || rows == ROWS_CHANGED)
 		return rows == ROWS_ALL ? measured : measured | WITH_CHANGED_ROWS;
-	measured &=
-		~(HAS_LIVE | HAS_PSS | HAS_ZOMBIES | HAS_HANGS | WITH_MAX_AGE | WITH_READ_BUDGET);
+	measured &= ~(HAS_LIVE | HAS_PSS | HAS_ZOMBIES | HAS_HANGS | HAS_THREADS | WITH_MAX_AGE |
+		      WITH_READ_BUDGET);
 	return rows == ROWS_EXITS ? measured : measured | ONLY_FAILURES;
 }
 
@@ -162,6 +162,12 @@ bool thinning_keeps(struct thinning *thinning, const struct row *row)
 	if (written)
 		forget(thinning, written);
 	return thinning->rows != ROWS_FAILURES || row_ended_badly(row) || !known(row->cause);
+}
+
+bool thinning_keeps_detail(const struct thinning *thinning, const struct row *row)
+{
+	return thinning->rows == ROWS_ALL || thinning->rows == ROWS_CHANGED ||
+	       (row->kind == ROW_STACK && row->why_taken != TAKEN_HOT);
 }
 
 int thinning_end_sample(struct thinning *thinning, row_fn *write, void *context)

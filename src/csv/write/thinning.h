@@ -38,6 +38,9 @@ int64_t thinning_begin_sample(struct thinning *thinning, const struct row *machi
 /* Whether to write the row. Call it for each exit row, and each entity's but the machine's. */
 bool thinning_keeps(struct thinning *thinning, const struct row *row);
 
+/* For thread rows and stack rows. Busy and hot threads go where live rows go. */
+bool thinning_keeps_detail(const struct thinning *thinning, const struct row *row);
+
 /* Writes a `gone` row for each entity that this sample lacked and that had no exit row. */
 int thinning_end_sample(struct thinning *thinning, row_fn *write, void *context);
 

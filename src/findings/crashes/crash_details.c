@@ -29,7 +29,7 @@ static uint32_t hash_frames(const struct first_frames *first)
 		/* The order of calls in a recursion can depend on its data. */
 		if (first->is_recursion && frame->function)
 			return hash;
-		if (!frame_is_in_libc(frame) && frame->module)
+		if (!frame_is_in_libc(frame) && (frame->module || frame->kind != FRAME_NATIVE))
 			hash = mix(hash, (uint32_t)(frame->function ? (uint64_t)frame->line
 								    : frame->address));
 	}
@@ -118,7 +118,7 @@ void crash_site_add(struct crash_site *kept, const struct crash_site *later)
 {
 	const struct crash_details *details = &later->details;
 	size_t bytes = crash_details_bytes(details);
-	const char *last_words;
+	struct crash_details copy;
 
 	kept->key = later->key;
 	kept->words_key = later->words_key ?: kept->words_key;
@@ -127,12 +127,11 @@ void crash_site_add(struct crash_site *kept, const struct crash_site *later)
 	if (!bytes || kept_bytes + bytes > MAX_KEPT_BYTES)
 		return;
 	/* Without --stderr, only a few lives of a loop have last words. */
-	last_words = copy_text(details->last_words ?: kept->details.last_words);
+	copy = (struct crash_details){ copy_text(details->stack), copy_text(details->build_ids),
+				       copy_text(details->last_words ?: kept->details.last_words),
+				       copy_text(details->cmdline), details->stack_overflow };
 	crash_details_free(&kept->details);
-	kept->details =
-		(struct crash_details){ copy_text(details->stack), copy_text(details->build_ids),
-					last_words, copy_text(details->cmdline),
-					details->stack_overflow };
+	kept->details = copy;
 	kept_bytes += crash_details_bytes(&kept->details);
 }
 

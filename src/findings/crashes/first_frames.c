@@ -9,7 +9,8 @@
 
 static bool is_named(const struct frame *frame, const char *globs)
 {
-	return frame->function && globs_match(globs, frame->function);
+	return frame->function && frame->kind == FRAME_NATIVE &&
+	       globs_match(globs, frame->function);
 }
 
 bool frame_is_in_libc(const struct frame *frame)
@@ -65,9 +66,8 @@ bool frame_is_in_runtime(const struct frame *frame)
 
 	if (frame_is_in_libc(frame) || (frame->module && globs_match(modules, frame->module)))
 		return true;
-	/* Code in no file is a JIT's, and its addresses differ from life to life. */
-	if (!frame->module && !frame->function)
-		return true;
+	if (frame_is_jitted(frame) || frame->kind != FRAME_NATIVE)
+		return frame->kind == FRAME_NATIVE;
 	return is_part_of_abort(frame) || is_start_up(frame) ||
 	       is_named(frame,
 			"std::* core::* alloc::* <std::* <core::* <alloc::* <[A-Z]?as?alloc::* "
@@ -77,6 +77,10 @@ bool frame_is_in_runtime(const struct frame *frame)
 
 static bool is_same_function(const struct frame *a, const struct frame *b)
 {
+	/* Every Python file has a <module>. */
+	if (a->kind != b->kind ||
+	    (a->kind != FRAME_NATIVE && strcmp(a->source ?: "", b->source ?: "") != 0))
+		return false;
 	if (a->function || b->function)
 		return a->function && b->function && strcmp(a->function, b->function) == 0;
 	return a->address == b->address;
@@ -88,7 +92,9 @@ static void add_frame(struct first_frames *first, const struct frame *frame)
 	for (size_t i = 0; i < first->count; i++)
 		if (is_same_function(first->at[i], frame))
 			return;
-	if (!first->own && !frame_is_in_runtime(frame))
+	if (frame->kind != FRAME_NATIVE)
+		first->scripted = first->scripted ?: frame;
+	else if (!first->own && !frame_is_in_runtime(frame))
 		first->own = frame;
 	first->at[first->count++] = frame;
 }
@@ -134,6 +140,32 @@ static size_t skip_frames(const struct stack *stack, size_t at, bool (*test)(con
 	return at;
 }
 
+static bool is_native(const struct frame *frame)
+{
+	return frame->kind == FRAME_NATIVE;
+}
+
+/* Of the native frames above `scripted`: the function of libc that was called, and an own one. */
+static struct first_frames around_script(const struct stack *stack, size_t scripted)
+{
+	size_t at = MIN(skip_abort(stack), scripted),
+	       caller = skip_frames(stack, at, frame_is_in_libc);
+	size_t own = skip_frames(stack, at, frame_is_in_runtime);
+	struct first_frames first = { 0 };
+
+	if (caller > at && stack->frames[caller - 1].function)
+		add_frame(&first, &stack->frames[caller - 1]);
+	if (own < scripted)
+		add_frame(&first, &stack->frames[own]);
+	else if (!first.count && caller < scripted && !frame_is_jitted(&stack->frames[caller]))
+		add_frame(&first, &stack->frames[caller]);
+	for (size_t limit = first.count + FIRST_FRAMES;
+	     scripted < stack->count && !is_native(&stack->frames[scripted]) && first.count < limit;
+	     scripted++)
+		add_frame(&first, &stack->frames[scripted]);
+	return first;
+}
+
 struct first_frames first_frames(const struct stack *stack, bool overflow)
 {
 	struct first_frames first = overflow ? recursion_of(stack) : (struct first_frames){ 0 };
@@ -142,6 +174,8 @@ struct first_frames first_frames(const struct stack *stack, bool overflow)
 
 	if (first.count)
 		return first;
+	if (skip_frames(stack, 0, is_native) < end)
+		return around_script(stack, skip_frames(stack, 0, is_native));
 	first.is_recursion = false;
 	/* With no frame of the program's own, an interpreter's still say more than libc's. */
 	if (own == end)
@@ -153,7 +187,7 @@ struct first_frames first_frames(const struct stack *stack, bool overflow)
 		at = at && !stack->frames[own - 1].function ? own : own - 1;
 	for (; at < end && first.count < FIRST_FRAMES; at++) {
 		/* A JIT's addresses mean nothing to a reader. */
-		if (first.count && !stack->frames[at].module && !stack->frames[at].function)
+		if (first.count && frame_is_jitted(&stack->frames[at]))
 			return first;
 		add_frame(&first, &stack->frames[at]);
 		if (is_named(&stack->frames[at], "main *::main main.main "))

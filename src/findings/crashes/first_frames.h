@@ -5,13 +5,15 @@
 #include "model/stack.h"
 
 #define FIRST_FRAMES 4
+#define CALLED_FRAMES 2 /* more, where Python or Java frames follow */
 
 struct first_frames {
-	const struct frame *at[FIRST_FRAMES];
+	const struct frame *at[CALLED_FRAMES + FIRST_FRAMES];
 	size_t count;
-	const struct frame *own; /* the first that is the program's own; or NULL */
-	bool is_recursion;	 /* these functions called each other until the stack was full */
-	bool cut;		 /* the stack ends after them, and should not */
+	const struct frame *own;      /* the first that is the program's own native code; or NULL */
+	const struct frame *scripted; /* the first that is Python or Java; or NULL */
+	bool is_recursion; /* these functions called each other until the stack was full */
+	bool cut;	   /* the stack ends after them, and should not */
 };
 
 /*

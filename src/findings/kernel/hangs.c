@@ -45,6 +45,8 @@ static void add_wait(struct hangs *hangs, const struct row *row)
 	hang->any_sample = hangs->sample;
 	if (row->blocked_us <= hang->waited_us)
 		return;
+	if (hang->pid != row->pid)
+		thread_stacks_clear(&hang->threads);
 	identity_replace(&hang->identity, identity_of(row));
 	hang->sample = hangs->sample;
 	hang->lasts = false;
@@ -54,12 +56,27 @@ static void add_wait(struct hangs *hangs, const struct row *row)
 	hang->time_us = row->time_us;
 }
 
+/* A look comes a sample or more after the wait that called for it. */
+static void add_stack(struct hangs *hangs, const struct row *row)
+{
+	for (struct hang *hang = hangs->all; hang; hang = hang->hh.next) {
+		if (hang->pid != row->pid || hang->sample + 1 < hangs->sample)
+			continue;
+		if (hang->threads_sample != hangs->sample)
+			thread_stacks_clear(&hang->threads);
+		hang->threads_sample = hangs->sample;
+		thread_stacks_add(&hang->threads, row);
+	}
+}
+
 void hangs_add(struct hangs *hangs, const struct row *row)
 {
 	if (row_opens_sample(row) && hangs->sample_us)
 		hangs->longest_gap_us = MAX(hangs->longest_gap_us, row->time_us - hangs->sample_us);
 	if (row_opens_sample(row))
 		hangs->sample_us = row->time_us;
+	if (row->kind == ROW_STACK && row->why_taken == TAKEN_BLOCKED)
+		add_stack(hangs, row);
 	if (row->kind != ROW_LIVE)
 		return;
 	hangs->any_blocked |= known(row->blocked_us);
@@ -81,6 +98,7 @@ void hangs_finish(struct hangs *hangs)
 static void hang_free(struct hang *hang)
 {
 	identity_free(&hang->identity);
+	thread_stacks_clear(&hang->threads);
 	free(hang->stack);
 	free(hang);
 }

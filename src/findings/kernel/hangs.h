@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "findings/identity.h"
+#include "findings/threads/thread_stacks.h"
 
 #define MAX_HANGS 1024
 
@@ -22,6 +23,9 @@ struct hang {
 	bool lasts;	   /* it was still waiting when its run ended */
 	bool any_lasts;	   /* any wait with this program and stack lasted to a run's end */
 
+	struct thread_stacks threads; /* of process `pid`; or none */
+
+	int64_t threads_sample;
 	int64_t sample;	    /* the latest sample that saw this wait */
 	int64_t any_sample; /* the latest that saw any wait with this program and stack */
 	UT_hash_handle hh;

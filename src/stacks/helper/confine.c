@@ -42,6 +42,7 @@ static int filter_system_calls(void)
 		ALLOW(recvfrom),
 		ALLOW(recvmsg),
 		ALLOW(sendto),
+		ALLOW(ppoll),
 		ALLOW(brk),
 		ALLOW(mmap),
 		ALLOW(mremap),

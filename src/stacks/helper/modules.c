@@ -1,65 +1,20 @@
 // SPDX-License-Identifier: MIT
 #include "stacks/helper/modules.h"
 
-#include <elfutils/libdwelf.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
-#include "stacks/protocol.h"
-
-static void write_hex(char hex[2 * BUILD_ID_BYTES + 1], const void *bytes, ssize_t count)
-{
-	*hex = '\0';
-	for (ssize_t i = 0; i < count && count <= BUILD_ID_BYTES; i++)
-		snprintf(hex + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
-}
-
-/*
- * libdw calls this for a module's debug file, and then once more if that refers to a shared file
- * made by dwz. libdw's own callbacks would search, and ask debuginfod.
- */
-static int ask_for_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-			      const char *file, const char *link, GElf_Word crc, char **found)
-{
-	static struct answer request = { .kind = ANSWER_NEEDS_FILE };
-	char hex[2 * BUILD_ID_BYTES + 1];
-	const void *id = NULL;
-	const char *path = "";
-	Dwarf_Addr bias;
-	ssize_t bytes;
-
-	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
-	if (bias == (Dwarf_Addr)-1)
-		bytes = dwelf_elf_gnu_build_id(dwfl_module_getelf(module, &bias), &id);
-	else
-		bytes = dwelf_dwarf_gnu_debugaltlink(dwfl_module_getdwarf(module, &bias), &path,
-						     &id);
-	write_hex(hex, id, bytes);
-	if (!*hex)
-		return -1;
-	if (strncmp(path, DEBUG_FOLDER, strlen(DEBUG_FOLDER)) == 0)
-		snprintf(request.text, sizeof(request.text), "%s", path + strlen(DEBUG_FOLDER));
-	else
-		snprintf(request.text, sizeof(request.text), ".build-id/%.2s/%s.debug", hex,
-			 hex + 2);
-	if (send(HELPER_SOCKET, &request, sizeof(request), MSG_NOSIGNAL) < 0)
-		return -1;
-	return protocol_receive_file(HELPER_SOCKET);
-}
+#include "stacks/helper/debug_file.h"
 
 /* Closes `elf`. Returns false if it has no code where the mapping has. */
 static bool read_layout(struct module *module, Elf *elf)
 {
 	const struct mapping *mapping = module->mapping;
 	uint64_t file_end = mapping->file_offset + mapping->end - mapping->start;
-	const void *id = NULL;
-	ssize_t id_bytes = elf ? dwelf_elf_gnu_build_id(elf, &id) : 0;
 	bool found = false;
 	GElf_Phdr segment;
 
-	write_hex(module->build_id, id, id_bytes);
+	write_build_id(module->build_id, elf);
 	for (int i = 0; !found && gelf_getphdr(elf, i, &segment); i++) {
 		found = segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
 			segment.p_offset < file_end &&
@@ -71,11 +26,39 @@ static bool read_layout(struct module *module, Elf *elf)
 	return found;
 }
 
+/* mprotect() can split one file's code into several mappings, and earlier stacks had it too. */
+static struct code_file *find_file(struct modules *modules, const struct module *module)
+{
+	for (struct code_file *file = modules->files; file < modules->files + modules->file_count;
+	     file++)
+		if (file->bias == module->bias && file->id.inode == module->mapping->file.inode)
+			return file;
+	return NULL;
+}
+
+/* Takes over `fd`, unless it returns NULL. */
+static struct code_file *add_file(struct modules *modules, const struct module *module, int fd)
+{
+	struct code_file *file = &modules->files[modules->file_count];
+	const char *name = mapping_name(module->mapping);
+	void **data;
+
+	*file = (struct code_file){ module->mapping->file, module->bias,
+				    .dwfl = dwfl_report_elf(modules->dwfl, name, name, fd,
+							    module->bias, true) };
+	if (!file->dwfl)
+		return NULL;
+	memcpy(file->build_id, module->build_id, sizeof(file->build_id));
+	dwfl_module_info(file->dwfl, &data, NULL, NULL, NULL, NULL, NULL, NULL);
+	*data = file;
+	modules->file_count++;
+	return file;
+}
+
 static void open_module(struct modules *modules, struct module *module, int fd)
 {
 	const struct mapping *mapping = module->mapping;
 	_Alignas(Elf64_Ehdr) char head[MAPPING_HEAD_BYTES];
-	const char *name = mapping_name(mapping);
 
 	module->bias = mapping->start - mapping->file_offset;
 	if (fd < 0) {
@@ -84,35 +67,65 @@ static void open_module(struct modules *modules, struct module *module, int fd)
 		return;
 	}
 	if (read_layout(module, elf_begin(fd, ELF_C_READ_MMAP, NULL))) {
-		/* mprotect() can split one file's code into several mappings. */
-		for (const struct module *other = modules->at; other < module; other++)
-			if (other->dwfl && other->bias == module->bias &&
-			    other->mapping->file.inode == mapping->file.inode)
-				module->dwfl = other->dwfl;
-		if (!module->dwfl && (module->dwfl = dwfl_report_elf(modules->dwfl, name, name, fd,
-								     module->bias, true)))
+		module->file = find_file(modules, module);
+		if (!module->file && (module->file = add_file(modules, module, fd)))
 			return;
 	}
 	close(fd);
 }
 
+/* Not so after an exec or a dlclose(), when other code can lie where an open file's did. */
+static bool still_fit(const struct modules *modules, const struct stack_record *stack)
+{
+	if (memcmp(&modules->process, &stack->request.process, sizeof(modules->process)) != 0 ||
+	    modules->file_count + stack->mapping_count > MAX_CODE_FILES)
+		return false;
+	for (size_t i = 0; i < stack->mapping_count; i++) {
+		const struct mapping *mapping = &raw_stack_mappings(stack)[i];
+
+		for (size_t j = 0; j < modules->file_count; j++) {
+			Dwarf_Addr start, end;
+
+			dwfl_module_info(modules->files[j].dwfl, NULL, &start, &end, NULL, NULL,
+					 NULL, NULL);
+			if (start < mapping->end && mapping->start < end &&
+			    modules->files[j].id.inode != mapping->file.inode)
+				return false;
+		}
+	}
+	return true;
+}
+
 void modules_open(struct modules *modules, const struct stack_record *stack, const int *fds)
 {
-	static const Dwfl_Callbacks callbacks = { .find_debuginfo = ask_for_debug_file };
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = debug_file_find };
 
-	*modules = (struct modules){ .stack = stack, .dwfl = dwfl_begin(&callbacks) };
+	if (!still_fit(modules, stack))
+		modules_close(modules);
+	modules->stack = stack;
+	modules->process = stack->request.process;
+	modules->dwfl = modules->dwfl ?: dwfl_begin(&callbacks);
 	if (!modules->dwfl)
 		out_of_memory();
+	dwfl_report_begin_add(modules->dwfl);
 	for (size_t i = 0; i < stack->mapping_count; i++) {
-		modules->at[i].mapping = &raw_stack_mappings(stack)[i];
-		open_module(modules, &modules->at[i], fds[i]);
+		struct module *module = &modules->at[i];
+
+		*module = (struct module){ .mapping = &raw_stack_mappings(stack)[i] };
+		open_module(modules, module, fds[i]);
+		if (module->file)
+			module->file->mapping_index = i;
 	}
 	dwfl_report_end(modules->dwfl, NULL, NULL);
 }
 
 void modules_close(struct modules *modules)
 {
+	while (modules->file_count)
+		debug_file_close(&modules->files[--modules->file_count]);
 	dwfl_end(modules->dwfl);
+	modules->dwfl = NULL;
+	modules->is_attached = false;
 }
 
 struct module *modules_find(struct modules *modules, uint64_t address)

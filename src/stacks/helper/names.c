@@ -11,6 +11,7 @@
 
 #include "base/hash.h"
 #include "model/stack.h"
+#include "stacks/helper/debug_file.h"
 
 #define MAX_SCOPES 64
 #define MAX_CACHED_NAMES 2048
@@ -75,16 +76,14 @@ static const char *find_symbol(Dwfl_Module *module, uint64_t address)
 }
 
 /* clang writes no index of addresses, so each unit may have to be asked. */
-static Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t address, Dwarf_Addr *bias)
+static bool find_unit(Dwarf *dwarf, Dwarf_Addr address, Dwarf_Die *unit)
 {
-	Dwarf_Die *unit = dwfl_module_addrdie(module, address, bias);
-
-	if (unit && dwarf_haspc(unit, address - *bias) > 0)
-		return unit;
-	for (unit = NULL; (unit = dwfl_module_nextcu(module, unit, bias));)
-		if (dwarf_haspc(unit, address - *bias) > 0)
-			break;
-	return unit;
+	if (dwarf_addrdie(dwarf, address, unit) && dwarf_haspc(unit, address) > 0)
+		return true;
+	for (Dwarf_CU *next = NULL; !dwarf_get_units(dwarf, next, &next, NULL, NULL, unit, NULL);)
+		if (dwarf_haspc(unit, address) > 0)
+			return true;
+	return false;
 }
 
 /*
@@ -136,40 +135,40 @@ static void move_to_caller(struct frame *frame, Dwarf_Die *unit, Dwarf_Die *inli
 	frame->line = (int64_t)line;
 }
 
-/* Writes the inlined frames at `address`, and leaves the outer function's line in `frame`. */
+/* Writes the frames inlined at its address, and leaves the outer function's line in `frame`. */
 static void write_inlined(struct buffer *out, struct named_address *named, struct frame *frame,
-			  Dwfl_Module *module, uint64_t address)
+			  Dwarf *dwarf)
 {
-	Dwarf_Die path[MAX_SCOPES];
-	Dwarf_Addr bias;
-	Dwarf_Die *unit = find_unit(module, address, &bias);
-	Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
+	Dwarf_Addr address = frame->address;
+	Dwarf_Die path[MAX_SCOPES], unit;
+	Dwarf_Line *line =
+		dwarf && find_unit(dwarf, address, &unit) ? dwarf_getsrc_die(&unit, address) : NULL;
 	int number;
 
 	if (!line || dwarf_lineno(line, &number))
 		return;
 	frame->source = dwarf_linesrc(line, NULL, NULL);
 	frame->line = number;
-	for (size_t i = find_scopes(unit, address - bias, path); i--;) {
+	for (size_t i = find_scopes(&unit, address, path); i--;) {
 		if (dwarf_tag(&path[i]) != DW_TAG_inlined_subroutine)
 			continue;
 		write_frame(out, named, *frame, inlined_name(&path[i]));
-		move_to_caller(frame, unit, &path[i]);
+		move_to_caller(frame, &unit, &path[i]);
 	}
 }
 
 static struct named_address look_up(const struct module *module, uint64_t address)
 {
 	struct frame frame = { .module = module ? mapping_name(module->mapping) : NULL };
-	Dwfl_Module *dwfl = module ? module->dwfl : NULL;
+	struct code_file *file = module ? module->file : NULL;
 	struct named_address named = { 0 };
 	static struct buffer frames;
 
 	frames.length = 0;
 	frame.address = frame.module ? address - module->bias : address;
-	if (dwfl)
-		write_inlined(&frames, &named, &frame, dwfl, address);
-	write_frame(&frames, &named, frame, dwfl ? find_symbol(dwfl, address) : NULL);
+	if (file)
+		write_inlined(&frames, &named, &frame, debug_file_dwarf(file));
+	write_frame(&frames, &named, frame, file ? find_symbol(file->dwfl, address) : NULL);
 	named.frames = frames.data;
 	named.bytes = frames.length;
 	return named;
@@ -181,7 +180,7 @@ struct named_address names_find(const struct module *module, uint64_t address)
 	struct named_address named;
 	struct cached_name *cached;
 
-	if (!module || !module->dwfl)
+	if (!module || !module->file)
 		return look_up(module, address);
 	key = (struct name_key){ module->mapping->file, address - module->bias,
 				 text_hash(mapping_name(module->mapping)) };

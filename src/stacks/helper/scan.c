@@ -26,12 +26,12 @@ bool lacks_unwind_table(const struct module *module, uint64_t address)
 	Dwarf_Addr bias;
 	Dwarf_CFI *table;
 
-	if (!module || !module->dwfl)
+	if (!module || !module->file)
 		return false;
-	table = dwfl_module_eh_cfi(module->dwfl, &bias);
+	table = dwfl_module_eh_cfi(module->file->dwfl, &bias);
 	if (table && covers(table, address - bias))
 		return false;
-	table = dwfl_module_dwarf_cfi(module->dwfl, &bias);
+	table = dwfl_module_dwarf_cfi(module->file->dwfl, &bias);
 	return !table || !covers(table, address - bias);
 }
 
@@ -41,7 +41,7 @@ static const unsigned char *code_at(const struct module *module, uint64_t addres
 	uint64_t offset = address - module->mapping->start + module->mapping->file_offset;
 	Dwarf_Addr bias;
 	size_t size = 0;
-	const char *file = elf_rawfile(dwfl_module_getelf(module->dwfl, &bias), &size);
+	const char *file = elf_rawfile(dwfl_module_getelf(module->file->dwfl, &bias), &size);
 
 	return file && offset < size && bytes <= size - offset ? (const void *)(file + offset)
 							       : NULL;
@@ -75,7 +75,7 @@ enum call call_returning_to(struct modules *modules, uint64_t address)
 {
 	const struct module *module = IS_X86 ? modules_find(modules, address - 1) : NULL, *callee;
 	const unsigned char *end =
-		module && module->dwfl
+		module && module->file
 			? code_at(module, address - LONGEST_CALL_BYTES, LONGEST_CALL_BYTES)
 			: NULL;
 	int32_t distance;
@@ -87,7 +87,7 @@ enum call call_returning_to(struct modules *modules, uint64_t address)
 	if (end[-DIRECT_CALL_BYTES - 1] == INDIRECT && end[-DIRECT_CALL_BYTES] == CALL_THROUGH_GOT)
 		return lacks_unwind_table(module, address - 1) ? CALL_WITHIN : CALL_OUTWARDS;
 	callee = modules_find(modules, address + (uint64_t)distance);
-	if (end[-DIRECT_CALL_BYTES] != DIRECT_CALL || !callee || !callee->dwfl)
+	if (end[-DIRECT_CALL_BYTES] != DIRECT_CALL || !callee || !callee->file)
 		return ends_in_indirect_call(end) ? CALL_WITHIN : CALL_NONE;
 	if (lacks_unwind_table(module, address - 1))
 		return CALL_WITHIN;

@@ -64,7 +64,7 @@ static void add_frames(struct walk *walk, const struct module *module, uint64_t 
 	if (!named.has_function && !walk->cut)
 		add_build_id(walk->answer, module);
 	/* A module cannot be unwound without its file. JIT code has frame pointers. */
-	walk->cut |= module && !module->dwfl && mapping_name(module->mapping);
+	walk->cut |= module && !module->file && mapping_name(module->mapping);
 }
 
 static int take_frame(Dwfl_Frame *frame, void *context)
@@ -96,7 +96,7 @@ static pid_t next_thread(Dwfl *dwfl, void *context, void **thread)
 
 static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *context)
 {
-	const struct walk *walk = context;
+	const struct walk *walk = ((struct modules *)context)->walk;
 	struct reads *reads = &walk->answer->reads;
 
 	if (reads->count < MAX_READS)
@@ -111,7 +111,7 @@ static bool set_registers(Dwfl_Thread *thread, void *context)
 	static const size_t x86_indices[] = {
 		10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0
 	};
-	const struct walk *walk = context;
+	const struct walk *walk = ((struct modules *)context)->walk;
 	const struct stack_record *stack = walk->modules->stack;
 	unsigned int count = IS_X86 ? ARRAY_SIZE(x86_indices) : ARM64_PC;
 	Dwarf_Word words[REGISTER_WORDS];
@@ -229,10 +229,15 @@ void unwind(struct modules *modules, struct answer *answer)
 		walk.pc = raw_stack_return_address(stack) - 1;
 		walk.sp += IS_X86 ? sizeof(walk.pc) : 0;
 	}
-	if (dwfl_attach_state(modules->dwfl, NULL, ANY_PID, &callbacks, &walk))
+	modules->walk = &walk;
+	if (!modules->is_attached)
+		modules->is_attached =
+			dwfl_attach_state(modules->dwfl, NULL, ANY_PID, &callbacks, modules);
+	if (modules->is_attached)
 		walk_frames(&walk);
 	else if ((module = modules_find(modules, walk.pc)))
 		add_frames(&walk, module, walk.pc);
+	modules->walk = NULL;
 	if (walk.cut || walk.without_table || has_read_past_copy(stack, &answer->reads))
 		append(answer->text, sizeof(answer->text), 0, FRAME_SEPARATOR, FRAME_CUT);
 }

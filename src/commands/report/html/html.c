@@ -9,6 +9,7 @@
 #include "commands/report/machine.h"
 #include "commands/report/overview.h"
 #include "commands/report/print.h"
+#include "commands/report/threads.h"
 #include "model/stack.h"
 #include "text/crash_sites.h"
 #include "text/findings.h"
@@ -98,6 +99,7 @@ static void write_finding(const struct report *report, const struct finding *fin
 	const struct finding_text text = fmt_finding(report_coverage(report), finding);
 	size_t count;
 	const struct crash_site *sites = finding_sites(finding, &count);
+	const struct thread_stacks *threads = finding_threads(finding);
 	struct site_lines lines;
 
 	open_finding(report, kind_of(finding), finding_span(&report->findings, finding),
@@ -111,8 +113,16 @@ static void write_finding(const struct report *report, const struct finding *fin
 	if (*spent < CRASH_DETAILS_BYTES)
 		*spent += write_folded("Kernel stack", finding_kernel_stack(finding),
 				       FRAME_SEPARATOR, out);
+	for (size_t i = 0; i < threads->count && *spent < CRASH_DETAILS_BYTES; i++) {
+		struct phrase title = { "" };
+
+		phrase_add(&title, "Stack of thread %" PRId64, threads->at[i].tid);
+		*spent += write_folded(title.text, threads->at[i].stack, FRAME_SEPARATOR, out);
+	}
 	for (size_t i = 0; i < MIN(count, SITES_SHOWN) && *spent < CRASH_DETAILS_BYTES; i++) {
-		*spent += write_folded("Stack", sites[i].details.stack, FRAME_SEPARATOR, out);
+		if (!threads->count)
+			*spent +=
+				write_folded("Stack", sites[i].details.stack, FRAME_SEPARATOR, out);
 		*spent += write_folded("Standard error", sites[i].details.last_words, "\n", out);
 	}
 	element(out, "p class=\"note\"", text.detail.text);
@@ -148,7 +158,7 @@ static void write_findings(const struct report *report, int64_t top, FILE *out)
 			if (seen == 1)
 				fprintf(out, "<section class=\"card %s\"><h2>%s</h2>\n",
 					finding_kind_is_leak(kind) || kind == FINDING_LEFTOVER ||
-							kind == FINDING_OUTSIDE ||
+							kind >= FINDING_HOT ||
 							(kind == FINDING_DOWNTIME &&
 							 !finding->hole->abrupt)
 						? "warn"
@@ -314,6 +324,7 @@ void report_html(const struct report *report, const char *title, int64_t top, FI
 	      out);
 	if (report->totals->count)
 		write_totals(report, top, out);
+	threads_html(report, top, out);
 	if (*omissions.text)
 		phrase_add(
 			&omissions,
