@@ -141,7 +141,8 @@ __noinline int examine_dying_thread(void)
 		return 0;
 	if (signal && proc->fatal_signal.signal == signal) {
 		culprit_tid = proc->fatal_signal.culprit_tid;
-		fault = proc->fatal_signal.flags & SIGNAL_IN_HANDLER ? latest_fault() : NULL;
+		fault = proc->fatal_signal.flags & SIGNAL_IN_HANDLER ? latest_fault()
+								     : raise_being_handled(signal);
 	}
 	is_violent = fault || signal_has_stack(signal) || (timed_out && signal == SIGTERM);
 	if (culprit_tid || fault) {

@@ -11,7 +11,7 @@
 #define SCAN_OVERLAP_WORDS 2
 #define MAX_FRAME_BYTES 16384 /* a signal frame with the largest vector registers fits */
 
-/* A thread's latest fault that went to a handler. */
+/* A thread's latest fault that went to a handler. Or, with no `flags`, a crash signal it raised. */
 struct fault {
 	__u64 ip;
 	__u64 sp;
@@ -147,7 +147,25 @@ static __always_inline const struct fault *fault_being_handled(void)
 	const struct fault *fault = latest_fault();
 	__u64 ip, sp;
 
-	return fault && read_user_registers(&ip, &sp) && is_in_handler(fault, sp) ? fault : NULL;
+	return fault && fault->flags && read_user_registers(&ip, &sp) && is_in_handler(fault, sp)
+		       ? fault
+		       : NULL;
+}
+
+/*
+ * Where the current thread raised `signal`, if it is now in a handler for that on a stack of its
+ * own, as Python's faulthandler is after an abort(). Or NULL.
+ */
+static __always_inline const struct fault *raise_being_handled(__u32 signal)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct fault *raise = any_fault_handled ? latest_fault() : NULL;
+	__u64 ip, sp;
+
+	return raise && !raise->flags && raise->signal == signal && read_user_registers(&ip, &sp) &&
+			       sp - task->sas_ss_sp < task->sas_ss_size
+		       ? raise
+		       : NULL;
 }
 
 static __always_inline struct k_sigaction *action_for(struct task_struct *task, __u64 signal)
@@ -172,7 +190,7 @@ static __always_inline bool has_restored_mask(const struct fault *fault)
 	       fault->blocking_handler == (__u64)BPF_CORE_READ(action, sa.sa_handler);
 }
 
-/* `fatal` must have fault_ip and fault_addr set. */
+/* For a fault, `fatal` must have fault_ip and fault_addr set. */
 static __always_inline void remember_fault(const struct fatal_signal *fatal,
 					   struct k_sigaction *action)
 {

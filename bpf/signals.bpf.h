@@ -233,8 +233,11 @@ int on_signal(const __u64 *args)
 		bool sent = is_sent_by_current(signal, info, code, target, to_itself);
 
 		raised = sent && to_itself;
-		if (handled && raised)
+		if (handled && raised) {
+			if (signal_has_stack(signal))
+				remember_fault(&fatal_signal, action);
 			return 0;
+		}
 		if (sent)
 			set_sender(&fatal_signal, to_itself);
 		if (handled) {

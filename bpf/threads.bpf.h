@@ -64,8 +64,10 @@ static __always_inline void read_mutex_owner(struct mutex_wait *wait, struct tas
 
 	if (!wait->kind || !read_user(task, &words, sizeof(words), wait->address))
 		return;
+	/* In a process that is being killed, the owner of a robust mutex may have died first. */
 	if (wait->kind == MUTEX_PLAIN ? words.lock == LOCKED_WITH_WAITERS
-				      : (words.lock & FUTEX_TID_MASK) == words.owner)
+				      : (words.lock & FUTEX_TID_MASK) == words.owner ||
+						(words.lock & FUTEX_OWNER_DIED))
 		wait->owner = words.owner;
 }
 

@@ -8,7 +8,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 .PHONY: test test-unit test-cli test-slow test-integration test-corpus test-vm test-programs
-.PHONY: test-full test-oom test-kernels store-corpus bench fuzz lint format
+.PHONY: test-pythons test-full test-oom test-kernels store-corpus bench fuzz lint format
 
 test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload $(BUILD)/crasher $(BUILD)/patient \
 	$(BUILD)/synthetic $(BUILD)/generate
@@ -52,10 +52,14 @@ test-cli: test-programs
 	$(Q)BUILD=$(BUILD) scripts/run-bats --filter-tags '!slow' tests/cli tests/kernel
 
 test-slow: test-programs
-	$(Q)BUILD=$(BUILD) scripts/run-bats --filter-tags slow tests/cli
+	$(Q)BUILD=$(BUILD) scripts/run-bats --filter-tags slow tests/cli tests/kernel
 
 test-integration: test-programs static-x86_64 static-aarch64
 	$(Q)BUILD=$(BUILD) tests/integration/run --filter-tags '!full' tests/integration
+
+# Every version of Python whose frames are read, from conda-forge. It takes micromamba.
+test-pythons: test-programs
+	$(Q)BUILD=$(BUILD) tests/patient/all-pythons
 
 test-corpus: test-programs
 	$(Q)BUILD=$(BUILD) env -u MAKEFLAGS tests/corpus/run

@@ -231,8 +231,7 @@ size_t threads_alike(const struct threads *threads, size_t first)
 {
 	size_t end = first + 1;
 
-	while (end < threads->count &&
-	       compare_looks(&threads->at[first], &threads->at[end]) == 0)
+	while (end < threads->count && compare_looks(&threads->at[first], &threads->at[end]) == 0)
 		end++;
 	return end - first;
 }

@@ -92,6 +92,44 @@ is_unnamed_in() {
 	done
 }
 
+@test "names come from a linked debug file of the same build, and from sections compressed with zstd" {
+	mkdir .debug
+	objcopy --compress-debug-sections=zstd "$BUILD/crasher" packed
+	for place in app.debug .debug/app.debug; do
+		objcopy --only-keep-debug --compress-debug-sections=zstd "$BUILD/crasher" $place
+		objcopy --strip-all --add-gnu-debuglink=$place "$BUILD/crasher" app
+		alike "$(frames_by_us ./app inlined)" "$(frames_by_gdb "$BUILD/crasher" inlined)"
+		rm $place
+	done
+	alike "$(frames_by_us ./packed inlined)" "$(frames_by_gdb "$BUILD/crasher" inlined)"
+	objcopy --only-keep-debug "$BUILD/workload" app.debug
+	wrap ./app fault
+	is_unnamed_in "$BUILD/crasher"
+}
+
+holds_deleted_file() {
+	find "/proc/$recorder/fd" -lname '*/app (deleted)' | grep -q .
+}
+
+@test "a program that was upgraded while it ran keeps its names, and its file is let go at its end" {
+	start_recorder out.csv -x
+	for signal in ABRT TERM; do
+		cp "$BUILD/crasher" app
+		./app hang >app.pid 3>&- &
+		eventually has_lines app.pid 1
+		cp "$BUILD/workload" new && mv new app
+		eventually holds_deleted_file
+		kill -$signal $!
+		wait $! || true
+		await_sample
+		eventually eval '! holds_deleted_file'
+		rm app.pid
+	done
+	stop_recorder
+	open_recording out.csv
+	holds "$(stack)" 'hang (app+0x*) crasher.c:* | main'
+}
+
 @test "a rebuilt program gets its new names" {
 	sed 's/\bfault\b/renamed/' "$SOURCE" | gcc -D_GNU_SOURCE -O2 -xc - -o rebuilt
 	cp "$BUILD/crasher" app

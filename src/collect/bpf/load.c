@@ -7,7 +7,6 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -161,7 +160,7 @@ static bool file_holds(const char *path, const char *text)
 	return found;
 }
 
-int bpf_check_privilege(struct refusal *refusal)
+static int check_privilege(struct refusal *refusal)
 {
 	const uint64_t needed = CAPABILITY(CAP_BPF) | CAPABILITY(CAP_PERFMON);
 	uint64_t held = privilege_held();
@@ -215,14 +214,23 @@ static bool exit_tracepoint_is_early(const struct btf *btf)
 static int write_types(struct kernel *kernel, const struct btf *btf)
 {
 	struct recorder_bpf *skeleton = recorder_bpf__open();
-	int err;
 
-	kernel->types_fd = skeleton ? memfd_create("types", MFD_CLOEXEC) : -1;
-	err = !skeleton || kernel->types_fd < 0
-		      ? -errno
-		      : bpf_types_write(kernel->types_fd, btf, bpf_object__btf(skeleton->obj));
+	kernel->types_fd = skeleton ? bpf_types_open(btf, bpf_object__btf(skeleton->obj)) : -errno;
 	recorder_bpf__destroy(skeleton);
-	return err;
+	return MIN(kernel->types_fd, 0);
+}
+
+int bpf_read_kernel_types(struct btf **btf, struct refusal *refusal)
+{
+	int err = check_privilege(refusal);
+
+	*btf = err ? NULL : btf__load_vmlinux_btf();
+	if (err || *btf)
+		return err;
+	if (!access(BTF_PATH, F_OK))
+		return bpf_explain_failure(refusal, -EINVAL);
+	return refuse(refusal, -ENOENT, "there is no BTF in " BTF_PATH,
+		      "mount /sys, or build the kernel with CONFIG_DEBUG_INFO_BTF=y");
 }
 
 static int examine_kernel(struct kernel *kernel, struct refusal *refusal)
@@ -233,12 +241,9 @@ static int examine_kernel(struct kernel *kernel, struct refusal *refusal)
 	/* libbpf will read the BTF again. Keep the freed pages for that, to save page faults. */
 	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES / 2);
 	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
-	btf = btf__load_vmlinux_btf();
-	if (!btf && !access(BTF_PATH, F_OK))
-		return bpf_explain_failure(refusal, -EINVAL);
-	if (!btf)
-		return refuse(refusal, -ENOENT, "there is no BTF in " BTF_PATH,
-			      "mount /sys, or build the kernel with CONFIG_DEBUG_INFO_BTF=y");
+	err = bpf_read_kernel_types(&btf, refusal);
+	if (err)
+		return err;
 	kernel->early_tracepoint = exit_tracepoint_is_early(btf);
 	kernel->can_preempt = kernel_can_preempt();
 	err = write_types(kernel, btf);
@@ -400,11 +405,7 @@ int bpf_load(struct bpf_hooks *result, const struct backend_config *config, stru
 	int err, kept;
 
 	bpf_set_debug(config->options->debug);
-	err = bpf_check_privilege(refusal);
-	if (!err)
-		err = examine_kernel(&kernel, refusal);
-	if (err && kernel.types_fd >= 0)
-		close(kernel.types_fd);
+	err = examine_kernel(&kernel, refusal);
 	if (err)
 		return err;
 	early = kernel.early_tracepoint || !config->exits ? EARLY_TRACEPOINT : EARLY_FENTRY;

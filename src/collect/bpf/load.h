@@ -14,8 +14,8 @@ int bpf_load(struct bpf_hooks *hooks, const struct backend_config *config, struc
 /* Whether libbpf prints its messages, and the verifier's. */
 void bpf_set_debug(bool debug);
 
-/* Fails if this thread may not load programs. */
-int bpf_check_privilege(struct refusal *refusal);
+/* The first step of a load. Fails too if this thread may not load programs. */
+int bpf_read_kernel_types(struct btf **btf, struct refusal *refusal);
 
 /* Finds the likeliest reason why loading failed with `err`, and returns `err`. */
 int bpf_explain_failure(struct refusal *refusal, int err);

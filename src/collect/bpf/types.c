@@ -3,6 +3,8 @@
 
 #include <bpf/btf.h>
 #include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/blocking.h"
 #include "base/hash.h"
@@ -85,7 +87,7 @@ static void add_inner_types(struct subset *subset)
 	}
 }
 
-int bpf_types_write(int fd, const struct btf *kernel, const struct btf *own)
+static int write_types(int fd, const struct btf *kernel, const struct btf *own)
 {
 	__u32 count = btf__type_cnt(kernel), bytes;
 	struct subset subset = { kernel, btf__new_empty(), xcalloc(count, sizeof(__u32)) };
@@ -111,4 +113,14 @@ int bpf_types_write(int fd, const struct btf *kernel, const struct btf *own)
 	btf__free(subset.btf);
 	free(subset.ids);
 	return err;
+}
+
+int bpf_types_open(const struct btf *kernel, const struct btf *own)
+{
+	int fd = memfd_create("types", MFD_CLOEXEC);
+	int err = fd < 0 ? -errno : write_types(fd, kernel, own);
+
+	if (err && fd >= 0)
+		close(fd);
+	return err ?: fd;
 }

@@ -7,5 +7,8 @@
 
 struct btf;
 
-/* Writes as BTF the types of `kernel` whose names are in `own`, and the types nested in them. */
-int bpf_types_write(int fd, const struct btf *kernel, const struct btf *own);
+/*
+ * Returns the descriptor of a BTF file, or an error. The file has the types of `kernel` whose names
+ * are in `own`, and the types nested in them.
+ */
+int bpf_types_open(const struct btf *kernel, const struct btf *own);

@@ -7,13 +7,14 @@
 #include <linux/perf_event.h>
 #include <malloc.h>
 #include <poll.h>
-#include <sys/ioctl.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "collect/bpf/load.h"
+#include "collect/bpf/types.h"
 
 #include <living.skel.h>
 
@@ -36,14 +37,18 @@ struct probe {
 	struct programs iterators;
 	struct programs sampler;
 	struct stack_records *taken; /* where the rings' records go */
+	int types_fd;		     /* see collect/bpf/types.h; negative until the first load */
 	struct refusal refusal;
 	struct buffer output;
 };
 
 struct probe *probe_new(bool debug)
 {
+	struct probe *probe = xcalloc(1, sizeof(*probe));
+
 	bpf_set_debug(debug);
-	return xcalloc(1, sizeof(struct probe));
+	probe->types_fd = -1;
+	return probe;
 }
 
 static void unload(struct programs *programs)
@@ -58,6 +63,8 @@ void probe_free(struct probe *probe)
 {
 	unload(&probe->iterators);
 	unload(&probe->sampler);
+	if (probe->types_fd >= 0)
+		close(probe->types_fd);
 	buffer_free(&probe->output);
 	free(probe);
 }
@@ -128,29 +135,45 @@ static void configure(struct living_bpf *skeleton, bool iterators)
 	bpf_program__set_autoload(skeleton->progs.on_timer, !iterators && !cpu_clock);
 }
 
-/* The same test as can_read_living_threads(), for when the programs did not load. */
-static bool is_kernel_too_old(void)
+/* Makes the same test as can_read_living_threads(). */
+static int open_types(struct probe *probe)
 {
-	struct btf *btf = btf__load_vmlinux_btf();
-	bool too_old = btf && btf__find_by_name_kind(btf, "maple_tree", BTF_KIND_STRUCT) < 0;
+	struct living_bpf *skeleton;
+	struct btf *btf;
+	int err = bpf_read_kernel_types(&btf, &probe->refusal);
 
+	if (!err && btf__find_by_name_kind(btf, "maple_tree", BTF_KIND_STRUCT) < 0)
+		err = refuse(&probe->refusal, -ENOSYS,
+			     "this kernel cannot read a thread's stack without stopping it",
+			     "that takes Linux 6.1 or later");
+	skeleton = err ? NULL : living_bpf__open();
+	if (!err)
+		probe->types_fd =
+			skeleton ? bpf_types_open(btf, bpf_object__btf(skeleton->obj)) : -errno;
+	living_bpf__destroy(skeleton);
 	btf__free(btf);
-	return too_old;
+	return err ?: MIN(probe->types_fd, 0);
 }
 
 static int try_to_load(struct probe *probe, struct programs *programs)
 {
-	struct living_bpf *skeleton = programs->skeleton = living_bpf__open();
-	__u64 own_pid = (__u64)backend_own_pid();
-	int err;
+	char types_path[32];
+	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = types_path);
+	__u64 own_pid = (__u64)getpid();
+	struct living_bpf *skeleton;
+	int err = probe->types_fd < 0 ? open_types(probe) : 0;
 
+	if (err)
+		return err;
+	snprintf(types_path, sizeof(types_path), "/proc/self/fd/%d", probe->types_fd);
+	skeleton = programs->skeleton = living_bpf__open_opts(&options);
 	if (!skeleton)
 		return -ENOMEM;
 	configure(skeleton, programs == &probe->iterators);
 	err = living_bpf__load(skeleton)
 		      ?: bpf_call(bpf_program__fd(skeleton->progs.find_recorder_ns), &own_pid, 1);
-	if (err || !skeleton->bss->kernel_reads_living_threads)
-		return err ?: -ENOSYS;
+	if (err)
+		return err;
 	programs->ring =
 		ring_buffer__new(bpf_map__fd(skeleton->maps.stack_ring), take_record, probe, NULL);
 	return programs->ring ? 0 : -errno;
@@ -160,14 +183,10 @@ static int load(struct probe *probe, struct programs *programs)
 {
 	if (programs->ring || programs->err)
 		return programs->err;
-	programs->err = bpf_check_privilege(&probe->refusal) ?: try_to_load(probe, programs);
+	programs->err = try_to_load(probe, programs);
 	if (programs->err)
 		unload(programs);
-	if (programs->err && is_kernel_too_old())
-		refuse(&probe->refusal, programs->err,
-		       "this kernel cannot read a thread's stack without stopping it",
-		       "that takes Linux 6.1 or later");
-	else if (programs->err && !probe->refusal.cure)
+	if (programs->err && !probe->refusal.cure)
 		bpf_explain_failure(&probe->refusal, programs->err);
 	/* libbpf has just freed the kernel's BTF. */
 	malloc_trim(0);

@@ -23,7 +23,7 @@
  * only while some is left. Over ten minutes that stays below 0.5% of a CPU.
  */
 #define EARNED_PER_MILLE 3
-#define MAX_SAVED_NS (400 * NS_PER_MS)
+#define MAX_SAVED_NS (200 * NS_PER_MS)
 #define OVERDRAFT_NS                                                                 \
 	(400 * NS_PER_MS) /* so that hot threads leave some for a deadlock or a hang \
 			   */
