@@ -8,6 +8,7 @@ local -a specs commands=(
 	'export:write a recording as a timeline for Perfetto'
 	'ps:list a recording'\''s processes, one line each'
 	'top:rank processes, short-lived ones included\: live, or replayed'
+	'stack:where each thread of a running process is'
 	'mem:private, shared and proportional memory by program'
 	'maps:one process'\''s memory by mapping'
 	# end of generated
@@ -76,7 +77,7 @@ case $command in
 	) ;;
 'report')
 	specs=(
-		'*--by[what to group the table'\''s processes by (program)]:value:(program comm service user cgroup)'
+		'*--by[what to group the table'\''s processes by (program)]:value:(program comm service user cgroup thread)'
 		'*--top[list N lines, and N findings of each kind]:N:'
 		'*--json[print JSON]'
 		'*--html[write an HTML page with charts to FILE]:FILE:_files'
@@ -103,6 +104,7 @@ case $command in
 		'*--no-kernel-errors[the kernel logged no oops, WARN, stall or the like]'
 		'*--no-downtime[the recorder never stopped, and the machine never rebooted]'
 		'*--no-hung[no thread was in uninterruptible sleep for SECONDS]:SECONDS:'
+		'*--no-deadlocks[no threads waited for each other'\''s mutexes]'
 		'*--no-leftovers[no process of the wrapped command outlived it]'
 		'*--max-rss[no process'\''s RSS peaked above SIZE]:\[GLOB=\]SIZE:'
 		'*--max-pss[no process'\''s PSS peaked above SIZE]:\[GLOB=\]SIZE:'
@@ -163,7 +165,7 @@ case $command in
 		'*'{-n,--num-samples}'[screens to show (inf)]:N:'
 		'*--top[lines in each list (what fits, or 20)]:N:'
 		'*--sort[what to rank the lines by (cpu)]:value:(cpu user system rss pss wait read write files voluntary involuntary)'
-		'*--by[what to group the processes by]:value:(program comm service user cgroup)'
+		'*--by[what to group the processes by]:value:(program comm service user cgroup thread)'
 		'*'{-p,--pids}'[only processes with these PIDs]:LIST:_pids'
 		'*'{-f,--follow}'[include the descendants of the processes that -p names]'
 		'*--comm[only processes whose Comm or Program matches GLOB]:GLOB:'
@@ -179,6 +181,14 @@ case $command in
 		'*'{-h,--help}'[print this help]'
 		'*'{-v,--version}'[print the version]'
 		'*:file:_files'
+	) ;;
+'stack')
+	specs=(
+		'*--for[how long to sample running threads (0.3)]:SECONDS:'
+		'*--json[print JSON]'
+		'*--debug[print libbpf'\''s messages]'
+		'*'{-h,--help}'[print this help]'
+		'*'{-v,--version}'[print the version]'
 	) ;;
 'mem')
 	specs=(

@@ -15,6 +15,7 @@ import sampling
 import scaling
 import slowdown
 import soak
+import threads
 
 PARTS = {
     "sampling": sampling.run,
@@ -23,6 +24,7 @@ PARTS = {
     "leaving-on": leaving_on.run,
     "accuracy": accuracy.run,
     "crashes": crashes.run,
+    "threads": threads.run,
     "reading": reading.run,
     "replaying": replaying.run,
     "scaling": scaling.run,

@@ -14,6 +14,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Each uses what it calls, so that no call becomes a jump. */
@@ -110,6 +111,24 @@ STEP spin(void *unused)
 	return NULL;
 }
 
+/* Prints, in microseconds, each time by which it was woken over a millisecond late. */
+STEP tick(void *unused)
+{
+	for (;;) {
+		struct timespec before, after;
+		long late_us;
+
+		clock_gettime(CLOCK_MONOTONIC, &before);
+		usleep(1000);
+		clock_gettime(CLOCK_MONOTONIC, &after);
+		late_us = (after.tv_sec - before.tv_sec) * 1000000 +
+			  (after.tv_nsec - before.tv_nsec) / 1000 - 1000;
+		if (late_us > 1000 && counter)
+			dprintf(STDOUT_FILENO, "%ld\n", late_us);
+	}
+	return NULL;
+}
+
 static void deadlock(void)
 {
 	pthread_barrier_init(&both_hold_one, NULL, 2);
@@ -170,6 +189,11 @@ static void hot(void)
 	start(spin, "spinner", NULL);
 }
 
+static void ticking(void)
+{
+	start(tick, "ticker", NULL);
+}
+
 static void idle(void)
 {
 	start(wait_for_work, "pool", NULL);
@@ -201,6 +225,7 @@ int main(int argc, char **argv)
 		{ "healthy", healthy },
 		{ "hot", hot },
 		{ "idle", idle },
+		{ "ticking", ticking },
 	};
 	size_t way = 0;
 
@@ -214,5 +239,6 @@ int main(int argc, char **argv)
 		idle();
 	usleep(SETTLING_US);
 	dprintf(STDOUT_FILENO, "%d\n", getpid());
+	counter++;
 	return pthread_join(latest, NULL) + 1;
 }

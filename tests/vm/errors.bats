@@ -132,6 +132,13 @@ report_of() {
 	same "$(exit_of test_oops Cause)" "$([ "$BACKENDS" = taskstats ] || echo oops)"
 }
 
+@test "with BPF a hang has the program's own frames, of the thread that is blocked" {
+	[ "$BACKENDS" != taskstats ] || return 0
+	same "$(gossip-bpf report --json bpf.csv | jq -c '.hung[] | select(.program == "test_thread_hang") |
+		[.threads[0].tid == .tid, .threads[0].name, .threads[0].state, any(.threads[0].stack[]; .function == "step_tell")]')" \
+		'[true,"sleeper","D",true]'
+}
+
 @test "with --kthreads a kernel thread's hang is found, though the kernel has stopped looking" {
 	fails 'khang: in uninterruptible sleep*waits in mishap_hang' kthreads.csv --no-hung 2
 }

@@ -19,6 +19,14 @@ has_exits() {
 		'[["worker",200,"supervisor"]]'
 }
 
+@test "on a kernel that is too old for it, stack says so" {
+	if [ "$BACKENDS" = taskstats ]; then
+		holds "$(<stack.out)" 'cannot take stacks: *@(takes Linux 6.1|no BTF)*status 1'
+	else
+		holds "$(<stack.out)" '(1): 1 thread'
+	fi
+}
+
 @test "an exit is not moved to a whole second" {
 	open_recording lives.csv
 	same "$(exit_of napper 'count(*)')" 6

@@ -18,6 +18,7 @@ refused() {
 	"$@" -qn 1 --backend taskstats -o /dev/null 2>&1 || echo "status $?"
 }
 
+gossip-bpf stack 1 >stack.out 2>&1 || echo "status $?" >>stack.out
 wrap loop.csv name supervisor repeat 200 5 name worker burn 5 segv
 [ "$BACKENDS" != taskstats ] || gossip-bpf -o auto.csv -- workload repeat 9 0 segv 2>auto.log >/dev/null
 

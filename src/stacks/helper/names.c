@@ -12,6 +12,7 @@
 #include "base/hash.h"
 #include "model/stack.h"
 #include "stacks/helper/debug_file.h"
+#include "stacks/helper/go.h"
 
 #define MAX_SCOPES 64
 #define MAX_CACHED_NAMES 2048
@@ -163,12 +164,17 @@ static struct named_address look_up(const struct module *module, uint64_t addres
 	struct code_file *file = module ? module->file : NULL;
 	struct named_address named = { 0 };
 	static struct buffer frames;
+	Dwarf_Addr bias;
 
 	frames.length = 0;
 	frame.address = frame.module ? address - module->bias : address;
-	if (file)
+	if (file) {
 		write_inlined(&frames, &named, &frame, debug_file_dwarf(file));
-	write_frame(&frames, &named, frame, file ? find_symbol(file->dwfl, address) : NULL);
+		frame.function = find_symbol(file->dwfl, address);
+	}
+	if (file && !frame.source)
+		go_name_frame(dwfl_module_getelf(file->dwfl, &bias), &frame);
+	write_frame(&frames, &named, frame, frame.function);
 	named.frames = frames.data;
 	named.bytes = frames.length;
 	return named;

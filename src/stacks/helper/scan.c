@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stacks/helper/go.h"
+
 #define LONGEST_CALL_BYTES 7
 #define DIRECT_CALL 0xe8 /* and a 32-bit distance */
 #define DIRECT_CALL_BYTES 5
@@ -26,7 +28,8 @@ bool lacks_unwind_table(const struct module *module, uint64_t address)
 	Dwarf_Addr bias;
 	Dwarf_CFI *table;
 
-	if (!module || !module->file)
+	if (!module || !module->file ||
+	    is_go_program(dwfl_module_getelf(module->file->dwfl, &bias)))
 		return false;
 	table = dwfl_module_eh_cfi(module->file->dwfl, &bias);
 	if (table && covers(table, address - bias))

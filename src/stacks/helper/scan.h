@@ -7,7 +7,7 @@
 
 #include "stacks/helper/modules.h"
 
-/* Whether the address is in a file whose unwind tables do not cover it. */
+/* Whether the address is in a file whose unwind tables do not cover it. Go needs none. */
 bool lacks_unwind_table(const struct module *module, uint64_t address);
 
 enum call {
