@@ -23,7 +23,7 @@ static int add_row(void *context, const struct row *row)
 
 	findings->new_loop_lives = 0;
 	if (filter && (row_is_process(row) || row_is_detail(row))) {
-		listed = filter_accepts_pid(filter, row->pid);
+		listed = filter_accepts_pid(filter, row_process_id(row));
 		wanted = listed && filter_accepts(filter, row);
 	}
 	loops_note_boot(findings->loop_detector, row->derived.boot);

@@ -47,7 +47,8 @@ static struct survivor *find_survivor(const struct survivor_list *list, size_t f
 				      const struct row *row)
 {
 	for (size_t i = first; i < list->count; i++)
-		if (list->at[i].key.pid == row->pid && list->at[i].key.start_us == row->start_us)
+		if (list->at[i].key.pid == row_process_id(row) &&
+		    list->at[i].key.start_us == row->start_us)
 			return &list->at[i];
 	return NULL;
 }

@@ -76,7 +76,7 @@ bool row_is_kernel_thread(const struct row *row)
 
 struct process_key row_key(const struct row *row)
 {
-	return (struct process_key){ row->pid, row->start_us };
+	return (struct process_key){ row_process_id(row), row->start_us };
 }
 
 const char *signal_name(int64_t signal)

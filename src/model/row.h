@@ -116,6 +116,12 @@ static inline bool row_is_process(const struct row *row)
 	return row->kind == ROW_LIVE || row->kind == ROW_EXIT;
 }
 
+/* The process that a row is about. A row about one thread has it in TGID. */
+static inline int64_t row_process_id(const struct row *row)
+{
+	return known(row->tgid) ? row->tgid : row->pid;
+}
+
 /* Program, or Comm if the recording has no Program. */
 static inline const char *row_program(const struct row *row)
 {

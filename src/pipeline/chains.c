@@ -114,7 +114,7 @@ static struct chain *add_process(struct chains *chains, const struct row *row, u
 
 struct chain *chains_add(struct chains *chains, const struct row *row, uint64_t measured)
 {
-	int64_t pid = known(row->tgid) ? row->tgid : row->pid;
+	int64_t pid = row_process_id(row);
 
 	chains->time_us = MAX(chains->time_us, row->time_us);
 	if (row->kind == ROW_START)

@@ -36,7 +36,8 @@ static void begin_run(struct coverage *coverage)
 		coverage->problems |= is_unfinished(coverage) ? NO_END_ROW : 0;
 	}
 	coverage->run.begun = coverage->run.ended = coverage->run.led_in = false;
-	coverage->run.sample = coverage->run.kernel_rows = coverage->run.lost_before = 0;
+	coverage->run.sample = coverage->run.kernel_rows = coverage->run.deadlock_rows =
+		coverage->run.lost_before = 0;
 	coverage->run.lost = coverage->run.live_us = coverage->run.reached_us = UNKNOWN;
 	coverage->previous_us = UNKNOWN;
 }
@@ -117,6 +118,15 @@ static void note_kernel(struct coverage *coverage, const struct row *row, uint64
 		coverage->problems |= KERNEL_LOG_OVERRUN;
 }
 
+static void note_deadlocks(struct coverage *coverage, const struct row *row)
+{
+	coverage->run.deadlock_rows += known(row->deadlock_tid);
+	coverage->problems |= row->missed_checks > 0 ? MISSED_DEADLOCK_CHECKS : 0;
+	if (coverage->run.begun && !coverage->run.led_in &&
+	    row->deadlock_rows > coverage->run.deadlock_rows)
+		coverage->problems |= MISSING_ROWS;
+}
+
 static void note_mark(struct coverage *coverage, const struct row *row, uint64_t measured)
 {
 	if (row->kernel)
@@ -131,7 +141,7 @@ static void note_mark(struct coverage *coverage, const struct row *row, uint64_t
 		coverage->previous_us = row->time_us;
 	}
 	note_kernel(coverage, row, measured);
-	coverage->problems |= row->missed_checks > 0 ? MISSED_DEADLOCK_CHECKS : 0;
+	note_deadlocks(coverage, row);
 	if (row->kind == ROW_TIMEOUT || row->end_reason == END_TIMEOUT)
 		coverage->problems |= COMMAND_TIMED_OUT;
 	if (row->kind != ROW_END)

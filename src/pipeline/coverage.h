@@ -41,6 +41,7 @@ struct coverage {
 		int64_t lost;
 		int64_t lost_before; /* exits lost before the time range */
 		int64_t kernel_rows;
+		int64_t deadlock_rows;
 		int64_t sample;
 		int64_t live_us; /* of the first row of `sample`, unless that was an exit */
 		int64_t reached_us;

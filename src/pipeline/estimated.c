@@ -15,7 +15,7 @@ void estimated_add(struct estimated *estimated, const struct row *row)
 {
 	const size_t bytes = sizeof(*estimated->programs);
 
-	if (!was_spared(row))
+	if (!was_spared(row) || strcmp(row->comm, HELPER_COMM) == 0)
 		return;
 	for (size_t i = 0; i < estimated->count; i++)
 		if (strncmp(estimated->programs[i], row_program(row), bytes - 1) == 0)

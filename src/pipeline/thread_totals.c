@@ -44,7 +44,7 @@ void thread_totals_add(struct thread_totals *totals, const struct row *row)
 			forget_half(totals);
 		total = xcalloc(1, sizeof(*total));
 		*total = (struct thread_total){
-			.key = key, .pid = row->pid, .cpu_ns = UNKNOWN, .wait_ns = UNKNOWN
+			.key = key, .pid = row->tgid, .cpu_ns = UNKNOWN, .wait_ns = UNKNOWN
 		};
 		HASH_ADD(hh, totals->all, key, sizeof(key), total);
 	}

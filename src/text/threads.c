@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "model/stack.h"
+
 #define THREADS_SHOWN 4
 
 struct word fmt_thread(const char *name, int64_t tid)
@@ -105,6 +107,18 @@ static void add_thread(struct phrase *line, const struct thread_stacks *threads,
 		phrase_add(line, *thread->state == 'R' ? " runs " : " is ");
 }
 
+/* Where a living thread is, a bare address is no bad pointer, and means nothing to a reader. */
+static struct phrase fmt_place(const char *cell)
+{
+	struct stack stack;
+
+	stack_parse(&stack, cell);
+	if (!stack.count)
+		return (struct phrase){ "unknown code" };
+	return frame_is_jitted(stack.frames) ? (struct phrase){ "code that a JIT compiler made" }
+					     : fmt_stack(cell, false);
+}
+
 void fmt_thread_stacks(struct site_lines *lines, const struct thread_stacks *threads, bool named)
 {
 	int64_t more = 0;
@@ -120,8 +134,7 @@ void fmt_thread_stacks(struct site_lines *lines, const struct thread_stacks *thr
 		line = site_lines_add(lines);
 		if (named || threads->count > 1 || thread->threads > 1)
 			add_thread(line, threads, thread);
-		phrase_add(line, "in %s",
-			   thread->stack ? fmt_stack(thread->stack, false).text : "unknown code");
+		phrase_add(line, "in %s", fmt_place(thread->stack).text);
 	}
 	if (more)
 		phrase_add(site_lines_add(lines), "and %s", fmt_counted(more, "more thread").text);

@@ -23,7 +23,7 @@ rotate() {
 }
 
 @test "the start row says what is recorded, and what is left out" {
-	same "$(measured --backend bpf)" 'live exits causes times cpu cpu-split rss peaks pss sharing stacks last-words io wait switches files zombies machine hangs taint kernel-log pid-namespace'
+	same "$(measured --backend bpf)" 'live exits causes times cpu cpu-split rss peaks pss sharing stacks last-words io wait switches files zombies machine hangs threads deadlocks taint kernel-log pid-namespace'
 	holds "$(measured --backend proc --no-smaps)" 'live times cpu cpu-split rss peaks'
 	lacks "$(measured --backend proc --no-smaps)" pss
 	holds "$(measured --no-exits --cmdline --kthreads --max-age 5)" 'live times*cmdline kthreads*max-age'
@@ -90,8 +90,9 @@ rotate() {
 	wrap -n 3 -i 0.05
 	unjudged 'too short to show a leak' output.csv --no-leaks
 	start secret
+	# With stacks it keeps CAP_PERFMON, which newer kernels accept for smaps_rollup.
 	as_nobody --inh-caps=+bpf,+perfmon --ambient-caps=+bpf,+perfmon \
-		gossip-bpf -qx --backend bpf -n 8 -i 0.3 -p "$(<secret.pid)" -o - >unread.csv
+		gossip-bpf -qx --backend bpf --no-stacks -n 8 -i 0.3 -p "$(<secret.pid)" -o - >unread.csv
 	passes unread.csv --no-crashes
 	unjudged 'memory was not read' unread.csv --no-leaks
 }

@@ -40,6 +40,8 @@ struct row *fake_mark(struct fake *fake, enum row_kind event)
 
 	row->kernel = "6.1.0";
 	row->boot_id = fake->boot_id;
+	if (event == ROW_END && (fake->source.sample.measured & HAS_DEADLOCKS))
+		row->deadlock_rows = fake->deadlock_rows;
 	if (event == ROW_START || event == ROW_PART)
 		row->measured = (int64_t)fake->source.sample.measured;
 	if (event == ROW_PART || event == ROW_END)
@@ -64,6 +66,18 @@ struct row *fake_kernel(struct fake *fake, const char *message, int64_t pid, con
 	row->message = message;
 	row->pid = row->tgid = pid;
 	row->comm = comm;
+	return row;
+}
+
+struct row *fake_deadlock(struct fake *fake, int64_t pid, const char *comm)
+{
+	struct row *row = add_row(fake, ROW_STACK);
+
+	fake->deadlock_rows++;
+	row->sample = fake->sample - fake->earlier_samples;
+	row->comm = row->thread_name = comm;
+	row->why_taken = TAKEN_AT_MUTEX;
+	row->tgid = row->tid = row->mutex_owner = row->deadlock_tid = pid;
 	return row;
 }
 

@@ -14,9 +14,9 @@
 #define FAKE_ACTIVITY (HAS_IO | HAS_WAIT | HAS_SWITCHES | HAS_FILES | HAS_ZOMBIES | HAS_MACHINE)
 
 /* All that any rule needs. Each sample must then have its machine row. */
-#define FAKE_SUITE                                                                               \
-	(FAKE_MEASURED | FAKE_ACTIVITY | HAS_HANGS | HAS_TAINT | HAS_KERNEL_LOG | WITH_COMMAND | \
-	 ONLY_COMMAND)
+#define FAKE_SUITE                                                                                \
+	(FAKE_MEASURED | FAKE_ACTIVITY | HAS_HANGS | HAS_DEADLOCKS | HAS_TAINT | HAS_KERNEL_LOG | \
+	 WITH_COMMAND | ONLY_COMMAND)
 
 /*
  * Processes below this PID are older than the run. The others are born just before their
@@ -36,6 +36,7 @@ struct fake {
 	int64_t extra_sample; /* the number of one that is an extra sample; or 0 */
 	int64_t process_rows;
 	int64_t kernel_rows;
+	int64_t deadlock_rows;
 	int64_t pss_reads;
 	const char *boot_id;
 	int64_t earlier_samples; /* of the runs before this one */
@@ -59,6 +60,8 @@ struct row *fake_mark(struct fake *fake, enum row_kind event);
 /* Idle, with 1 GB of memory and no pressure cells. */
 struct row *fake_machine(struct fake *fake);
 struct row *fake_kernel(struct fake *fake, const char *message, int64_t pid, const char *comm);
+/* The stack row of a main thread that waits for its own mutex. */
+struct row *fake_deadlock(struct fake *fake, int64_t pid, const char *comm);
 void fake_next_sample(struct fake *fake);
 
 /* Begins another run, for files_add(). The first `ends` with its end row, or is cut off. */

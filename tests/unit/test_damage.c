@@ -27,6 +27,7 @@ static const struct rule_case {
 	{ "no-kernel-errors", .needs_later_format = true },
 	{ "no-downtime", .needs_later_format = true },
 	{ "no-hung", .limit = 3 * NS_PER_S, .needs_later_format = true },
+	{ "no-deadlocks", .needs_later_format = true },
 	{ "no-leftovers", .needs_later_format = true },
 	{ "no-leaks-of", .leak = LEAK_FILES, .needs_later_format = true },
 	{ "no-leaks-of", .leak = LEAK_PROCESSES },
@@ -72,6 +73,8 @@ static void add_fault(struct fake *fake, const char *rule, int64_t since)
 		return;
 	if (strcmp(rule, "no-kernel-errors") == 0)
 		fake_kernel(fake, "lockdep in take_lock", 300, "app");
+	if (strcmp(rule, "no-deadlocks") == 0)
+		fake_deadlock(fake, 300, "app");
 	if (strcmp(rule, "no-failures") == 0)
 		fake_exit(fake, 300, "app", 0, 1, 3);
 	if (strcmp(rule, "no-crashes") == 0 || strcmp(rule, "no-new-crashes") == 0)

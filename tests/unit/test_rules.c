@@ -44,7 +44,7 @@ static struct row *run(struct fake *into, int samples)
 }
 
 /* These go by the kernel's log, the start and end rows, or the living alone. */
-#define NEED_NO_EXITS "no-kernel-errors no-downtime no-hung no-leftovers "
+#define NEED_NO_EXITS "no-kernel-errors no-downtime no-hung no-deadlocks no-leftovers "
 
 /* The others do. */
 static void assert_no_rule_passes(const char *expected, const char *others)

@@ -16,7 +16,7 @@ struct seen_block {
 	int64_t sample;
 };
 
-/* A row that names the same process as `of`. */
+/* A row that names the same process as `of`. It has no PID, so that nobody takes it for one. */
 static struct row row_about(const struct row *of, enum row_kind kind)
 {
 	struct row row;
@@ -24,7 +24,7 @@ static struct row row_about(const struct row *of, enum row_kind kind)
 	row_clear(&row);
 	row_copy_sample_cells(&row, of);
 	row.kind = kind;
-	row.pid = of->pid;
+	row.tgid = of->pid;
 	row.start_us = of->start_us;
 	row.comm = of->comm;
 	row.program = of->program;
@@ -46,7 +46,7 @@ static struct errand *new_errand(const struct process *process, enum errand_kind
 	struct row row = row_about(&process->row, ROW_STACK);
 
 	*errand = (struct errand){
-		.kind = kind, .pid = row.pid, .start_ns = process->start_ns, .tid = tid
+		.kind = kind, .pid = row.tgid, .start_ns = process->start_ns, .tid = tid
 	};
 	row.why_taken = reasons[kind];
 	row.blocked_us = waited_us;

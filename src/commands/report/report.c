@@ -37,7 +37,7 @@ static int add_row(void *context, const struct row *row)
 	struct report *report = context;
 	const struct filter *filter = &report->config.filter;
 
-	if (row->kind == ROW_THREAD && filter_accepts_pid(filter, row->pid) &&
+	if (row->kind == ROW_THREAD && filter_accepts_pid(filter, row->tgid) &&
 	    filter_accepts(filter, row))
 		thread_totals_add(&report->threads, row);
 	return 0;

@@ -99,7 +99,7 @@ static void print_frames(const struct thread *thread, FILE *out)
 	if (!stack.count)
 		fprintf(out, "    no stack: %s\n",
 			thread->facts.has_user_stack
-				? "it would not keep still, or its memory is locked"
+				? "it would not keep still, its memory is locked, or the helper failed"
 				: "it has ended, is the kernel's own, or runs 32-bit code");
 	buffer_free(&line);
 }

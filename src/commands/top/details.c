@@ -74,7 +74,7 @@ static void add_process(struct buffer *out, const struct top *top,
 {
 	const struct row *row = &entry->row;
 
-	buffer_printf(out, "%" PRId64 " %s\n", row->pid,
+	buffer_printf(out, "%" PRId64 " %s\n", row_process_id(row),
 		      fmt_name(fmt_names(row->comm, row->program).text).text);
 	add_field(out,
 		  "thread:", row->thread_name ? fmt_thread(row->thread_name, row->tid).text : NULL);

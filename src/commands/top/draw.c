@@ -176,7 +176,7 @@ static void add_threads(const struct top *top, struct table *table)
 		const struct group *group = &list->at[i]->group;
 
 		interval_read(top->interval, list->at[i]->offset, &entry);
-		table_row(table, fmt_id(entry.row.tid).text, fmt_id(entry.row.pid).text,
+		table_row(table, fmt_id(entry.row.tid).text, fmt_id(entry.row.tgid).text,
 			  fmt_value(top, MEASURE_CPU, group->total[MEASURE_CPU]).text,
 			  fmt_value(top, MEASURE_WAIT, group->total[MEASURE_WAIT]).text,
 			  group->key.name, row_program(&entry.row));

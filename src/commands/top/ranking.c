@@ -16,11 +16,12 @@ bool top_view_accepts(const struct top_view *view, const struct row *row)
 	const char *search = view->search;
 
 	if (!filter_accepts(view->filter, row) ||
-	    (!view->filter->follow && !filter_accepts_pid(view->filter, row->pid)))
+	    (!view->filter->follow && !filter_accepts_pid(view->filter, row_process_id(row))))
 		return false;
 	return !*search || name_is_found(search, row->comm) ||
 	       name_is_found(search, row->program) || name_is_found(search, row->derived.service) ||
-	       name_is_found(search, row->thread_name) || number_parse(search, 0) == row->pid ||
+	       name_is_found(search, row->thread_name) ||
+	       number_parse(search, 0) == row_process_id(row) ||
 	       (known(row->uid) && strcmp(search, user_name(row->uid)) == 0);
 }
 

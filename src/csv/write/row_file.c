@@ -45,6 +45,7 @@ struct row_file {
 	int64_t last_mark_us;
 	int64_t last_crash_us;
 	int64_t row_count;
+	int64_t deadlock_rows;
 };
 
 static bool is_stdout(const struct row_file *file)
@@ -157,7 +158,8 @@ static int flush_and_sync(struct row_file *file, bool urgent)
 	return err ? fail_to_write(file, -err) : 0;
 }
 
-/* Fills in Row_Count, All_Rows, Measured, and the Last_Mark and Last_Crash that seek.h uses. */
+/* Fills in the counts of rows, All_Rows, Measured, and the Last_Mark and Last_Crash that seek.h
+ * uses. */
 static void fill_file_cells(struct row_file *file, struct row *row)
 {
 	if (row_opens_sample(row) || row->kind == ROW_PART || row->kind == ROW_END)
@@ -170,7 +172,9 @@ static void fill_file_cells(struct row_file *file, struct row *row)
 	}
 	file->last_mark_us = row->time_us;
 	if (row->kind == ROW_START)
-		file->row_count = 0;
+		file->row_count = file->deadlock_rows = 0;
+	if (known(row->missed_checks))
+		row->deadlock_rows = file->deadlock_rows;
 	if (known(row->measured))
 		row->measured = (int64_t)thinning_begin_part(
 			&file->thinning,
@@ -211,6 +215,7 @@ int row_file_add(struct row_file *file, const struct row *row)
 {
 	if (!file->config.extended)
 		return fits_26_columns(row) ? write_row(file, row) : 0;
+	file->deadlock_rows += known(row->deadlock_tid);
 	if (row_is_detail(row))
 		return thinning_keeps_detail(&file->thinning, row) ? write_row(file, row) : 0;
 	if (!row_is_process(row) && (!row_is_resource(row) || row_opens_sample(row)))

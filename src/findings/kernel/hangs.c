@@ -60,7 +60,7 @@ static void add_wait(struct hangs *hangs, const struct row *row)
 static void add_stack(struct hangs *hangs, const struct row *row)
 {
 	for (struct hang *hang = hangs->all; hang; hang = hang->hh.next) {
-		if (hang->pid != row->pid || hang->sample + 1 < hangs->sample)
+		if (hang->pid != row->tgid || hang->sample + 1 < hangs->sample)
 			continue;
 		if (hang->threads_sample != hangs->sample)
 			thread_stacks_clear(&hang->threads);

@@ -49,13 +49,13 @@ static void add_sighting(struct deadlocks *deadlocks, const struct row *row)
 		return;
 	}
 	is_known =
-		deadlock->pid == row->pid && known(deadlock->waited_us) && deadlock->threads.count;
+		deadlock->pid == row->tgid && known(deadlock->waited_us) && deadlock->threads.count;
 	deadlock->waited_us =
 		is_known ? deadlock->waited_us + growth_of(deadlock->time_us, row->time_us)
 			 : row->blocked_us;
 	identity_merge(&deadlock->identity, identity_of(row));
 	sorted_get(&deadlock->processes, row->start_us, sizeof(row->start_us));
-	deadlock->pid = row->pid;
+	deadlock->pid = row->tgid;
 	deadlock->time_us = row->time_us;
 	deadlock->was_killed = row->why_taken == TAKEN_KILLED;
 	thread_stacks_clear(&deadlock->threads);

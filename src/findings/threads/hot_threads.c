@@ -41,7 +41,7 @@ static void add_heat(struct hot_thread *thread, const struct row *row)
 		return;
 	identity_update(&thread->identity, &identity);
 	snprintf(thread->name, sizeof(thread->name), "%s", row->thread_name ?: "");
-	thread->pid = row->pid;
+	thread->pid = row->tgid;
 	thread->hot_us = row->hot_us;
 	thread->cpu_ns = row->hot_cpu_ns;
 	thread->time_us = row->time_us;

@@ -27,25 +27,27 @@ static bool read_layout(struct module *module, Elf *elf)
 }
 
 /* mprotect() can split one file's code into several mappings, and earlier stacks had it too. */
-static struct code_file *find_file(struct modules *modules, const struct module *module)
+static struct code_file *find_file(struct modules *modules, const struct module *module,
+				   uint64_t bias)
 {
 	for (struct code_file *file = modules->files; file < modules->files + modules->file_count;
 	     file++)
-		if (file->bias == module->bias && file->id.inode == module->mapping->file.inode)
+		if (file->bias == bias && file->id.inode == module->mapping->file.inode)
 			return file;
 	return NULL;
 }
 
 /* Takes over `fd`, unless it returns NULL. */
-static struct code_file *add_file(struct modules *modules, const struct module *module, int fd)
+static struct code_file *add_file(struct modules *modules, const struct module *module,
+				  uint64_t bias, int fd)
 {
 	struct code_file *file = &modules->files[modules->file_count];
 	const char *name = mapping_name(module->mapping);
 	void **data;
 
-	*file = (struct code_file){ module->mapping->file, module->bias,
-				    .dwfl = dwfl_report_elf(modules->dwfl, name, name, fd,
-							    module->bias, true) };
+	*file = (struct code_file){ module->mapping->file, bias,
+				    .dwfl = dwfl_report_elf(modules->dwfl, name, name, fd, bias,
+							    true) };
 	if (!file->dwfl)
 		return NULL;
 	memcpy(file->build_id, module->build_id, sizeof(file->build_id));
@@ -59,6 +61,9 @@ static void open_module(struct modules *modules, struct module *module, int fd)
 {
 	const struct mapping *mapping = module->mapping;
 	_Alignas(Elf64_Ehdr) char head[MAPPING_HEAD_BYTES];
+	GElf_Ehdr header;
+	bool is_fixed;
+	Elf *elf;
 
 	module->bias = mapping->start - mapping->file_offset;
 	if (fd < 0) {
@@ -66,9 +71,14 @@ static void open_module(struct modules *modules, struct module *module, int fd)
 			    elf_memory(memcpy(head, mapping->head, sizeof(head)), sizeof(head)));
 		return;
 	}
-	if (read_layout(module, elf_begin(fd, ELF_C_READ_MMAP, NULL))) {
-		module->file = find_file(modules, module);
-		if (!module->file && (module->file = add_file(modules, module, fd)))
+	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	/* Node maps a part of its own executable again, which libdw knows at one address only. */
+	is_fixed = gelf_getehdr(elf, &header) && header.e_type == ET_EXEC;
+	if (read_layout(module, elf)) {
+		uint64_t bias = is_fixed ? 0 : module->bias;
+
+		module->file = find_file(modules, module, bias);
+		if (!module->file && (module->file = add_file(modules, module, bias, fd)))
 			return;
 	}
 	close(fd);

@@ -170,7 +170,7 @@ static struct named_address look_up(const struct module *module, uint64_t addres
 	frame.address = frame.module ? address - module->bias : address;
 	if (file) {
 		write_inlined(&frames, &named, &frame, debug_file_dwarf(file));
-		frame.function = find_symbol(file->dwfl, address);
+		frame.function = find_symbol(file->dwfl, frame.address + file->bias);
 	}
 	if (file && !frame.source)
 		go_name_frame(dwfl_module_getelf(file->dwfl, &bias), &frame);

@@ -28,7 +28,7 @@ bool lacks_unwind_table(const struct module *module, uint64_t address)
 	Dwarf_Addr bias;
 	Dwarf_CFI *table;
 
-	if (!module || !module->file ||
+	if (!module || !module->file || module->bias != module->file->bias ||
 	    is_go_program(dwfl_module_getelf(module->file->dwfl, &bias)))
 		return false;
 	table = dwfl_module_eh_cfi(module->file->dwfl, &bias);

@@ -7,7 +7,8 @@
 
 #include "stacks/helper/modules.h"
 
-/* Whether the address is in a file whose unwind tables do not cover it. Go needs none. */
+/* Whether the address is in a file whose unwind tables do not cover it. Go, and the part of Node
+ * that it maps again, have frame pointers instead. */
 bool lacks_unwind_table(const struct module *module, uint64_t address);
 
 enum call {
