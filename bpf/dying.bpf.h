@@ -10,6 +10,7 @@
 /* Besides the main thread, when a process is killed from outside. */
 #define MAX_WAITERS_TAKEN 24
 #define MAX_RUNNERS_TAKEN 4
+#define FEW_THREADS 8 /* of so few, the idle ones are taken too */
 
 /* Set by user space when --timeout ends the command, to see where that SIGTERM finds it. */
 bool timed_out;
@@ -67,9 +68,9 @@ static __always_inline bool claim_further_stack(struct task_struct *task, struct
 {
 	struct thread_past *past;
 
-	if (activity == ACTIVITY_IDLE ||
-	    (activity == ACTIVITY_RUNNING ? proc->runners_taken >= MAX_RUNNERS_TAKEN
-					  : proc->waiters_taken >= MAX_WAITERS_TAKEN))
+	if (activity == ACTIVITY_IDLE	   ? proc->had_many_threads
+	    : activity == ACTIVITY_RUNNING ? proc->runners_taken >= MAX_RUNNERS_TAKEN
+					   : proc->waiters_taken >= MAX_WAITERS_TAKEN)
 		return false;
 	past = past_of(task, true);
 	if (past && past->stack_taken)
@@ -77,7 +78,7 @@ static __always_inline bool claim_further_stack(struct task_struct *task, struct
 	if (past)
 		past->stack_taken = true;
 	proc->runners_taken += activity == ACTIVITY_RUNNING;
-	proc->waiters_taken += activity != ACTIVITY_RUNNING;
+	proc->waiters_taken += activity > ACTIVITY_RUNNING;
 	return true;
 }
 
@@ -90,6 +91,7 @@ __noinline int describe_dying_thread(struct stack_buffer *buffer, __u32 activity
 		return 0;
 	describe_thread(buffer, task);
 	buffer->record.thread.state = activity == ACTIVITY_RUNNING ? 0 : TASK_INTERRUPTIBLE;
+	buffer->record.thread.is_joining = activity == ACTIVITY_IDLE && is_joining(task);
 	if (activity < ACTIVITY_AT_MUTEX)
 		return 0;
 	buffer->record.thread.mutex = mutex_wait_of(task);
@@ -123,13 +125,13 @@ static __always_inline int send_last_stack(const struct fault *fault, __u32 numb
 /*
  * Called by every exiting thread, while it still has its memory. A crash gives the stack of the
  * thread at fault. A kill gives the main thread's, and those of threads that were at work or at a
- * mutex. A request to stop gives only those of threads that were stuck.
+ * mutex; of a few threads, all. A request to stop gives only those of threads that were stuck.
  */
 __noinline int examine_dying_thread(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	__u32 signal = task->signal->group_exit_code & 0x7f, culprit_tid = 0;
-	bool signaled = task->flags & PF_SIGNALED, is_first, is_violent;
+	bool signaled = task->flags & PF_SIGNALED, is_first = true, is_violent;
 	const struct fault *fault = signal || signaled ? NULL : note_exit_from_handler(task);
 	enum activity activity = ACTIVITY_IDLE;
 	struct proc *proc;
@@ -146,17 +148,21 @@ __noinline int examine_dying_thread(void)
 	}
 	is_violent = fault || signal_has_stack(signal) || (timed_out && signal == SIGTERM);
 	if (culprit_tid || fault) {
-		is_first = is_violent && (!culprit_tid || culprit_tid == (__u32)task->pid);
-	} else if (signal || proc->received_signal) {
-		activity = activity_at_death();
-		is_first = is_violent && stands_for_process(task);
-		activity = is_violent || activity == ACTIVITY_STUCK ? activity : ACTIVITY_IDLE;
+		if (!is_violent || (culprit_tid && culprit_tid != (__u32)task->pid))
+			return 0;
 	} else {
-		return 0;
+		activity = signal || proc->received_signal ? activity_at_death() : ACTIVITY_IDLE;
+		if (!is_violent && activity != ACTIVITY_STUCK)
+			return 0;
+		is_first = is_violent && stands_for_process(task);
+		/* The count falls as they die, so the first to die decides. */
+		if (task->signal->nr_threads > FEW_THREADS)
+			proc->had_many_threads = true;
 	}
 	if (is_first ? proc->stack_taken : !claim_further_stack(task, proc, activity))
 		return 0;
 	/* Two threads can both get here. User space keeps the first stack. */
-	proc->stack_taken |= is_first;
+	if (is_first)
+		proc->stack_taken = true;
 	return send_last_stack(fault, !is_first, activity);
 }

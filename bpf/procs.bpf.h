@@ -19,13 +19,14 @@ struct proc {
 	__u32 stage;
 	__u8 autoreap;	      /* the parent ignores SIGCHLD, so there will be no zombie */
 	__u8 streams_written; /* a bit for each enum stream */
-	__u8 is_helper;	      /* the recorder's child: its crash must not need a helper */
 	__u8 stack_taken;
 	__u8 waiters_taken; /* further stacks at its death; see dying.bpf.h */
 	__u8 runners_taken;
-	__u8 received_signal;  /* the one from outside that is likeliest to make it exit; or 0 */
-	__u8 born_with_client; /* see SOCKET_INHERITED */
-	__u32 told_ms;	       /* of the latest signal from anyone but its children; or 0 */
+	__u8 had_many_threads;
+	__u8 received_signal; /* the one from outside that is likeliest to make it exit; or 0 */
+	__u8 is_helper : 1;   /* the recorder's child: its crash must not need a helper */
+	__u8 born_with_client : 1; /* see SOCKET_INHERITED */
+	__u32 told_ms;		   /* of the latest signal from anyone but its children; or 0 */
 	struct fatal_signal fatal_signal;
 	__u64 exited_wait_ns; /* see has_had_threads() */
 

@@ -84,7 +84,8 @@ struct thread_facts {
 	__u8 is_main;
 	__u8 is_on_cpu;
 	__u8 has_user_stack; /* not so a kernel thread, a dead one, or a 32-bit program's */
-	__u8 pad[5];
+	__u8 is_joining;     /* it only waits for another thread to end */
+	__u8 pad[4];
 };
 
 enum stack_reason {

@@ -71,6 +71,15 @@ static __always_inline void read_mutex_owner(struct mutex_wait *wait, struct tas
 		wait->owner = words.owner;
 }
 
+/* Of a task that is in a system call. pthread_join() waits for the kernel to clear a TID. */
+static __always_inline bool is_joining(struct task_struct *task)
+{
+	struct futex_call call;
+
+	return read_futex_call(task, &call) && (__u8)call.operation == FUTEX_WAIT_BITSET &&
+	       call.value && call.value < PID_MAX_LIMIT;
+}
+
 static __always_inline __u64 switches_of(struct task_struct *task)
 {
 	return task->nvcsw + task->nivcsw;
@@ -94,6 +103,7 @@ static __always_inline void read_thread_facts(struct thread_facts *facts, struct
 	facts->state = task->__state | task->exit_state;
 	facts->threads = task->signal->nr_threads;
 	facts->is_main = task->pid == task->tgid;
+	facts->is_joining = task->__state && is_joining(task);
 	facts->is_on_cpu = is_on_cpu(task);
 	facts->has_user_stack = has_user_stack(task);
 }

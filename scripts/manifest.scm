@@ -2,4 +2,4 @@
 ;; UNTRIED: it has not been run on a Guix system.
 (specifications->manifest
  '("bash" "coreutils" "diffutils" "sed" "make" "gcc-toolchain" "clang" "pkg-config"
-   "bpftool" "libbpf" "elfutils" "libiberty" "zlib" "uthash"))
+   "bpftool" "libbpf" "elfutils" "libiberty" "zlib" "zstd:lib" "uthash"))

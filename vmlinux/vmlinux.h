@@ -87,6 +87,7 @@ enum {
 #define VM_IO 0x4000
 #define FUTEX_WAIT 0
 #define FUTEX_LOCK_PI 6
+#define FUTEX_WAIT_BITSET 9
 #define FUTEX_LOCK_PI2 13
 #define FUTEX_PRIVATE_FLAG 128
 #define FUTEX_CMD_MASK 127

@@ -293,16 +293,15 @@ bool stack_queue_is_pending(struct stack_queue *queue, struct process_id process
 	return pending;
 }
 
-/* A thread that only seemed to wait for a mutex was idle. */
-static bool tells_of_death(const struct thread *thread)
+static bool is_at_mutex(const struct thread *thread)
 {
-	return thread->stack &&
-	       (thread->is_first || thread->facts.mutex.owner || !thread->facts.state);
+	return thread->stack && thread->facts.mutex.owner;
 }
 
 struct threads stack_queue_take(struct stack_queue *queue, struct process_id process)
 {
 	struct threads threads = { 0 };
+	bool is_asked_to_stop = true;
 	uint32_t number = 0;
 	struct job *job;
 
@@ -313,14 +312,15 @@ struct threads stack_queue_take(struct stack_queue *queue, struct process_id pro
 
 		thread->stack = cells.stack;
 		thread->build_ids = cells.build_ids;
-		thread->is_first = number == 1;
+		is_asked_to_stop &= number > 1;
 		thread->is_steady = true;
 	}
 	pthread_mutex_unlock(&queue->lock);
 	if (!threads.count)
 		return threads;
 	threads_confirm_mutexes(&threads);
-	threads_filter(&threads, tells_of_death);
+	/* With no first stack, these only seemed to be stuck unless their mutex is confirmed. */
+	threads_filter(&threads, is_asked_to_stop ? is_at_mutex : thread_has_stack);
 	threads_find_deadlocks(&threads);
 	threads_sort(&threads);
 	return threads;

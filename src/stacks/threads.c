@@ -166,12 +166,22 @@ struct ranked {
 	int64_t alike;
 };
 
+/* Python's threads are joined through a lock. */
+static bool is_joining(const struct thread *thread)
+{
+	const char *stack = thread->stack ?: "";
+
+	return thread->facts.is_joining || strstr(stack, "join (python) threading.py") ||
+	       strstr(stack, "_shutdown (python) threading.py");
+}
+
 static int rank_of(const struct thread *thread)
 {
+	bool joins = is_joining(thread);
 	const bool traits[] = {
-		known(thread->deadlock_tid), *state_letter(thread->facts.state) == 'D',
-		thread->facts.mutex.owner,   thread->samples || !thread->facts.state,
-		thread->facts.is_main,
+		known(thread->deadlock_tid),	 *state_letter(thread->facts.state) == 'D',
+		thread->facts.mutex.owner,	 thread->samples || !thread->facts.state,
+		thread->facts.is_main && !joins, !joins,
 	};
 	int rank = 0;
 

@@ -14,7 +14,6 @@ struct thread {
 	int64_t cpu_ns;	 /* while it was looked at */
 	int64_t samples; /* 0 unless `stack` is what most of so many samples share */
 	int64_t samples_sharing;
-	bool is_first;	/* at a death: it was at fault, or stands for the process */
 	bool is_steady; /* it was at its mutex, and did not run, from one listing to the next */
 
 	/* From threads_find_deadlocks(); UNKNOWN for none */
@@ -34,6 +33,11 @@ struct thread *threads_add(struct threads *threads, const struct thread_facts *f
 struct thread *threads_find(const struct threads *threads, int64_t tid);
 void threads_free(struct threads *threads);
 
+static inline bool thread_has_stack(const struct thread *thread)
+{
+	return thread->stack;
+}
+
 /* Frees the threads for which `keeps` is false; with NULL, all. */
 void threads_filter(struct threads *threads, bool (*keeps)(const struct thread *thread));
 
@@ -51,7 +55,8 @@ bool threads_find_deadlocks(struct threads *threads);
 
 /*
  * The threads that tell most come first: deadlocked, blocked in the kernel, at a mutex, at work,
- * the main thread, and then the idle ones, the largest pool last. Equal stacks follow each other.
+ * the main thread, the idle ones with the largest pool last, and then those that only join another.
+ * Equal stacks follow each other.
  */
 void threads_sort(struct threads *threads);
 

@@ -40,7 +40,7 @@ switches() {
 	admit deadlock 100
 	run -0 gossip-bpf stack "$(basename "$(find "/proc/$pid/task" -mindepth 1 -maxdepth 1 | tail -n 1)")"
 	holds "$output" "patient ($pid): 104 threads*Deadlock*transfer (*) waits for a mutex that audit (*) holds*audit (*) waits"
-	holds "$output" 'bystander (*): waits for a mutex that transfer*patient (*): asleep*100 threads: pool ('
+	holds "$output" 'bystander (*): waits for a mutex that transfer*100 threads: pool (*patient (*): asleep'
 	same "$(grep -c wait_for_work <<<"$output")" 1
 }
 
@@ -80,6 +80,13 @@ switches() {
 	holds "$(gossip-bpf report --html - output.csv)" '<h2>Deadlocks</h2>*<summary>Stack of thread '
 }
 
+@test "a kill shows the thread that the main thread joins, but none of a large pool" {
+	run -0 gossip-bpf -x --backend bpf -- sh -c 'for more in 0 50; do patient idle $more | xargs -L 1 kill -KILL; done'
+	open_recording output.csv
+	same "$(exit_of patient "Stack LIKE '% | wait_for_work %', Stack LIKE '% | main %'" | xargs)" '1 0 0 1'
+	same "$(query "SELECT Thread_Name FROM rows WHERE Stack_Reason = 'killed'" | xargs)" 'pool patient'
+}
+
 @test "a request to stop shows the threads that were stuck, and nothing of a process that was not" {
 	start_recorder out.csv -x
 	for way in polite_deadlock idle; do
@@ -98,7 +105,7 @@ switches() {
 @test "--timeout shows the threads that tell most, and an idle pool in one line" {
 	run -124 gossip-bpf -x --backend bpf --timeout 1 -- sh -c 'patient polite_deadlock 20 & patient hot; :'
 	holds "$output" 'had not ended*spinner (*) runs in checksum (patient.c:'
-	holds "$output" 'had not ended*transfer (*) waits for a mutex that audit*bystander*and 20 more threads'
+	holds "$output" 'had not ended*transfer (*) waits for a mutex that audit*bystander*pool (*), like 19 others, is in*and 1 more thread'
 	same "$(gossip-bpf report --json output.csv | jq -c '[.timed_out[].threads[] | select(.name == "pool").count]')" '[20]'
 }
 

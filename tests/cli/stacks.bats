@@ -130,6 +130,30 @@ holds_deleted_file() {
 	holds "$(stack)" 'hang (app+0x*) crasher.c:* | main'
 }
 
+@test "a program that maps its own code again, as Node does, has its stack" {
+	cat >app.c <<-'EOF'
+		#include <fcntl.h>
+		#include <stdlib.h>
+		#include <sys/mman.h>
+		int main(void) {
+			char *volatile again = (char *)mmap(0, 8192, PROT_READ | PROT_EXEC, MAP_PRIVATE, open("app", O_RDONLY), 0) + 4200;
+			abort();
+		}
+	EOF
+	gcc -g -no-pie app.c -o app
+	wrap ./app
+	holds "$(stack)" 'main (app+0x*) app.c:6'
+}
+
+@test "a Python of a later version gets no frames, and one without a version in its name gets its own" {
+	for name in python3.99 python; do
+		cp /usr/bin/python3 $name
+		wrap ./$name -c 'import os; os.abort()'
+		echo "$name $(stack | grep -c '<module> (python)')"
+	done >found
+	same "$(xargs <found)" 'python3.99 0 python 1'
+}
+
 @test "a rebuilt program gets its new names" {
 	sed 's/\bfault\b/renamed/' "$SOURCE" | gcc -D_GNU_SOURCE -O2 -xc - -o rebuilt
 	cp "$BUILD/crasher" app

@@ -34,8 +34,8 @@ while_alive() {
 	done
 }
 
-@test "so has a kill, which shows the thread that was at work" {
-	for name in sleep spin spin-thread; do
+@test "so has a kill, which shows the thread at work and not the one that joins it" {
+	for name in sleep sleep-thread spin spin-thread; do
 		alike "$(at_death $name)" "$(<$name.truth)"
 	done
 }

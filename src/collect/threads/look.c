@@ -166,17 +166,12 @@ int look_at_all(struct looker *looker, int64_t pid, int64_t *for_ns, struct thre
 	return look(looker, pid, for_ns, false, threads);
 }
 
-static bool has_stack(const struct thread *thread)
-{
-	return thread->stack;
-}
-
 int look_at_telling(struct looker *looker, int64_t pid, struct threads *threads)
 {
 	int64_t for_ns = HURRIED_LOOK_NS;
 	int err = look(looker, pid, &for_ns, true, threads);
 
-	threads_filter(threads, has_stack);
+	threads_filter(threads, thread_has_stack);
 	return err;
 }
 
@@ -189,7 +184,7 @@ int look_at_running(struct looker *looker, int64_t tid, struct threads *threads)
 	if (samples.count)
 		take_shared_stack(looker, threads_add(threads, &samples.at[0]->thread), &samples);
 	stack_records_free(&samples);
-	threads_filter(threads, has_stack);
+	threads_filter(threads, thread_has_stack);
 	return err;
 }
 

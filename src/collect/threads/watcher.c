@@ -89,6 +89,18 @@ static int run_errand(struct watcher *watcher, struct errand *errand)
 	}
 }
 
+/* While the errand waited, another process may have got the PID, or the thread may have woken. */
+static bool is_out_of_date(const struct errand *errand)
+{
+	const struct thread *thread = threads_find(&errand->threads, errand->tid);
+
+	if (errand->kind == ERRAND_BLOCKED &&
+	    (!thread || *state_letter(thread->facts.state) != 'D'))
+		return true;
+	return errand->threads.count &&
+	       errand->threads.at->facts.process.start_ns != errand->start_ns;
+}
+
 /* Releases the lock meanwhile. */
 static void run_first(struct watcher *watcher)
 {
@@ -101,8 +113,7 @@ static void run_first(struct watcher *watcher)
 	watcher->running = errand;
 	pthread_mutex_unlock(&watcher->lock);
 	err = run_errand(watcher, errand);
-	/* While the errand waited, another process may have got the PID. */
-	if (errand->threads.count && errand->threads.at->facts.process.start_ns != errand->start_ns)
+	if (is_out_of_date(errand))
 		threads_free(&errand->threads);
 	pthread_mutex_lock(&watcher->lock);
 	watcher->running = NULL;
