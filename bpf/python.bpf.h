@@ -196,8 +196,8 @@ static __always_inline __s32 offset_of(const struct stack_reader *reader,
 	__u64 position = word_at(reader, frame + layout->frame.position);
 
 	if (layout->minor > 10)
-		return position - code - layout->code.size;
-	return layout->minor == 10 ? 2 * position : position;
+		return (__s32)(position - code - layout->code.size);
+	return (__s32)(layout->minor == 10 ? 2 * position : position);
 }
 
 /* Adds the frame at `position`, and moves on to its caller. */
@@ -222,7 +222,7 @@ static long copy_frame(__u64 index, struct stack_reader *reader)
 		      false) ||
 	    !copy_str(reader, layout, &copy->file, word_at(reader, code + layout->code.file), true))
 		return true;
-	copy->first_line = word_at(reader, code + layout->code.first_line);
+	copy->first_line = (__s32)word_at(reader, code + layout->code.first_line);
 	copy->offset = offset_of(reader, layout, frame, code);
 	table = word_at(reader, code + layout->code.lines);
 	table_bytes = word_at(reader, table + OBJECT_LENGTH);

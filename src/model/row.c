@@ -74,6 +74,11 @@ bool row_is_kernel_thread(const struct row *row)
 	       !known(row->memory.rss);
 }
 
+struct thread_key row_thread_key(const struct row *row)
+{
+	return (struct thread_key){ row->tid, row->start_us };
+}
+
 struct process_key row_key(const struct row *row)
 {
 	return (struct process_key){ row_process_id(row), row->start_us };

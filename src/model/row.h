@@ -87,6 +87,14 @@ struct process_key {
 
 struct process_key row_key(const struct row *row);
 
+struct thread_key {
+	int64_t tid;
+	int64_t start_us; /* of its process */
+};
+
+/* Of a thread row or a stack row. */
+struct thread_key row_thread_key(const struct row *row);
+
 /* Returns 0, or a negative errno that stops the flow of rows. */
 typedef int row_fn(void *context, const struct row *row);
 

@@ -35,7 +35,7 @@ static void forget_half(struct thread_totals *totals)
 
 void thread_totals_add(struct thread_totals *totals, const struct row *row)
 {
-	const struct process_key key = { row->tid, row->start_us };
+	const struct thread_key key = row_thread_key(row);
 	struct thread_total *total;
 
 	HASH_FIND(hh, totals->all, &key, sizeof(key), total);

@@ -8,7 +8,7 @@
 #define MAX_THREAD_TOTALS 4096 /* then the less busy half is forgotten */
 
 struct thread_total {
-	struct process_key key; /* with the TID in the place of the PID */
+	struct thread_key key;
 	UT_hash_handle hh;
 	int64_t pid;
 	char *program;

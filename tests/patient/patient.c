@@ -164,7 +164,7 @@ static void dead_owner(void)
 /* Long waits of which none is a deadlock: the owner is alive, here or in another process. */
 static void healthy(void)
 {
-	pthread_mutex_t *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
+	pthread_mutex_t *shared = mmap(NULL, sizeof(pthread_mutex_t), PROT_READ | PROT_WRITE,
 				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	pthread_mutexattr_t attributes;
 

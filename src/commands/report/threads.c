@@ -48,7 +48,7 @@ void threads_print(const struct report *report, int64_t top, FILE *out)
 	table_row(&table, "THREAD", "PROGRAM", "PID", "TID", "CPU", "WAIT");
 	for_first_threads(thread, report, limit)
 		table_row(&table, thread->name, thread->program, fmt_id(thread->pid).text,
-			  fmt_id(thread->key.pid).text, fmt_cpu(thread->cpu_ns).text,
+			  fmt_id(thread->key.tid).text, fmt_cpu(thread->cpu_ns).text,
 			  fmt_cpu(thread->wait_ns).text);
 	table_print(&table, out);
 	fprintf(out, "%s\n", fmt_note(report, limit).text);
@@ -70,7 +70,7 @@ void threads_html(const struct report *report, int64_t top, FILE *out)
 		fputs("<td>", out);
 		markup_text(out, thread->program, NAME_BYTES);
 		fprintf(out, "<td>%s<td>%s<td>%s<td>%s\n", fmt_id(thread->pid).text,
-			fmt_id(thread->key.pid).text, fmt_cpu(thread->cpu_ns).text,
+			fmt_id(thread->key.tid).text, fmt_cpu(thread->cpu_ns).text,
 			fmt_cpu(thread->wait_ns).text);
 	}
 	fprintf(out, "</table></div>\n<p class=\"note\">Of the whole recording. %s</p>\n",
@@ -86,7 +86,7 @@ void threads_json(struct json *json, const char *key, const struct report *repor
 		json_text(json, "name", thread->name);
 		json_text(json, "program", thread->program);
 		json_integer(json, "pid", thread->pid);
-		json_integer(json, "tid", thread->key.pid);
+		json_integer(json, "tid", thread->key.tid);
 		json_measure(json, "cpu_seconds", MEASURE_CPU, thread->cpu_ns);
 		json_measure(json, "wait_seconds", MEASURE_WAIT, thread->wait_ns);
 		json_close(json, '}');

@@ -49,7 +49,7 @@ static void add_heat(struct hot_thread *thread, const struct row *row)
 
 void hot_threads_add(struct hot_threads *threads, const struct row *row)
 {
-	const struct thread_key key = { row->tid, row->start_us };
+	const struct thread_key key = row_thread_key(row);
 	bool is_hot = row->kind == ROW_THREAD && row->hot_us > 0;
 	struct hot_thread *thread;
 

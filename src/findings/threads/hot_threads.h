@@ -7,11 +7,6 @@
 
 #define MAX_HOT_THREADS 256 /* of more, those that were hot longest */
 
-struct thread_key {
-	int64_t tid;
-	int64_t start_us; /* of its process */
-};
-
 /* One thread, in its longest time of heat. */
 struct hot_thread {
 	struct thread_key key;
