@@ -73,7 +73,7 @@ $(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.bpf.o
 # The objects of these sources, in each of the builds that the tests add.
 objects_of = $(foreach kind,/ /sanitized/ /fuzzed/,$(1:%.c=$(BUILD)$(kind)%.o))
 
-$(call objects_of,$(filter src/collect/bpf/% src/collect/threads/%,$(SOURCES))): $(SKELETONS)
+$(call objects_of,$(filter src/collect/bpf/% src/collect/threads/% src/collect/leaks/%,$(SOURCES))): $(SKELETONS)
 $(call objects_of,$(PAGE)/html.c): $(wildcard $(PAGE)/*.css $(PAGE)/*.js)
 
 $(BUILD)/%.o: %.c $(BUILD)/flags

@@ -55,6 +55,11 @@ static __always_inline void read_all_user_registers(__u64 words[REGISTER_WORDS],
 			      (void *)bpf_task_pt_regs(task));
 }
 
+/* One of the current task's user registers, by its member on each architecture. */
+#define USER_REGISTER(on_x86, on_arm64)                                \
+	(is_x86() ? ((struct pt_regs___x86 *)user_registers())->on_x86 \
+		  : ((struct pt_regs___arm64 *)user_registers())->on_arm64)
+
 /* The register through which a thread finds its own variables. */
 static __always_inline __u64 thread_pointer(struct task_struct *task)
 {

@@ -91,6 +91,7 @@ struct thread_facts {
 enum stack_reason {
 	STACK_AT_DEATH,
 	STACK_OF_LIVING,
+	STACK_NONE, /* a request for the helper that is about no stack: see stacks/protocol.h */
 };
 
 /* Whose stack it is, and why it was taken. The answer is fetched with the same request. */
@@ -118,7 +119,8 @@ struct stack_record {
 	__u32 own_pid;
 	__u64 registers[REGISTER_WORDS]; /* as struct user_regs_struct has them */
 	__u64 start;			 /* the address of the first byte */
-	__u32 stack_bytes;		 /* a multiple of 8 */
+	__u64 memory;	   /* for a leak: the block that it took, or the byte that it touched */
+	__u32 stack_bytes; /* a multiple of 8 */
 	__u32 mapping_count;
 	__u32 python_bytes;
 	__u16 python_minor;    /* 11 for Python 3.11 */

@@ -11,7 +11,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 .PHONY: test-pythons test-full test-oom test-kernels store-corpus bench fuzz lint format
 
 test-programs: $(BUILD)/gossip-bpf $(BUILD)/workload $(BUILD)/crasher $(BUILD)/patient \
-	$(BUILD)/synthetic $(BUILD)/generate
+	$(BUILD)/leaker $(BUILD)/synthetic $(BUILD)/generate
 
 $(BUILD)/synthetic: $(BUILD)/tests/synthetic/synthetic.o \
 		$(filter $(foreach dir,base input procfs model csv,$(BUILD)/src/$(dir)/%),$(OBJECTS))
@@ -20,7 +20,8 @@ $(BUILD)/synthetic: $(BUILD)/tests/synthetic/synthetic.o \
 
 $(BUILD)/crasher: tests/crasher/crasher.c
 $(BUILD)/patient: tests/patient/patient.c
-$(BUILD)/crasher $(BUILD)/patient: $(BUILD)/flags
+$(BUILD)/leaker: tests/leaker/leaker.c
+$(BUILD)/crasher $(BUILD)/patient $(BUILD)/leaker: $(BUILD)/flags
 	$(call say,CC)
 	$(Q)$(CC) $(C_FLAGS) $(WARNINGS) -O2 -g -fomit-frame-pointer $(LINK_FLAGS) $(filter %.c,$^) -o $@
 

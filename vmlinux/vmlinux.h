@@ -80,6 +80,10 @@ enum {
 #define TCP_ESTABLISHED 1
 #define TCP_CLOSE 7
 #define TCP_LISTEN 10
+#define PROT_WRITE 0x2
+#define MAP_FIXED 0x10
+#define MAP_STACK 0x20000
+#define MAX_ERRNO 4095
 #define VM_WRITE 0x2
 #define VM_EXEC 0x4
 #define VM_SHARED 0x8
@@ -404,6 +408,8 @@ struct task_struct___x86 {
 
 struct pt_regs___x86 {
 	unsigned long r10;
+	unsigned long ax;
+	unsigned long cx;
 	unsigned long dx;
 	unsigned long si;
 	unsigned long di;
@@ -537,6 +543,10 @@ struct task_struct {
 
 struct bpf_array {
 	void *pptrs[1];
+};
+
+struct bpf_perf_event_data {
+	__u64 addr;
 };
 
 struct bpf_iter_meta {

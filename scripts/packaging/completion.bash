@@ -5,7 +5,7 @@ _gossip_bpf() {
 	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]}
 	local command=${COMP_WORDS[1]} words='' options='' i
 	# generated: bash-commands
-	local commands=' report check export ps top stack mem maps '
+	local commands=' report check export ps top stack leak mem maps '
 	# end of generated
 
 	COMPREPLY=()
@@ -23,11 +23,11 @@ _gossip_bpf() {
 	:--rows) words='all changed exits failures' ;;
 	:--name) words='comm argv0' ;;
 	:--backend) words='auto bpf taskstats proc' ;;
-	:*) options=' --interval --num-samples --no-exits --max-age --read-budget --no-smaps --pids --follow --comm --service --user --cgroup --all --run-as --timeout --output --csv-only --append --rows --disk-limit --extended --cmdline --stderr --stdout --no-stderr --no-stacks --name --prometheus --ready-fd --quiet --list-columns --snapshot --snapshot-every --snapshot-above --snapshot-limit --kthreads --backend --debug --help --version' ;;
+	:*) options=' --interval --num-samples --no-exits --max-age --read-budget --no-smaps --pids --follow --comm --service --user --cgroup --all --run-as --timeout --output --csv-only --append --rows --disk-limit --extended --cmdline --stderr --stdout --no-stderr --no-stacks --trace-leaks --name --prometheus --ready-fd --quiet --list-columns --snapshot --snapshot-every --snapshot-above --snapshot-limit --kthreads --backend --debug --help --version' ;;
 	report:--by) words='program comm service user cgroup thread' ;;
 	report:--user) words=$(compgen -u) ;;
 	report:*) options=' --by --top --json --html --pids --comm --service --user --cgroup --since --until --help --version' ;;
-	check:--no-leaks-of) words='all files processes zombies kernel' ;;
+	check:--no-leaks-of) words='all memory files processes zombies tmpfs kernel kernel kernel' ;;
 	check:--format) words='ktap junit json lava' ;;
 	check:--user) words=$(compgen -u) ;;
 	check:*) options=' --no-crashes --no-oom --no-crash-loops --no-leaks --no-leaks-of --no-failures --no-new-crashes --no-kernel-errors --no-downtime --no-hung --no-deadlocks --no-leftovers --max-rss --max-pss --max-cpu --baseline --expect-crash --expect-leak --expect-kernel --tolerance --rules --format --comm --service --user --cgroup --since --until --help --version' ;;
@@ -42,6 +42,7 @@ _gossip_bpf() {
 	top:--backend) words='auto bpf taskstats proc' ;;
 	top:*) options=' --interval --num-samples --top --sort --by --pids --follow --comm --service --user --cgroup --at --since --until --kthreads --backend --debug --help --version' ;;
 	stack:*) options=' --for --json --debug --help --version' ;;
+	leak:*) options=' --for --json --debug --help --version' ;;
 	mem:--by) words='program comm service user cgroup' ;;
 	mem:--sort) words='pss uss rss vss swap count name' ;;
 	mem:--user) words=$(compgen -u) ;;

@@ -9,6 +9,7 @@ local -a specs commands=(
 	'ps:list a recording'\''s processes, one line each'
 	'top:rank processes, short-lived ones included\: live, or replayed'
 	'stack:where each thread of a running process is'
+	'leak:which calls take the memory that it does not give back'
 	'mem:private, shared and proportional memory by program'
 	'maps:one process'\''s memory by mapping'
 	# end of generated
@@ -60,6 +61,7 @@ case $command in
 		'*--stdout[like --stderr, but keep standard output too; implies -x]'
 		'*--no-stderr[keep no standard error, even of a crash loop]'
 		'*--no-stacks[take no stack traces of crashes]'
+		'*--trace-leaks[find the call behind each leak; costs that process up to 0.5 s of CPU]'
 		'*--name[what the Comm column holds]:value:(comm argv0)'
 		'*--prometheus[also keep metrics in FILE, for node_exporter]:FILE:_files'
 		'*--ready-fd[write a newline to descriptor N once recording has begun]:N:'
@@ -98,7 +100,7 @@ case $command in
 		'*--no-oom[no process was OOM-killed]'
 		'*--no-crash-loops[no program was in a crash loop]'
 		'*--no-leaks[no process leaked memory]'
-		'*--no-leaks-of[no leak of KINDS\: files,processes,zombies,kernel; or all]:value:(all files processes zombies kernel)'
+		'*--no-leaks-of[no leak of KINDS\: files,processes,zombies,tmpfs,kernel; or all]:value:(all memory files processes zombies tmpfs kernel kernel kernel)'
 		'*--no-failures[no process that matches GLOB crashed or exited with an error]:GLOB:'
 		'*--no-new-crashes[no crash or kernel error that the recording OLD does not have]:OLD:_files'
 		'*--no-kernel-errors[the kernel logged no oops, WARN, stall or the like]'
@@ -185,6 +187,14 @@ case $command in
 'stack')
 	specs=(
 		'*--for[how long to sample running threads (0.3)]:SECONDS:'
+		'*--json[print JSON]'
+		'*--debug[print libbpf'\''s messages]'
+		'*'{-h,--help}'[print this help]'
+		'*'{-v,--version}'[print the version]'
+	) ;;
+'leak')
+	specs=(
+		'*--for[how long to watch the allocator (10)]:SECONDS:'
 		'*--json[print JSON]'
 		'*--debug[print libbpf'\''s messages]'
 		'*'{-h,--help}'[print this help]'

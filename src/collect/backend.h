@@ -96,6 +96,7 @@ struct backend {
 	int64_t (*process_of_dead_thread)(struct backend *backend, int64_t tid);
 
 	struct watcher *watcher; /* NULL without HAS_DEADLOCKS */
+	struct watcher *tracer;	 /* for leaks; NULL unless asked for, and without `watcher` */
 	struct kept_files *kept_files;
 
 	bool all_waits;	   /* set by the caller: every sleeping process gets a Kernel_Stack */

@@ -198,10 +198,14 @@ int collector_open(struct collector **result, const struct collector_config *con
 		return err;
 	}
 	collector->threads.watcher = collector->backend->watcher;
+	collector->threads.tracer = collector->backend->tracer;
 	collector->threads.kept = collector->backend->kept_files;
 	naming_init(&collector->naming, images, collector->backend->provides);
 	if (config->last_words > WORDS_OF_LOOPS && !(collector->backend->provides & HAS_STDERR))
 		log_warning("--stderr needs the BPF back end; Stderr stays empty");
+	if (config->traces_leaks && !collector->threads.tracer)
+		log_warning(
+			"--trace-leaks needs stacks, the BPF back end and Linux 6.1; no leak is traced");
 	warn_of_hidden_processes(&config->filter, collector_measured(collector));
 	collector->began_ns = boot_ns();
 	/* All of the command's CPU time counts, though /proc rounds a birth down to a tick. */
@@ -450,6 +454,7 @@ static int emit_rows(struct collector *collector, bool last)
 	}
 	if (!err && backend->visit_exits)
 		err = backend->visit_exits(backend, visit_exit, collector);
+	err = err ?: thread_rows_take_trace(&collector->threads, last);
 	return err ?: thread_rows_end_sample(&collector->threads, last || backend->all_waits);
 }
 
@@ -515,6 +520,16 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, boo
 void collector_time_out(struct collector *collector)
 {
 	collector->backend->all_waits = true;
+}
+
+bool collector_can_trace_leak(const struct collector *collector)
+{
+	return collector->threads.tracer && !collector->threads.is_tracing;
+}
+
+void collector_trace_leak(struct collector *collector, struct process_key key)
+{
+	collector->threads.leaker = key;
 }
 
 int64_t collector_unreadable(const struct collector *collector)

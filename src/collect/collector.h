@@ -25,6 +25,12 @@ int64_t collector_began_ns(const struct collector *collector);
 /* For --timeout: in the next sample, every sleeping process gets a Kernel_Stack, and stack rows. */
 void collector_time_out(struct collector *collector);
 
+/* Whether collector_trace_leak() may be called now: one leak is traced at a time. */
+bool collector_can_trace_leak(const struct collector *collector);
+
+/* Begins with the process's next row. The answer comes as stack rows of a later sample. */
+void collector_trace_leak(struct collector *collector, struct process_key key);
+
 /* Emits the live rows, then the exits since the sample before. */
 int collector_sample(struct collector *collector, const struct stamp *stamp, bool last,
 		     row_fn *emit, void *context);

@@ -37,7 +37,8 @@ struct collector_config {
 	bool skips_idle;      /* a sleeping process's previous record may be reused for a while */
 	bool cmdline;
 	bool stacks;
-	bool looks; /* with `stacks`: also those of hot, deadlocked and hung threads */
+	bool looks;	   /* with `stacks`: also those of hot, deadlocked and hung threads */
+	bool traces_leaks; /* with `looks`: see collector_trace_leak() */
 	enum last_words last_words;
 	bool kthreads;
 	bool no_exits;

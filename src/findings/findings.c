@@ -144,7 +144,8 @@ static int compare_crashes(const void *a, const void *b)
 
 static void add_leaks(struct findings *findings, const struct leaks *leaks)
 {
-	enum finding_kind kind = leaks->kind == LEAK_MEMORY ? FINDING_LEAK : FINDING_OTHER_LEAK;
+	enum finding_kind kind =
+		leak_is_of_process_memory(leaks->kind) ? FINDING_LEAK : FINDING_OTHER_LEAK;
 
 	for (size_t i = 0; i < leaks->count; i++) {
 		const struct leak *leak = &leaks->at[i];
@@ -321,7 +322,7 @@ int64_t findings_dropped(const struct findings *findings, enum finding_kind kind
 	};
 
 	for (enum leak_kind leak = 0; leak < LEAK_KINDS; leak++)
-		dropped[leak == LEAK_MEMORY ? FINDING_LEAK : FINDING_OTHER_LEAK] +=
+		dropped[leak_is_of_process_memory(leak) ? FINDING_LEAK : FINDING_OTHER_LEAK] +=
 			findings->leaks.of[leak].dropped;
 	return dropped[kind];
 }
@@ -379,6 +380,12 @@ const char *finding_kernel_stack(const struct finding *finding)
 	if (finding->kind == FINDING_HUNG)
 		return finding->hang->stack;
 	return finding->kind == FINDING_TIMED_OUT ? finding->survivor->kernel_stack : NULL;
+}
+
+char *finding_leak_stack(const struct finding *finding)
+{
+	return finding->kind == FINDING_LEAK && finding->leak->trace ? finding->leak->trace->stack
+								     : NULL;
 }
 
 const struct thread_stacks *finding_threads(const struct finding *finding)

@@ -121,6 +121,9 @@ struct span finding_span(const struct findings *findings, const struct finding *
 /* The Kernel_Stack of a hung or timed-out process; or NULL. */
 const char *finding_kernel_stack(const struct finding *finding);
 
+/* The stack that --trace-leaks has found for a leak; or NULL. */
+char *finding_leak_stack(const struct finding *finding);
+
 /* The stacks that were taken of its living threads. Never NULL. */
 const struct thread_stacks *finding_threads(const struct finding *finding);
 

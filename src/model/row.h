@@ -34,6 +34,22 @@ enum why_taken {
 	TAKEN_BLOCKED,
 	TAKEN_AT_TIMEOUT,
 	TAKEN_KILLED,
+	TAKEN_FOR_LEAK,
+};
+
+/* What came of tracing a leak. Only the first two name any code. */
+enum trace_result {
+	TRACE_KEPT,	   /* blocks from this stack were not freed */
+	TRACE_TOUCHED,	   /* pages that stayed were first touched here */
+	TRACE_NONE,	   /* nothing stayed, and the process did not grow */
+	TRACE_TURNOVER,	   /* blocks stayed, but others like them were freed */
+	TRACE_UNEXPLAINED, /* the process grew, and neither blocks nor pages tell where */
+	TRACE_JAVA_HEAP,
+	TRACE_GO_HEAP,
+	TRACE_V8_HEAP,
+	TRACE_TOO_SHORT,
+	TRACE_FAILED,
+	TRACE_RESULTS,
 };
 
 /* Why a run ended. */
@@ -104,6 +120,7 @@ extern const char *const cause_names[];
 extern const char *const socket_names[]; /* for enum socket_use */
 extern const char *const end_reason_names[];
 extern const char *const why_taken_names[];
+extern const char *const trace_result_names[];
 
 /* Empties every cell. */
 void row_clear(struct row *row);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/globs.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "record.h"
@@ -161,4 +162,12 @@ bool row_calls_for_stack(const struct row *row)
 {
 	return row->cause == CAUSE_FAULT ||
 	       (known(row->signal) && signal_has_stack((__u32)row->signal));
+}
+
+bool frame_is_in_libc(const struct frame *frame)
+{
+	return frame->module &&
+	       globs_match("libc.so* libc-2.* libpthread* ld-linux* ld-musl-* libc.musl-* "
+			   "libstdc++.so* libc++*.so* libgcc_s.so* [vdso] ",
+			   frame->module);
 }

@@ -39,6 +39,9 @@ static inline bool frame_is_jitted(const struct frame *frame)
 	return !frame->module && !frame->function;
 }
 
+/* The C++ library, libgcc, the dynamic loader and the vDSO count as libc. */
+bool frame_is_in_libc(const struct frame *frame);
+
 struct stack {
 	struct frame frames[MAX_FRAMES];
 	size_t count;

@@ -34,7 +34,10 @@ struct meminfo counters_parse_meminfo(const char *text)
 		FIELD("MemAvailable", struct meminfo, available),
 		FIELD("SwapTotal", struct meminfo, swap_total),
 		FIELD("SwapFree", struct meminfo, swap_free),
+		FIELD("Shmem", struct meminfo, shmem),
 		FIELD("SUnreclaim", struct meminfo, slab_unreclaimable),
+		FIELD("PageTables", struct meminfo, page_tables),
+		FIELD("VmallocUsed", struct meminfo, vmalloc_used),
 	};
 	struct meminfo info;
 

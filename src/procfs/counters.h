@@ -23,6 +23,9 @@ struct meminfo {
 	int64_t swap_total;
 	int64_t swap_free;
 	int64_t slab_unreclaimable;
+	int64_t shmem;
+	int64_t vmalloc_used;
+	int64_t page_tables;
 };
 
 struct thread_io counters_parse_io(const char *text);

@@ -57,7 +57,7 @@ static void cut_padding(char *text)
 }
 
 /* "start-end perms offset device inode name", where only the name may hold blanks. */
-static bool parse_heading(const char *line, struct mapping *mapping)
+static bool parse_heading(const char *line, struct smaps_entry *mapping)
 {
 	char *end;
 
@@ -72,6 +72,7 @@ static bool parse_heading(const char *line, struct mapping *mapping)
 	if (mapping->end < mapping->start || strspn(line, "rwxsp-") != 4)
 		return false;
 	*(char *)mempcpy(mapping->perms, line, 4) = '\0';
+	mapping->file_offset = strtoull(line + 4, NULL, 16);
 	for (int field = 0; field < 4; field++)
 		line = skip_blanks(line + strcspn(line, " \t"));
 	mapping->name = xstrdup(line);
@@ -83,7 +84,7 @@ static bool parse_heading(const char *line, struct mapping *mapping)
 
 int smaps_parse_line(struct smaps *smaps, const char *line)
 {
-	struct mapping mapping;
+	struct smaps_entry mapping;
 
 	line = skip_blanks(line);
 	if (parse_heading(line, &mapping)) {
@@ -114,7 +115,7 @@ bool smaps_is_cut_short(const struct smaps *smaps)
 	return false;
 }
 
-bool mapping_is_anonymous(const struct mapping *mapping)
+bool mapping_is_anonymous(const struct smaps_entry *mapping)
 {
 	const char *name = mapping->name;
 

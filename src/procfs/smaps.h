@@ -19,9 +19,10 @@ struct map_sizes {
 	int64_t swap;
 };
 
-struct mapping {
+struct smaps_entry {
 	uint64_t start;
 	uint64_t end;
+	uint64_t file_offset;
 	char perms[5];
 	char *name; /* "" if it has none */
 	struct map_sizes kb;
@@ -29,7 +30,7 @@ struct mapping {
 
 /* All zeroes is empty. */
 struct smaps {
-	struct mapping *mappings;
+	struct smaps_entry *mappings;
 	size_t count;
 	size_t next_key;
 };
@@ -42,7 +43,7 @@ void smaps_free(struct smaps *smaps);
 bool smaps_is_cut_short(const struct smaps *smaps);
 
 /* Belongs to no file on any disk: heap, stack, and regions that are nameless or only labelled. */
-bool mapping_is_anonymous(const struct mapping *mapping);
+bool mapping_is_anonymous(const struct smaps_entry *mapping);
 
 void map_sizes_clear(struct map_sizes *sizes);
 void map_sizes_add(struct map_sizes *sum, const struct map_sizes *more);

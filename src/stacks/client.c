@@ -42,7 +42,7 @@ static int spawn(pid_t *pid, int socket)
 	return -err;
 }
 
-static int start(struct helper *helper, const struct stack_record *stack)
+static int start(struct helper *helper)
 {
 	int ends[2], err;
 
@@ -57,8 +57,6 @@ static int start(struct helper *helper, const struct stack_record *stack)
 	}
 	fcntl(ends[0], F_SETFL, O_NONBLOCK);
 	helper->socket = ends[0];
-	helper->uid = stack->uid;
-	helper->euid = stack->euid;
 	return 0;
 }
 
@@ -144,10 +142,12 @@ static int send_stack(struct helper *helper, const struct stack_record *stack)
 			    poll(&(struct pollfd){ .fd = helper->socket, .events = POLLIN }, 1, 0)))
 		helper_stop(helper);
 	if (!helper->pid) {
-		int err = start(helper, stack);
+		int err = start(helper);
 
 		if (err)
 			return err;
+		helper->uid = stack->uid;
+		helper->euid = stack->euid;
 	}
 	return send(helper->socket, stack, raw_stack_bytes(stack), MSG_NOSIGNAL) < 0 ? -errno : 0;
 }
@@ -178,4 +178,22 @@ int helper_ask(struct helper *helper, const struct stack_record *stack, struct a
 	if (err)
 		helper_stop(helper);
 	return err ? err : unopened;
+}
+
+int helper_find_symbols(struct helper *helper, int fd, const struct symbol_request *request,
+			struct symbol_answer *answer)
+{
+	int64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + HELPER_PATIENCE_NS;
+	int err = helper->pid ? 0 : start(helper);
+
+	if (!err && send(helper->socket, request, sizeof(*request), MSG_NOSIGNAL) < 0)
+		err = -errno;
+	if (err) {
+		close(fd);
+		return err;
+	}
+	err = give_file(helper, fd, deadline_ns) ?: wait_until(helper, POLLIN, deadline_ns);
+	if (!err && recv(helper->socket, answer, sizeof(*answer), 0) != sizeof(*answer))
+		err = -EPROTO;
+	return err;
 }

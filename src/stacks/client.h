@@ -26,4 +26,8 @@ struct helper {
  */
 int helper_ask(struct helper *helper, const struct stack_record *stack, struct answer *answer);
 
+/* Use a helper of its own for each process, and none that has seen a stack. Closes `fd`. */
+int helper_find_symbols(struct helper *helper, int fd, const struct symbol_request *request,
+			struct symbol_answer *answer);
+
 void helper_stop(struct helper *helper);

@@ -316,6 +316,11 @@ int files_open_linked(const struct mapping *mapping, const char *name,
 								       : search_mounts(&search, "");
 }
 
+int files_open_regular(const char *path)
+{
+	return open_regular(AT_FDCWD, path, 0, NULL, NULL);
+}
+
 int files_open_debug(const char *path)
 {
 	int folder = open(DEBUG_FOLDER, O_PATH | O_CLOEXEC), fd;

@@ -26,5 +26,8 @@ int files_open_mapped(const struct stack_record *stack, const struct mapping *ma
 int files_open_linked(const struct mapping *mapping, const char *name,
 		      const struct file_access *access);
 
+/* Opens a regular file by a path that no other user can change, such as a link in /proc; or -1. */
+int files_open_regular(const char *path);
+
 /* Opens `path`, which cannot lead out of DEBUG_FOLDER; or returns -1. */
 int files_open_debug(const char *path);

@@ -8,6 +8,11 @@
  *   helper:   any number of requests for a debug file, each answered by a byte with a descriptor
  *   helper:   ANSWER_FRAMES
  *
+ * Or, to find functions in a file:
+ *
+ *   recorder: a symbol_request, and then a byte with the file's descriptor
+ *   helper:   a symbol_answer
+ *
  * The helper parses files that anyone can make, so the recorder trusts nothing in an answer.
  */
 #pragma once
@@ -15,6 +20,7 @@
 #include <sys/types.h>
 
 #include "model/stack.h"
+#include "stack_record.h"
 
 #define HELPER_COMMAND "--stack-helper"
 #define HELPER_SOCKET 0
@@ -39,6 +45,19 @@ struct answer {
 	struct reads reads;
 	char text[STACK_CELL_BYTES];
 	char build_ids[BUILD_IDS_CELL_BYTES];
+};
+
+#define MAX_SYMBOLS 96
+#define SYMBOL_BYTES 48
+
+/* A name that begins with a dot is a section's. Unused ones are empty. */
+struct symbol_request {
+	struct stack_request request; /* its reason is STACK_NONE */
+	char names[MAX_SYMBOLS][SYMBOL_BYTES];
+};
+
+struct symbol_answer {
+	uint64_t file_offsets[MAX_SYMBOLS]; /* 0 for a name that the file does not define */
 };
 
 /* `fd` is -1 for none. Neither waits if the socket is non-blocking. */

@@ -33,7 +33,7 @@ bool stack_queue_is_pending(struct stack_queue *queue, struct process_id process
 /* Takes the stacks of a dead process that have their names, the most telling thread first. */
 struct threads stack_queue_take(struct stack_queue *queue, struct process_id process);
 
-/* For the stack of a living thread. Waits for its names, and is for one thread to call. */
+/* For the stack of a living thread. Waits for its names. */
 struct stack_cells stack_queue_name(struct stack_queue *queue, const struct stack_record *stack);
 
 /* After a sample: forgets stacks whose exits never came, and replaces a thread that hangs. */

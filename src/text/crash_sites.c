@@ -8,6 +8,7 @@
 #include "model/message.h"
 #include "text/downtime.h"
 #include "text/kernel.h"
+#include "text/leaks.h"
 #include "text/threads.h"
 
 #define FUNCTION_BYTES 100
@@ -182,6 +183,8 @@ void fmt_sites(struct site_lines *lines, const struct coverage *coverage,
 		lives = UNKNOWN;
 	if (finding->kind == FINDING_DOWNTIME)
 		fmt_last_moments(lines, coverage, finding->hole);
+	if (finding_kind_is_leak(finding->kind))
+		fmt_leak_lines(lines, finding->leak);
 	if (finding_kernel_stack(finding))
 		phrase_add(site_lines_add(lines), "waits in %s",
 			   fmt_kernel_stack(finding_kernel_stack(finding)).text);
@@ -212,9 +215,10 @@ struct phrase fmt_in_one_line(const struct coverage *coverage, const struct find
 	size_t count;
 	const struct crash_site *sites = finding_sites(finding, &count);
 	const struct thread_stacks *threads = finding_threads(finding);
-	const struct crash_details first_thread = { .stack = threads->count ? threads->at->stack
-									    : NULL };
-	const struct phrase why = fmt_why(count ? &sites->details : &first_thread);
+	const struct crash_details living = { .stack = threads->count
+							       ? threads->at->stack
+							       : finding_leak_stack(finding) };
+	const struct phrase why = fmt_why(count ? &sites->details : &living);
 
 	phrase_add(&line, "%s%s", *why.text ? "; " : "", why.text);
 	return line;

@@ -2,11 +2,11 @@
 #include "text/findings.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 #include "text/downtime.h"
 #include "text/kernel.h"
+#include "text/leaks.h"
 #include "text/threads.h"
 
 #define ENDINGS_SHOWN 4
@@ -201,65 +201,6 @@ static void describe_crashes(struct finding_text *text, const struct coverage *c
 	if (known(group->peak_rss_kb))
 		phrase_add(&text->detail, ", with a peak RSS of %s",
 			   fmt_size(group->peak_rss_kb).text);
-}
-
-static struct word fmt_level(enum leak_kind kind, int64_t level)
-{
-	return kind == LEAK_MEMORY || kind == LEAK_KERNEL ? fmt_size(level) : fmt_count(level);
-}
-
-static void add_rate(struct phrase *phrase, const struct leak *leak)
-{
-	double rate = leak->growth.per_second;
-
-	if (leak->kind == LEAK_MEMORY || leak->kind == LEAK_KERNEL)
-		phrase_add(phrase, "%s/%s", fmt_size(llround(rate < 10 ? rate * 3600 : rate)).text,
-			   rate < 10 ? "h" : "s");
-	else if (rate < 0.1)
-		phrase_add(phrase, "%.1f an hour", rate * 3600);
-	else if (rate < 9.95)
-		phrase_add(phrase, "%.1f a second", rate);
-	else
-		phrase_add(phrase, "%s a second", fmt_count(llround(rate)).text);
-}
-
-static void describe_leak(struct finding_text *text, const struct coverage *coverage,
-			  const struct leak *leak)
-{
-	static const struct {
-		const char *what_grows;
-		const char *of_what;
-	} words[LEAK_KINDS] = {
-		[LEAK_MEMORY] = { "grows", "of its own memory" },
-		[LEAK_FILES] = { "its open files grow", "open files" },
-		[LEAK_PROCESSES] = { "its children pile up", "live children" },
-		[LEAK_ZOMBIES] = { "its zombies pile up", "dead children that it has not reaped" },
-		[LEAK_KERNEL] = { "its unreclaimable slab grows", "of slab" },
-	};
-	const struct growth *growth = &leak->growth;
-	bool orphans = leak->kind == LEAK_PROCESSES && !known(leak->pid);
-
-	phrase_add(&text->headline, ": %s by ",
-		   orphans ? "its processes pile up under init" : words[leak->kind].what_grows);
-	add_rate(&text->headline, leak);
-	if (leak->lives > 1)
-		phrase_add(&text->headline, " at most, in each of %s",
-			   fmt_counted(leak->lives, "run").text);
-	if (leak->may_be_warm_up)
-		phrase_add(&text->headline, ", but so far for only %s: it may be a warm-up",
-			   fmt_duration(growth->to.time_us - growth->from.time_us).text);
-	if (known(leak->pid))
-		phrase_add(&text->detail, "PID %" PRId64 " went ", leak->pid);
-	phrase_add(&text->detail, "from %s to %s %s in %s, until %s",
-		   fmt_level(leak->kind, growth->from.level).text,
-		   fmt_level(leak->kind, growth->to.level).text,
-		   orphans ? "processes" : words[leak->kind].of_what,
-		   fmt_duration(growth->to.time_us - growth->from.time_us).text,
-		   fmt_time(coverage, growth->to.time_us).text);
-	if (*leak->child && !orphans)
-		phrase_add(&text->detail, "; the youngest is %s", leak->child);
-	if (leak->kind == LEAK_KERNEL)
-		phrase_add(&text->detail, "; slabtop shows which cache");
 }
 
 static void describe_survivor(struct finding_text *text, const struct coverage *coverage,

@@ -71,6 +71,11 @@ set_cells() {
 		{ print }' "$1"
 }
 
+# culprits [FILE]: of `leak --json`, the function in each site that tests/leaker calls a leak; or "innocent".
+culprits() {
+	jq -r '[.sites[] | first((.stack[].function // "" | select(startswith("leak_"))), "innocent")] | sort | join(" ")' "$@"
+}
+
 # passes ARG..., fails EVIDENCE ARG..., unjudged REASON ARG...: the verdict of `check`.
 # shellcheck disable=SC2154 # `run` sets $output
 passes() {

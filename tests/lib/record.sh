@@ -63,6 +63,14 @@ start() {
 	eventually has_lines "$started.pid" 1
 }
 
+# start_leaker NAME COMMAND...: a program of tests/leaker, once it is warm. Its PID is in NAME.pid.
+start_leaker() {
+	started=$1
+	shift
+	"$@" >"$started.pid" 3>&- &
+	eventually has_lines "$started.pid" 1
+}
+
 is_in_state() {
 	grep -q "^State:.$2" "/proc/$1/status"
 }

@@ -32,7 +32,7 @@ static const struct rule_case {
 	{ "no-leaks-of", .leak = LEAK_FILES, .needs_later_format = true },
 	{ "no-leaks-of", .leak = LEAK_PROCESSES },
 	{ "no-leaks-of", .leak = LEAK_ZOMBIES, .needs_later_format = true },
-	{ "no-leaks-of", .leak = LEAK_KERNEL, .needs_later_format = true },
+	{ "no-leaks-of", .leak = LEAK_SLAB, .needs_later_format = true },
 	{ "max-rss", .limit = LIMIT_MB << 10 },
 	{ "max-pss", .limit = LIMIT_MB << 10 },
 	{ "max-cpu", .limit = NS_PER_S },
@@ -96,7 +96,7 @@ static struct fake *record(const struct rule_case *rule_case)
 		if (sample > 1 && sample % (SAMPLES / PARTS) == 1)
 			fake_mark(fake, ROW_PART);
 		fake_machine(fake)->slab_unreclaimable +=
-			rule_case->leak == LEAK_KERNEL ? MAX(sample - SAMPLES + 6, 0) << 11 : 0;
+			rule_case->leak == LEAK_SLAB ? MAX(sample - SAMPLES + 6, 0) << 11 : 0;
 		if (sample < SAMPLES)
 			fake_live(fake, 1, "init", 0, 5);
 		add_fault(fake, rule_case->rule, sample - fault_sample);

@@ -399,7 +399,8 @@ static void close_backend(struct backend *base)
 	struct bpf_backend *backend = (struct bpf_backend *)base;
 
 	exit_queue_close(backend->exits);
-	if (watcher_free(base->watcher) && stack_queue_free(backend->stacks))
+	if (watcher_free(base->tracer) && watcher_free(base->watcher) &&
+	    stack_queue_free(backend->stacks))
 		kept_files_free(base->kept_files);
 	bpf_hooks_close(&backend->hooks);
 	mm_owners_free(backend->owners);
@@ -434,6 +435,8 @@ static void take_stacks(struct bpf_backend *backend, const struct backend_config
 		return;
 	base->watcher = watcher_new(backend->stacks, access.kept, config->options->debug);
 	base->provides |= HAS_DEADLOCKS;
+	if (config->options->traces_leaks)
+		base->tracer = watcher_new(backend->stacks, access.kept, config->options->debug);
 }
 
 static int watch_exits(struct bpf_backend *backend, const struct backend_config *config)
@@ -484,8 +487,10 @@ int backend_open_bpf(struct backend **result, const struct backend_config *confi
 	mallopt(M_TRIM_THRESHOLD, SPARE_HEAP_BYTES);
 	malloc_trim(0);
 	if (!err)
-		err = privilege_keep(COLLECTOR_CAPABILITIES(config) | CAPABILITY(CAP_BPF) |
-				     (looks_at_living(backend, config) ? LOOKING_CAPABILITIES : 0));
+		err = privilege_keep(
+			COLLECTOR_CAPABILITIES(config) | CAPABILITY(CAP_BPF) |
+			(looks_at_living(backend, config) ? LOOKING_CAPABILITIES : 0) |
+			(config->options->traces_leaks ? CAPABILITY(CAP_SYS_ADMIN) : 0));
 	if (err) {
 		close_backend(&backend->base);
 		return err;

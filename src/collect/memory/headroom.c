@@ -114,26 +114,32 @@ static const char *read_file(struct headroom *headroom, const char *folder, cons
 	return buffer_read_file(&headroom->text, "%s/%s", folder, name) ? "" : headroom->text.data;
 }
 
-static int64_t read_kb(struct headroom *headroom, const struct limit *limit, const char *name)
+static int64_t read_kb(struct headroom *headroom, const char *folder, const char *name)
 {
-	const char *text = read_file(headroom, limit->folder, name);
+	const char *text = read_file(headroom, folder, name);
 	int64_t bytes = number_scan(&text);
 
 	return known(bytes) && bytes / 1024 < UNLIMITED_KB ? bytes / 1024 : UNKNOWN;
 }
 
-static int64_t read_unused_kb(struct headroom *headroom, const struct limit *limit)
+static int64_t read_unused_kb(struct headroom *headroom, const char *folder)
 {
 	bool v1 = headroom->is_v1;
 	int64_t max_kb;
 
-	if (!*limit->folder)
+	if (!*folder)
 		return counters_parse_meminfo(read_file(headroom, "/proc", "meminfo")).available;
-	max_kb = read_kb(headroom, limit, v1 ? "memory.limit_in_bytes" : "memory.max");
+	max_kb = read_kb(headroom, folder, v1 ? "memory.limit_in_bytes" : "memory.max");
 	if (!known(max_kb))
 		return UNKNOWN;
-	return growth_of(read_kb(headroom, limit, v1 ? "memory.usage_in_bytes" : "memory.current"),
+	return growth_of(read_kb(headroom, folder, v1 ? "memory.usage_in_bytes" : "memory.current"),
 			 max_kb);
+}
+
+static int64_t read_reclaimable_kb(struct headroom *headroom, const char *folder)
+{
+	return cgroup_parse_reclaimable_kb(read_file(headroom, folder, "memory.stat"),
+					   headroom->is_v1);
 }
 
 /* Clean page cache counts as room, or a cgroup that is full of it would never be walked. */
@@ -141,8 +147,7 @@ static void read_room(struct headroom *headroom, struct limit *limit)
 {
 	limit->room_kb = limit->unused_kb;
 	if (*limit->folder)
-		limit->room_kb += cgroup_parse_reclaimable_kb(
-			read_file(headroom, limit->folder, "memory.stat"), headroom->is_v1);
+		limit->room_kb += read_reclaimable_kb(headroom, limit->folder);
 
 	if (!known(limit->mark_kb))
 		limit->steady_at_ns = limit->read_ns + FIRST_TREND_NS;
@@ -157,7 +162,7 @@ static enum nearness check_limit(struct headroom *headroom, struct limit *limit,
 {
 	if (boot_ns() - limit->read_ns > FRESH_NS) {
 		limit->read_ns = boot_ns();
-		limit->unused_kb = read_unused_kb(headroom, limit);
+		limit->unused_kb = read_unused_kb(headroom, limit->folder);
 		/* The previous check found plenty of room, so the trend starts again. */
 		if (!known(limit->room_kb))
 			limit->mark_kb = UNKNOWN;
@@ -205,23 +210,46 @@ static bool find_folder(const struct headroom *headroom, int64_t pid, pid_t tid,
 			strcmp(cgroup, "/") == 0 ? "" : cgroup) < PATH_MAX;
 }
 
+/* The tightest limit may be an ancestor's. False above the top. */
+static bool go_to_parent(const struct headroom *headroom, char *folder)
+{
+	char *slash = strrchr(folder, '/');
+
+	if (!slash || (size_t)(slash - folder) < strlen(headroom->mount_point))
+		return false;
+	*slash = '\0';
+	return true;
+}
+
 enum nearness headroom_of(struct headroom *headroom, int64_t pid, pid_t tid, int64_t rss_kb)
 {
 	char folder[PATH_MAX];
 	bool in_cgroup = find_folder(headroom, pid, tid, folder);
 	enum nearness worst = nearness_to(headroom, "", rss_kb / 4);
 
-	/* The tightest limit may be an ancestor's. */
-	while (in_cgroup) {
+	for (; in_cgroup; in_cgroup = go_to_parent(headroom, folder)) {
 		enum nearness nearness = nearness_to(headroom, folder, rss_kb / 4);
-		char *slash = strrchr(folder, '/');
 
 		worst = MAX(worst, nearness);
-		in_cgroup = slash && (size_t)(slash - folder) >= strlen(headroom->mount_point);
-		if (in_cgroup)
-			*slash = '\0';
 	}
 	return worst;
+}
+
+int64_t headroom_cgroup_kb(struct headroom *headroom, int64_t pid, pid_t tid)
+{
+	int64_t least_kb = UNKNOWN;
+	char folder[PATH_MAX];
+
+	for (bool in_cgroup = find_folder(headroom, pid, tid, folder); in_cgroup;
+	     in_cgroup = go_to_parent(headroom, folder)) {
+		int64_t kb = read_unused_kb(headroom, folder);
+
+		if (!known(kb))
+			continue;
+		kb += read_reclaimable_kb(headroom, folder);
+		least_kb = known(least_kb) ? MIN(least_kb, kb) : kb;
+	}
+	return least_kb;
 }
 
 struct headroom_query {

@@ -35,5 +35,8 @@ void headroom_begin_sample(struct headroom *headroom);
 /* Under guard_run(). `tid` is a live thread of the process. */
 enum nearness headroom_of(struct headroom *headroom, int64_t pid, pid_t tid, int64_t rss_kb);
 
+/* Under guard_run(). What is left under its cgroup's tightest limit; UNKNOWN if there is none. */
+int64_t headroom_cgroup_kb(struct headroom *headroom, int64_t pid, pid_t tid);
+
 /* Whether a process is at LIMIT_CLOSING_IN, for a command that reads it only once. */
 bool headroom_is_closing_in(pid_t pid);

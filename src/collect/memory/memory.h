@@ -53,6 +53,9 @@ struct memory_state {
 	int64_t own_mark_kb; /* the baseline for growth in anonymous, shared and swap */
 	int64_t grew_us;
 	int64_t snapshot_us; /* when the latest rate-limited snapshot was allowed */
+	int64_t limit_kb;    /* for Anonymous_Limit */
+	int32_t high;	     /* its size at the latest of its rises, in units of LEAST_RISE_KB */
+	int32_t rises;
 	bool was_slow;
 };
 
@@ -69,8 +72,8 @@ void memory_state_release(struct memory_reader *reader, struct memory_state *sta
 void memory_note(struct memory_state *state, const struct process *process);
 
 /*
- * Under guard_run(). Fills in the row's memory, Age and Stale. Returns -ESRCH if the process has
- * gone, and another error if it may not be read.
+ * Under guard_run(). Fills in the row's memory, Age, Stale and Anonymous_Limit. Returns -ESRCH if
+ * the process has gone, and another error if it may not be read.
  */
 int memory_read(struct memory_reader *reader, struct memory_state *state, struct row *row);
 

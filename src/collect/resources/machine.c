@@ -68,6 +68,9 @@ static int read_machine(void *state, const struct resource_sample *sample)
 	row.mem_available = memory.available;
 	row.swap_used = growth_of(memory.swap_free, memory.swap_total);
 	row.slab_unreclaimable = memory.slab_unreclaimable;
+	row.shmem = memory.shmem;
+	row.vmalloc_used = memory.vmalloc_used;
+	row.page_tables = memory.page_tables;
 	row.pressure_cpu_us = counters_parse_pressure(read_text(fds[FILE_PRESSURE_CPU], text));
 	row.pressure_memory_us =
 		counters_parse_pressure(read_text(fds[FILE_PRESSURE_MEMORY], text));

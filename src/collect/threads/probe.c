@@ -82,12 +82,15 @@ void stack_records_free(struct stack_records *records)
 	records->at = NULL;
 }
 
+void stack_records_add(struct stack_records *records, const void *record, size_t bytes)
+{
+	records->at = grow_array(records->at, records->count, sizeof(void *));
+	records->at[records->count++] = memcpy(xreallocarray(NULL, 1, bytes), record, bytes);
+}
+
 static int take_record(void *context, void *record, size_t bytes)
 {
-	struct stack_records *taken = ((struct probe *)context)->taken;
-
-	taken->at = grow_array(taken->at, taken->count, sizeof(void *));
-	taken->at[taken->count++] = memcpy(xreallocarray(NULL, 1, bytes), record, bytes);
+	stack_records_add(((struct probe *)context)->taken, record, bytes);
 	return 0;
 }
 

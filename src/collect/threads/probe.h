@@ -41,4 +41,5 @@ struct sampling {
 int probe_sample(struct probe *probe, const struct sampling *sampling,
 		 struct stack_records *samples);
 
+void stack_records_add(struct stack_records *records, const void *record, size_t bytes);
 void stack_records_free(struct stack_records *records);

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "collect/threads/thread_rows.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "model/packed_row.h"
 
 #define BLOCKED_US US_PER_S /* in the kernel: then it is looked at, in time for a finding */
@@ -40,7 +43,7 @@ static struct errand *new_errand(const struct process *process, enum errand_kind
 	static const enum why_taken reasons[] = {
 		[ERRAND_TIMEOUT] = TAKEN_AT_TIMEOUT, [ERRAND_DEADLOCKS] = TAKEN_AT_MUTEX,
 		[ERRAND_BLOCKED] = TAKEN_BLOCKED,    [ERRAND_HOT] = TAKEN_HOT,
-		[ERRAND_HOT_AGAIN] = TAKEN_HOT,
+		[ERRAND_HOT_AGAIN] = TAKEN_HOT,	     [ERRAND_LEAK] = TAKEN_FOR_LEAK,
 	};
 	struct errand *errand = xcalloc(1, sizeof(*errand));
 	struct row row = row_about(&process->row, ROW_STACK);
@@ -168,6 +171,10 @@ int thread_rows_add(struct thread_rows *rows, const struct process *process)
 			err = add_busy_thread(rows, process, &process->threads[i]);
 	if (!rows->watcher)
 		return err;
+	if (row->pid == rows->leaker.pid && row->start_us == rows->leaker.start_us) {
+		watcher_add(rows->tracer, new_errand(process, ERRAND_LEAK, UNKNOWN, UNKNOWN));
+		rows->is_tracing = true;
+	}
 	check_mutexes(rows, process);
 	if (row->blocked_us >= BLOCKED_US && !process->exiting)
 		check_block(rows, process);
@@ -211,6 +218,51 @@ int thread_rows_end_sample(struct thread_rows *rows, bool hurry)
 		err = add_stacks(rows, row, &errand->threads);
 		errand_free(errand);
 	}
+	return err;
+}
+
+/* One row for each site, or else one without a stack. */
+static int add_trace(const struct thread_rows *rows, struct row row, const struct leak_trace *trace)
+{
+	int err = 0;
+
+	row_copy_sample_cells(&row, &rows->sample);
+	row.trace_result = trace->result;
+	for (size_t i = 0; !err && i < trace->sites.count; i++) {
+		const struct suspect *site = &trace->sites.at[i];
+
+		row.stack = site->stack;
+		row.build_ids = site->build_ids;
+		row.interval_us = trace->counted_ns / NS_PER_US;
+		row.leak_bytes = llround(site->bytes);
+		row.leak_blocks = leak_trace_blocks_of(trace, site);
+		row.leak_percent = leak_trace_percent_of(trace, site);
+		err = rows->emit(rows->context, &row);
+	}
+	return trace->sites.count ? err : rows->emit(rows->context, &row);
+}
+
+int thread_rows_take_trace(struct thread_rows *rows, bool last)
+{
+	struct errand *errand;
+	struct row row;
+	int err;
+
+	rows->leaker = (struct process_key){ 0 };
+	if (rows->is_tracing && last) {
+		watcher_cut_short(rows->tracer);
+		watcher_hurry(rows->tracer);
+	}
+	errand = rows->is_tracing ? watcher_take(rows->tracer) : NULL;
+	if (!errand)
+		return 0;
+	rows->is_tracing = false;
+	if (errand->trace.refusal.cure)
+		log_warning("cannot trace the leak of process %" PRId64 ": %s; %s", errand->pid,
+			    errand->trace.refusal.cause, errand->trace.refusal.cure);
+	row_unpack(&row, errand->packed.data);
+	err = add_trace(rows, row, &errand->trace);
+	errand_free(errand);
 	return err;
 }
 

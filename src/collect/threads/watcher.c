@@ -10,7 +10,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "collect/threads/look.h"
 
 #define MAX_ERRANDS 256
 #define HURRY_NS (3 * NS_PER_S)
@@ -24,9 +23,8 @@
  */
 #define EARNED_PER_MILLE 3
 #define MAX_SAVED_NS (200 * NS_PER_MS)
-#define OVERDRAFT_NS                                                                 \
-	(400 * NS_PER_MS) /* so that hot threads leave some for a deadlock or a hang \
-			   */
+/* So that hot threads leave some for a deadlock or a hang. */
+#define OVERDRAFT_NS (400 * NS_PER_MS)
 
 struct watcher {
 	struct looker looker;
@@ -66,6 +64,7 @@ struct watcher *watcher_new(struct stack_queue *stacks, struct kept_files *kept,
 void errand_free(struct errand *errand)
 {
 	threads_free(&errand->threads);
+	leak_trace_free(&errand->trace);
 	buffer_free(&errand->packed);
 	free(errand->asleep.pids);
 	free(errand);
@@ -81,6 +80,10 @@ static int run_errand(struct watcher *watcher, struct errand *errand)
 		return 0;
 	case ERRAND_DEADLOCKS:
 		return look_for_deadlocks(looker, errand->pid, &errand->asleep, &errand->threads);
+	case ERRAND_LEAK:
+		return trace_leak(
+			&(struct trace_request){ errand->pid, TRACE_NS, .looker = looker },
+			&errand->trace);
 	case ERRAND_TIMEOUT:
 	case ERRAND_BLOCKED:
 		return look_at_telling(looker, errand->pid, &errand->threads);
@@ -137,7 +140,7 @@ static int64_t delay_ns(struct watcher *watcher)
 
 	watcher->saved_ns = MIN(watcher->saved_ns + earned_ns, MAX_SAVED_NS);
 	watcher->earned_until_ns = now_ns;
-	if (watcher->hurries || kind == ERRAND_KEEP_FILES)
+	if (watcher->hurries || kind == ERRAND_KEEP_FILES || kind == ERRAND_LEAK)
 		return 0;
 	return -(watcher->saved_ns + (kind < ERRAND_HOT ? OVERDRAFT_NS : 0)) * 1000 /
 	       EARNED_PER_MILLE;
@@ -225,6 +228,11 @@ void watcher_hurry(struct watcher *watcher)
 	pthread_mutex_unlock(&watcher->lock);
 }
 
+void watcher_cut_short(struct watcher *watcher)
+{
+	eventfd_write(watcher->looker.cancel_fd, 1);
+}
+
 struct errand *watcher_take(struct watcher *watcher)
 {
 	struct refusal refusal;
@@ -267,7 +275,7 @@ bool watcher_free(struct watcher *watcher)
 	watcher->closing = watcher->has_warned = true;
 	pthread_cond_signal(&watcher->changed);
 	pthread_mutex_unlock(&watcher->lock);
-	eventfd_write(watcher->looker.cancel_fd, 1);
+	watcher_cut_short(watcher);
 	if (watcher->has_thread &&
 	    pthread_clockjoin_np(watcher->thread, NULL, CLOCK_MONOTONIC, &limit))
 		return false;

@@ -6,8 +6,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "collect/backend.h"
-#include "stacks/queue.h"
+#include "collect/leaks/trace.h"
 
 /* In the order in which they are run. */
 enum errand_kind {
@@ -17,6 +16,7 @@ enum errand_kind {
 	ERRAND_BLOCKED,
 	ERRAND_HOT,
 	ERRAND_HOT_AGAIN,
+	ERRAND_LEAK, /* it takes seconds and is not in the budget, so it has a watcher of its own */
 };
 
 struct errand {
@@ -28,7 +28,9 @@ struct errand {
 	struct pid_list asleep; /* see look_for_deadlocks() */
 	struct buffer packed;	/* the cells that its rows will share */
 
-	struct threads threads; /* the answer */
+	/* The answer */
+	struct threads threads;
+	struct leak_trace trace;
 };
 
 struct watcher;
@@ -44,6 +46,9 @@ void watcher_add(struct watcher *watcher, struct errand *errand);
 
 /* Runs what waits, whatever the budget, and waits for that for a few seconds at most. */
 void watcher_hurry(struct watcher *watcher);
+
+/* Ends the errand under way with what it has so far, and so every later one. */
+void watcher_cut_short(struct watcher *watcher);
 
 /* The next errand that has been run, for errand_free(); or NULL. */
 struct errand *watcher_take(struct watcher *watcher);

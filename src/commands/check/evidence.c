@@ -6,6 +6,7 @@
 #include "text/caveats.h"
 #include "text/crash_sites.h"
 #include "text/findings.h"
+#include "text/leaks.h"
 #include "text/moments.h"
 
 struct phrase fmt_rule(const struct rule *rule)
@@ -100,6 +101,7 @@ static void add_finding(struct phrase *line, const struct report *report,
 	struct site_lines sites;
 
 	fmt_sites(&sites, report_coverage(report), evidence->finding, true);
+	add_leak_command(&sites, evidence->finding);
 	if (evidence->problems)
 		phrase_add(line, "the baseline %s", fmt_reason(evidence->problems));
 	phrase_add(line, "%s%s", openings[evidence->kind], text.headline.text);

@@ -71,7 +71,7 @@ bool is_expected(const struct expected *expected, const struct finding *finding)
 					      : finding->crashes->exit_reason.signal);
 	case FINDING_LEAK:
 	case FINDING_OTHER_LEAK:
-		return finding->leak->kind != LEAK_KERNEL && expects_leak(expected, identity);
+		return !leak_is_of_machine(finding->leak->kind) && expects_leak(expected, identity);
 	default:
 		return false;
 	}

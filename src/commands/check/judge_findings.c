@@ -52,6 +52,9 @@ void judge_other_leaks(struct verdict *verdict, const struct check_input *input)
 		problems |= leak_types[kind].spoiled_by & input->report->problems;
 		doubt_if_dropped(verdict, findings->leaks.of[kind].dropped);
 	}
+	/* "all" is all kinds that the recording's format has. */
+	if (strcasestr(verdict->rule->argument, "all"))
+		problems &= ~NO_SHMEM;
 	if (problems && verdict->outcome == OUTCOME_PASSED)
 		verdict_note(verdict, OUTCOME_UNJUDGED,
 			     (struct evidence){ EVIDENCE_PROBLEM, .problems = problems });

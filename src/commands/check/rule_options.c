@@ -26,7 +26,7 @@ static uint64_t leak_kinds_named(const char *name, size_t length)
 {
 	uint64_t kinds = 0;
 
-	for (enum leak_kind kind = LEAK_MEMORY + 1; kind < LEAK_KINDS; kind++) {
+	for (enum leak_kind kind = LEAK_FILES; kind < LEAK_KINDS; kind++) {
 		const char *own = leak_types[kind].name;
 
 		if ((length == strlen(own) && strncasecmp(name, own, length) == 0) ||
@@ -46,7 +46,7 @@ static const char *parse_leak_kinds(struct rule *rule)
 		name += strspn(name, " ");
 		kinds = leak_kinds_named(name, strcspn(name, ","));
 		if (!kinds)
-			return "all, or some of files,processes,zombies,kernel (for memory: --no-leaks)";
+			return "all, or some of files,processes,zombies,tmpfs,kernel (for memory: --no-leaks)";
 		rule->leak_kinds |= kinds;
 		name += strcspn(name, ",");
 	} while (*name++);
@@ -83,7 +83,7 @@ const struct option_spec rule_options[] = {
 	{ 0, "no-crash-loops", NULL, option_rule, 0, "no program was in a crash loop" },
 	{ 0, "no-leaks", NULL, option_rule, 0, "no process leaked memory" },
 	{ 0, "no-leaks-of", "KINDS", option_rule, 0,
-	  "no leak of KINDS: files,processes,zombies,kernel; or all" },
+	  "no leak of KINDS: files,processes,zombies,tmpfs,kernel; or all" },
 	{ 0, "no-failures", "GLOB", option_rule, 0,
 	  "no process that matches GLOB crashed or exited with an error" },
 	{ 0, "no-new-crashes", "OLD", option_rule, 0,

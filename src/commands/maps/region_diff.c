@@ -10,7 +10,7 @@
 #include <string.h>
 
 struct piece {
-	const struct mapping *mapping;
+	const struct smaps_entry *mapping;
 	bool after;
 	size_t cluster; /* of overlapping nameless mappings, from 1; else 0 */
 };

@@ -12,7 +12,7 @@ struct region region_empty(void)
 	return region;
 }
 
-void region_add(struct region *region, const struct mapping *mapping)
+void region_add(struct region *region, const struct smaps_entry *mapping)
 {
 	if (!region->mappings++) {
 		*region = (struct region){ mapping->name,  "", mapping_is_anonymous(mapping),
@@ -26,7 +26,7 @@ void region_add(struct region *region, const struct mapping *mapping)
 	map_sizes_add(&region->kb, &mapping->kb);
 }
 
-static bool is_chosen(const struct region_filter *filter, const struct mapping *mapping)
+static bool is_chosen(const struct region_filter *filter, const struct smaps_entry *mapping)
 {
 	return mapping->kb.size >= filter->min_kb &&
 	       (!filter->anonymous || mapping_is_anonymous(mapping));
@@ -34,8 +34,8 @@ static bool is_chosen(const struct region_filter *filter, const struct mapping *
 
 static int compare_kinds(const void *a, const void *b, void *grouping)
 {
-	const struct mapping *first = *(const struct mapping *const *)a;
-	const struct mapping *second = *(const struct mapping *const *)b;
+	const struct smaps_entry *first = *(const struct smaps_entry *const *)a;
+	const struct smaps_entry *second = *(const struct smaps_entry *const *)b;
 
 	if (*(enum grouping *)grouping == BY_FILE)
 		return strcmp(first->name, second->name);
@@ -63,7 +63,7 @@ static int compare_use(const void *a, const void *b)
 struct regions regions_group(const struct smaps *smaps, const struct region_filter *filter,
 			     enum grouping grouping)
 {
-	const struct mapping **chosen = xcalloc(smaps->count, sizeof(void *));
+	const struct smaps_entry **chosen = xcalloc(smaps->count, sizeof(void *));
 	struct regions regions = { xcalloc(smaps->count, sizeof(struct region)), 0 };
 	size_t count = 0;
 

@@ -37,4 +37,4 @@ struct region regions_total(const struct regions *regions);
 void regions_sort_by_size(struct regions *regions);
 
 struct region region_empty(void);
-void region_add(struct region *region, const struct mapping *mapping);
+void region_add(struct region *region, const struct smaps_entry *mapping);

@@ -90,6 +90,8 @@ static const struct option_spec output_options[] = {
 	  "keep no standard error, even of a crash loop" },
 	{ 0, "no-stacks", NULL, option_flag, OWN(no_stacks),
 	  "take no stack traces of crashes" BUILD_NOTE },
+	{ 0, "trace-leaks", NULL, option_flag, AT(live.collector.traces_leaks),
+	  "find the call behind each leak; costs that process up to 0.5 s of CPU" },
 	{ 0, "name", "comm|argv0", option_choice, AT(live.collector.name),
 	  "what the Comm column holds" },
 	{ 0, "prometheus", "FILE", option_text, AT(metrics_path),
@@ -236,6 +238,9 @@ static int complete(struct record_options *options, const struct operands *opera
 		return -EINVAL;
 	if (config->output.rows >= ROWS_EXITS && collector->no_exits)
 		return log_error(EINVAL, "with --no-exits, this --rows would leave no process");
+	if (collector->traces_leaks && (options->no_stacks || collector->no_exits))
+		return log_error(EINVAL, "--trace-leaks takes stacks, so it cannot go with --no-%s",
+				 options->no_stacks ? "stacks" : "exits");
 	complete_output(options);
 	collector->stacks = collector->looks = !options->no_stacks;
 	collector->skips_idle = config->output.rows == ROWS_CHANGED &&

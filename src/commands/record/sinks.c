@@ -25,6 +25,8 @@ int sinks_open(struct sinks *sinks, struct live *live, const struct recorder_con
 		       !config->quiet	      ? SUMMARY_FINDINGS
 		       : config->metrics_path ? SUMMARY_LOOPS
 					      : SUMMARY_COUNTS);
+	if (config->live.collector.traces_leaks)
+		leak_tracing_attach(&sinks->leak_tracing, &sinks->feed, live_collector(live));
 	sinks->metrics_file.path = config->metrics_path;
 	if (config->metrics_path) {
 		metrics_attach(&sinks->metrics, &sinks->feed, &sinks->summary);
@@ -98,6 +100,7 @@ void sinks_free(struct sinks *sinks)
 	output_close(sinks->output);
 	feed_free(&sinks->feed);
 	summary_free(&sinks->summary);
+	leak_tracing_free(&sinks->leak_tracing);
 	metrics_free(&sinks->metrics);
 	snapshots_close(sinks->snapshots);
 }

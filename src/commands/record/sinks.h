@@ -2,6 +2,7 @@
 /* Everywhere that the recorder's samples go. */
 #pragma once
 
+#include "commands/record/leak_tracing.h"
 #include "commands/record/metrics_file.h"
 #include "commands/record/recorder.h"
 
@@ -11,6 +12,7 @@ struct sinks {
 	struct output *output;
 	bool has_full_recording; /* set by sinks_close(): one was written to the end */
 	struct summary summary;
+	struct leak_tracing leak_tracing;
 	struct metrics metrics;
 	struct metrics_file metrics_file; /* if it has a path */
 	struct snapshots *snapshots;	  /* or NULL */

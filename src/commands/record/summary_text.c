@@ -7,6 +7,7 @@
 #include "text/caveats.h"
 #include "text/crash_sites.h"
 #include "text/findings.h"
+#include "text/leaks.h"
 #include "text/shell.h"
 
 /* Of each kind */
@@ -44,6 +45,7 @@ static void print_finding(const struct summary *summary, const struct finding *f
 	fprintf(out, "  %s\n",
 		fmt_sentence(fmt_finding(summary->coverage, finding).headline.text).text);
 	fmt_sites(&sites, summary->coverage, finding, false);
+	add_leak_command(&sites, finding);
 	for (size_t i = 0; i < sites.count; i++)
 		fprintf(out, "    %s\n", fmt_sentence(sites.at[i].text).text);
 }

@@ -8,6 +8,7 @@
 #include "text/crash_sites.h"
 #include "text/downtime.h"
 #include "text/kernel.h"
+#include "text/leaks.h"
 #include "text/threads.h"
 
 static void write_time(struct json *json, const char *key, const struct report *report,
@@ -132,25 +133,6 @@ static void write_crashes(struct json *json, const struct report *report,
 	crash_details_json(json, &group->site.details);
 }
 
-static void write_leak(struct json *json, const struct leak *leak)
-{
-	const struct growth *growth = &leak->growth;
-	bool memory = leak->kind == LEAK_MEMORY;
-
-	if (!memory) {
-		json_text(json, "kind", leak_types[leak->kind].name);
-		json_text(json, "child", *leak->child ? leak->child : NULL);
-	}
-	json_integer(json, "pid", leak->pid);
-	json_fixed(json, memory ? "kb_per_second" : "per_second",
-		   llround(growth->per_second * 1000), 3);
-	json_integer(json, memory ? "from_kb" : "from", growth->from.level);
-	json_integer(json, memory ? "to_kb" : "to", growth->to.level);
-	json_fixed(json, "seconds", growth->to.time_us - growth->from.time_us, 6);
-	json_integer(json, "runs", leak->lives);
-	json_bool(json, "may_be_warm_up", leak->may_be_warm_up);
-}
-
 static void write_survivor(struct json *json, const struct report *report,
 			   const struct finding *finding)
 {
@@ -166,8 +148,9 @@ static void write_survivor(struct json *json, const struct report *report,
 static void write_finding(struct json *json, const struct report *report,
 			  const struct finding *finding)
 {
-	bool nobody = (finding->kind == FINDING_KERNEL && !*identity_name(&finding->identity)) ||
-		      (finding->kind == FINDING_OTHER_LEAK && finding->leak->kind == LEAK_KERNEL);
+	bool nobody =
+		(finding->kind == FINDING_KERNEL && !*identity_name(&finding->identity)) ||
+		(finding->kind == FINDING_OTHER_LEAK && leak_is_of_machine(finding->leak->kind));
 
 	json_open(json, NULL, '{');
 	write_identity(json, nobody ? &(struct identity){ 0 } : &finding->identity);
@@ -201,7 +184,7 @@ static void write_finding(struct json *json, const struct report *report,
 		break;
 	case FINDING_LEAK:
 	case FINDING_OTHER_LEAK:
-		write_leak(json, finding->leak);
+		leak_json(json, finding->leak);
 		break;
 	default:
 		write_crashes(json, report, finding->crashes);

@@ -7,6 +7,7 @@
 #include "base/globs.h"
 #include "text/crash_sites.h"
 #include "text/findings.h"
+#include "text/leaks.h"
 #include "text/moments.h"
 #include "text/shell.h"
 
@@ -56,12 +57,20 @@ static char *command_for_log(const struct report *report, const struct finding *
 	return command.length ? buffer_string(&command) : NULL;
 }
 
-static char *command_for_stack(int64_t pid)
+static char *if_it_still_runs(const char *words)
 {
 	struct buffer command = { 0 };
 
-	buffer_printf(&command, "sudo gossip-bpf stack %" PRId64 "  # if it still runs", pid);
+	buffer_printf(&command, "%s  # if it still runs", words);
 	return buffer_string(&command);
+}
+
+static char *command_for_stack(int64_t pid)
+{
+	struct phrase words = { "" };
+
+	phrase_add(&words, "sudo gossip-bpf stack %" PRId64, pid);
+	return if_it_still_runs(words.text);
 }
 
 static char *command_for_time(const struct report *report, int64_t time_us)
@@ -93,7 +102,10 @@ char *next_command(const struct report *report, const struct finding *finding)
 	case FINDING_LEFTOVER:
 		return command_for_program(report, identity, "ps", " --tree --long");
 	case FINDING_LEAK:
-		return command_for_program(report, identity, "report", " --html leak.html");
+		return finding_leak_stack(finding)
+			       ? command_for_program(report, identity, "report",
+						     " --html leak.html")
+			       : if_it_still_runs(fmt_leak_command(finding->leak).text);
 	case FINDING_DEADLOCK:
 		return finding->deadlock->was_killed
 			       ? command_for_program(report, identity, "ps", " --failed --long")

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "model/stack.h"
+#include "commands/living.h"
 #include "text/crash_sites.h"
 #include "text/table.h"
 #include "text/threads.h"
@@ -85,23 +85,11 @@ static struct phrase fmt_heading(const struct seen_process *process, const struc
 
 static void print_frames(const struct thread *thread, FILE *out)
 {
-	struct buffer line = { 0 };
-	struct stack stack;
-
-	stack_parse(&stack, thread->stack);
-	for (size_t i = 0; i < stack.count; i++) {
-		line.length = 0;
-		frame_write(&line, &stack.frames[i]);
-		fprintf(out, "    %s\n", fmt_sentence(buffer_string(&line)).text);
-	}
-	if (stack.cut)
-		fputs("    " FRAME_CUT "\n", out);
-	if (!stack.count)
+	if (!living_print_stack(thread->stack, out))
 		fprintf(out, "    no stack: %s\n",
 			thread->facts.has_user_stack
 				? "it would not keep still, its memory is locked, or the helper failed"
 				: "it has ended, is the kernel's own, or runs 32-bit code");
-	buffer_free(&line);
 }
 
 void stack_print_text(const struct seen_process *process, FILE *out)

@@ -13,14 +13,6 @@ static bool is_named(const struct frame *frame, const char *globs)
 	       globs_match(globs, frame->function);
 }
 
-bool frame_is_in_libc(const struct frame *frame)
-{
-	return frame->module &&
-	       globs_match("libc.so* libc-2.* libpthread* ld-linux* ld-musl-* libc.musl-* "
-			   "libstdc++.so* libc++*.so* libgcc_s.so* [vdso] ",
-			   frame->module);
-}
-
 /* Frames that only show an abort. Matched by function, since a static program has no libc.so. */
 static bool is_part_of_abort(const struct frame *frame)
 {

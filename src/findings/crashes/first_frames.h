@@ -23,8 +23,5 @@ struct first_frames {
  */
 struct first_frames first_frames(const struct stack *stack, bool overflow);
 
-/* The C++ library, libgcc, the dynamic loader and the vDSO count as libc. */
-bool frame_is_in_libc(const struct frame *frame);
-
 /* libc, an interpreter, a JVM, or the standard library of C++, Rust or Go. */
 bool frame_is_in_runtime(const struct frame *frame);

@@ -2,11 +2,18 @@
 /* Reads from the rows the level of each thing that can leak, for that kind's detector. */
 #pragma once
 
-#include "findings/leaks/leaks.h"
+#include "findings/leaks/traces.h"
 
 struct leak_watch {
 	struct leaks of[LEAK_KINDS];
 	struct sorted families; /* of struct family */
+	struct leak_traces traces;
+
+	/* The sample under way; UNKNOWN without a machine row */
+	int64_t available_kb;
+	int64_t shmem_kb;
+	int64_t machine_us;
+	int64_t mapped_shmem_kb; /* by all processes that have a row */
 };
 
 void leak_watch_init(struct leak_watch *watch);
@@ -19,7 +26,8 @@ void leak_watch_end_sample(struct leak_watch *watch, int64_t now_us);
 void leak_watch_finish(struct leak_watch *watch);
 void leak_watch_free(struct leak_watch *watch);
 
-/* After leak_watch_finish(): whether `leak` is slab growth that processes' leaks account for. */
+/* After leak_watch_finish(): whether `leak` is the kernel's growth, and other leaks account for it.
+ */
 bool leak_watch_explains(const struct leak_watch *watch, const struct leak *leak);
 
 /* After leak_watch_finish(): the bits of problems.def that may have hidden a leak. */

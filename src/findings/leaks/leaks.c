@@ -10,12 +10,23 @@
 #define GONE_AFTER_SAMPLES 16
 #define GONE_AFTER_US (30 * US_PER_S)
 
+#define PICKED_AFTER_US (4 * US_PER_S) /* most programs have started up by then */
+#define FOR_EVER_SECONDS 1e10
+
+#define OF_MEMORY (TOO_SHORT_FOR_LEAKS | UNREAD_MEMORY)
+#define OF_MACHINE (NO_MACHINE_ROWS | TOO_SHORT_FOR_SLAB)
+
 const struct leak_type leak_types[LEAK_KINDS] = {
-	[LEAK_MEMORY] = { "memory", 1024, TOO_SHORT_FOR_LEAKS | UNREAD_MEMORY, 0 },
-	[LEAK_FILES] = { "files", 8, TOO_SHORT_FOR_LEAKS | NO_OPEN_FILES, 4 },
-	[LEAK_PROCESSES] = { "processes", 5, TOO_SHORT_FOR_LEAKS | NO_LIVE_PARENTS, 64 },
-	[LEAK_ZOMBIES] = { "zombies", 5, TOO_SHORT_FOR_LEAKS | NO_ZOMBIES, 32 },
-	[LEAK_KERNEL] = { "kernel", 8192, NO_MACHINE_ROWS | TOO_SHORT_FOR_SLAB, 0 },
+	[LEAK_MEMORY] = { "memory", "anonymous", 1024, OF_MEMORY, 0, 0.01 },
+	[LEAK_SHARED] = { "memory", "shared", 1024, OF_MEMORY, 0, 0.01 },
+	[LEAK_FILES] = { "files", NULL, 8, TOO_SHORT_FOR_LEAKS | NO_OPEN_FILES, 4, 0 },
+	[LEAK_PROCESSES] = { "processes", NULL, 5, TOO_SHORT_FOR_LEAKS | NO_LIVE_PARENTS, 64,
+			     1024 },
+	[LEAK_ZOMBIES] = { "zombies", NULL, 5, TOO_SHORT_FOR_LEAKS | NO_ZOMBIES, 32, 0 },
+	[LEAK_TMPFS] = { "tmpfs", "tmpfs", 8192, OF_MACHINE | NO_SHMEM, 0.01, 0 },
+	[LEAK_SLAB] = { "kernel", "slab", 8192, OF_MACHINE, 0, 0 },
+	[LEAK_VMALLOC] = { "kernel", "vmalloc", 8192, OF_MACHINE, 0, 0 },
+	[LEAK_PAGE_TABLES] = { "kernel", "page_tables", 8192, OF_MACHINE, 0, 0 },
 };
 
 /* Allocated for an owner only once its level has changed. */
@@ -23,6 +34,10 @@ struct level_history {
 	struct trend trend;
 	struct identity identity;
 	char *child;
+	struct room room;
+	int64_t first_ceiling; /* UNKNOWN without one */
+	int64_t last_ceiling;
+	bool was_picked;
 	bool slow_to_collect;
 };
 
@@ -68,6 +83,7 @@ static bool merge_leak(struct leaks *leaks, const struct leak *leak)
 		if (leak->growth.per_second > listed->growth.per_second) {
 			listed->pid = leak->pid;
 			listed->growth = leak->growth;
+			listed->room = leak->room;
 		}
 		listed->may_be_warm_up &= leak->may_be_warm_up;
 		listed->first_us = MIN(listed->first_us, leak->first_us);
@@ -78,32 +94,51 @@ static bool merge_leak(struct leaks *leaks, const struct leak *leak)
 	return false;
 }
 
+static bool is_brief(const struct growth *growth)
+{
+	return growth->to.time_us - growth->from.time_us <= WARM_UP_US;
+}
+
+static bool is_batch_work(const struct identity *identity, const struct growth *growth)
+{
+	return is_brief(growth) && name_is_batch_tool(identity_name(identity));
+}
+
 static void add_leak(struct leaks *leaks, const struct owner *owner, struct growth growth)
 {
 	const struct level_history *history = owner->history;
-	bool brief = growth.to.time_us - growth.from.time_us <= WARM_UP_US;
 	bool young = !known(owner->start_us) || growth.from.time_us - owner->start_us <= WARM_UP_US;
 	struct leak leak = {
 		.kind = leaks->kind,
 		.identity = history->identity,
 		.pid = owner->key > 0 ? owner->key : UNKNOWN,
 		.growth = growth,
-		.may_be_warm_up =
-			brief && (young || history->slow_to_collect) && leaks->kind != LEAK_ZOMBIES,
+		.room = history->room,
+		.may_be_warm_up = is_brief(&growth) && (young || history->slow_to_collect) &&
+				  leaks->kind != LEAK_ZOMBIES,
 		.lives = 1,
 		.first_us = owner->first_us,
 		.last_us = owner->last_us,
 	};
 
 	snprintf(leak.child, sizeof(leak.child), "%s", history->child ? history->child : "");
-	if ((brief && name_is_batch_tool(identity_name(&leak.identity))) ||
-	    merge_leak(leaks, &leak))
+	if (is_batch_work(&leak.identity, &growth) || merge_leak(leaks, &leak))
 		return;
 	leak.identity = identity_copy(&leak.identity);
 	leaks->at = grow_array(leaks->at, leaks->count, sizeof(leak));
 	leaks->at[leaks->count++] = leak;
 	if (leaks->count == 2 * MAX_LEAKS)
 		keep_fastest(leaks);
+}
+
+static bool is_leak(const struct leaks *leaks, const struct level_history *history,
+		    struct growth *growth)
+{
+	int64_t ceiling_rise = growth_of(history->first_ceiling, history->last_ceiling);
+
+	return trend_is_leak(&history->trend, leak_types[leaks->kind].min_rise, growth) &&
+	       (!known(ceiling_rise) ||
+		ceiling_rise >= (growth->to.level - growth->from.level) / 2);
 }
 
 /* Lists the owner's leak if it has one, and resets the owner. */
@@ -120,8 +155,7 @@ static void judge(struct leaks *leaks, struct owner *owner)
 		leaks->any_unreadable |= !readable;
 	}
 	if (owner->history) {
-		if (trend_is_leak(&owner->history->trend, leak_types[leaks->kind].min_rise,
-				  &growth))
+		if (is_leak(leaks, owner->history, &growth))
 			add_leak(leaks, owner, growth);
 		identity_free(&owner->history->identity);
 		free(owner->history->child);
@@ -141,6 +175,7 @@ static void add_level(struct owner *owner, const struct leak_reading *reading)
 	}
 	if (!history) {
 		owner->history = history = xcalloc(1, sizeof(*history));
+		history->first_ceiling = reading->ceiling ? *reading->ceiling : UNKNOWN;
 		history->slow_to_collect = name_is_slow_to_collect(
 			reading->exe ? reading->exe : reading->identity.comm);
 		trend_begin_level(&history->trend, owner->level, readings, owner->first_us,
@@ -148,6 +183,8 @@ static void add_level(struct owner *owner, const struct leak_reading *reading)
 	}
 	identity_update(&history->identity, &reading->identity);
 	keep_text(&history->child, reading->child);
+	history->last_ceiling = reading->ceiling ? *reading->ceiling : UNKNOWN;
+	history->room = reading->room ? *reading->room : (struct room){ .kb = UNKNOWN };
 	trend_add(&history->trend, (struct trend_point){ reading->time_us, reading->level });
 }
 
@@ -174,6 +211,38 @@ void leaks_add(struct leaks *leaks, const struct leak_reading *reading)
 bool leaks_follows(struct leaks *leaks, int64_t key)
 {
 	return sorted_find(&leaks->followed, key, sizeof(struct owner));
+}
+
+bool leaks_pick_growing(struct leaks *leaks, struct process_key *key)
+{
+	const struct owner *owners = leaks->followed.at, *fastest = NULL;
+	double per_second = 0;
+
+	for (const struct owner *owner = owners; owner < owners + leaks->followed.count; owner++) {
+		const struct level_history *history = owner->history;
+		struct growth growth;
+
+		if (!history || history->was_picked || !is_leak(leaks, history, &growth) ||
+		    growth.per_second <= per_second ||
+		    growth.to.time_us - growth.from.time_us < PICKED_AFTER_US ||
+		    is_batch_work(&history->identity, &growth))
+			continue;
+		fastest = owner;
+		per_second = growth.per_second;
+	}
+	if (!fastest)
+		return false;
+	fastest->history->was_picked = true;
+	*key = (struct process_key){ .pid = fastest->key, .start_us = fastest->start_us };
+	return true;
+}
+
+int64_t leak_time_to_limit_us(const struct leak *leak)
+{
+	double seconds = (double)leak->room.kb / leak->growth.per_second;
+
+	return known(leak->room.kb) && seconds < FOR_EVER_SECONDS ? (int64_t)(seconds * US_PER_S)
+								  : UNKNOWN;
 }
 
 void leaks_end_history(struct leaks *leaks, int64_t key, int64_t start_us)

@@ -14,21 +14,46 @@
 
 enum leak_kind {
 	LEAK_MEMORY,
+	LEAK_SHARED,
 	LEAK_FILES,
 	LEAK_PROCESSES,
 	LEAK_ZOMBIES,
-	LEAK_KERNEL,
+	LEAK_TMPFS, /* from here on, the machine has the leak and no process */
+	LEAK_SLAB,
+	LEAK_VMALLOC,
+	LEAK_PAGE_TABLES,
 	LEAK_KINDS,
 };
 
 struct leak_type {
-	const char *name;    /* in JSON, and for --no-leaks-of */
-	int64_t min_rise;    /* in kB, or else a count */
+	const char *name;   /* in JSON, and for --no-leaks-of */
+	const char *memory; /* in JSON, what grows; NULL if the levels are counts, and not kB */
+	int64_t min_rise;
 	uint64_t spoiled_by; /* the problems with which such a leak may be missed */
-	int64_t kernel_kb;   /* the most slab that one file or process is taken to hold */
+
+	/* The most that one unit of such a leak is taken to hold, of slab and of page tables */
+	double kernel_kb;
+	double page_tables_kb;
 };
 
 extern const struct leak_type leak_types[LEAK_KINDS];
+
+/* A process's memory: for --no-leaks, and for `gossip-bpf leak`. */
+static inline bool leak_is_of_process_memory(enum leak_kind kind)
+{
+	return kind <= LEAK_SHARED;
+}
+
+static inline bool leak_is_of_machine(enum leak_kind kind)
+{
+	return kind >= LEAK_TMPFS;
+}
+
+/* How much more memory could be taken. */
+struct room {
+	int64_t kb; /* or UNKNOWN */
+	bool is_cgroups;
+};
 
 /* How much of something one owner has. */
 struct leak_reading {
@@ -39,7 +64,9 @@ struct leak_reading {
 	const char *exe;   /* or NULL */
 	const char *child; /* for LEAK_PROCESSES, the youngest one's program; or NULL */
 	int64_t time_us;
-	int64_t level; /* UNKNOWN if it could not be read */
+	int64_t level;		 /* UNKNOWN if it could not be read */
+	const int64_t *ceiling;	 /* or NULL. Another level, which must rise by half as much. */
+	const struct room *room; /* or NULL */
 };
 
 struct leak {
@@ -48,6 +75,8 @@ struct leak {
 	int64_t pid; /* UNKNOWN if there is no one process to blame */
 	char child[64];
 	struct growth growth;
+	struct room room;		     /* at the end of `growth` */
+	const struct leak_trace_rows *trace; /* or NULL; set by leak_watch_finish() */
 	bool may_be_warm_up;
 
 	/* A restarted program may leak in each life. `pid` and `growth` are the fastest's. */
@@ -71,6 +100,12 @@ struct leaks {
 
 void leaks_add(struct leaks *leaks, const struct leak_reading *reading);
 bool leaks_follows(struct leaks *leaks, int64_t key);
+
+/* Picks the fastest owner that has been leaking for a while, and each only once. False if none. */
+bool leaks_pick_growing(struct leaks *leaks, struct process_key *key);
+
+/* Until the room is used up, at the leak's rate; or UNKNOWN. */
+int64_t leak_time_to_limit_us(const struct leak *leak);
 
 /* Judges an owner's history now. A history begun without a `start_us` matches any. */
 void leaks_end_history(struct leaks *leaks, int64_t key, int64_t start_us);

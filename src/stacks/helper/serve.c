@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "stacks/helper/confine.h"
 #include "stacks/helper/java.h"
+#include "stacks/helper/symbols.h"
 #include "stacks/helper/unwind.h"
 #include "stacks/splice.h"
 
@@ -50,6 +51,16 @@ static void name_stack(struct modules *modules, const struct stack_record *stack
 		add_java_frames(answer, java_report, stack->own_pid);
 }
 
+static void find_symbols(const struct symbol_request *request)
+{
+	int fd = protocol_receive_file(HELPER_SOCKET);
+	struct symbol_answer answer;
+
+	symbols_find(fd, request, &answer);
+	close(fd);
+	send(HELPER_SOCKET, &answer, sizeof(answer), MSG_NOSIGNAL);
+}
+
 static bool is_next_stack_due(void)
 {
 	const struct timespec patience = to_timespec(NEXT_THREAD_NS);
@@ -69,6 +80,10 @@ int serve_main(int argc, char **argv)
 	if (confine())
 		return EXIT_FAILURE;
 	while (recv(HELPER_SOCKET, message, sizeof(message), 0) > 0) {
+		if (stack->request.reason == STACK_NONE) {
+			find_symbols((const struct symbol_request *)message);
+			continue;
+		}
 		name_stack(&modules, stack, &answer);
 		if (stack->request.reason == STACK_AT_DEATH)
 			modules_close(&modules);

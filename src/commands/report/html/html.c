@@ -13,6 +13,7 @@
 #include "model/stack.h"
 #include "text/crash_sites.h"
 #include "text/findings.h"
+#include "text/leaks.h"
 #include "text/markup.h"
 
 #define DEFAULT_FINDINGS 20 /* of each kind */
@@ -106,6 +107,7 @@ static void write_finding(const struct report *report, const struct finding *fin
 		     finding->kind == FINDING_DOWNTIME ? NULL : &finding->identity, out);
 	element(out, "p class=\"headline\"", text.headline.text);
 	fmt_sites(&lines, report_coverage(report), finding, true);
+	add_leak_command(&lines, finding);
 	for (size_t i = 0; i < lines.count && (!i || *spent < CRASH_DETAILS_BYTES); i++) {
 		element(out, "p class=\"place\"", lines.at[i].text);
 		*spent += strlen(lines.at[i].text);
@@ -113,6 +115,8 @@ static void write_finding(const struct report *report, const struct finding *fin
 	if (*spent < CRASH_DETAILS_BYTES)
 		*spent += write_folded("Kernel stack", finding_kernel_stack(finding),
 				       FRAME_SEPARATOR, out);
+	if (*spent < CRASH_DETAILS_BYTES)
+		*spent += write_folded("Stack", finding_leak_stack(finding), FRAME_SEPARATOR, out);
 	for (size_t i = 0; i < threads->count && *spent < CRASH_DETAILS_BYTES; i++) {
 		struct phrase title = { "" };
 
