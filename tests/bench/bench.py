@@ -7,6 +7,7 @@ import tempfile
 import accuracy
 import crashes
 import harm
+import leaks
 import leaving_on
 import mappings
 import reading
@@ -25,6 +26,7 @@ PARTS = {
     "accuracy": accuracy.run,
     "crashes": crashes.run,
     "threads": threads.run,
+    "leaks": leaks.run,
     "reading": reading.run,
     "replaying": replaying.run,
     "scaling": scaling.run,

@@ -234,7 +234,7 @@ is_whole() {
 	holds "$output" 'there is no process'
 	run -1 gossip-bpf leak --for 2h $$
 	holds "$output" 'an hour at most'
-	run -1 as_nobody -- leak $$
+	run -1 as_nobody gossip-bpf leak $$
 	holds "$output" 'cannot trace process*not root'
 	run -1 gossip-bpf --trace-leaks --no-stacks
 	holds "$output" 'cannot go with --no-stacks'

@@ -20,10 +20,10 @@ setup() {
 	cd "$BATS_FILE_TMPDIR" || return
 }
 
-# The host's kernel memory is not this test's.
+# The host's kernel memory and tmpfs are not this test's.
 leaks() {
 	gossip-bpf report --json leaks.csv "$@" |
-		jq -c '[.other_leaks[] | select(.kind != "kernel") | [.kind, .program, .pid != null]] | sort'
+		jq -c '[.other_leaks[] | select(.kind != "kernel" and .kind != "tmpfs") | [.kind, .program, .pid != null]] | sort'
 }
 
 @test "each leak is found once, with the process to blame" {
@@ -67,4 +67,10 @@ leaks() {
 	grep -v ,machine, leaks.csv >blank.csv
 	unjudged 'lacks machine rows' blank.csv --no-leaks-of kernel
 	unjudged 'lacks Open_Files' "$ROOT/tests/data/format-3.csv" --no-leaks-of all
+}
+
+@test "a recording without Shmem cannot judge a leak in a tmpfs, but all its other kinds" {
+	set_cells leaks.csv machine '' Shmem >"$BATS_TEST_TMPDIR/old.csv"
+	unjudged 'lacks Shmem' "$BATS_TEST_TMPDIR/old.csv" --no-leaks-of tmpfs
+	lacks "$(gossip-bpf check "$BATS_TEST_TMPDIR/old.csv" --comm steady --no-leaks-of all 2>&1)" 'lacks Shmem'
 }

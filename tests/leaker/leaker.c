@@ -14,7 +14,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/base.h"
@@ -185,15 +185,16 @@ WORK(use_slow_cache)
 	} while (!entries[oldest]);
 }
 
-WORK(use_child)
+/* At its second turn, says how much CPU time all the requests took. */
+WORK(finish)
 {
-	if (fork()) {
-		wait(NULL);
-		return;
+	static bool has_begun;
+
+	if (has_begun) {
+		dprintf(STDOUT_FILENO, "CPU: %f\n", (double)clock() / CLOCKS_PER_SEC);
+		exit(EXIT_SUCCESS);
 	}
-	for (int i = 0; i < 100; i++)
-		use_twin();
-	_exit(EXIT_SUCCESS);
+	has_begun = true;
 }
 
 #define NAMED(function)             \
@@ -209,7 +210,7 @@ static const struct work {
 	NAMED(leak_aligned), NAMED(leak_posix),	    NAMED(leak_large),	     NAMED(leak_mmap),
 	NAMED(leak_shared),  NAMED(leak_arena),	    NAMED(leak_page_tables), NAMED(leak_thread),
 	NAMED(use_seccomp),  NAMED(use_buffer),	    NAMED(use_twin),	     NAMED(use_mapping),
-	NAMED(use_cache),    NAMED(use_slow_cache), NAMED(use_child),
+	NAMED(use_cache),    NAMED(use_slow_cache), NAMED(finish),
 };
 
 struct server {

@@ -9,8 +9,9 @@
 #include "collect/leaks/touches.h"
 #include "collect/leaks/watch.h"
 
-#define SHORT_WAIT_NS (2 * NS_PER_S) /* then the blocks are also read, to see if they are in use \
-				      */
+#define SHORT_WAIT_NS                                                              \
+	(2 * NS_PER_S) /* then the blocks are also read, to see if they are in use \
+			*/
 #define LEAST_WAIT_NS (10 * NS_PER_MS)
 #define LEAST_LOOK_NS (500 * NS_PER_MS)
 #define CLEAR_GROWTH_BYTES (512 << 10) /* in the whole look */
