@@ -299,6 +299,9 @@ static bool add_memory(struct collector *collector, struct process *process,
 
 	if (process->exiting)
 		return collector->config.keep_unreadable;
+	if (collector->config.activity)
+		process->row.anonymous_limit_kb =
+			memory_limit_kb(&collector->memory, &tracked->memory);
 	if (process->kthread || collector->config.memory.no_smaps)
 		return true;
 	err = memory_read(&collector->memory, &tracked->memory, &process->row);

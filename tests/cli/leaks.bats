@@ -138,13 +138,14 @@ is_whole() {
 	holds "$output" 'app (*) grew by *B/s in *blocks, taken in *% of the growth*leak_malloc (app+0x*) leaker.c:*lost about'
 }
 
-@test "the budget takes the probes out of a process that allocates flat out, long before the end" {
+@test "the budget takes the probes out of a process that allocates flat out, even if the tracer is stopped" {
 	start_leaker hot leaker 0 use_twin
 	gossip-bpf leak --json --for 100 "$(<hot.pid)" >hot.json 3>&- &
 	echo $! >tracer.pid
-	eventually grep -q uprobes "/proc/$(<hot.pid)/maps"
+	until grep -q uprobes "/proc/$(<hot.pid)/maps"; do :; done
+	kill -STOP $!
 	eventually is_whole "$(<hot.pid)"
-	kill -0 $!
+	kill -CONT $!
 	sleep 1
 	kill -TERM $!
 	wait $!

@@ -167,7 +167,9 @@ static void explain(int err, struct refusal *refusal)
 	snprintf(cause, sizeof(cause), "it could not be probed (%s)", strerror(-err));
 	refuse(refusal, err, cause,
 	       err == -EPERM || err == -EACCES ? "that takes root"
-					       : "that takes a kernel with CONFIG_UPROBE_EVENTS");
+	       : err == -ENOENT || err == -EOPNOTSUPP
+		       ? "that takes a kernel with CONFIG_UPROBE_EVENTS"
+		       : "--debug may say more");
 }
 
 int trace_leak(const struct trace_request *request, struct leak_trace *trace)

@@ -2,13 +2,19 @@
 #include "collect/leaks/watch.h"
 
 #include <bpf/bpf.h>
+#include <errno.h>
+#include <signal.h>
 #include <unistd.h>
+
+#include "base/clock.h"
 
 #define COUNTED_PERCENT 40 /* of the time; the rest is the wait */
 #define STACKS_BUDGET_NS (COUNTING_BUDGET_NS / 3)
 #define WAKE_EVERY_NS (5 * NS_PER_MS) /* of what the process loses */
 #define CHORES_EVERY_NS (50 * NS_PER_MS)
 #define MULTI_LINGER_NS (2 * NS_PER_MS) /* the probes go long before close() returns */
+#define LONGEST_STOP_NS (80 * NS_PER_MS)
+#define LEAST_SPENT_NS (60 * NS_PER_MS) /* or a slow detach would leave no time to see anything */
 #define MAX_SINGLE_NEW_CALLERS 24
 #define MAX_LOST_SHARE 0.95
 
@@ -17,11 +23,27 @@ struct watch {
 	struct leaks_bpf__bss *globals;
 	int64_t chores_ns; /* when they were last done */
 	size_t new_callers;
+	timer_t waker;
 
 	int64_t checked_ns;
 	int64_t checked_spent_ns;
 	double loss_rate; /* in CPUs */
 };
+
+/* Stopped, this program could not keep to the budget. So a timer that it keeps putting off wakes
+ * it. */
+static int create_waker(struct watch *watch)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT };
+
+	return timer_create(CLOCK_MONOTONIC, &event, &watch->waker) ? -errno : 0;
+}
+
+static void put_off_waker(const struct watch *watch)
+{
+	timer_settime(watch->waker, 0,
+		      &(struct itimerspec){ .it_value = to_timespec(LONGEST_STOP_NS) }, NULL);
+}
 
 /* Probes go on costing until they are gone, so they are detached that much before the budget ends.
  */
@@ -38,8 +60,10 @@ static bool is_within(struct watch *watch, int64_t budget_ns, int64_t hot_links)
 		watch->checked_ns = now_ns;
 		watch->checked_spent_ns = spent_ns;
 	}
+	put_off_waker(watch);
 	watch->globals->wake_at_ns = (__u64)(spent_ns + WAKE_EVERY_NS);
-	return spent_ns + (int64_t)(watch->loss_rate * (double)linger_ns) < budget_ns;
+	return spent_ns < LEAST_SPENT_NS ||
+	       spent_ns + (int64_t)(watch->loss_rate * (double)linger_ns) < budget_ns;
 }
 
 static int attach_calls(struct watch *watch, const struct allocator_file *file,
@@ -179,8 +203,11 @@ static void await_frees(struct watch *watch, int64_t until_ns)
 int watch_allocator(struct tracing *tracing, struct census *census, double *slowdown)
 {
 	struct watch watch = { tracing, tracing->globals, .checked_ns = tracing_now_ns() };
-	int err;
+	int err = create_waker(&watch);
 
+	if (err)
+		return err;
+	put_off_waker(&watch);
 	watch.globals->count_budget_ns = COUNTING_BUDGET_NS;
 	watch.globals->stack_budget_ns = STACKS_BUDGET_NS;
 	err = attach(&watch);
@@ -191,6 +218,7 @@ int watch_allocator(struct tracing *tracing, struct census *census, double *slow
 	watch.globals->is_watching = false;
 	census->watched_until_ns = tracing_now_ns();
 	uprobes_detach_all(&tracing->uprobes);
+	timer_delete(watch.waker);
 	watch.globals->wake_at_ns = 0;
 	census->old_frees = watch.globals->old_frees;
 	tracing_wait(tracing, 0);

@@ -17,8 +17,6 @@
 #define FIRST_BACK_OFF_US (2 * US_PER_S)
 #define MAX_WAIT_NS (86400 * NS_PER_S)
 #define LIKELY_SLOW_KB (256 << 10) /* for a process that has never been walked */
-#define RISES_BEFORE_LIMIT 2
-#define RISE_DIVISOR 1024 /* a large process must grow by this part of its size */
 #define COUNTER_LAG_KB 64
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15) /* spreads consecutive PIDs evenly */
 
@@ -391,22 +389,22 @@ static int walk_now(struct memory_reader *reader, struct memory_state *state, st
 	return 0;
 }
 
-/* Only a process that keeps growing is worth a look at its cgroup, and only now and then. */
-static int64_t find_limit_kb(struct memory_reader *reader, struct memory_state *state)
+/* Only a process that has grown is worth a look at its cgroup. */
+int64_t memory_limit_kb(struct memory_reader *reader, struct memory_state *state)
 {
 	const struct memory_listing *now = &state->now;
-	int64_t size = add_known(now->counts.anonymous, now->counts.shmem) / LEAST_RISE_KB;
+	int64_t kb = add_known(now->counts.anonymous, now->counts.shmem);
 
-	if (known(now->counts.anonymous) && size > state->high + state->high / RISE_DIVISOR) {
-		if (state->rises >= RISES_BEFORE_LIMIT) {
-			int64_t room_kb = headroom_cgroup_kb(reader->headroom, now->space.pid,
-							     now->space.tid);
+	if (!known(now->counts.anonymous) ||
+	    (state->high_kb && kb < state->high_kb + LEAST_RISE_KB))
+		return state->limit_kb ?: UNKNOWN;
+	if (state->high_kb) {
+		int64_t room_kb =
+			headroom_cgroup_kb(reader->headroom, now->space.pid, now->space.tid);
 
-			state->limit_kb = known(room_kb) ? now->counts.anonymous + room_kb : 0;
-		}
-		state->rises = MIN(state->rises + 1, RISES_BEFORE_LIMIT);
-		state->high = (int32_t)MIN(size, INT32_MAX / 2);
+		state->limit_kb = known(room_kb) ? now->counts.anonymous + room_kb : 0;
 	}
+	state->high_kb = MAX(kb, 1);
 	return state->limit_kb ?: UNKNOWN;
 }
 
@@ -417,7 +415,6 @@ int memory_read(struct memory_reader *reader, struct memory_state *state, struct
 	/* The OOM killer has begun to take its pages, and its exit row will follow. */
 	if (!known(state->now.counts.rss))
 		return -ESRCH;
-	row->anonymous_limit_kb = find_limit_kb(reader, state);
 	decision = decide(reader, state);
 	if (decision < REUSE) {
 		struct walk walk = { .after_family_change = decision == WALK_FOR_FAMILY };

@@ -53,9 +53,8 @@ struct memory_state {
 	int64_t own_mark_kb; /* the baseline for growth in anonymous, shared and swap */
 	int64_t grew_us;
 	int64_t snapshot_us; /* when the latest rate-limited snapshot was allowed */
-	int64_t limit_kb;    /* for Anonymous_Limit */
-	int32_t high;	     /* its size at the latest of its rises, in units of LEAST_RISE_KB */
-	int32_t rises;
+	int64_t limit_kb;    /* for Anonymous_Limit; or 0 */
+	int64_t high_kb; /* anonymous and shared, when that was read; 0 before the first listing */
 	bool was_slow;
 };
 
@@ -72,10 +71,13 @@ void memory_state_release(struct memory_reader *reader, struct memory_state *sta
 void memory_note(struct memory_state *state, const struct process *process);
 
 /*
- * Under guard_run(). Fills in the row's memory, Age, Stale and Anonymous_Limit. Returns -ESRCH if
- * the process has gone, and another error if it may not be read.
+ * Under guard_run(). Fills in the row's memory, Age and Stale. Returns -ESRCH if the process has
+ * gone, and another error if it may not be read.
  */
 int memory_read(struct memory_reader *reader, struct memory_state *state, struct row *row);
 
 /* Under guard_run(). How many walks a snapshot may make now. */
 enum snapshot_walks memory_allow_snapshot(struct memory_reader *reader, struct memory_state *state);
+
+/* Under guard_run(). The row's Anonymous_Limit. */
+int64_t memory_limit_kb(struct memory_reader *reader, struct memory_state *state);

@@ -52,7 +52,7 @@ static void show_progress(const struct trace_progress *progress)
 	log_try_flush();
 }
 
-/* A stopped tracer could not keep to the budget, so Ctrl-Z ends the trace as Ctrl-C does. */
+/* A trace cannot be stopped and taken up again, so Ctrl-Z ends it as Ctrl-C does. */
 static int trace_until_signal(struct trace_request *request, struct leak_trace *trace)
 {
 	static const int stops[] = { SIGTSTP, SIGTTIN, SIGTTOU, 0 };

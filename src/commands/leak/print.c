@@ -91,7 +91,7 @@ void leak_print_json(const char *name, int64_t pid, const struct leak_trace *tra
 	json_text(&json, "method",
 		  trace->result == TRACE_TOUCHED ? "page-faults"
 		  : known(trace->blocks_seen)	 ? "allocator"
-						 : NULL);
+						 : "counters");
 	json_text(&json, "message",
 		  trace->sites.count ? NULL : fmt_trace_result(trace->result, pid).text);
 	write_seconds(&json, "seconds", trace->looked_ns);
