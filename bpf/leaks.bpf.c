@@ -21,6 +21,7 @@ bool is_watching;
 __u64 began_ns;
 __u64 stack_budget_ns;
 __u64 count_budget_ns;
+__u64 fork_ns;	  /* is charged for each child, in which no program runs to measure it */
 __u64 wake_at_ns; /* when so much is spent, user space is woken */
 
 /* Once this is set, no new block is entered. The programs set it too, if they run out of room. */
@@ -332,9 +333,12 @@ int on_fork(const __u64 *args)
 {
 	struct task_struct *parent = (void *)args[0], *child = (void *)args[1];
 
-	if (visible_pid(parent) == target_pid && address_of(child->mm) != address_of(parent->mm))
-		has_forked = true;
-	return 0;
+	if (!is_watching || !fork_ns || visible_pid(parent) != target_pid ||
+	    address_of(child->mm) == address_of(parent->mm))
+		return 0;
+	has_forked = true;
+	wake_at_ns = 1;
+	return charge((union probe_cookie){ .trap_ns = fork_ns }.word, bpf_ktime_get_ns());
 }
 
 SEC("tp_btf/sched_process_exec")

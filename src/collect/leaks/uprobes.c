@@ -202,33 +202,31 @@ void uprobes_detach_all(struct uprobes *uprobes)
 		const struct uprobe_link *link = &uprobes->links[--uprobes->count];
 
 		await_closer(&link->closer);
-		await_closer(&link->sweeper);
 		close(link->file);
 		free(link->points);
 	}
+	while (uprobes->sweeper_count)
+		await_closer(&uprobes->sweepers[--uprobes->sweeper_count]);
+	free(uprobes->sweepers);
+	uprobes->sweepers = NULL;
 }
 
 /*
  * A perf event's probe removes itself from a child at its first hit, but a link's stays. When any
  * probe is detached, though, the kernel clears that place in every process that has no use for it.
  */
-bool uprobes_sweep_children(struct uprobes *uprobes)
+void uprobes_sweep_children(struct uprobes *uprobes)
 {
-	for (size_t i = 0; i < uprobes->count; i++) {
-		struct closer *sweeper = &uprobes->links[i].sweeper;
-
-		if (sweeper->is_running && pthread_tryjoin_np(sweeper->thread, NULL))
-			return false;
-		sweeper->is_running = false;
-	}
 	for (size_t i = 0; uprobes->multi && i < uprobes->count; i++) {
-		struct uprobe_link *link = &uprobes->links[i];
+		const struct uprobe_link *link = &uprobes->links[i];
 		int fd = link->fd < 0 || link->role == AT_RETURN
 				 ? -1
 				 : attach_multi(uprobes, link, false);
 
-		if (fd >= 0)
-			close_aside(&link->sweeper, fd);
+		if (fd < 0)
+			continue;
+		uprobes->sweepers = grow_array(uprobes->sweepers, uprobes->sweeper_count,
+					       sizeof(struct closer));
+		close_aside(&uprobes->sweepers[uprobes->sweeper_count++], fd);
 	}
-	return true;
 }

@@ -47,7 +47,6 @@ struct uprobe_link {
 	struct probe_point *points;
 	size_t count;
 	struct closer closer;
-	struct closer sweeper;
 };
 
 /* The caller sets the first part, and zeroes the rest. */
@@ -61,6 +60,8 @@ struct uprobes {
 
 	struct uprobe_link links[MAX_LINKS];
 	size_t count;
+	struct closer *sweepers;
+	size_t sweeper_count;
 };
 
 /* Whether links with many probes exist, and follow all threads of a process. */
@@ -79,5 +80,5 @@ bool uprobes_detach_some(struct uprobes *uprobes, bool keep_frees);
 /* Returns once all are gone. More can then be attached. */
 void uprobes_detach_all(struct uprobes *uprobes);
 
-/* Takes the probes out of children that have inherited them. False if it must be called again. */
-bool uprobes_sweep_children(struct uprobes *uprobes);
+/* Takes the probes out of children that have inherited them. */
+void uprobes_sweep_children(struct uprobes *uprobes);

@@ -15,6 +15,7 @@
 #define MULTI_LINGER_NS (2 * NS_PER_MS) /* the probes go long before close() returns */
 #define LONGEST_STOP_NS (80 * NS_PER_MS)
 #define LEAST_SPENT_NS (60 * NS_PER_MS) /* or a slow detach would leave no time to see anything */
+#define FORK_NS (2 * NS_PER_MS)		/* what a child may lose until its probes are taken out */
 #define MAX_SINGLE_NEW_CALLERS 24
 #define MAX_LOST_SHARE 0.95
 
@@ -30,8 +31,7 @@ struct watch {
 	double loss_rate; /* in CPUs */
 };
 
-/* Stopped, this program could not keep to the budget. So a timer that it keeps putting off wakes
- * it. */
+/* While stopped, this program could not keep to the budget. So a timer wakes it again. */
 static int create_waker(struct watch *watch)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT };
@@ -45,8 +45,7 @@ static void put_off_waker(const struct watch *watch)
 		      &(struct itimerspec){ .it_value = to_timespec(LONGEST_STOP_NS) }, NULL);
 }
 
-/* Probes go on costing until they are gone, so they are detached that much before the budget ends.
- */
+/* Probes cost until they are gone, so they are detached that much before the budget ends. */
 static bool is_within(struct watch *watch, int64_t budget_ns, int64_t hot_links)
 {
 	const struct uprobes *uprobes = &watch->tracing->uprobes;
@@ -149,11 +148,10 @@ static bool is_block_still_there(const struct tracing *tracing, const struct sta
 
 static void do_chores(struct watch *watch)
 {
+	if (__atomic_exchange_n(&watch->globals->has_forked, false, __ATOMIC_RELAXED))
+		uprobes_sweep_children(&watch->tracing->uprobes);
 	if (tracing_now_ns() - watch->chores_ns < CHORES_EVERY_NS)
 		return;
-	if (__atomic_exchange_n(&watch->globals->has_forked, false, __ATOMIC_RELAXED) &&
-	    !uprobes_sweep_children(&watch->tracing->uprobes))
-		watch->globals->has_forked = true;
 	tracing_filter_stacks(watch->tracing, is_block_still_there);
 	watch->chores_ns = tracing_now_ns();
 }
@@ -208,6 +206,7 @@ int watch_allocator(struct tracing *tracing, struct census *census, double *slow
 	if (err)
 		return err;
 	put_off_waker(&watch);
+	watch.globals->fork_ns = tracing->uprobes.multi && tracing->allocator.count ? FORK_NS : 0;
 	watch.globals->count_budget_ns = COUNTING_BUDGET_NS;
 	watch.globals->stack_budget_ns = STACKS_BUDGET_NS;
 	err = attach(&watch);

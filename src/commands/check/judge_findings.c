@@ -53,7 +53,7 @@ void judge_other_leaks(struct verdict *verdict, const struct check_input *input)
 		doubt_if_dropped(verdict, findings->leaks.of[kind].dropped);
 	}
 	/* "all" is all kinds that the recording's format has. */
-	if (strcasestr(verdict->rule->argument, "all"))
+	if (verdict->rule->all_leak_kinds)
 		problems &= ~NO_SHMEM;
 	if (problems && verdict->outcome == OUTCOME_PASSED)
 		verdict_note(verdict, OUTCOME_UNJUDGED,

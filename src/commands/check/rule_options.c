@@ -48,6 +48,7 @@ static const char *parse_leak_kinds(struct rule *rule)
 		if (!kinds)
 			return "all, or some of files,processes,zombies,tmpfs,kernel (for memory: --no-leaks)";
 		rule->leak_kinds |= kinds;
+		rule->all_leak_kinds |= strncasecmp(name, "all", strlen("all")) == 0;
 		name += strcspn(name, ",");
 	} while (*name++);
 	return NULL;

@@ -102,6 +102,7 @@ struct rule {
 	const char *glob;
 	int64_t limit;	     /* in the measure's unit; or ns */
 	uint64_t leak_kinds; /* a bit for each enum leak_kind */
+	bool all_leak_kinds; /* they were asked for as "all" */
 };
 
 /* The rule must outlive the verdict. */
