@@ -129,7 +129,7 @@ is_whole() {
 
 @test "a process with its own root and PIDs is traced, though its files have been deleted" {
 	mkdir root
-	cp --parents --dereference $(ldd "$BUILD/leaker" | grep -o '/[^ ]*') root
+	ldd "$BUILD/leaker" | grep -o '/[^ ]*' | xargs cp --parents --dereference -t root
 	cp "$BUILD/leaker" root/app
 	start_leaker inner unshare --pid --fork --kill-child --root root /app 1000 leak_malloc
 	echo $! >inner.pid

@@ -56,7 +56,7 @@ leaks() {
 	fails 'opener*nanny' leaks.csv --no-leaks-of all
 	passes leaks.csv --comm steady --no-leaks-of files,processes,zombies
 	for kinds in '' memory 'files,' fils; do
-		unjudged 'files,processes,zombies,kernel' leaks.csv --no-leaks-of "$kinds"
+		unjudged 'files,processes,zombies,tmpfs,kernel' leaks.csv --no-leaks-of "$kinds"
 	done
 }
 

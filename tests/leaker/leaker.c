@@ -27,6 +27,7 @@
 #define BATCHES_A_SECOND 100
 #define WORK(name) __attribute__((noinline)) static void name(void)
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): it loses track of what fill() is given
 static void *fill(void *memory, size_t bytes)
 {
 	__asm__ volatile("" : "+r"(memory) : : "memory");
@@ -46,7 +47,6 @@ static void *map(size_t bytes, int sharing)
 	return mmap(NULL, bytes, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
 }
 
-// NOLINTBEGIN(clang-analyzer-unix.Malloc): the leaks are the point
 WORK(leak_malloc)
 {
 	fill(malloc(BLOCK_BYTES), BLOCK_BYTES);
@@ -84,7 +84,6 @@ WORK(leak_large)
 {
 	fill(malloc(4 * PAGES_BYTES), 4 * PAGES_BYTES);
 }
-// NOLINTEND(clang-analyzer-unix.Malloc)
 
 WORK(leak_mmap)
 {
@@ -185,15 +184,20 @@ WORK(use_slow_cache)
 	} while (!entries[oldest]);
 }
 
-/* At its second turn, says how much CPU time all the requests took. */
+// NOLINTEND(clang-analyzer-unix.Malloc)
+
+WORK(say_cpu_time)
+{
+	dprintf(STDOUT_FILENO, "CPU: %f\n", (double)clock() / CLOCKS_PER_SEC);
+}
+
+/* At its second turn. */
 WORK(finish)
 {
 	static bool has_begun;
 
-	if (has_begun) {
-		dprintf(STDOUT_FILENO, "CPU: %f\n", (double)clock() / CLOCKS_PER_SEC);
+	if (has_begun)
 		exit(EXIT_SUCCESS);
-	}
 	has_begun = true;
 }
 
@@ -210,7 +214,7 @@ static const struct work {
 	NAMED(leak_aligned), NAMED(leak_posix),	    NAMED(leak_large),	     NAMED(leak_mmap),
 	NAMED(leak_shared),  NAMED(leak_arena),	    NAMED(leak_page_tables), NAMED(leak_thread),
 	NAMED(use_seccomp),  NAMED(use_buffer),	    NAMED(use_twin),	     NAMED(use_mapping),
-	NAMED(use_cache),    NAMED(use_slow_cache), NAMED(finish),
+	NAMED(use_cache),    NAMED(use_slow_cache), NAMED(say_cpu_time),     NAMED(finish),
 };
 
 struct server {

@@ -173,7 +173,7 @@ static enum outcome judge(struct files *files, const struct rule_case *rule_case
 			  const struct report *baseline)
 {
 	const struct rule rule = { rule_type_named(rule_case->rule), NULL, "*", rule_case->limit,
-				   BIT(rule_case->leak) };
+				   .leak_kinds = BIT(rule_case->leak) };
 	struct report *report = files_report(files);
 	enum outcome outcome = OUTCOME_UNJUDGED;
 

@@ -135,7 +135,8 @@ TEST(the_verdicts)
 {
 	const struct rule rules[] = { { .type = rule_type_named("no-oom") },
 				      { .type = rule_type_named("no-leaks") },
-				      { rule_type_named("max-cpu"), "#=1", "#", NS_PER_S, 0 } };
+				      { rule_type_named("max-cpu"), "#=1", "#",
+					.limit = NS_PER_S } };
 	struct verdict verdicts[ARRAY_SIZE(rules)];
 	struct report *report;
 

@@ -60,7 +60,7 @@ static bool is_within(struct watch *watch, int64_t budget_ns, int64_t hot_links)
 		watch->checked_spent_ns = spent_ns;
 	}
 	put_off_waker(watch);
-	watch->globals->wake_at_ns = (__u64)(spent_ns + WAKE_EVERY_NS);
+	watch->globals->wake_at_ns = (__u64)spent_ns + WAKE_EVERY_NS;
 	return spent_ns < LEAST_SPENT_NS ||
 	       spent_ns + (int64_t)(watch->loss_rate * (double)linger_ns) < budget_ns;
 }
