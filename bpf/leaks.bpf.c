@@ -209,8 +209,11 @@ static __always_inline void note_call(union probe_cookie cookie, __u64 now_ns)
 	if (cookie.call >= CALLS_FREE || counted_until_ns)
 		return;
 	sp = USER_REGISTER(sp, sp);
-	/* The allocator calls itself, as realloc() does malloc(), and malloc() does mmap(). */
-	if (sp <= calls->sp)
+	/*
+	 * The allocator calls itself, as realloc() does malloc(), and malloc() does mmap(). But a
+	 * new at the very same depth comes after one that has thrown.
+	 */
+	if (sp < calls->sp || (sp == calls->sp && cookie.call != CALLS_NEW))
 		return;
 	calls->bytes = bytes_asked_for(cookie.call, first, sp);
 	calls->sp = calls->bytes ? sp : 0;

@@ -127,6 +127,13 @@ is_whole() {
 	holds "$(jq -c '[.result, .sites, .message]' heap.json)" "java-heap\",[],*jcmd $(<heap.pid) GC.class_histogram"
 }
 
+@test "page faults in malloc's heap blame nobody, though its symbols are gone" {
+	cc -O2 -static -s -D_GNU_SOURCE -I"$ROOT/src" "$SOURCES/leaker.c" -o stripped
+	trace stripped ./stripped 1000 "${BUSY[@]}" leak_malloc
+	await_traces
+	same "$(jq -c '[.result, .method, .sites]' stripped.json)" '["unexplained","counters",[]]'
+}
+
 @test "a process with its own root and PIDs is traced, though its files have been deleted" {
 	mkdir root
 	ldd "$BUILD/leaker" | grep -o '/[^ ]*' | xargs cp --parents --dereference -t root

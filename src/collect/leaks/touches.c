@@ -85,18 +85,17 @@ static bool may_be_leaked(const struct tracing *tracing, uint64_t address)
 {
 	const struct smaps_entry *mapping = target_mapping_at(&tracing->target, address);
 
-	if (!mapping || mapping->perms[1] != 'w')
-		return false;
-	return !tracing->allocator.count ||
-	       (strcmp(mapping->name, "[heap]") != 0 && mapping->start % GLIBC_HEAP_BYTES);
+	return mapping && mapping->perms[1] == 'w' && strcmp(mapping->name, "[heap]") != 0 &&
+	       mapping->start % GLIBC_HEAP_BYTES;
 }
 
 bool touches_can_tell(const struct allocator *allocator)
 {
+	bool is_glibc = allocator->count;
+
 	for (size_t i = 0; i < allocator->count; i++)
-		if (!allocator->files[i].points->is_glibc)
-			return allocator->runtime == RUNTIME_PYTHON;
-	return true;
+		is_glibc &= allocator->files[i].points->is_glibc;
+	return is_glibc || allocator->runtime == RUNTIME_PYTHON;
 }
 
 int64_t touches_sample(struct tracing *tracing, double growth, struct suspects *suspects)

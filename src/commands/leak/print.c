@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "commands/living.h"
 #include "text/leaks.h"
@@ -55,6 +56,9 @@ static void print_advice(int64_t pid, const struct leak_trace *trace, FILE *out)
 			fmt_own_heap_tool(trace->own_heap, pid).text);
 	if (trace->result == TRACE_TOUCHED)
 		fputs("This memory did not stay as blocks of malloc(). The code that first touches a page need not be the code that keeps it.\n",
+		      out);
+	if (trace->result == TRACE_TOUCHED && strstr(trace->sites.at->stack, " (python) "))
+		fputs("Busy code, such as json's, often comes first. Python's tracemalloc can tell for certain.\n",
 		      out);
 	if (!known(trace->blocks_seen) && trace->own_heap == TRACE_NONE)
 		fputs("No malloc() was found in it, as in a static program without symbols.\n",
