@@ -245,7 +245,8 @@ static __always_inline bool wants_stack(struct site_counts *site, __u64 now_ns)
 	    spent_on_stacks_ns > stack_budget_ns)
 		return false;
 	site->calls_until_stack =
-		bpf_get_prandom_u32() % (1 + kept * kept + site->stacks_taken++ / TRIES_PER_SKIP);
+		(__s32)(bpf_get_prandom_u32() %
+			(1 + kept * kept + site->stacks_taken++ / TRIES_PER_SKIP));
 	__sync_fetch_and_add(&site->blocks_with_stack, 1);
 	return true;
 }
