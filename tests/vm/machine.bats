@@ -95,8 +95,8 @@ setup() {
 }
 
 @test "root gives up what sampling does not need" {
-	# The three for files, CAP_SYS_PTRACE and CAP_BPF
-	same "$(cut -f 2 recorder.capabilities)" 000000800008000e
+	# The three for files, CAP_SYS_PTRACE, CAP_PERFMON, CAP_BPF and CAP_CHECKPOINT_RESTORE
+	same "$(cut -f 2 recorder.capabilities)" 000001c00008000e
 }
 
 @test "a wrapped command is checked in the guest, and lacks the recorder's OOM protection" {

@@ -23,7 +23,7 @@ has_exits() {
 	if [ "$BACKENDS" = taskstats ]; then
 		holds "$(<stack.out)" 'cannot take stacks: *@(takes Linux 6.1|no BTF)*status 1'
 	else
-		holds "$(<stack.out)" '(1): 1 thread'
+		holds "$(<stack.out)" 'init (1): 1 thread'
 	fi
 }
 
