@@ -134,9 +134,12 @@ report_of() {
 
 @test "with BPF a hang has the program's own frames, of the thread that is blocked" {
 	[ "$BACKENDS" != taskstats ] || return 0
-	same "$(gossip-bpf report --json bpf.csv | jq -c '.hung[] | select(.program == "test_thread_hang") |
+	program=test_thread_hang thread=sleeper
+	# On an emulated arm64, the look at the first hang uses up the budget for minutes.
+	[[ $RESULTS != *aarch64 ]] || program=test_hang thread=test_hang
+	same "$(gossip-bpf report --json bpf.csv | jq -c --arg program $program '.hung[] | select(.program == $program) |
 		[.threads[0].tid == .tid, .threads[0].name, .threads[0].state, any(.threads[0].stack[]; .function == "step_tell")]')" \
-		'[true,"sleeper","D",true]'
+		"[true,\"$thread\",\"D\",true]"
 }
 
 @test "with --kthreads a kernel thread's hang is found, though the kernel has stopped looking" {

@@ -131,6 +131,7 @@ static void size_maps(struct recorder_bpf *skeleton, const struct backend_config
 	struct settings *settings = &skeleton->rodata->settings;
 	__u32 shares = count_shares(), buffers = settings->cpus + (shares > 1 ? 2 : 0);
 	bool skips_idle = config->options->skips_idle;
+	__u32 writers;
 
 	settings->ring_bytes = resize_map(skeleton->maps.ring, shares, config->exits);
 	settings->spare_procs = resize_map(skeleton->maps.procs, shares, true);
@@ -143,7 +144,10 @@ static void size_maps(struct recorder_bpf *skeleton, const struct backend_config
 	resize_map(skeleton->maps.overflow_bits, SHARES, config->follow);
 	resize_map(skeleton->maps.earlier_signals, shares, config->exits);
 	resize_map(skeleton->maps.faults, shares, config->exits);
-	resize_map(skeleton->maps.writers, shares, config->options->last_words);
+	writers = resize_map(skeleton->maps.writers, shares, config->options->last_words);
+	/* On the smallest machines, this keeps all maps together under 4 MB. */
+	if (shares == 1)
+		bpf_map__set_max_entries(skeleton->maps.writers, writers - writers / 4);
 	resize_map(skeleton->maps.long_bursts, shares, config->options->last_words && shares > 1);
 	resize_map(skeleton->maps.stack_ring,
 		   MAX(shares, SHARES * MIN_STACK_RING_BYTES / STACK_RING_BYTES), config->stacks);
