@@ -12,7 +12,7 @@ const LANES = "When each program's processes lived and died";
 
 const text = (page, selector) => page.locator(selector).innerText();
 const headlines = (page) => page.locator(".finding .headline:visible").allInnerTexts();
-const column = (page, index) => page.locator(`tbody td:nth-child(${index})`).allInnerTexts();
+const column = (page, index) => page.locator(`#table tbody td:nth-child(${index})`).allInnerTexts();
 const fragment = (page) => Object.fromEntries(new URLSearchParams(new URL(page.url()).hash.slice(1)));
 
 // Returns once the page has followed the change of view that the action makes.
@@ -62,7 +62,7 @@ const scenes = {
     assert.equal((await column(page, 1))[0], "</script>");
     await change(page, () => page.getByRole("button", { name: "Peak RSS" }).click());
     assert.equal((await column(page, 1))[0], "<img src=x>");
-    await change(page, () => page.locator("tbody").getByText("</script>").click());
+    await change(page, () => page.locator("#table tbody").getByText("</script>").click());
     assert.equal(await page.locator(".runs .crashed").count(), 6);
     await page.locator(".runs summary").first().click();
     assert.match(await page.locator(".runs li").first().innerText(), /^SIGSEGV.*\bmain \(workload\+0x/s);
@@ -164,7 +164,7 @@ const scenes = {
     assert.ok(fragment(page).until - fragment(page).since > 3000);
 
     await page.locator(".scroll").evaluate((node) => { node.scrollLeft = 300; });
-    const name = page.locator("tbody a").first();
+    const name = page.locator("#table tbody a").first();
     assert.ok((await boxOf(name)).x >= 0);
     await change(page, () => name.tap());
     assert.equal(fragment(page).program, "cc1");
