@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "cgroups.bpf.h"
 #include "namespace.bpf.h"
 
 #define MAX_PATH_STEPS 128
@@ -33,6 +34,8 @@ struct scratch {
 	struct known_path exe;
 	__u64 exe_dentry;
 	struct known_path cgroup;
+	struct known_path css_set;
+	__u64 cgroups_id;
 	/* The position of a walk through the bitmap of open files. */
 	struct {
 		__u64 next;
@@ -294,6 +297,10 @@ static __always_inline void describe_paths(struct scratch *scratch, struct task_
 	if (!set_known_path(&scratch->cgroup, (__u64)task->cgroups->dfl_cgrp->kn,
 			    task->cgroups->dfl_cgrp->kn->id, epoch))
 		walk_cgroup_path(scratch);
+	if (settings.activity &&
+	    !set_known_path(&scratch->css_set, (__u64)task->cgroups, scratch->cgroup.check, epoch))
+		scratch->cgroups_id = identify_cgroups(address_of(task->cgroups));
+	record->cgroups_id = scratch->cgroups_id;
 	record->cgroup_bytes = scratch->cgroup.bytes;
 	scratch->used = scratch->exe.bytes + scratch->cgroup.bytes;
 }
@@ -322,6 +329,7 @@ static __always_inline struct scratch *describe(struct task_struct *task, __u32 
 	record->pid = visible_pid(task);
 	record->ppid = visible_pid(parent);
 	record->uid = leader->real_cred->uid.val;
+	record->euid = leader->real_cred->euid.val;
 	__builtin_memcpy(record->comm, leader->comm, COMM_BYTES);
 	if (record->ppid)
 		__builtin_memcpy(record->parent_comm, parent->group_leader->comm, COMM_BYTES);

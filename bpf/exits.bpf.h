@@ -28,6 +28,17 @@ static __always_inline void describe_site(struct scratch *scratch, struct task_s
 						 BPF_CORE_READ(vma, vm_pgoff) * settings.page_bytes;
 }
 
+/* The cgroup may be gone by the time that user space hears of the kill. */
+__noinline int describe_full_cgroup(struct scratch *scratch, __u64 task)
+{
+	if (!scratch)
+		return 0;
+	scratch->node =
+		node_of_memory_limit(task, scratch->record.exit_event.fatal_signal.limit_levels_up);
+	scratch->record.site_bytes = append_path(scratch, step_up_cgroup);
+	return 0;
+}
+
 /* The same bytes as /proc/PID/cmdline gives. */
 static __always_inline void describe_args(struct scratch *scratch, struct mm_struct *mm)
 {
@@ -114,6 +125,8 @@ static __always_inline void describe_exit(struct scratch *scratch, struct task_s
 		describe_received(fatal, record->id, proc->received_signal);
 	if ((record->flags & RECORD_HAS_MM) && (fatal->flags & SIGNAL_HAS_IP))
 		describe_site(scratch, task);
+	else if (fatal->flags & SIGNAL_AT_MEMORY_LIMIT)
+		describe_full_cgroup(scratch, address_of(task));
 }
 
 static __always_inline bool send_exit_event(struct task_struct *task, struct proc *proc,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* How many files a process has open: the bits that are set in its descriptor table's bitmap. */
+/* How many files a process has open, by the bitmap of its descriptor table; and may have. */
 #pragma once
 
 #include "describe.bpf.h"
@@ -50,6 +50,7 @@ static __always_inline void describe_files(struct scratch *scratch, struct task_
 	scratch->fds.left = table->max_fds;
 	if (!scratch->fds.left || (scratch->record.flags & RECORD_KTHREAD))
 		return;
+	scratch->record.max_open_files = task->signal->rlim[RLIMIT_NOFILE].rlim_cur;
 	scratch->fds.next = (__u64)table->open_fds;
 	for (int i = 0; i < MAX_FD_BATCHES && count_fd_batch(scratch); i++)
 		;

@@ -18,12 +18,6 @@ struct {
 /* User space changes the salt to have every process described again. */
 __u64 signature_salt;
 
-static __always_inline __u64 stir(__u64 hash, __u64 word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-	return hash ^ hash >> 32;
-}
-
 static __always_inline __u64 *signature_place(struct task_struct *task)
 {
 	__u32 index = task->tgid & (settings.signatures - 1);

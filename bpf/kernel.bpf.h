@@ -22,6 +22,13 @@ static __always_inline __u32 boot_ms(void)
 	return bpf_ktime_get_boot_ns() / 1000000;
 }
 
+/* Adds one word to a hash. */
+static __always_inline __u64 stir(__u64 hash, __u64 word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+	return hash ^ hash >> 32;
+}
+
 /* 6.15 renamed `parent` to `__parent` when it came under RCU. */
 static __always_inline struct kernfs_node *kernfs_parent(struct kernfs_node *node)
 {

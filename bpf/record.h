@@ -93,8 +93,16 @@ struct exit_status {
 
 /* The latest signal that would kill the process, and what is known of its origin. */
 struct fatal_signal {
-	__u64 fault_addr;
-	__u64 fault_ip;
+	union {
+		struct {
+			__u64 fault_addr;
+			__u64 fault_ip;
+		};
+		struct { /* with SIGNAL_AT_MEMORY_LIMIT */
+			__u64 limit_pages;
+			__u64 limit_levels_up; /* from the process's own memory cgroup */
+		};
+	};
 	__u64 sender_image; /* 0 if it is not known */
 	__u32 sender_pid;   /* 0 if outside the namespace */
 	__u32 culprit_tid;  /* the thread that faulted or raised it; 0 if it came from outside */
@@ -111,10 +119,11 @@ enum signal_flag {
 	SIGNAL_HAS_ADDR = 1 << 3,   /* some faults have no address */
 	SIGNAL_DUMPED = 1 << 4,	    /* it began a core dump, which did not end in the usual way */
 	SIGNAL_IN_HANDLER = 1 << 5, /* the fault is one whose handler was running */
-	SIGNAL_HANDLER_EXITED = 1 << 6, /* a fault's handler called exit; no signal was fatal */
-	SIGNAL_SURVIVED = 1 << 7,	/* the process took the signal, and later called exit */
-	SIGNAL_OVERFLOW = 1 << 8,	/* the fault was at the end of the stack */
-	SIGNAL_RELAYED = 1 << 9,	/* the sender had just been sent a signal itself */
+	SIGNAL_HANDLER_EXITED = 1 << 6,	  /* a fault's handler called exit; no signal was fatal */
+	SIGNAL_SURVIVED = 1 << 7,	  /* the process took the signal, and later called exit */
+	SIGNAL_OVERFLOW = 1 << 8,	  /* the fault was at the end of the stack */
+	SIGNAL_RELAYED = 1 << 9,	  /* the sender had just been sent a signal itself */
+	SIGNAL_AT_MEMORY_LIMIT = 1 << 10, /* the kernel's SIGKILL, while its cgroup was full */
 };
 
 /* The crashes, and SIGKILL and SIGQUIT, in the numbering of x86 and Arm. */
@@ -177,11 +186,14 @@ struct process_record {
 	__u32 pid; /* as in the recorder's /proc */
 	__u32 ppid;
 	__u32 uid;
+	__u32 euid;
 	__u32 execs;
 	__u32 open_files;
+	__u32 max_open_files;
 	__u32 first_ppid;  /* 0 if the fork was not seen */
 	__u64 image;	   /* 0 if it is not known */
 	__u64 birth_image; /* its parent's at the fork; or 0 */
+	__u64 cgroups_id;  /* equal for processes that share all their cgroups; or 0 */
 	char comm[COMM_BYTES];
 	char parent_comm[COMM_BYTES];
 	__u64 vss_pages;
@@ -215,7 +227,7 @@ struct process_record {
 	};
 	__u16 exe_bytes;
 	__u16 cgroup_bytes;
-	__u16 site_bytes;
+	__u16 site_bytes; /* the faulting file; with SIGNAL_AT_MEMORY_LIMIT, that cgroup's path */
 	__u16 args_bytes;
 };
 
@@ -326,5 +338,5 @@ struct losses {
 	__u64 memory;	    /* exits that were seen only when their memory was gone */
 };
 
-_Static_assert(sizeof(struct process_record) == 288, "no implicit padding");
+_Static_assert(sizeof(struct process_record) == 304, "no implicit padding");
 _Static_assert(sizeof(struct final_stats) == 120, "no implicit padding");

@@ -2,6 +2,7 @@
 /* Who sent the signal that will kill a process, or which instruction raised it. */
 #pragma once
 
+#include "cgroups.bpf.h"
 #include "faults.bpf.h"
 #include "senders.bpf.h"
 
@@ -240,6 +241,8 @@ int on_signal(const __u64 *args)
 		}
 		if (sent)
 			set_sender(&fatal_signal, to_itself);
+		else if (signal == SIGKILL && info == SEND_SIG_PRIV)
+			find_memory_limit(&fatal_signal, (__u64)target);
 		if (handled) {
 			save_handled_signal(target, &fatal_signal);
 			return 0;

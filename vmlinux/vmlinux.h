@@ -56,6 +56,7 @@ enum {
 #define SIGNAL_GROUP_EXIT 0x4
 #define MMF_UNSTABLE 22
 #define PID_MAX_LIMIT (1 << 22)
+#define RLIMIT_NOFILE 7
 #define SEND_SIG_NOINFO 0
 #define SEND_SIG_PRIV 1
 #define TRACE_SIGNAL_DELIVERED 0
@@ -286,8 +287,29 @@ struct cgroup {
 	struct kernfs_node *kn;
 };
 
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+	struct cgroup_subsys_state *parent;
+	__u64 serial_nr;
+};
+
+enum cgroup_subsys_id {
+	memory_cgrp_id = 4,
+};
+
 struct css_set {
+	struct cgroup_subsys_state *subsys[1];
 	struct cgroup *dfl_cgrp;
+};
+
+struct page_counter {
+	atomic64_t usage;
+	unsigned long max;
+};
+
+struct mem_cgroup {
+	struct cgroup_subsys_state css; /* always the first member */
+	struct page_counter memory;
 };
 
 struct cgroup_namespace {
@@ -475,6 +497,11 @@ struct task_io_accounting {
 	__u64 write_bytes;
 };
 
+struct rlimit {
+	unsigned long rlim_cur;
+	unsigned long rlim_max;
+};
+
 struct signal_struct {
 	atomic_t live;
 	int nr_threads;
@@ -494,6 +521,7 @@ struct signal_struct {
 	unsigned long maxrss;
 	unsigned long long sum_sched_runtime;
 	struct mm_struct *oom_mm;
+	struct rlimit rlim[16];
 };
 
 struct task_struct {

@@ -31,6 +31,13 @@ groups:
         annotations:
           summary: "{{ $labels.program }}{{ with $labels.service }} ({{ . }}){{ end }} was OOM-killed on {{ $labels.instance }}"
 
+      - alert: GossipLimitReached
+        expr: gossip_limit_reached > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ or $labels.program $labels.name }}{{ with $labels.service }} ({{ . }}){{ end }} has reached a limit on {{ $labels.instance }}: {{ $labels.kind }}"
+
       - alert: GossipKernelError
         expr: increase(gossip_kernel_reports_total{kind!="OOM kill"}[10m]) > 0
         labels:

@@ -87,6 +87,12 @@ int buffer_read_fd(struct buffer *buffer, int fd)
 	}
 }
 
+int buffer_reread_fd(struct buffer *buffer, int fd)
+{
+	lseek(fd, 0, SEEK_SET);
+	return buffer_read_fd(buffer, fd);
+}
+
 int buffer_read_file(struct buffer *buffer, const char *path_format, ...)
 {
 	char path[PATH_MAX];

@@ -22,6 +22,7 @@ void buffer_free(struct buffer *buffer);
 /* Empties the buffer and returns its pages to the kernel. The capacity stays. */
 void buffer_release_pages(struct buffer *buffer);
 
-/* Both replace the contents, and leave a NUL after them. */
+/* All three replace the contents, and leave a NUL after them. */
 int buffer_read_fd(struct buffer *buffer, int fd);
+int buffer_reread_fd(struct buffer *buffer, int fd); /* from the file's start */
 int buffer_read_file(struct buffer *buffer, const char *path_format, ...) PRINTF_LIKE(2);

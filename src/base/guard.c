@@ -146,6 +146,11 @@ ssize_t guard_readlink(int64_t pid, const char *path, char *buffer, size_t bytes
 	return begin_read(pid, -1) ? end_read(readlink(path, buffer, bytes), false) : -ETIMEDOUT;
 }
 
+int guard_statvfs(int64_t key, const char *path, struct statvfs *status)
+{
+	return begin_read(key, -1) ? (int)end_read(statvfs(path, status), false) : -ETIMEDOUT;
+}
+
 static void *run_worker(void *argument)
 {
 	self = argument;
@@ -220,7 +225,7 @@ static void warn_once(int64_t pid)
 {
 	struct buffer comm = { 0 };
 
-	if (warned)
+	if (warned || pid < 0)
 		return;
 	warned = true;
 	buffer_read_file(&comm, "/proc/%" PRId64 "/comm", pid);

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include <sys/statvfs.h>
 #include <sys/types.h>
 
 #include "base/base.h"
@@ -43,3 +44,6 @@ ssize_t guard_read_text(int64_t pid, const char *path, char *text, size_t size);
 ssize_t guard_read_stat(int64_t pid, char *text, size_t size);
 ssize_t guard_read_memory(int64_t pid, pid_t tid, void *buffer, size_t bytes, uintptr_t address);
 ssize_t guard_readlink(int64_t pid, const char *path, char *buffer, size_t bytes);
+
+/* In place of a PID, a file system has a negative `key`. The path must be on the stack too. */
+int guard_statvfs(int64_t key, const char *path, struct statvfs *status);

@@ -43,6 +43,7 @@ struct process {
 	bool exiting;		/* all threads have begun to exit, and one of them is blocked */
 	pid_t reader_tid;	/* a thread that has the memory */
 	uint64_t mm_id;		/* changes with the address space; 0 if that cannot be told */
+	uint64_t cgroups_id;	/* equal for processes that share all their cgroups; or 0 */
 	int64_t env_end;	/* an address, which changes with an exec and not with a fork */
 	int64_t shmem_kb;	/* the part of Rss in shared memory */
 	uint64_t image;		/* 0 if it is not known */

@@ -16,6 +16,7 @@
 #include "collect/memory/memory.h"
 #include "collect/naming/args.h"
 #include "collect/naming/naming.h"
+#include "collect/resources/cgroups.h"
 #include "collect/threads/thread_rows.h"
 #include "model/filter.h"
 #include "model/packed_row.h"
@@ -31,6 +32,7 @@ struct tracked {
 	int64_t listed_in; /* sample numbers */
 	int64_t written_in;
 	struct cpu_split split;
+	int64_t runtime_ns;
 	int64_t wait_ns;
 	int64_t zombies; /* as in its latest row, like memory_owner */
 	int64_t memory_owner;
@@ -50,6 +52,7 @@ struct collector {
 	struct args args;
 	struct naming naming;
 	struct thread_rows threads;
+	struct cgroups *cgroups; /* or NULL */
 	bool warned_of_unreadable;
 	bool any_matched;
 
@@ -158,6 +161,7 @@ uint64_t collector_measured(const struct collector *collector)
 	measured |= config->memory.no_smaps ? 0 : HAS_PSS;
 	measured |= config->memory.max_age_ns > 0 ? WITH_MAX_AGE : 0;
 	measured |= config->memory.budget_ppm ? WITH_READ_BUDGET : 0;
+	measured |= collector->cgroups ? HAS_CGROUPS : 0;
 	measured |= config->cmdline ? HAS_CMDLINE : 0;
 	measured |= config->kthreads ? HAS_KTHREADS : 0;
 	measured |= config->command.pid ? WITH_COMMAND : 0;
@@ -197,6 +201,8 @@ int collector_open(struct collector **result, const struct collector_config *con
 		free(collector);
 		return err;
 	}
+	if (config->resources)
+		collector->cgroups = cgroups_open(&collector->memory.budget, boot_unix_ns);
 	collector->threads.watcher = collector->backend->watcher;
 	collector->threads.tracer = collector->backend->tracer;
 	collector->threads.kept = collector->backend->kept_files;
@@ -220,6 +226,7 @@ void collector_close(struct collector *collector)
 	if (!collector)
 		return;
 	forget_unlisted(collector, UNKNOWN);
+	cgroups_close(collector->cgroups);
 	memory_reader_free(&collector->memory);
 	thread_rows_free(&collector->threads);
 	collector->backend->close(collector->backend);
@@ -287,6 +294,10 @@ static bool name_and_filter(struct collector *collector, struct process *process
 		return false;
 	if (config->cmdline && (by_argv0 ? loaded : args_load(&collector->args, process, kept)))
 		process->row.cmdline = collector->args.line;
+	if (collector->cgroups)
+		cgroups_add_process(collector->cgroups, process,
+				    process->row.kind == ROW_EXIT || !tracked ||
+					    tracked->runtime_ns != process->cputime.runtime_ns);
 	collector->any_matched = true;
 	return true;
 }
@@ -351,6 +362,7 @@ static int visit_live(void *context, struct process *process)
 	if (!has_row)
 		return 0;
 	process->row.derived.unchanged = is_unchanged(collector, process, tracked);
+	tracked->runtime_ns = process->cputime.runtime_ns;
 	tracked->zombies = process->row.zombies;
 	tracked->memory_owner = process->row.memory_owner;
 	tracked->written_in = collector->stamp->number;
@@ -518,6 +530,12 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, boo
 	memory_end_sample(&collector->memory);
 	images_sweep(collector->naming.images);
 	return 0;
+}
+
+int collector_give_cgroup_rows(struct collector *collector, const struct row *blank, row_fn *emit,
+			       void *context)
+{
+	return collector->cgroups ? cgroups_give_rows(collector->cgroups, blank, emit, context) : 0;
 }
 
 void collector_time_out(struct collector *collector)

@@ -35,6 +35,10 @@ void collector_trace_leak(struct collector *collector, struct process_key key);
 int collector_sample(struct collector *collector, const struct stamp *stamp, bool last,
 		     row_fn *emit, void *context);
 
+/* After collector_sample(). `blank` has the sample's cells. */
+int collector_give_cgroup_rows(struct collector *collector, const struct row *blank, row_fn *emit,
+			       void *context);
+
 /* Reads the PSS of a process that was live in the latest sample; or UNKNOWN. */
 int64_t collector_read_pss(struct collector *collector, const struct process_key *key);
 

@@ -31,8 +31,10 @@ struct collector_config {
 	struct memory_policy memory;
 	struct filter filter;
 	struct command_tree command;
-	bool activity;	      /* I/O, waiting, context switches, open files, zombies, hangs and busy
-				 threads */
+	bool activity;	/* I/O, waiting, context switches, open files, zombies, hangs and busy
+			   threads */
+	bool resources; /* with `activity`: the machine, cgroups, disks, file systems and interfaces
+			 */
 	bool keep_unreadable; /* a row even for a process whose memory may not be read */
 	bool skips_idle;      /* a sleeping process's previous record may be reused for a while */
 	bool cmdline;

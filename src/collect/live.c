@@ -40,7 +40,7 @@ struct live {
 	struct collector *collector;
 	struct schedule schedule;
 	struct resource_readers *resources; /* NULL without HAS_MACHINE */
-	struct kernel_log *log;		    /* NULL without HAS_MACHINE */
+	struct kernel_log *log;		    /* or NULL */
 	int64_t boot_unix_ns;		    /* fixed for the run, so that its times never jump */
 	int64_t samples_left;
 	enum end_reason end_reason;
@@ -114,6 +114,13 @@ static int give_resource_rows(const struct live *live)
 					  live->context };
 
 	return resource_readers_read(live->resources, &sample);
+}
+
+static int give_cgroup_rows(const struct live *live)
+{
+	const struct row blank = row_of_sample(live);
+
+	return collector_give_cgroup_rows(live->collector, &blank, live->take, live->context);
 }
 
 static int give_kernel_rows(const struct live *live, bool last)
@@ -252,6 +259,8 @@ static int read_rows(struct source *source, row_fn *take, void *context)
 	if (!err)
 		err = collector_sample(live->collector, &mark.stamp, live->over, add_cause_to_row,
 				       live);
+	if (!err)
+		err = give_cgroup_rows(live);
 	if (!err && live->log && live->over)
 		err = give_kernel_rows(live, true);
 	source->sample.lost = collector_lost(live->collector);
@@ -327,7 +336,7 @@ int live_open(struct live **result, const struct live_config *config)
 	if (live->clock_fd < 0 || arm_clock_timer(live))
 		err = log_errno(errno, "cannot create a timer");
 	/* Before collector_open(), which gives up CAP_SYSLOG. */
-	if (config->machine)
+	if (config->kernel_log)
 		live->log = kernel_log_open(live->boot_unix_ns);
 	collector.interval_ns = config->interval_ns;
 	collector.memory.single_look = config->samples == 1;
@@ -345,9 +354,10 @@ int live_open(struct live **result, const struct live_config *config)
 	}
 	live->source.sample.measured = collector_measured(live->collector);
 	live->source.sample.measured |= backend_in_pid_namespace() ? IN_PID_NAMESPACE : 0;
-	if (config->machine) {
+	live->source.sample.measured |= live->log ? kernel_log_measured(live->log) : 0;
+	if (collector.resources) {
 		live->resources = resource_readers_open();
-		live->source.sample.measured |= HAS_MACHINE | kernel_log_measured(live->log);
+		live->source.sample.measured |= HAS_MACHINE | HAS_RESOURCES;
 	}
 	live->source.sample.lost = collector_lost(live->collector);
 	*result = live;

@@ -9,7 +9,7 @@ struct live_config {
 	struct collector_config collector;
 	int64_t interval_ns;
 	int64_t samples; /* UNKNOWN for no limit */
-	bool machine;	 /* each sample has a machine row, and the kernel's log is read */
+	bool kernel_log; /* also give the kernel's reports */
 };
 
 struct live;

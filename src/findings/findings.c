@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "findings/findings.h"
 
+static const struct identity nobody = { .comm = "" };
+
 static void begin_sample(void *context, bool new_run)
 {
 	struct findings *findings = context;
@@ -29,7 +31,7 @@ static int add_row(void *context, const struct row *row)
 	loops_note_boot(findings->loop_detector, row->derived.boot);
 	if (listed && row->kind == ROW_EXIT)
 		findings->new_loop_lives = loops_add(findings->loop_detector, row, wanted);
-	if (!row_is_process(row) && !row_is_detail(row))
+	if (!row_is_process(row) && !row_is_detail(row) && !row_is_named_resource(row))
 		kernel_errors_add(&findings->kernel, row);
 	if (findings->config.only_loops)
 		return 0;
@@ -80,6 +82,29 @@ void findings_attach(struct findings *findings, struct feed *feed, struct findin
 					   .begin_sample = begin_sample,
 					   .add_row = add_row,
 					   .end_sample = end_sample });
+	limit_watch_attach(&findings->limits, feed, config.filter);
+}
+
+static const struct limit *limit_behind(const struct findings *findings,
+					const struct finding *finding)
+{
+	struct death death = { .identity = &finding->identity };
+	const struct crash_site *sites;
+	size_t count;
+
+	if (finding->kind == FINDING_FAILURE)
+		death.reason = &finding->failure->exit_reason;
+	else if (finding->kind == FINDING_LOOP)
+		death.reason = &finding->loop->streak.endings->exit_reason;
+	else if (finding->kind == FINDING_OOM || finding->kind == FINDING_CRASH)
+		death.reason = &finding->crashes->exit_reason;
+	else
+		return NULL;
+	sites = finding_sites(finding, &count);
+	death.last_words = count ? sites->details.last_words : NULL;
+	death.time_us = finding->kind == FINDING_FAILURE ? finding->failure->death_us
+							 : finding_span(findings, finding).to_us;
+	return limits_behind(&findings->limits.limits, &death);
 }
 
 static void add(struct findings *findings, struct finding finding)
@@ -89,6 +114,7 @@ static void add(struct findings *findings, struct finding finding)
 	if (!identity->changes_folders)
 		identity->shown_folder = namesakes_telling_folder(
 			findings->namesakes, identity_name(identity), identity->folder);
+	finding.behind = limit_behind(findings, &finding);
 	findings->at = grow_array(findings->at, findings->count, sizeof(finding));
 	findings->at[findings->count++] = finding;
 }
@@ -112,7 +138,7 @@ static bool is_failure(const struct findings *findings, const struct crash_group
 	return failure;
 }
 
-/* An OOM kill is listed even if it is part of a crash loop. */
+/* That the whole machine ran out of memory is listed even if the kill is part of a crash loop. */
 static void add_crashes(struct findings *findings, const struct crasher *crasher)
 {
 	for (size_t i = 0; i < crasher->group_count; i++) {
@@ -121,7 +147,8 @@ static void add_crashes(struct findings *findings, const struct crasher *crasher
 
 		add(findings,
 		    (struct finding){ oom ? FINDING_OOM : FINDING_CRASH, crasher->identity,
-				      (!oom && group->in_loop == group->count) ||
+				      ((!oom || group->exit_reason.memory_max_kb) &&
+				       group->in_loop == group->count) ||
 					      is_failure(findings, group),
 				      .crashes = group });
 	}
@@ -140,6 +167,25 @@ static int compare_crashes(const void *a, const void *b)
 		order = exit_reason_compare(&first->crashes->exit_reason,
 					    &second->crashes->exit_reason);
 	return order ? order : descending(first->crashes->site.key, second->crashes->site.key);
+}
+
+/* A kill at a limit of memory is told once, by the finding of the death. */
+static bool is_told_by_death(const struct findings *findings, const struct limit *limit)
+{
+	for (size_t i = 0; i < findings->count && limit->cost.kills > 0; i++)
+		if (findings->at[i].behind == limit)
+			return true;
+	return false;
+}
+
+static void add_limits(struct findings *findings)
+{
+	for (const struct limit *limit = findings->limits.limits.all; limit; limit = limit->hh.next)
+		if (limit->last.wanted)
+			add(findings,
+			    (struct finding){ FINDING_LIMIT,
+					      limit->last.who.comm ? limit->last.who : nobody,
+					      is_told_by_death(findings, limit), .limit = limit });
 }
 
 static void add_leaks(struct findings *findings, const struct leaks *leaks)
@@ -227,7 +273,6 @@ static void add_survivors(struct findings *findings, enum finding_kind kind,
 /* Holes where the recorder was cut off come before the others. Then, the latest is first. */
 static void add_downtime(struct findings *findings)
 {
-	static const struct identity nobody = { .comm = "" };
 	struct downtime *downtime = &findings->downtime;
 
 	downtime_finish(downtime, findings->coverage->source);
@@ -248,6 +293,7 @@ void findings_finish(struct findings *findings)
 	failures_finish(&findings->failures, loops, findings->coverage->last_us);
 	leak_watch_finish(&findings->leaks);
 	kernel_errors_finish(&findings->kernel);
+	limits_finish(&findings->limits.limits);
 
 	add_downtime(findings);
 	add_kernel_errors(findings, FINDING_KERNEL);
@@ -273,6 +319,7 @@ void findings_finish(struct findings *findings)
 	if (findings->count > first_crash)
 		qsort(findings->at + first_crash, findings->count - first_crash,
 		      sizeof(*findings->at), compare_crashes);
+	add_limits(findings);
 	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
 		add_leaks(findings, &findings->leaks.of[kind]);
 	add_survivors(findings, FINDING_LEFTOVER, &findings->survivors.leftovers);
@@ -289,6 +336,7 @@ void findings_free(struct findings *findings)
 	failures_free(&findings->failures);
 	crashes_free(&findings->crashes);
 	leak_watch_free(&findings->leaks);
+	limit_watch_free(&findings->limits);
 	kernel_errors_free(&findings->kernel);
 	deadlocks_free(&findings->deadlocks);
 	hot_threads_free(&findings->hot_threads);
@@ -318,6 +366,7 @@ int64_t findings_dropped(const struct findings *findings, enum finding_kind kind
 		[FINDING_TIMED_OUT] = findings->survivors.timed_out.dropped,
 		[FINDING_LOOP] = findings->loops.dropped,
 		[FINDING_CRASH] = findings->crashes.dropped,
+		[FINDING_LIMIT] = findings->limits.limits.dropped,
 		[FINDING_LEFTOVER] = findings->survivors.leftovers.dropped,
 	};
 
@@ -366,6 +415,8 @@ struct span finding_span(const struct findings *findings, const struct finding *
 	case FINDING_OOM:
 	case FINDING_CRASH:
 		return (struct span){ finding->crashes->time_us, finding->crashes->time_us };
+	case FINDING_LIMIT:
+		return limit_span(finding->limit);
 	case FINDING_LEAK:
 	case FINDING_OTHER_LEAK:
 		return (struct span){ finding->leak->first_us, finding->leak->last_us };

@@ -6,6 +6,7 @@
 #include "findings/kernel/hangs.h"
 #include "findings/kernel/kernel_errors.h"
 #include "findings/leaks/leak_watch.h"
+#include "findings/limits/limit_watch.h"
 #include "findings/loops/failures.h"
 #include "findings/survivors.h"
 #include "findings/threads/deadlocks.h"
@@ -25,6 +26,7 @@ enum finding_kind {
 	FINDING_LOOP,
 	FINDING_OOM,
 	FINDING_CRASH,
+	FINDING_LIMIT,
 	FINDING_LEAK, /* of a process's memory */
 	FINDING_OTHER_LEAK,
 	FINDING_LEFTOVER,
@@ -46,11 +48,13 @@ struct finding {
 		const struct crash_group *crashes; /* for FINDING_OOM too */
 		const struct leak *leak;	   /* for FINDING_OTHER_LEAK too */
 		const struct kernel_error *kernel; /* for FINDING_OUTSIDE too */
+		const struct limit *limit;
 		const struct hang *hang;
 		const struct deadlock *deadlock;
 		const struct hot_thread *hot;
 		const struct survivor *survivor; /* FINDING_TIMED_OUT and FINDING_LEFTOVER */
 	};
+	const struct limit *behind; /* the limit that its latest death can be tied to; or NULL */
 };
 
 static inline bool finding_kind_is_leak(enum finding_kind kind)
@@ -60,7 +64,7 @@ static inline bool finding_kind_is_leak(enum finding_kind kind)
 
 struct findings_config {
 	const struct filter *filter; /* or NULL */
-	bool only_loops;	     /* look only for loops and kernel reports */
+	bool only_loops;	     /* look only for loops, limits and kernel reports */
 	bool keep_apart;	     /* see struct crashes */
 	size_t max_crashers;	     /* 0 for no limit */
 };
@@ -79,6 +83,7 @@ struct findings {
 	struct failures failures;
 	struct crashes crashes;
 	struct leak_watch leaks;
+	struct limit_watch limits;
 	struct kernel_errors kernel;
 	struct hangs hangs;
 	struct deadlocks deadlocks;
@@ -109,11 +114,6 @@ bool findings_hold_secrets(const struct findings *findings, bool with_arguments)
 
 /* The chain of the finding's latest process; or NULL. */
 const struct chain *finding_chain(const struct finding *finding);
-
-struct span {
-	int64_t from_us;
-	int64_t to_us;
-};
 
 /* The time that a finding covers. Of crashes and kernel reports, only the latest is known. */
 struct span finding_span(const struct findings *findings, const struct finding *finding);

@@ -71,18 +71,6 @@ static bool is_in_service(const struct text_list *globs, const char *cgroup)
 	return false;
 }
 
-/* Slashes at either end of `parent` do not matter. */
-static bool is_within(const char *path, const char *parent)
-{
-	size_t length;
-
-	path += strspn(path, "/");
-	parent += strspn(parent, "/");
-	for (length = strlen(parent); length && parent[length - 1] == '/';)
-		length--;
-	return !length || (strncmp(path, parent, length) == 0 && strchr("/", path[length]));
-}
-
 uint64_t filter_kinds(const struct filter *filter)
 {
 	return (filter->pids.count ? ONLY_PIDS : 0) | (filter->comms.count ? ONLY_COMM : 0) |
@@ -102,7 +90,7 @@ bool filter_accepts(const struct filter *filter, const struct row *row)
 	for (size_t i = 0; i < filter->users.count; i++)
 		user |= filter->users.uids[i] == row->uid;
 	for (size_t i = 0; i < filter->cgroups.count && row->cgroup; i++)
-		cgroup |= is_within(row->cgroup, filter->cgroups.texts[i]);
+		cgroup |= cgroup_holds(filter->cgroups.texts[i], row->cgroup, NULL);
 	return user && cgroup && (!filter->comms.count || has_name(&filter->comms, row)) &&
 	       (!filter->services.count || is_in_service(&filter->services, row->cgroup));
 }

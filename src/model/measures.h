@@ -45,13 +45,15 @@ struct measure {
 	unsigned int shown; /* enum measure_place */
 	bool optional; /* tables leave it out if it was not measured, and top if there is no room */
 	bool is_capacity;      /* a gauge that does not move, so its total is not called a peak */
+	bool is_room;	       /* a gauge of what is left, so its total is its lowest level */
 	bool minor;	       /* report leaves it out on a narrow terminal */
 	const char *name;      /* for --sort */
 	const char *key;       /* in JSON; the total of a gauge gets "peak_" in front */
 	const char *title;     /* in tables */
 	const char *top_title; /* NULL if top does not show it */
-	const char *metric;    /* after "gossip_"; NULL if there is none */
-	const char *help;      /* of the metric */
+	const char *chart;  /* of a resource: the title of the page's chart that has it; or NULL */
+	const char *metric; /* after "gossip_"; NULL if there is none */
+	const char *help;   /* of the metric */
 };
 
 /* An enum for each list, which ends in the list's length. */
@@ -107,6 +109,15 @@ static inline int64_t measure_read(const struct measure *measure, const struct r
 	if (measure->minus_column)
 		value = growth_of(row_number_at(row, measure->minus_column), value);
 	return known(value) && known(more) ? value + more : UNKNOWN;
+}
+
+/* Adds one row's amount to a total: a counter's sum, a gauge's peak, or the least room. */
+static inline int64_t measure_total(const struct measure *measure, int64_t total, int64_t amount)
+{
+	if (measure->kind == MEASURE_COUNTER)
+		return add_known(total, amount);
+	return measure->is_room && known(total) && known(amount) ? MIN(total, amount)
+								 : MAX(total, amount);
 }
 
 /* The functions that take an enum measure_id are for the measures of a process. */

@@ -30,6 +30,9 @@ _Static_assert(PROBLEM_BITS <= 64, "the set is one number");
 #define MISSING_KERNEL_ERRORS                                                                  \
 	(MISSING_TIME | NO_TAINT | NO_KERNEL_LOG | KERNEL_LOG_OVERRUN | KERNEL_LOG_UNCOUNTED | \
 	 HUNG_TASKS_UNREPORTED)
+#define MISSING_LIMITS                                                                          \
+	(NO_RESOURCES | NO_CGROUP_ROWS | UNREAD_FILE_SYSTEM | NO_OPEN_FILES | NO_MACHINE_ROWS | \
+	 ONE_SAMPLE)
 
 struct problem {
 	/* Bits of Measured. A problem that has neither is found in the rows. */

@@ -7,6 +7,7 @@
 
 #define COMM_LENGTH 15 /* the kernel cuts a longer name to this */
 #define KTHREADD_PID 2
+#define MIN_FILE_LIMIT 8
 
 /* A smaller process's page tables are walked within a fraction of a millisecond. */
 #define LARGE_PROCESS_KB (16 << 10)
@@ -196,6 +197,12 @@ bool row_is_kernel_thread(const struct row *row);
 static inline bool row_is_stuck_in_exit(const struct row *row)
 {
 	return known(row->blocked_tid) && !known(row->vss_kb) && !row_is_kernel_thread(row);
+}
+
+/* Whether it has as many files open as it may. A sandbox sets a tiny limit on purpose. */
+static inline bool row_is_at_file_limit(const struct row *row)
+{
+	return row->max_open_files >= MIN_FILE_LIMIT && row->open_files >= row->max_open_files;
 }
 
 /* "SIGSEGV", "SIGRTMIN+3". */

@@ -24,6 +24,7 @@ struct row_kind_info {
 	/* Of a resource of which a machine can have several */
 	size_t name_column;   /* the offset in struct row of the text that tells them apart */
 	const char *json_key; /* of their list in a report */
+	const char *title;    /* of their table in the page; NULL for none */
 };
 
 extern const struct row_kind_info row_kinds[ROW_KINDS];
@@ -52,6 +53,12 @@ static inline const struct row_kind_info *row_kind_of(const struct row *row)
 static inline bool row_is_resource(const struct row *row)
 {
 	return row->kind != ROW_LIVE && row_kind_of(row)->role == ROLE_ENTITY;
+}
+
+/* A resource of which a machine can have several. A file has its row only when that has changed. */
+static inline bool row_is_named_resource(const struct row *row)
+{
+	return row_kind_of(row)->name_column;
 }
 
 static inline bool row_opens_sample(const struct row *row)

@@ -220,3 +220,28 @@ bool service_matches(const char *glob, const char *service)
 	*(char *)mempcpy(bare, service, length - strlen(UNIT_SUFFIX)) = '\0';
 	return strcmp(glob, bare) == 0 || fnmatch(glob, bare, 0) == 0;
 }
+
+static bool is_within(const char *own, const char *path, size_t length)
+{
+	own += strspn(own, "/");
+	return strncmp(own, path, length) == 0 &&
+	       (strchr("/", own[length]) || text_starts_with(own + length, PATH_SEPARATOR));
+}
+
+bool cgroup_holds(const char *path, const char *cgroup, const char *cgroup_v1)
+{
+	size_t length;
+
+	path += strspn(path, "/");
+	for (length = strlen(path); length && path[length - 1] == '/';)
+		length--;
+	if (!length || (cgroup && is_within(cgroup, path, length)))
+		return true;
+	for (const char *at = cgroup_v1; at;) {
+		if (is_within(at, path, length))
+			return true;
+		at = strstr(at, PATH_SEPARATOR);
+		at = at ? at + strlen(PATH_SEPARATOR) : NULL;
+	}
+	return false;
+}

@@ -21,3 +21,11 @@ const char *service_family(char family[SERVICE_BYTES], const char *service);
 
 /* "billing" matches "billing.service" too, as it does for systemctl. `service` may be NULL. */
 bool service_matches(const char *glob, const char *service);
+
+#define PATH_SEPARATOR " | " /* in Cgroup_V1 */
+
+/*
+ * Whether a process with these two cells, of which each may be NULL, is in the cgroup `path` or
+ * below it. Slashes at either end of `path` do not matter.
+ */
+bool cgroup_holds(const char *path, const char *cgroup, const char *cgroup_v1);

@@ -16,3 +16,9 @@ static inline bool range_is_set(const struct time_range *range)
 {
 	return range->since_us || range->until_us;
 }
+
+/* The time that something covers, with both ends. */
+struct span {
+	int64_t from_us;
+	int64_t to_us;
+};

@@ -190,7 +190,9 @@ void coverage_add(struct coverage *coverage, const struct row *row, bool late)
 		if (!late)
 			coverage->sample_us = MAX(coverage->sample_us, row->time_us);
 		coverage->any_name |= *row->comm != '\0';
-	} else {
+	} else if (row->kind == ROW_FS) {
+		coverage->problems |= known(row->size_kb) ? 0 : UNREAD_FILE_SYSTEM;
+	} else if (!row_is_named_resource(row)) {
 		note_mark(coverage, row, measured);
 	}
 	if (row->kind == ROW_EXIT)

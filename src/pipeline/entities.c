@@ -91,7 +91,10 @@ static void retire_idle(struct entity_table *table, const struct row *row)
 		    entity->time_us >= row->time_us - IDLE_AFTER_US)
 			continue;
 		deactivate(table, entity);
-		HASH_ADD(hh, table->idle, key, sizeof(entity->key), entity);
+		if (entity->key.id < 0) /* a resource */
+			free(entity);
+		else
+			HASH_ADD(hh, table->idle, key, sizeof(entity->key), entity);
 	}
 	while (HASH_COUNT(table->idle) > MAX_IDLE_ENTITIES) {
 		entity = table->idle;
@@ -230,7 +233,7 @@ static unsigned int update_labels(struct entity *entity, const struct row *row)
 		[LABEL_PROGRAM] = text_hash(row_program(row)) + text_hash(row->program_folder),
 		[LABEL_SERVICE] = text_hash(row->derived.service),
 		[LABEL_USER] = (uint32_t)(row->uid + 1),
-		[LABEL_CGROUP] = text_hash(row->cgroup),
+		[LABEL_CGROUP] = text_hash(row->cgroup) + text_hash(row->cgroup_v1),
 	};
 	unsigned int changed = 0;
 
@@ -301,7 +304,10 @@ static void add_exit(struct entity_table *table, const struct row *row)
 	table->release(table->context, short_lived.data);
 }
 
-/* Unlike a process's, a resource's counter can start again, and its first row counts nothing. */
+/*
+ * Unlike a process's, a resource's counter can start again. Its first row counts nothing, unless it
+ * has a Start_Time in the run.
+ */
 static void add_resource(struct entity_table *table, const struct row *row)
 {
 	const struct row_kind_info *kind = row_kind_of(row);
@@ -312,6 +318,8 @@ static void add_resource(struct entity_table *table, const struct row *row)
 		entity = xcalloc(1, sizeof(*entity));
 		entity->key = row_entity_key(row);
 		HASH_ADD(hh, table->active, key, sizeof(entity->key), entity);
+		if (known(table->began_us) && row->start_us >= table->began_us)
+			delta.since_us = MIN(row->start_us, row->time_us);
 	}
 	for (size_t i = 0; i < kind->measure_count; i++) {
 		int64_t value = measure_read(&kind->measures[i], row);

@@ -11,7 +11,7 @@
 #define MAX_IDLE_ENTITIES 16384
 
 /* So many users of the table can each keep a pointer for every process. */
-#define ENTITY_DATA_SLOTS 6
+#define ENTITY_DATA_SLOTS 7
 
 /* What processes are grouped by. Each can change during a process's life. */
 enum label {
@@ -44,7 +44,7 @@ typedef void entity_release_fn(void *context, void *data[ENTITY_DATA_SLOTS]);
 /*
  * Receives each row of an entity, and each exit row. A process's `data` is all NULL at first. A
  * resource has no `data`, and its delta has only `amount` and `since_us`, which is UNKNOWN at
- * first.
+ * first unless the resource is new.
  */
 typedef void entity_visit_fn(void *context, const struct row *row, const struct delta *delta,
 			     void *data[ENTITY_DATA_SLOTS]);

@@ -6,12 +6,15 @@
 
 static struct resource *find_or_add(struct resources *resources, const struct row *row)
 {
-	const struct entity_key key = row_entity_key(row);
+	/* One that is made again under its old name goes on with the old one's totals. */
+	const struct entity_key key = { .id = row_entity_key(row).id };
 	struct resource *resource;
 
 	HASH_FIND(hh, resources->all, &key, sizeof(key), resource);
 	if (resource)
 		return resource;
+	if (HASH_COUNT(resources->all) >= MAX_RESOURCES)
+		return NULL;
 	resource = xcalloc(1, sizeof(*resource));
 	resource->key = key;
 	resource->kind = (enum row_kind)row->kind;
@@ -26,7 +29,7 @@ static struct resource *find_or_add(struct resources *resources, const struct ro
 
 void resources_init(struct resources *resources)
 {
-	resources->all = NULL;
+	*resources = (struct resources){ 0 };
 	resources->machine =
 		find_or_add(resources, &(struct row){ .kind = ROW_MACHINE, .start_us = UNKNOWN });
 }
@@ -34,6 +37,7 @@ void resources_init(struct resources *resources)
 static void resource_free(struct resource *resource)
 {
 	free(resource->name);
+	free(resource->device);
 	free(resource);
 }
 
@@ -57,18 +61,43 @@ struct resource *resources_add(struct resources *resources, const struct row *ro
 	const struct row_kind_info *kind = row_kind_of(row);
 	struct resource *resource = find_or_add(resources, row);
 
+	if (!resource) {
+		resources->dropped += !known(delta->since_us) || delta->since_us == row->start_us;
+		return NULL;
+	}
 	resource->rows++;
+	keep_text(&resource->device, row->device);
 	resource->elapsed_us = growth_of(delta->since_us, row->time_us);
 	resource->time_us = row->time_us;
 	resource->cpus = row->cpus;
 	for (size_t i = 0; i < kind->measure_count; i++) {
 		resource->value[i] = measure_read(&kind->measures[i], row);
 		resource->now[i] = delta->amount[i];
-		resource->total[i] = kind->measures[i].kind == MEASURE_COUNTER
-					     ? add_known(resource->total[i], delta->amount[i])
-					     : MAX(resource->total[i], delta->amount[i]);
+		resource->total[i] =
+			measure_total(&kind->measures[i], resource->total[i], delta->amount[i]);
 	}
+	resource->total_us = add_known(resource->total_us, resource->elapsed_us);
 	return resource;
+}
+
+void resources_forget_gone(struct resources *resources)
+{
+	struct resource *resource, *next;
+
+	HASH_ITER (hh, resources->all, resource, next) {
+		if (resource_is_present(resources, resource))
+			continue;
+		HASH_REMOVE(resources->all, resource);
+		resource_free(resource);
+	}
+}
+
+int64_t disk_latency_us(const int64_t *amounts)
+{
+	int64_t operations = add_known(amounts[DISK_READS], amounts[DISK_WRITES]);
+	int64_t us = add_known(amounts[DISK_READ_TIME], amounts[DISK_WRITE_TIME]);
+
+	return operations > 0 && known(us) ? us / operations : UNKNOWN;
 }
 
 double resource_level(const struct resource *resource, size_t measure)
@@ -80,8 +109,10 @@ double resource_level(const struct resource *resource, size_t measure)
 	if (!known(resource->now[measure]))
 		return -1;
 	if (type->kind == MEASURE_GAUGE)
-		return now;
+		return type->unit == UNIT_US ? now * 100 / US_PER_S : now;
 	if (type->unit == UNIT_NS)
 		return MIN(now / NS_PER_US / us, (double)MAX(resource->cpus, 1)) * 100;
-	return type->unit == UNIT_US ? MIN(now / us, 1) * 100 : now / us * US_PER_S;
+	if (type->unit == UNIT_US) /* a quota holds a cgroup back on several CPUs at once */
+		return MIN(now / us, resource->kind == ROW_CGROUP ? now : 1) * 100;
+	return now / us * US_PER_S;
 }

@@ -6,21 +6,55 @@
 #include "base/globs.h"
 #include "base/number.h"
 
-bool cgroup_lists_memory(const char *list)
+#define UNLIMITED (INT64_C(1) << 60)
+
+bool cgroup_lists(const char *list, const char *controller)
 {
-	return globs_match("memory memory,* *,memory *,memory,* ", list);
+	size_t length = strlen(controller);
+
+	for (const char *at = list; (at = strstr(at, controller)); at += length)
+		if ((at == list || at[-1] == ',') && strchr(",", at[length]))
+			return true;
+	return false;
 }
 
 /* Each line is ID:CONTROLLERS:PATH, and v2's has no controllers. */
-char *cgroup_parse_path(char *text, bool v1_memory)
+char *cgroup_parse_path(char *text, const char *v1_controller)
 {
 	for (char *line; (line = strsep(&text, "\n"));) {
 		const char *id = strsep(&line, ":"), *controllers = strsep(&line, ":");
 
-		if (line && (v1_memory ? cgroup_lists_memory(controllers) : strcmp(id, "0") == 0))
+		if (line && (v1_controller ? cgroup_lists(controllers, v1_controller)
+					   : strcmp(id, "0") == 0))
 			return line;
 	}
 	return NULL;
+}
+
+int64_t cgroup_parse_limit(const char *text)
+{
+	int64_t limit = number_scan(&text);
+
+	return limit < UNLIMITED ? limit : UNKNOWN;
+}
+
+int64_t cgroup_parse_of_device(const char *text, const char *device, const char *key)
+{
+	size_t length = strlen(device);
+
+	while (*text) {
+		const char *end = strchrnul(text, '\n');
+
+		if (strncmp(text, device, length) == 0 && text[length] == ' ') {
+			const char *words = text + length + 1;
+			const char *at = memmem(words, (size_t)(end - words), key, strlen(key));
+
+			if (at)
+				return cgroup_parse_limit(at + strlen(key));
+		}
+		text = end + (*end != '\0');
+	}
+	return UNKNOWN;
 }
 
 /* The sum of the lines "KEY BYTES" whose key is in the list. */

@@ -45,6 +45,19 @@ struct meminfo counters_parse_meminfo(const char *text)
 	return info;
 }
 
+int64_t counters_parse_line(const char *text, const char *key)
+{
+	size_t length = strlen(key);
+
+	for (const char *at = text; (at = strstr(at, key)); at += length) {
+		if ((at > text && at[-1] != '\n') || at[length] != ' ')
+			continue;
+		at += length + strspn(at + length, " ");
+		return number_scan(&at);
+	}
+	return UNKNOWN;
+}
+
 int64_t counters_parse_pressure(const char *text)
 {
 	static const char key[] = " total=";

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A thread's io and schedstat, /proc/meminfo, and the files in /proc/pressure. */
+/* A thread's io and schedstat, /proc/meminfo, the files in /proc/pressure, and their like. */
 #pragma once
 
 #include "base/base.h"
@@ -31,6 +31,10 @@ struct meminfo {
 struct thread_io counters_parse_io(const char *text);
 struct schedstat counters_parse_schedstat(const char *text);
 struct meminfo counters_parse_meminfo(const char *text);
+
+/* The number after `key`, in the line that begins with it: as in cpu.stat, or a process's limits.
+ */
+int64_t counters_parse_line(const char *text, const char *key);
 
 /* The total of the "some" line, in microseconds. */
 int64_t counters_parse_pressure(const char *text);

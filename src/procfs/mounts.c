@@ -5,8 +5,6 @@
 
 #include "base/number.h"
 
-#define MINOR_BITS 20
-
 /* The kernel lists hidepid only if it is on. */
 static void parse_proc_options(char *options, struct mounts *mounts)
 {
@@ -75,14 +73,18 @@ bool mounts_next_line(char **text, struct mount_line *mount)
 		minor = number_parse(fields[3], 0);
 		if (major < 0 || major > INT32_MAX || minor < 0)
 			continue;
-		*mount = (struct mount_line){ major << MINOR_BITS | minor, unescape(fields[4]),
-					      unescape(fields[5]), "", "" };
+		*mount = (struct mount_line){ major << MINOR_BITS | minor,
+					      unescape(fields[4]),
+					      unescape(fields[5]),
+					      "",
+					      "",
+					      "" };
 		/* After a dash come the type, the source and the options. */
 		line = line ? strstr(line, " - ") : NULL;
 		if (line) {
 			line += strlen(" - ");
 			mount->type = strsep(&line, " ");
-			strsep(&line, " ");
+			mount->source = line ? unescape(strsep(&line, " ")) : "";
 			mount->options = line ?: "";
 		}
 		return true;

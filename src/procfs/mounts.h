@@ -4,6 +4,8 @@
 
 #include "base/base.h"
 
+#define MINOR_BITS 20 /* of a device's number in the kernel */
+
 struct mounts {
 	bool cgroup_v1;
 	bool cgroup_v2;
@@ -20,6 +22,7 @@ struct mount_line {
 	const char *root;  /* the folder of the file system that is mounted */
 	const char *place; /* the mount point */
 	const char *type;
+	const char *source;
 	const char *options; /* the file system's own */
 };
 

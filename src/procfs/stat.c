@@ -128,8 +128,11 @@ int stat_parse_status(const char *text, struct process_status *status)
 	};
 	static const struct field_table table = { fields, ARRAY_SIZE(fields) };
 	static const char state_key[] = "\nState:\t";
-	const char *state = strstr(text, state_key);
+	static const char uid_key[] = "\nUid:\t";
+	const char *state = strstr(text, state_key), *uids = strstr(text, uid_key);
 
+	uids = uids ? strchr(uids + strlen(uid_key), '\t') : NULL;
+	status->euid = uids ? number_scan(&(const char *){ uids + 1 }) : UNKNOWN;
 	status->state = (char)(state ? state[strlen(state_key)] : '\0');
 	return fields_parse(&table, text, status) ? 0 : -EINVAL;
 }

@@ -41,6 +41,7 @@ struct process_status {
 	int64_t ppid;
 	int64_t threads;
 	int64_t uid;
+	int64_t euid;
 	int64_t peak_rss;
 	int64_t vss;
 	int64_t rss;

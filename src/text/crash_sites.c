@@ -9,6 +9,7 @@
 #include "text/downtime.h"
 #include "text/kernel.h"
 #include "text/leaks.h"
+#include "text/limits.h"
 #include "text/threads.h"
 
 #define FUNCTION_BYTES 100
@@ -181,6 +182,8 @@ void fmt_sites(struct site_lines *lines, const struct coverage *coverage,
 	lines->count = 0;
 	if (count && is_only_known_site(coverage, sites, count))
 		lives = UNKNOWN;
+	if (finding->behind)
+		*site_lines_add(lines) = fmt_limit_behind(coverage, finding->behind);
 	if (finding->kind == FINDING_DOWNTIME)
 		fmt_last_moments(lines, coverage, finding->hole);
 	if (finding_kind_is_leak(finding->kind))

@@ -10,7 +10,7 @@
 #define SITES_SHOWN 3
 
 struct site_lines {
-	struct phrase at[(2 + MESSAGE_LINES) * SITES_SHOWN + 3];
+	struct phrase at[(2 + MESSAGE_LINES) * SITES_SHOWN + 4];
 	size_t count;
 };
 

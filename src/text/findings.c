@@ -7,6 +7,7 @@
 #include "text/downtime.h"
 #include "text/kernel.h"
 #include "text/leaks.h"
+#include "text/limits.h"
 #include "text/threads.h"
 
 #define ENDINGS_SHOWN 4
@@ -21,6 +22,7 @@ const char *const finding_titles[FINDING_KINDS] = {
 	[FINDING_LOOP] = "Crash loops",
 	[FINDING_OOM] = "OOM kills",
 	[FINDING_CRASH] = "Other crashes",
+	[FINDING_LIMIT] = "Limits reached",
 	[FINDING_LEAK] = "Leaks",
 	[FINDING_OTHER_LEAK] = "Other leaks",
 	[FINDING_LEFTOVER] = "Left running",
@@ -94,7 +96,10 @@ struct phrase fmt_exit_reason(const struct exit_reason *reason)
 	const char *signal = signal_name(exit_reason_signal(reason));
 	struct phrase phrase = { "" };
 
-	if (reason->cause == CAUSE_OOM)
+	if (reason->memory_max_kb)
+		phrase_add(&phrase, "killed by the OOM killer at a limit of %s",
+			   fmt_size(reason->memory_max_kb).text);
+	else if (reason->cause == CAUSE_OOM)
 		phrase_add(&phrase, "killed by the OOM killer");
 	else if (reason->cause == CAUSE_OOPS)
 		phrase_add(&phrase, "killed by the kernel in an oops, with %s", signal);
@@ -220,6 +225,8 @@ struct finding_text fmt_finding(const struct coverage *coverage, const struct fi
 		return fmt_hole(coverage, finding->hole);
 	if (finding->kind == FINDING_KERNEL || finding->kind == FINDING_OUTSIDE)
 		return fmt_kernel_error(coverage, finding->kernel);
+	if (finding->kind == FINDING_LIMIT)
+		return fmt_limit(coverage, finding);
 	if (finding->kind == FINDING_HUNG)
 		describe_hang(&text, coverage, finding->hang);
 	else if (finding->kind == FINDING_DEADLOCK)

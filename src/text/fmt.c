@@ -87,6 +87,16 @@ struct word fmt_cpu(int64_t ns)
 	return fmt_duration(known(ns) ? ns / NS_PER_US : UNKNOWN);
 }
 
+struct word fmt_cpus(int64_t us_a_second)
+{
+	struct word word = { "-" };
+
+	if (known(us_a_second))
+		snprintf(word.text, sizeof(word.text), "%.4g CPU%s", (double)us_a_second / US_PER_S,
+			 us_a_second == US_PER_S ? "" : "s");
+	return word;
+}
+
 struct word fmt_id(int64_t id)
 {
 	struct word word = { "-" };

@@ -21,6 +21,7 @@ struct word fmt_size(int64_t kb);			  /* 1.5 MB */
 struct word fmt_bytes(int64_t bytes);			  /* 1.5 MB */
 struct word fmt_duration(int64_t us);			  /* 630 us, 41 s, 2.5 h */
 struct word fmt_cpu(int64_t ns);			  /* 630 us, 41 s, 2.5 h */
+struct word fmt_cpus(int64_t us_a_second);		  /* 0.05 CPUs */
 struct word fmt_id(int64_t id);				  /* 12345 */
 struct word fmt_measure(enum measure_id id, int64_t value);
 

@@ -93,15 +93,15 @@ TEST(only_the_unified_cgroup_counts)
 {
 	char hybrid[] = "4:memory:/v1\n0::/a b/c\n", legacy[] = "4:memory:/v1\n";
 
-	assert_string_equal(cgroup_parse_path(hybrid, false), "/a b/c");
-	assert_null(cgroup_parse_path(legacy, false));
+	assert_string_equal(cgroup_parse_path(hybrid, NULL), "/a b/c");
+	assert_null(cgroup_parse_path(legacy, NULL));
 }
 
 TEST(the_memory_controller_is_found_among_others_in_cgroup_v1)
 {
 	char text[] = "5:name=memory_hog:/no\n4:cpu,memory:/a:b\n0::/v2\n";
 
-	assert_string_equal(cgroup_parse_path(text, true), "/a:b");
+	assert_string_equal(cgroup_parse_path(text, "memory"), "/a:b");
 }
 
 TEST(only_clean_cache_and_slab_are_reclaimable)

@@ -184,7 +184,8 @@ static const struct step basic_steps[] = {
 static const struct step *find_step(const char *name)
 {
 	const struct step *const tables[] = { basic_steps, family_steps, memory_steps,
-					      death_steps, signal_steps, activity_steps };
+					      death_steps, signal_steps, activity_steps,
+					      limit_steps };
 
 	for (size_t i = 0; i < sizeof(tables) / sizeof(void *); i++)
 		for (const struct step *step = tables[i]; step->name; step++)

@@ -18,7 +18,7 @@ struct step {
 
 /* Each table ends with { 0 }. */
 extern const struct step family_steps[], memory_steps[], death_steps[], signal_steps[],
-	activity_steps[];
+	activity_steps[], limit_steps[];
 
 /* Takes the steps, then exits with 0. */
 _Noreturn void run_steps(char **words);

@@ -189,6 +189,7 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 		.idle = record->flags & RECORD_IDLE,
 		.exiting = record->flags & RECORD_EXITING,
 		.mm_id = record->mm_id,
+		.cgroups_id = record->cgroups_id,
 		.env_end = (int64_t)record->env_end,
 		.shmem_kb = (int64_t)record->shmem_pages * decoder->page_kb,
 		.earlier_image = record->earlier_image,
@@ -209,12 +210,15 @@ static void decode_common(struct decoder *decoder, const struct process_record *
 	if (record->first_ppid)
 		row->first_ppid = record->first_ppid;
 	row->uid = record->uid;
+	row->euid = record->euid;
 	if (record->flags & RECORD_HAS_EXECS)
 		row->execs = record->execs;
 	if (record->earlier_peak_pages)
 		row->earlier_peak_kb = (int64_t)record->earlier_peak_pages * decoder->page_kb;
-	if (record->flags & RECORD_HAS_FILES)
+	if (record->flags & RECORD_HAS_FILES) {
 		row->open_files = record->open_files;
+		row->max_open_files = record->max_open_files;
+	}
 	row->exe = text_join_path(decoder->exe, text, record->exe_bytes,
 				  record->flags & RECORD_EXE_DELETED ? " (deleted)" : "");
 	row->cgroup =
@@ -290,6 +294,7 @@ static void decode_fatal_signal(struct decoder *decoder, const struct process_re
 				const char *text, struct row *row)
 {
 	const struct fatal_signal *fatal_signal = &record->exit_event.fatal_signal;
+	const char *site = text + record->exe_bytes + record->cgroup_bytes;
 
 	if (fatal_signal->flags & SIGNAL_FAULT)
 		row->cause = CAUSE_FAULT;
@@ -303,10 +308,13 @@ static void decode_fatal_signal(struct decoder *decoder, const struct process_re
 		row->fault_addr = decoder->fault_addr;
 		row->stack_overflow = (fatal_signal->flags & SIGNAL_OVERFLOW) != 0;
 	}
-	if (record->site_bytes) {
+	if ((fatal_signal->flags & SIGNAL_AT_MEMORY_LIMIT) && row->cause == CAUSE_OOM) {
+		row->memory_max = (int64_t)fatal_signal->limit_pages * decoder->page_kb;
+		row->name = text_join_path(decoder->full_cgroup, site, record->site_bytes, "");
+	}
+	if ((fatal_signal->flags & SIGNAL_HAS_IP) && record->site_bytes) {
 		snprintf(decoder->fault_site, sizeof(decoder->fault_site), "%.*s+0x%llx",
-			 record->site_bytes, text + record->exe_bytes + record->cgroup_bytes,
-			 record->exit_event.site_offset);
+			 record->site_bytes, site, record->exit_event.site_offset);
 		row->fault_site = decoder->fault_site;
 	}
 }

@@ -19,6 +19,7 @@ struct decoder {
 	char fault_site[320];
 	char exe[PATHS_BYTES + sizeof(" (deleted)")];
 	char cgroup[PATHS_BYTES + 1];
+	char full_cgroup[PATHS_BYTES + 1];
 };
 
 /* Takes the record at *at in a listing, and moves on. Returns its texts; NULL at the end. */

@@ -9,15 +9,13 @@
 #include "base/clock.h"
 #include "base/guard.h"
 #include "base/hash.h"
-#include "base/number.h"
+#include "collect/resources/cgroup_mounts.h"
 #include "procfs/cgroup.h"
 #include "procfs/counters.h"
-#include "procfs/mounts.h"
 #include "procfs/stat.h"
 
-#define FIRST_TREND_NS NS_PER_S		/* to tell whether memory use is rising */
-#define FRESH_NS (20 * NS_PER_MS)	/* so that a cgroup is not read again for each member */
-#define UNLIMITED_KB (INT64_C(1) << 50) /* cgroup v1 writes a very large number */
+#define FIRST_TREND_NS NS_PER_S	  /* to tell whether memory use is rising */
+#define FRESH_NS (20 * NS_PER_MS) /* so that a cgroup is not read again for each member */
 
 /* A cgroup, or the machine. */
 struct limit {
@@ -33,47 +31,26 @@ struct limit {
 
 struct headroom {
 	bool single_look;
-	bool is_v1;
-	char *mount_root; /* of the memory controller; NULL if it is not mounted */
-	char *mount_point;
+	struct cgroup_mounts mounts;
+	const struct cgroup_mount *mount; /* the memory controller's */
 	struct limit *limits;
 	struct buffer text;
 };
-
-/* If both versions are mounted, the memory controller is in v1 or else in v2. */
-static void find_mount(struct headroom *headroom)
-{
-	struct mount_line mount;
-	char *rest;
-
-	buffer_read_file(&headroom->text, "/proc/self/mountinfo");
-	rest = buffer_string(&headroom->text);
-	while (!headroom->is_v1 && mounts_next_line(&rest, &mount)) {
-		headroom->is_v1 =
-			strcmp(mount.type, "cgroup") == 0 && cgroup_lists_memory(mount.options);
-		if (!headroom->is_v1 &&
-		    (headroom->mount_root || strcmp(mount.type, "cgroup2") != 0))
-			continue;
-		keep_text(&headroom->mount_root, strcmp(mount.root, "/") == 0 ? "" : mount.root);
-		keep_text(&headroom->mount_point, mount.place);
-	}
-	buffer_free(&headroom->text);
-}
 
 struct headroom *headroom_new(bool single_look)
 {
 	struct headroom *headroom = xcalloc(1, sizeof(*headroom));
 
 	headroom->single_look = single_look;
-	find_mount(headroom);
+	cgroup_mounts_find(&headroom->mounts);
+	headroom->mount = &headroom->mounts.of[CONTROLLER_MEMORY];
 	return headroom;
 }
 
 void headroom_free(struct headroom *headroom)
 {
 	HASH_RELEASE(headroom->limits, free);
-	free(headroom->mount_root);
-	free(headroom->mount_point);
+	cgroup_mounts_free(&headroom->mounts);
 	buffer_free(&headroom->text);
 	free(headroom);
 }
@@ -116,15 +93,14 @@ static const char *read_file(struct headroom *headroom, const char *folder, cons
 
 static int64_t read_kb(struct headroom *headroom, const char *folder, const char *name)
 {
-	const char *text = read_file(headroom, folder, name);
-	int64_t bytes = number_scan(&text);
+	int64_t bytes = cgroup_parse_limit(read_file(headroom, folder, name));
 
-	return known(bytes) && bytes / 1024 < UNLIMITED_KB ? bytes / 1024 : UNKNOWN;
+	return known(bytes) ? bytes / 1024 : UNKNOWN;
 }
 
 static int64_t read_unused_kb(struct headroom *headroom, const char *folder)
 {
-	bool v1 = headroom->is_v1;
+	bool v1 = headroom->mount->v1_name;
 	int64_t max_kb;
 
 	if (!*folder)
@@ -139,7 +115,7 @@ static int64_t read_unused_kb(struct headroom *headroom, const char *folder)
 static int64_t read_reclaimable_kb(struct headroom *headroom, const char *folder)
 {
 	return cgroup_parse_reclaimable_kb(read_file(headroom, folder, "memory.stat"),
-					   headroom->is_v1);
+					   headroom->mount->v1_name);
 }
 
 /* Clean page cache counts as room, or a cgroup that is full of it would never be walked. */
@@ -194,20 +170,11 @@ static bool find_folder(const struct headroom *headroom, int64_t pid, pid_t tid,
 			char folder[PATH_MAX])
 {
 	char path[32], text[2 * PATH_MAX];
-	const char *cgroup;
-	size_t hidden;
 
-	if (!headroom->mount_root)
-		return false;
-	hidden = strlen(headroom->mount_root);
 	snprintf(path, sizeof(path), "/proc/%d/cgroup", tid);
 	guard_read_text(pid, path, text, sizeof(text));
-	cgroup = cgroup_parse_path(text, headroom->is_v1);
-	if (!cgroup || strncmp(cgroup, headroom->mount_root, hidden) != 0)
-		return false;
-	cgroup += hidden;
-	return snprintf(folder, PATH_MAX, "%s%s", headroom->mount_point,
-			strcmp(cgroup, "/") == 0 ? "" : cgroup) < PATH_MAX;
+	return cgroup_folder(headroom->mount, cgroup_parse_path(text, headroom->mount->v1_name),
+			     folder);
 }
 
 /* The tightest limit may be an ancestor's. False above the top. */
@@ -215,7 +182,7 @@ static bool go_to_parent(const struct headroom *headroom, char *folder)
 {
 	char *slash = strrchr(folder, '/');
 
-	if (!slash || (size_t)(slash - folder) < strlen(headroom->mount_point))
+	if (!slash || (size_t)(slash - folder) < strlen(headroom->mount->point))
 		return false;
 	*slash = '\0';
 	return true;

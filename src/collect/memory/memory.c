@@ -46,7 +46,7 @@ void memory_reader_init(struct memory_reader *reader, const struct memory_policy
 	reader->reads = (struct read_budget){ .interval_ns = interval_ns };
 	reader->policy = *policy;
 	reader->headroom = headroom_new(policy->single_look);
-	rollup_budget_init(&reader->budget);
+	file_budget_init(&reader->budget);
 }
 
 void memory_reader_free(struct memory_reader *reader)

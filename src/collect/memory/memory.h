@@ -26,7 +26,7 @@ struct read_budget {
 
 struct memory_reader {
 	struct memory_policy policy;
-	struct rollup_budget budget;
+	struct file_budget budget;
 	struct read_budget reads;
 	struct headroom *headroom;
 	struct sharers sharers; /* the back end fills it at each listing */

@@ -26,7 +26,7 @@ static int64_t count_descriptors(void)
 	return count;
 }
 
-void rollup_budget_init(struct rollup_budget *budget)
+void file_budget_init(struct file_budget *budget)
 {
 	struct rlimit files = { 0 };
 	int64_t room;
@@ -36,10 +36,10 @@ void rollup_budget_init(struct rollup_budget *budget)
 	setrlimit(RLIMIT_NOFILE, &files);
 	getrlimit(RLIMIT_NOFILE, &files);
 	room = (int64_t)MIN(files.rlim_cur, INT32_MAX) - count_descriptors() - OTHER_DESCRIPTORS;
-	*budget = (struct rollup_budget){ .limit = MIN(room, MAX_KEPT_OPEN) };
+	*budget = (struct file_budget){ .limit = MIN(room, MAX_KEPT_OPEN) };
 }
 
-void rollup_file_close(struct rollup_file *file, struct rollup_budget *budget)
+void rollup_file_close(struct rollup_file *file, struct file_budget *budget)
 {
 	if (file->fd < 0)
 		return;
@@ -71,7 +71,7 @@ static int explain_failed_open(int err, pid_t tid)
 	return tid && kill(tid, 0) && errno == EPERM ? -EACCES : -ESRCH;
 }
 
-int rollup_file_read(struct rollup_file *file, struct rollup_budget *budget,
+int rollup_file_read(struct rollup_file *file, struct file_budget *budget,
 		     const struct address_space *space, struct rollup *rollup)
 {
 	char path[48];

@@ -18,19 +18,19 @@ struct rollup_file {
 	uint64_t mm_id;
 };
 
-/* How many files may stay open. */
-struct rollup_budget {
+/* How many files may stay open: these, and those of cgroups. */
+struct file_budget {
 	int64_t open;
 	int64_t limit;
 };
 
 /* Raises the descriptor limit as far as it goes. */
-void rollup_budget_init(struct rollup_budget *budget);
+void file_budget_init(struct file_budget *budget);
 
 /*
  * Under guard_run(). -ESRCH if the process has gone, -ETIMEDOUT if it is stuck, and another error
  * if it may not be read.
  */
-int rollup_file_read(struct rollup_file *file, struct rollup_budget *budget,
+int rollup_file_read(struct rollup_file *file, struct file_budget *budget,
 		     const struct address_space *space, struct rollup *rollup);
-void rollup_file_close(struct rollup_file *file, struct rollup_budget *budget);
+void rollup_file_close(struct rollup_file *file, struct file_budget *budget);

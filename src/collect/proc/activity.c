@@ -77,6 +77,16 @@ static void fill_counters(pid_t pid, const struct process_status *status, struct
 	row->involuntary_switches = status->involuntary_switches;
 }
 
+/* Not prlimit(), which takes CAP_SYS_RESOURCE for another user's process. */
+static int64_t read_max_open_files(pid_t tid)
+{
+	char path[32], text[2048];
+
+	snprintf(path, sizeof(path), "/proc/%d/limits", tid);
+	guard_read_text(tid, path, text, sizeof(text));
+	return counters_parse_line(text, "Max open files");
+}
+
 void proc_activity_fill_row(uint64_t provides, pid_t tid, const struct process_status *status,
 			    struct row *row)
 {
@@ -84,8 +94,10 @@ void proc_activity_fill_row(uint64_t provides, pid_t tid, const struct process_s
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/fd", tid);
-	if ((provides & HAS_FILES) && known(status->vss) && !stat(path, &fds))
+	if ((provides & HAS_FILES) && known(status->vss) && !stat(path, &fds)) {
 		row->open_files = fds.st_size;
+		row->max_open_files = read_max_open_files(tid);
+	}
 	if ((provides & HAS_WAIT) && row->threads == 1)
 		fill_counters(tid, status, row);
 }

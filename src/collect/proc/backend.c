@@ -167,6 +167,7 @@ static bool read_details(struct proc_backend *backend, const struct polled *poll
 	    stat_parse_status(backend->file.data, &status))
 		return false;
 	row->uid = status.uid;
+	row->euid = status.euid;
 	row->vss_kb = status.vss;
 	row->peak_rss_kb = status.peak_rss;
 	row->memory.rss = status.rss;
@@ -184,8 +185,11 @@ static bool read_details(struct proc_backend *backend, const struct polled *poll
 		*(char *)mempcpy(backend->exe, exe, (size_t)length) = '\0';
 		row->exe = backend->exe;
 	}
-	if (!buffer_read_file(&backend->file, "/proc/%d/cgroup", tid))
-		row->cgroup = cgroup_parse_path(backend->file.data, false);
+	if (buffer_read_file(&backend->file, "/proc/%d/cgroup", tid))
+		return true;
+	for (const char *at = backend->file.data; *at; at++)
+		process->cgroups_id = hash_mix(process->cgroups_id, (unsigned char)*at);
+	row->cgroup = cgroup_parse_path(backend->file.data, NULL);
 	return true;
 }
 

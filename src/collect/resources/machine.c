@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: MIT
-/* The machine as a whole: CPU times, memory and pressure. */
+/* The machine as a whole: CPU times, memory, pressure and TCP. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "collect/resources/readers.h"
 #include "procfs/counters.h"
+#include "procfs/devices.h"
 
-#define FILE_BYTES 4096
+#define FILE_BYTES 8192
 
 enum machine_file {
 	FILE_MEMINFO,
 	FILE_PRESSURE_CPU,
 	FILE_PRESSURE_MEMORY,
 	FILE_PRESSURE_IO,
+	FILE_SNMP,
+	FILE_NETSTAT,
 	MACHINE_FILES,
 };
 
@@ -22,10 +25,8 @@ enum machine_file {
 static void *open_machine(void)
 {
 	static const char *const paths[MACHINE_FILES] = {
-		"/proc/meminfo",
-		"/proc/pressure/cpu",
-		"/proc/pressure/memory",
-		"/proc/pressure/io",
+		"/proc/meminfo",     "/proc/pressure/cpu", "/proc/pressure/memory",
+		"/proc/pressure/io", "/proc/net/snmp",	   "/proc/net/netstat",
 	};
 	int *fds = xcalloc(MACHINE_FILES, sizeof(*fds));
 
@@ -75,6 +76,10 @@ static int read_machine(void *state, const struct resource_sample *sample)
 	row.pressure_memory_us =
 		counters_parse_pressure(read_text(fds[FILE_PRESSURE_MEMORY], text));
 	row.pressure_io_us = counters_parse_pressure(read_text(fds[FILE_PRESSURE_IO], text));
+	row.tcp_segments = devices_parse_snmp(read_text(fds[FILE_SNMP], text), "Tcp:", "OutSegs");
+	row.retransmits = devices_parse_snmp(text, "Tcp:", "RetransSegs");
+	row.listen_overflows = devices_parse_snmp(read_text(fds[FILE_NETSTAT], text),
+						  "TcpExt:", "ListenOverflows");
 	return sample->take(sample->context, &row);
 }
 

@@ -3,10 +3,14 @@
 
 #include <stdlib.h>
 
-extern const struct resource_reader machine_reader;
+extern const struct resource_reader machine_reader, disk_reader, file_system_reader,
+	interface_reader;
 
 static const struct resource_reader *const table[] = {
 	&machine_reader,
+	&disk_reader,
+	&file_system_reader,
+	&interface_reader,
 };
 
 struct resource_readers {

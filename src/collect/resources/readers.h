@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The readers of resources: each gives the rows of one kind, at every sample. */
+/* The readers of resources: each gives the rows of one kind, at every sample. Cgroups
+ * follow from the processes, so the collector reads those. */
 #pragma once
 
 #include "model/row.h"

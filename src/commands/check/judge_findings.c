@@ -30,8 +30,10 @@ void judge_findings(struct verdict *verdict, const struct check_input *input)
 
 	for_each_finding (finding, findings, kinds)
 		fail_unless_expected(verdict, input, finding);
-	doubt_if_dropped(verdict,
-			 kinds & BIT(FINDING_LEAK) ? findings_dropped(findings, FINDING_LEAK) : 0);
+	if (kinds & BIT(FINDING_LEAK))
+		doubt_if_dropped(verdict, findings_dropped(findings, FINDING_LEAK));
+	if (kinds & BIT(FINDING_LIMIT))
+		doubt_if_dropped(verdict, findings_dropped(findings, FINDING_LIMIT));
 }
 
 /* Without its successful exits, a program that fails now and then looks like a loop. */

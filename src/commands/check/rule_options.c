@@ -96,6 +96,8 @@ const struct option_spec rule_options[] = {
 	{ 0, "no-hung", "SECONDS", option_rule, 0,
 	  "no thread was in uninterruptible sleep for SECONDS" },
 	{ 0, "no-deadlocks", NULL, option_rule, 0, "no threads waited for each other's mutexes" },
+	{ 0, "no-limits-hit", NULL, option_rule, 0,
+	  "no cgroup's limit, limit of open files or full disk held anything back" },
 	{ 0, "no-leftovers", NULL, option_rule, 0,
 	  "no process of the wrapped command outlived it" },
 	{ 0, "max-rss", "[GLOB=]SIZE", option_rule, 0, "no process's RSS peaked above SIZE" },

@@ -60,6 +60,8 @@ const struct rule_type rule_types[] = {
 	{ "no-deadlocks",
 	  MISSING_LIVE_PROCESSES | NO_DEADLOCKS | MISSED_DEADLOCK_CHECKS | TOO_SHORT_FOR_DEADLOCKS,
 	  judge_findings, .findings = BIT(FINDING_DEADLOCK) },
+	{ "no-limits-hit", SPOILS_CRASHES | NO_LIVE_ROWS | MISSING_LIMITS, judge_findings,
+	  .findings = BIT(FINDING_LIMIT) },
 	{ "no-leftovers",
 	  MISSING_LIVE_PROCESSES | NO_LIVE_ROWS | NOT_ONLY_COMMAND | COMMAND_TIMED_OUT |
 		  ENDS_AFTER_RANGE,

@@ -91,6 +91,7 @@ struct trace {
 	struct feed feed;
 	struct group_table programs;
 	struct resources resources;
+	struct limit_watch limits;
 	struct lanes ended;
 	struct lanes running;
 	struct trace_counters counters;
@@ -288,8 +289,10 @@ static void begin_sample(void *context, bool new_run)
 static void add_resource(void *context, const struct row *row, const struct delta *delta)
 {
 	struct trace *trace = context;
+	struct resource *resource = resources_add(&trace->resources, row, delta);
 
-	trace_counters_add_resource(&trace->out, resources_add(&trace->resources, row, delta));
+	if (resource)
+		trace_counters_add_resource(&trace->out, resource);
 }
 
 static int end_sample(void *context, const struct sample *sample)
@@ -346,12 +349,15 @@ int trace_write(struct source *source, const struct filter *filter, FILE *out)
 						  .add_resource = add_resource,
 						  .release = release_slice,
 						  .end_sample = end_sample });
+	limit_watch_attach(&trace.limits, &trace.feed, filter);
 	json_open(&trace.out.json, NULL, '{');
 	json_open(&trace.out.json, "traceEvents", '[');
 	trace_name_track(&trace.out, SECTION_COUNTERS, 0, "CPU and memory");
 	trace_name_track(&trace.out, SECTION_ENDED, 0, "Ended");
 	trace_name_track(&trace.out, SECTION_RUNNING, 0, "Not seen to end");
 	err = feed_run(&trace.feed);
+	limits_finish(&trace.limits.limits);
+	trace_limits(&trace.out, &trace.limits.limits);
 	json_close(&trace.out.json, ']');
 	write_other_data(&trace.out.json, &trace.feed.coverage, filter);
 	json_close(&trace.out.json, '}');
@@ -359,6 +365,7 @@ int trace_write(struct source *source, const struct filter *filter, FILE *out)
 		warn_of_problems(&trace.feed.coverage);
 	group_table_clear(&trace.programs);
 	resources_free(&trace.resources);
+	limit_watch_free(&trace.limits);
 	lanes_free(&trace.ended);
 	lanes_free(&trace.running);
 	return err;

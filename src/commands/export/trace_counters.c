@@ -3,18 +3,21 @@
 
 #include <math.h>
 
-#include "text/fmt.h"
+#include "text/limits.h"
+
+#define FIRST_LIMIT_LANE 9000000 /* a lane's number is unique across the sections */
 
 /* A program gets a track once it reaches the threshold, up to MAX_TRACKS programs. */
 static const struct track_type {
 	enum measure_id measure;
 	int decimals;
+	const char *title;
 	const char *unit;
 	int64_t threshold; /* fixed-point, with `decimals` */
 } track_types[] = {
-	{ MEASURE_CPU, 1, "percent", 50 },  { MEASURE_PSS, 0, "kB", 8192 },
-	{ MEASURE_WAIT, 1, "percent", 50 }, { MEASURE_READ, 0, "kB/s", 1024 },
-	{ MEASURE_WRITE, 0, "kB/s", 1024 },
+	{ MEASURE_CPU, 1, "CPU", "percent", 50 },     { MEASURE_PSS, 0, "PSS", "kB", 8192 },
+	{ MEASURE_WAIT, 1, "Wait", "percent", 50 },   { MEASURE_READ, 0, "Reads", "kB/s", 1024 },
+	{ MEASURE_WRITE, 0, "Writes", "kB/s", 1024 },
 };
 
 void trace_open_event(struct trace_output *out, const char *phase, const char *name,
@@ -104,7 +107,7 @@ static void write_set(struct trace_output *out, const struct track_type *type,
 
 	for (struct counter *counter = set->at; counter < set->at + set->count; counter++) {
 		if (counter->now != counter->shown && known(counter->now)) {
-			open_counter(out, SECTION_COUNTERS, measures[type->measure].title,
+			open_counter(out, SECTION_COUNTERS, type->title,
 				     counter->program ? counter->program->key.name : NULL, time_us);
 			json_fixed(&out->json, type->unit, counter->now, type->decimals);
 			trace_close_event(out);
@@ -135,7 +138,9 @@ void trace_counters_add_programs(struct trace_counters *counters,
 static const char *level_unit(const struct measure *measure)
 {
 	if (measure->kind == MEASURE_GAUGE)
-		return measure->unit == UNIT_KB ? "kB" : "count";
+		return measure->unit == UNIT_KB	  ? "kB"
+		       : measure->unit == UNIT_US ? "percent"
+						  : "count";
 	return unit_decimals(measure->unit) ? "percent" : "a second";
 }
 
@@ -151,12 +156,37 @@ void trace_counters_add_resource(struct trace_output *out, struct resource *reso
 		double level = resource_level(resource, i);
 		int64_t tenths = llround(MIN(level, 1e15) * 10);
 
-		if (level < 0 || tenths == resource->shown[i])
+		/* One of many resources gets a track only once there is something to see. */
+		if (level < 0 || tenths == resource->shown[i] ||
+		    (resource->name && !tenths && !known(resource->shown[i])))
 			continue;
 		resource->shown[i] = tenths;
 		open_counter(out, SECTION_MACHINE, measure->title, resource->name,
 			     resource->time_us - (is_rate ? resource->elapsed_us : 0));
 		json_fixed(&out->json, level_unit(measure), tenths, 1);
+		trace_close_event(out);
+	}
+}
+
+void trace_limits(struct trace_output *out, const struct limits *limits)
+{
+	int64_t lane = 0;
+
+	for (const struct limit *limit = limits->all; limit; limit = limit->hh.next) {
+		const struct span span = limit_span(limit);
+
+		if (!limit->last.wanted)
+			continue;
+		if (!lane++)
+			trace_name_track(out, SECTION_LIMITS, 0, "Limits reached");
+		trace_name_track(out, SECTION_LIMITS, FIRST_LIMIT_LANE + lane,
+				 limit_kind_names[limit->last.kind]);
+		trace_open_event(out, "X", fmt_limit_in_all(out->coverage, limit).text,
+				 SECTION_LIMITS, FIRST_LIMIT_LANE + lane, span.from_us);
+		json_integer(&out->json, "dur", span.to_us - span.from_us);
+		json_text(&out->json, "cat", "limit");
+		json_open(&out->json, "args", '{');
+		json_text(&out->json, "name", limit->last.name);
 		trace_close_event(out);
 	}
 }

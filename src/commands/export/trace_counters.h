@@ -2,6 +2,7 @@
 /* The trace's events, and its counter tracks: the total, the busiest programs, and the machine. */
 #pragma once
 
+#include "findings/limits/limits.h"
 #include "pipeline/coverage.h"
 #include "pipeline/group_table.h"
 #include "pipeline/resources.h"
@@ -15,6 +16,7 @@ enum section {
 	SECTION_ENDED,
 	SECTION_RUNNING,
 	SECTION_MACHINE,
+	SECTION_LIMITS,
 };
 
 struct trace_output {
@@ -51,6 +53,9 @@ void trace_counters_init(struct trace_counters *counters, struct trace_output *o
 
 /* Call it after each row of the resource. */
 void trace_counters_add_resource(struct trace_output *out, struct resource *resource);
+
+/* A slice for each, after limits_finish(). */
+void trace_limits(struct trace_output *out, const struct limits *limits);
 
 /* After group_table_end_sample(). */
 void trace_counters_add_programs(struct trace_counters *counters,

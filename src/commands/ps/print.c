@@ -158,6 +158,8 @@ static void write_process(struct json *json, const struct process_list *list,
 	json_text(json, "program_folder", row->program_folder);
 	json_text(json, "service", row->derived.service);
 	json_integer(json, "uid", row->uid);
+	json_integer(json, "euid", row->euid);
+	json_integer(json, "max_open_files", row->max_open_files);
 	json_fixed(json, "start_time", wall_clock_us(clock, process->key.start_us), 6);
 	json_fixed(json, "end_time", wall_clock_us(clock, exit->time_us), 6);
 	json_fixed(json, "seconds", process_duration_us(process), 6);

@@ -277,8 +277,9 @@ static int exit_status(struct recorder_result result, char **argv)
 static int record_main(int argc, char **argv)
 {
 	struct record_options options = {
-		.recorder.live.machine = true,
+		.recorder.live.kernel_log = true,
 		.recorder.live.collector = { .activity = true,
+					     .resources = true,
 					     .keep_unreadable = true,
 					     .memory.max_age_ns = UNKNOWN },
 		.recorder.live.interval_ns = NS_PER_S,

@@ -116,6 +116,7 @@ static int end_sample(void *context, const struct sample *sample)
 
 	for (size_t i = 0; i < METRICS_TABLES; i++)
 		group_table_end_sample(&metrics->tables[i]);
+	resources_forget_gone(&metrics->resources);
 	return 0;
 }
 

@@ -14,6 +14,9 @@
 #include "base/text.h"
 #include "csv/recognize.h"
 
+#define METRICS_PATH_BYTES 512
+#define LIMIT_SHOWN_US (120 * US_PER_S) /* after it was last reached, so that a scrape sees it */
+
 struct family {
 	const char *prefix; /* between "gossip_" and the name */
 	const char *name;
@@ -39,7 +42,7 @@ static void print_heading(const struct family *family, FILE *out)
 /* `before` is the bracket or the comma, and the label's name. */
 static void print_label(const char *before, const char *value, FILE *out)
 {
-	char cut[METRICS_NAME_BYTES], label[TEXT_ESCAPED_BYTES(METRICS_NAME_BYTES)];
+	char cut[METRICS_PATH_BYTES], label[TEXT_ESCAPED_BYTES(METRICS_PATH_BYTES)];
 
 	snprintf(cut, sizeof(cut), "%s", value);
 	text_escape(label, cut, ESCAPE_NAME);
@@ -169,17 +172,18 @@ static void print_resource_measure(const struct resources *resources, enum row_k
 	char prefix[32];
 	const struct family family = { prefix, measure->metric, measure->help,
 				       unit_decimals(measure->unit) };
-	bool has_heading = false;
+	size_t count = 0;
 
 	snprintf(prefix, sizeof(prefix), "%s_", row_kind_names[kind]);
 	for_each_resource (resource, resources, kind) {
 		int64_t value = resource->value[index];
 
-		if (!known(value) || resource->time_us != resources->machine->time_us)
+		/* Two names that were cut could be equal, and that would spoil the whole file. */
+		if (!known(value) || count == METRICS_PROGRAMS ||
+		    strlen(resource->name ?: "") >= METRICS_PATH_BYTES)
 			continue;
-		if (!has_heading)
+		if (!count++)
 			print_heading(&family, out);
-		has_heading = true;
 		fprintf(out, "gossip_%s%s", family.prefix, family.name);
 		if (resource->name) {
 			print_label("{name", resource->name, out);
@@ -195,6 +199,50 @@ static void print_resources(const struct resources *resources, FILE *out)
 		for (size_t i = 0; kind != ROW_LIVE && i < row_kinds[kind].measure_count; i++)
 			if (row_kinds[kind].measures[i].metric)
 				print_resource_measure(resources, kind, i, out);
+}
+
+static bool have_same_labels(const struct limit_hit *a, const struct limit_hit *b)
+{
+	return a->kind == b->kind &&
+	       strncmp(a->name ?: "", b->name ?: "", METRICS_PATH_BYTES - 1) == 0 &&
+	       strcmp(identity_name(&a->who) ?: "", identity_name(&b->who) ?: "") == 0 &&
+	       strcmp(a->who.service ?: "", b->who.service ?: "") == 0;
+}
+
+static bool is_shown(const struct limit *limit, int64_t now_us)
+{
+	return limit->is_finding && limit_is_recent(limit, now_us, LIMIT_SHOWN_US);
+}
+
+static bool repeats_earlier(const struct limits *limits, const struct limit *limit, int64_t now_us)
+{
+	for (const struct limit *earlier = limits->all; earlier != limit;
+	     earlier = earlier->hh.next)
+		if (is_shown(earlier, now_us) && have_same_labels(&earlier->last, &limit->last))
+			return true;
+	return false;
+}
+
+static void print_limits(const struct limits *limits, int64_t now_us, FILE *out)
+{
+	const struct family family = {
+		"", "limit_reached",
+		"1 if that limit has held something back in the last two minutes.", 0
+	};
+
+	print_heading(&family, out);
+	for (const struct limit *limit = limits->all; limit; limit = limit->hh.next) {
+		const struct limit_hit *hit = &limit->last;
+
+		if (!is_shown(limit, now_us) || repeats_earlier(limits, limit, now_us))
+			continue;
+		fprintf(out, "gossip_%s", family.name);
+		print_label("{kind", limit_kind_names[hit->kind], out);
+		print_label(",name", hit->name ?: "", out);
+		print_label(",program", identity_name(&hit->who) ?: "", out);
+		print_label(",service", hit->who.service ?: "", out);
+		fputs("} 1\n", out);
+	}
 }
 
 static void print_kernel(const struct metrics *metrics, uint64_t measured, FILE *out)
@@ -265,6 +313,8 @@ void metrics_print(const struct metrics *metrics, FILE *out)
 	print_set(&(struct family_set){ "program_", metrics->tables[METRICS_BY_PROGRAM].groups,
 					measured, out });
 	print_resources(&metrics->resources, out);
+	print_limits(&metrics->summary->findings.limits.limits, metrics->resources.machine->time_us,
+		     out);
 	print_kernel(metrics, measured, out);
 	print_recorder(metrics->summary, out);
 }

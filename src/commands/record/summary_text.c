@@ -85,9 +85,10 @@ static void print_findings(const struct summary *summary, bool extended, FILE *o
 	for (enum finding_kind kind = FINDING_LOOP + 1; kind < FINDING_KINDS; kind++)
 		print_kind(summary, kind, out);
 	fputs(fmt_hints(findings).text, out);
-	if (!extended && (summary->coverage->crashes || findings->loops.count ||
-			  findings->failures.all || findings->kernel.all ||
-			  findings->deadlocks.all || findings_next(findings, FINDING_HUNG, NULL)))
+	if (!extended &&
+	    (summary->coverage->crashes || findings->loops.count || findings->failures.all ||
+	     findings->kernel.all || findings->deadlocks.all || findings->limits.limits.all ||
+	     findings_next(findings, FINDING_HUNG, NULL)))
 		fputs("The CSV has no full recording beside it, so report cannot show these findings again.\n",
 		      out);
 }

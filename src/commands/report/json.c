@@ -9,7 +9,11 @@
 #include "text/downtime.h"
 #include "text/kernel.h"
 #include "text/leaks.h"
+#include "text/limits.h"
+#include "text/resources.h"
 #include "text/threads.h"
+
+#define DEATHS (BIT(FINDING_FAILURE) | BIT(FINDING_LOOP) | BIT(FINDING_OOM) | BIT(FINDING_CRASH))
 
 static void write_time(struct json *json, const char *key, const struct report *report,
 		       int64_t time_us)
@@ -149,7 +153,8 @@ static void write_finding(struct json *json, const struct report *report,
 			  const struct finding *finding)
 {
 	bool nobody =
-		(finding->kind == FINDING_KERNEL && !*identity_name(&finding->identity)) ||
+		((finding->kind == FINDING_KERNEL || finding->kind == FINDING_LIMIT) &&
+		 !*identity_name(&finding->identity)) ||
 		(finding->kind == FINDING_OTHER_LEAK && leak_is_of_machine(finding->leak->kind));
 
 	json_open(json, NULL, '{');
@@ -182,6 +187,9 @@ static void write_finding(struct json *json, const struct report *report,
 	case FINDING_LOOP:
 		write_loop(json, report, finding->loop);
 		break;
+	case FINDING_LIMIT:
+		limit_json(json, report_coverage(report), finding);
+		break;
 	case FINDING_LEAK:
 	case FINDING_OTHER_LEAK:
 		leak_json(json, finding->leak);
@@ -189,6 +197,8 @@ static void write_finding(struct json *json, const struct report *report,
 	default:
 		write_crashes(json, report, finding->crashes);
 	}
+	if (BIT(finding->kind) & DEATHS)
+		limit_behind_json(json, finding->behind);
 	chain_json(json, finding_chain(finding));
 	json_close(json, '}');
 }
@@ -253,6 +263,7 @@ void report_json(const struct report *report, int64_t top, FILE *out)
 	write_findings(&json, "failures", report, BIT(FINDING_FAILURE));
 	write_findings(&json, "crash_loops", report, BIT(FINDING_LOOP));
 	write_findings(&json, "crashes", report, BIT(FINDING_OOM) | BIT(FINDING_CRASH));
+	write_findings(&json, "limits", report, BIT(FINDING_LIMIT));
 	write_findings(&json, "leaks", report, BIT(FINDING_LEAK));
 	write_findings(&json, "other_leaks", report, BIT(FINDING_OTHER_LEAK));
 	write_findings(&json, "kernel_errors", report, BIT(FINDING_KERNEL));

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "commands/report/machine.h"
 
+#include "text/resources.h"
+
 size_t machine_shortages(const struct report *report, enum shortage_kind kinds[SHORTAGE_KINDS])
 {
 	const struct shortage *of = report->pressure.of;
@@ -44,6 +46,40 @@ static void add_evidence(struct phrase *phrase, const struct period *period,
 	}
 }
 
+static void add_user(struct phrase *phrase, const struct program_use *user, enum shortage_kind kind)
+{
+	phrase_add(phrase, "; %.256s ", user->program);
+	if (kind == SHORT_OF_MEMORY)
+		phrase_add(phrase, "held %s", fmt_size(user->held_kb).text);
+	else if (kind == SHORT_OF_CPU)
+		phrase_add(phrase, "used %s", fmt_cpu(user->cpu_ns).text);
+	else if (user->read_bytes && user->dirtied_bytes)
+		phrase_add(phrase, "read %s and dirtied %s", fmt_bytes(user->read_bytes).text,
+			   fmt_bytes(user->dirtied_bytes).text);
+	else
+		phrase_add(phrase, "%s %s", user->read_bytes ? "read" : "dirtied",
+			   fmt_bytes(MAX(user->read_bytes, user->dirtied_bytes)).text);
+}
+
+static void add_blame(struct phrase *phrase, const struct period *period, const struct blame *blame,
+		      enum shortage_kind kind)
+{
+	if (blame->disk)
+		phrase_add(phrase, "; %s",
+			   fmt_disk(blame->disk->name, blame->disk->amount, period->us).text);
+	else if (kind == SHORT_OF_IO && period->has_disks)
+		phrase_add(phrase, "; no disk was busy");
+	if (blame->is_outside)
+		phrase_add(phrase, "; most of the load is not in the recording");
+	if (blame->user)
+		add_user(phrase, blame->user, kind);
+	if (blame->waiter && blame->waiter == blame->user)
+		phrase_add(phrase, " and waited %s", fmt_cpu(blame->waiter->wait_ns).text);
+	else if (blame->waiter)
+		phrase_add(phrase, "; %.256s waited %s", blame->waiter->program,
+			   fmt_cpu(blame->waiter->wait_ns).text);
+}
+
 struct phrase fmt_shortage(const struct report *report, enum shortage_kind kind)
 {
 	static const char *const titles[SHORTAGE_KINDS] = { "Short of memory",
@@ -57,15 +93,7 @@ struct phrase fmt_shortage(const struct report *report, enum shortage_kind kind)
 		   fmt_time(report_coverage(report), period->from_us).text,
 		   fmt_time(report_coverage(report), period->to_us).text);
 	add_evidence(&phrase, period, kind);
-	if (shortage->program && kind == SHORT_OF_MEMORY)
-		phrase_add(&phrase, "; %.256s held %s", shortage->program,
-			   fmt_size(shortage->amount).text);
-	else if (shortage->program && kind == SHORT_OF_IO)
-		phrase_add(&phrase, "; %.256s read and wrote %s", shortage->program,
-			   fmt_bytes(shortage->amount).text);
-	else if (shortage->program)
-		phrase_add(&phrase, "; %.256s waited %s", shortage->program,
-			   fmt_cpu(shortage->amount).text);
+	add_blame(&phrase, period, &shortage->blame, kind);
 	if (shortage->periods > 1)
 		phrase_add(&phrase, ". That is the longest of %s, %s in all",
 			   fmt_counted(shortage->periods, "stretch").text,
@@ -99,46 +127,22 @@ static void write_shortage(struct json *json, const struct report *report, enum 
 {
 	const struct wall_clock *clock = &report_coverage(report)->source->clock;
 	const struct shortage *shortage = &report->pressure.of[kind];
+	const struct blame *blame = &shortage->blame;
+	const struct program_use *named =
+		kind == SHORT_OF_CPU || kind == SHORT_OF_STEAL ? blame->waiter : blame->user;
 
 	json_open(json, NULL, '{');
 	json_text(json, "resource", shortage_names[kind]);
 	json_fixed(json, "start_time", wall_clock_us(clock, shortage->longest.from_us), 6);
 	json_fixed(json, "end_time", wall_clock_us(clock, shortage->longest.to_us), 6);
-	json_text(json, "program", shortage->program);
+	json_text(json, "program", named ? named->program : NULL);
+	json_text(json, "used_by", blame->user ? blame->user->program : NULL);
+	json_bool(json, "mostly_outside", blame->is_outside);
+	json_text(json, "disk", blame->disk ? blame->disk->name : NULL);
 	json_integer(json, "stretches", shortage->periods);
 	json_fixed(json, "seconds", shortage->total_us, 6);
 	json_text(json, "message", fmt_shortage(report, kind).text);
 	json_close(json, '}');
-}
-
-static void write_totals(struct json *json, const struct resource *resource)
-{
-	const struct row_kind_info *kind = &row_kinds[resource->kind];
-
-	for (size_t i = 0; i < kind->measure_count; i++) {
-		const struct measure *measure = &kind->measures[i];
-		bool peak = measure->kind == MEASURE_GAUGE && !measure->is_capacity;
-		struct word key;
-
-		snprintf(key.text, sizeof(key.text), "%s%s", peak ? "peak_" : "", measure->key);
-		json_fixed(json, key.text, resource->total[i], unit_decimals(measure->unit));
-	}
-}
-
-void resources_json(struct json *json, const struct resources *resources)
-{
-	for (enum row_kind kind = 0; kind < ROW_KINDS; kind++) {
-		if (!row_kinds[kind].json_key)
-			continue;
-		json_open(json, row_kinds[kind].json_key, '[');
-		for_each_resource (resource, resources, kind) {
-			json_open(json, NULL, '{');
-			json_text(json, "name", resource->name);
-			write_totals(json, resource);
-			json_close(json, '}');
-		}
-		json_close(json, ']');
-	}
 }
 
 void machine_json(struct json *json, const struct report *report)
@@ -153,7 +157,7 @@ void machine_json(struct json *json, const struct report *report)
 	}
 	json_open(json, "machine", '{');
 	json_integer(json, "cpus", report->resources.machine->cpus);
-	write_totals(json, report->resources.machine);
+	resource_totals_json(json, report->resources.machine);
 	json_fixed(json, "attributed_seconds", known(rest_ns) ? report->attributed_ns : UNKNOWN, 9);
 	json_fixed(json, "unattributed_seconds", rest_ns, 9);
 	json_open(json, "scarce", '[');

@@ -9,7 +9,7 @@
 /* Fills `kinds` with the shortages that occurred, the longest in total first. Returns how many. */
 size_t machine_shortages(const struct report *report, enum shortage_kind kinds[SHORTAGE_KINDS]);
 
-/* "CPU-bound from 03:11:40 to 03:14:05; cc1 waited 212 s" */
+/* "CPU-bound from 03:11:40 to 03:14:05; cc1 used 280 s and waited 212 s" */
 struct phrase fmt_shortage(const struct report *report, enum shortage_kind resource);
 
 /* The machine's busy time against that of the processes; empty unless all were recorded. */
@@ -17,6 +17,3 @@ struct phrase fmt_audit(const struct report *report);
 
 /* Writes the JSON key "machine". */
 void machine_json(struct json *json, const struct report *report);
-
-/* Writes a JSON list for each kind of resource that has names. */
-void resources_json(struct json *json, const struct resources *resources);

@@ -56,7 +56,7 @@ struct phrase overview_totals(const struct report *report)
 		phrase_add(&phrase, " (%s user, %s system)", fmt_cpu(total[MEASURE_USER]).text,
 			   fmt_cpu(total[MEASURE_SYSTEM]).text);
 	if (total[MEASURE_READ] > 0 || total[MEASURE_WRITE] > 0)
-		phrase_add(&phrase, "; %s read and %s written", fmt_bytes(total[MEASURE_READ]).text,
+		phrase_add(&phrase, "; %s read and %s dirtied", fmt_bytes(total[MEASURE_READ]).text,
 			   fmt_bytes(total[MEASURE_WRITE]).text);
 	if (known(total[MEASURE_PSS]))
 		phrase_add(&phrase, "; total PSS peaked at %s at %s",
@@ -96,13 +96,15 @@ static bool misses_much_cpu(const struct report *report)
 struct phrase overview_caveats(const struct report *report)
 {
 	uint64_t relevant = SPOILS_FINDINGS | COMMAND_TIMED_OUT | MISSED_DEADLOCK_CHECKS |
-			    spoils_totals(report);
+			    UNREAD_FILE_SYSTEM | spoils_totals(report);
 	struct phrase phrase = fmt_breaks(report_coverage(report));
 	int64_t dropped = 0;
 
 	/* Do not mention the kernel's log if the recording predates kernel errors. */
 	if (!(report->problems & NO_TAINT))
 		relevant |= NO_KERNEL_LOG | KERNEL_LOG_OVERRUN | HUNG_TASKS_UNREPORTED;
+	if (!(report->problems & NO_RESOURCES))
+		relevant |= NO_CGROUP_ROWS;
 	phrase_add(&phrase, "%s", fmt_caveats(relevant & report->problems).text);
 	if (misses_much_cpu(report))
 		phrase_add(&phrase, "%s of the machine's CPU time is in no process's rows: %s.\n",
@@ -117,6 +119,10 @@ struct phrase overview_caveats(const struct report *report)
 	if (dropped)
 		phrase_add(&phrase, "%s more findings were made than can be listed.\n",
 			   fmt_count(dropped).text);
+	if (report->resources.dropped)
+		phrase_add(&phrase,
+			   "%s more cgroups, disks and interfaces came than can be listed.\n",
+			   fmt_count(report->resources.dropped).text);
 	return phrase;
 }
 

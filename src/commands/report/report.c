@@ -103,7 +103,7 @@ static int end_sample(void *context, const struct sample *sample)
 
 	for_each_grouping (id, report)
 		group_table_end_sample(&report->by[id].groups);
-	pressure_end_sample(&report->pressure, report->resources.machine);
+	pressure_end_sample(&report->pressure, &report->resources);
 	if (report->totals->groups.all.total[MEASURE_PSS] > peak_pss_kb)
 		report->peak_pss_us = report_coverage(report)->sample_us;
 	return 0;
@@ -144,8 +144,8 @@ static void finish(struct report *report)
 	group_table_tell_apart(&report->by[BY_PROGRAM].groups, &report->feed.namesakes);
 	thread_totals_sort(&report->threads);
 	plot_finish(&report->plot);
-	pressure_finish(&report->pressure);
 	findings_finish(&report->findings);
+	pressure_finish(&report->pressure, &report->findings.limits.limits);
 
 	report->problems = coverage_problems(report_coverage(report));
 	/* Without live rows, an empty table only means that nothing ended, unless filtered. */
@@ -162,6 +162,7 @@ static void finish(struct report *report)
 	if ((coverage_any(report_coverage(report)) & WITH_BARE_EXITS) &&
 	    (filter_kinds(&report->config.filter) & (ONLY_CGROUP | ONLY_SERVICE)))
 		report->problems |= NO_CGROUP_FOR_FILTER;
+	report->problems |= report_coverage(report)->samples < 2 ? ONE_SAMPLE : 0;
 	report->problems |= leak_watch_problems(&findings->leaks);
 	if (report->feed.source->range.was_asked_for && downtime_has_hole(&findings->downtime))
 		report->problems |= DOWNTIME_IN_RANGE;

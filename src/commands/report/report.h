@@ -6,7 +6,7 @@
 #include "commands/report/html/plot.h"
 #include "commands/report/program.h"
 #include "findings/findings.h"
-#include "findings/pressure.h"
+#include "findings/pressure/pressure.h"
 #include "model/filter.h"
 #include "pipeline/feed.h"
 #include "pipeline/groupings.h"

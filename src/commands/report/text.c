@@ -8,12 +8,14 @@
 #include "commands/report/threads.h"
 #include "text/crash_sites.h"
 #include "text/findings.h"
+#include "text/resources.h"
 #include "text/screen.h"
 #include "text/table.h"
 
 #define DEFAULT_PROGRAMS 8
 #define PROGRAMS_WHEN_CROWDED 5 /* under so many findings that the screen is full */
 #define DEFAULT_FINDINGS 5
+#define DEFAULT_RESOURCES 2 /* of each kind */
 #define LARGEST_PROGRAMS 3
 #define FULL_TABLE_WIDTH 112
 
@@ -139,6 +141,17 @@ static void print_programs(const struct report *report, int64_t top, FILE *out)
 	fprintf(out, "%s\n", overview_totals(report).text);
 }
 
+static void print_resources(const struct report *report, int64_t top, FILE *out)
+{
+	struct buffer lines = { 0 };
+
+	resources_add_lines(
+		&lines, &report->resources,
+		(struct resource_lines){ .most = known(top) ? (size_t)top : DEFAULT_RESOURCES });
+	fputs(buffer_string(&lines), out);
+	buffer_free(&lines);
+}
+
 void report_text(const struct report *report, int64_t top, FILE *out)
 {
 	struct phrase filter = overview_filter(report), caveats = overview_caveats(report);
@@ -154,6 +167,7 @@ void report_text(const struct report *report, int64_t top, FILE *out)
 	}
 	if (*fmt_audit(report).text)
 		fprintf(out, "%s\n", fmt_audit(report).text);
+	print_resources(report, top, out);
 	fprintf(out, "\n%s.\n", fmt_name(overview_recording(report).text).text);
 	if (!*rest && report_coverage(report)->samples)
 		fputs("The recording is complete: no exit lost, no gap.\n", out);

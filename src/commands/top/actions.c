@@ -242,9 +242,9 @@ static int go_back(struct top_session *session, int by)
 	return 0;
 }
 
-static int show_help(struct top_session *session, int by)
+static int toggle_page(struct top_session *session, int page)
 {
-	session->page = session->page == PAGE_HELP ? PAGE_LISTS : PAGE_HELP;
+	session->page = session->page == (enum top_page)page ? PAGE_LISTS : (enum top_page)page;
 	session->scroll = 0;
 	return 0;
 }
@@ -280,7 +280,9 @@ static const struct binding {
 	{ "Tab", "go to the next list", next_list, .key = '\t' },
 	{ "Enter", "open the details of that line's processes", open_details, .key = '\n', '\r' },
 	{ "Esc", "go back to the lists, and there clear the filter", go_back, .key = KEY_ESCAPE },
-	{ "?", "show or hide these keys", show_help, .key = '?' },
+	{ "r", "show or hide all limits, disks, file systems and interfaces", toggle_page,
+	  PAGE_RESOURCES, .key = 'r' },
+	{ "?", "show or hide these keys", toggle_page, PAGE_HELP, .key = '?' },
 	{ "q", "quit", quit, .key = 'q' },
 };
 

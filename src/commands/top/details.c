@@ -61,6 +61,8 @@ static void add_use(struct buffer *out, const struct top *top, const struct inte
 			phrase_add(&now, "%s%s %s", *now.text ? ", " : "", measure->title,
 				   fmt_measure(id, amount).text);
 	}
+	if (entry->row.open_files > 0 && known(entry->row.max_open_files))
+		phrase_add(&memory, " of at most %s", fmt_count(entry->row.max_open_files).text);
 	if (known(entry->row.peak_rss_kb))
 		phrase_add(&memory, "%speak RSS %s", *memory.text ? ", " : "",
 			   fmt_size(entry->row.peak_rss_kb).text);
@@ -80,8 +82,11 @@ static void add_process(struct buffer *out, const struct top *top,
 		  "thread:", row->thread_name ? fmt_thread(row->thread_name, row->tid).text : NULL);
 	add_field(out, "service:", row->derived.service);
 	add_field(out, "user:", known(row->uid) ? user_name(row->uid) : NULL);
+	if (known(row->euid) && row->euid != row->uid)
+		add_field(out, "runs as:", user_name(row->euid));
 	add_field(out, "executable:", row->exe);
 	add_field(out, "cgroup:", row->cgroup);
+	add_field(out, "in cgroup v1:", row->cgroup_v1);
 	add_life(out, top, row);
 	add_use(out, top, entry);
 	add_details(out, "  ", row, row);

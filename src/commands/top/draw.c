@@ -2,6 +2,7 @@
 #include "commands/top/draw.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "text/caveats.h"
 #include "text/crash_sites.h"
@@ -224,6 +225,28 @@ bool top_has_last_words(const struct top *top)
 	return false;
 }
 
+/* They take at most a quarter of a screen. */
+static int count_alerts(const struct top *top, const struct top_room *room)
+{
+	const struct buffer *alerts = &top->interval->alerts;
+	int count = 0;
+
+	for (size_t i = 0; i < alerts->length; i++)
+		count += alerts->data[i] == '\n';
+	return room->height ? MIN(count, room->height / 4) : count;
+}
+
+static void print_alerts(const struct top *top, int count, FILE *out)
+{
+	const char *text = top->interval->alerts.data, *end = text;
+
+	if (!count)
+		return;
+	while (count--)
+		end = strchr(end, '\n') + 1;
+	fprintf(out, "\n%.*s", (int)(end - text), text);
+}
+
 /* The later lists get up to a third of the room each, and then whatever the others leave. */
 static void share_lines(struct top *top, const struct top_room *room, size_t lists)
 {
@@ -231,8 +254,10 @@ static void share_lines(struct top *top, const struct top_room *room, size_t lis
 		       : room->height	  ? SIZE_MAX
 					  : DEFAULT_LINES;
 	int lines = room->height - HEADING_LINES - 1;
+	int alerts = count_alerts(top, room);
 	size_t left, share;
 
+	lines -= alerts ? alerts + 1 : 0;
 	for (size_t id = TOP_ENDED; id < lists; id++)
 		lines -= top->lists[id].count ? HEADING_LINES : 0;
 	/* A screen that is not redrawn may scroll, so it gets all the lines asked for. */
@@ -282,4 +307,5 @@ void top_print(struct top *top, const struct top_room *room, const struct top_cu
 		fputc('\n', out);
 		table_print(&table, out);
 	}
+	print_alerts(top, count_alerts(top, room), out);
 }

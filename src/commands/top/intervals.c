@@ -5,7 +5,11 @@
 #include <string.h>
 
 #include "model/packed_row.h"
+#include "text/limits.h"
+#include "text/resources.h"
 
+#define ALERTS_OF_A_KIND 2
+#define RESOURCES_OF_A_KIND 32
 #define AMOUNTS_BYTES (PROCESS_MEASURES * sizeof(int64_t))
 
 void interval_hold(struct interval **holder, struct interval *interval)
@@ -18,6 +22,8 @@ void interval_hold(struct interval **holder, struct interval *interval)
 	if (!before || --before->holders)
 		return;
 	buffer_free(&before->entries);
+	buffer_free(&before->alerts);
+	buffer_free(&before->resources);
 	free(before);
 }
 
@@ -66,7 +72,8 @@ static void drop_oldest(struct intervals *intervals, size_t count)
 
 static size_t bytes_of(const struct interval *interval)
 {
-	return sizeof(*interval) + interval->entries.length;
+	return sizeof(*interval) + interval->entries.length + interval->alerts.length +
+	       interval->resources.length;
 }
 
 /* Frees a quarter of max_bytes at a time, so that the array is seldom moved. */
@@ -86,6 +93,7 @@ static void begin_sample(void *context, bool new_run)
 {
 	struct intervals *intervals = context;
 
+	resources_begin_sample(&intervals->resources, new_run);
 	if (new_run)
 		intervals->previous_us = UNKNOWN;
 	if (intervals->open)
@@ -154,9 +162,37 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 		add_entry(intervals, row, amount);
 }
 
+static void add_resource(void *context, const struct row *row, const struct delta *delta)
+{
+	resources_add(&((struct intervals *)context)->resources, row, delta);
+}
+
 static void release(void *context, void *data)
 {
 	free(data);
+}
+
+/* A limit that an extra sample saw goes into the interval that the sample is part of. */
+static void describe_limits(struct intervals *intervals)
+{
+	const struct limits *limits = &intervals->limits.limits;
+
+	for (const struct limit *limit = limits->all; limit; limit = limit->hh.next)
+		if (limit->sample == limits->sample)
+			buffer_printf(&intervals->open->alerts, "%s.\n",
+				      fmt_sentence(fmt_limit_now(limit).text).text);
+}
+
+static void describe_resources(struct intervals *intervals)
+{
+	struct interval *open = intervals->open;
+
+	buffer_puts(&open->resources, buffer_string(&open->alerts));
+	resources_add_lines(&open->resources, &intervals->resources,
+			    (struct resource_lines){ true, true, RESOURCES_OF_A_KIND });
+	resources_add_lines(&open->alerts, &intervals->resources,
+			    (struct resource_lines){ true, false, ALERTS_OF_A_KIND });
+	resources_forget_gone(&intervals->resources);
 }
 
 static void close_interval(struct intervals *intervals, const struct sample *sample)
@@ -180,10 +216,12 @@ static int end_sample(void *context, const struct sample *sample)
 {
 	struct intervals *intervals = context;
 
+	describe_limits(intervals);
 	if (sample->extra) {
 		intervals->open->time_us = UNKNOWN;
 		return 0;
 	}
+	describe_resources(intervals);
 	close_interval(intervals, sample);
 	/* The interval after a skip covers all the skipped time, so discard it. */
 	if (sample->after_skip) {
@@ -207,10 +245,13 @@ void intervals_attach(struct intervals *intervals, struct feed *feed, size_t max
 					 .feed = feed,
 					 .previous_us = UNKNOWN,
 					 .reach_us = UNKNOWN };
+	resources_init(&intervals->resources);
+	limit_watch_attach(&intervals->limits, feed, NULL);
 	feed_add_sink(feed, (struct sink){ .context = intervals,
 					   .begin_sample = begin_sample,
 					   .add_row = add_row,
 					   .add_delta = add_delta,
+					   .add_resource = add_resource,
 					   .release = release,
 					   .end_sample = end_sample });
 }
@@ -221,4 +262,6 @@ void intervals_clear(struct intervals *intervals)
 	interval_hold(&intervals->open, NULL);
 	free(intervals->at);
 	intervals->at = NULL;
+	limit_watch_free(&intervals->limits);
+	resources_free(&intervals->resources);
 }

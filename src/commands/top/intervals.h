@@ -3,7 +3,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "pipeline/feed.h"
+#include "findings/limits/limit_watch.h"
+#include "pipeline/resources.h"
 
 /* One process in one interval: its live row at the end, or its exit row. Or a busy thread. */
 struct interval_entry {
@@ -26,6 +27,8 @@ struct interval {
 	struct clock_setting clock;
 
 	struct buffer entries;
+	struct buffer alerts; /* a line for each limit that was reached, and each busy resource */
+	struct buffer resources; /* those of the limits, and a line for every resource */
 	int holders;
 };
 
@@ -38,6 +41,8 @@ struct intervals {
 
 	/* The rest is intervals.c's own. */
 	const struct feed *feed;
+	struct limit_watch limits;
+	struct resources resources;
 	struct interval *open;
 	int64_t previous_us;
 	size_t bytes;

@@ -69,7 +69,7 @@ static int run_live(struct top_options *options, const struct top_config *config
 	/* Unless the order or a sum needs it, smaps_rollup is read only for the lines shown. */
 	collector->memory.no_smaps = !top_view_needs_all_pss(view);
 	collector->stacks = keys;
-	collector->activity = collector->keep_unreadable = true;
+	collector->activity = collector->resources = collector->keep_unreadable = true;
 	signal_fd = top_catch_signals();
 	err = signal_fd < 0 ? signal_fd : live_open(&live, &options->live);
 	if (err)

@@ -11,6 +11,7 @@
 enum top_page {
 	PAGE_LISTS,
 	PAGE_DETAILS,
+	PAGE_RESOURCES,
 	PAGE_HELP,
 };
 

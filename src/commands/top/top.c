@@ -82,7 +82,13 @@ static void print_page(struct top_session *session, int height)
 		top_help(&text);
 	} else {
 		printf("%s\n\n", top_heading(&session->top, is_replay(session)).text);
-		top_details(&text, &session->top, session->detailed.list, &session->detailed.key);
+		if (session->page == PAGE_DETAILS)
+			top_details(&text, &session->top, session->detailed.list,
+				    &session->detailed.key);
+		else if (session->top.interval->resources.length)
+			buffer_puts(&text, buffer_string(&session->top.interval->resources));
+		else
+			buffer_puts(&text, "This recording has no limits, disks or interfaces.\n");
 		height -= 2;
 	}
 	screen_print_part(buffer_string(&text), &session->scroll, height);

@@ -16,7 +16,8 @@ struct filled {
 
 void filling_begin_sample(struct filling *filling, const struct row *machine, uint64_t measured)
 {
-	filling->active = known(machine->all_rows);
+	filling->active = true;
+	filling->has_processes = known(machine->all_rows);
 	filling->whole = machine->all_rows > 0;
 	filling->ages = measured & (WITH_MAX_AGE | WITH_READ_BUDGET);
 	row_copy_sample_cells(&filling->machine, machine);
@@ -34,6 +35,12 @@ static void forget(struct filling *filling, struct filled *filled)
 {
 	HASH_REMOVE(filling->all, filled);
 	free_filled(filled);
+}
+
+bool filling_takes(const struct filling *filling, const struct row *row)
+{
+	return filling->active && (filling->has_processes || row_is_resource(row) ||
+				   row->kind == ROW_GONE || row->kind == ROW_END);
 }
 
 void filling_add(struct filling *filling, const struct row *row)

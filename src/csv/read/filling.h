@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Restores the rows that --rows changed left out, so that later stages see every entity in every
+ * Restores the rows that were left out as unchanged, so that later stages see every entity in every
  * sample. An entity without a row in a sample repeats its latest row, until an exit or a `gone`
  * row.
  */
@@ -11,7 +11,8 @@
 
 /* All zeroes is empty. */
 struct filling {
-	bool active; /* this sample's machine row has All_Rows */
+	bool active;	    /* this sample has had its machine row */
+	bool has_processes; /* as well as resources, since that row has All_Rows */
 	bool whole;
 	bool ages; /* readings are reused, so Age grows */
 	struct row machine;
@@ -22,7 +23,8 @@ struct filling {
 
 void filling_begin_sample(struct filling *filling, const struct row *machine, uint64_t measured);
 
-/* While `active`, takes each row of the sample after the machine row. */
+/* Whether the row is for filling_add(), and is not to be passed on at once. */
+bool filling_takes(const struct filling *filling, const struct row *row);
 void filling_add(struct filling *filling, const struct row *row);
 
 /* Passes `take` a row for every entity, and then the sample's other rows. */

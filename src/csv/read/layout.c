@@ -109,6 +109,8 @@ bool layout_from_header(struct layout *layout, char *line, char *problem, size_t
 				lacks_without(layout, offsetof(struct row, hot_us), HAS_THREADS) |
 				lacks_without(layout, offsetof(struct row, deadlock_tid),
 					      HAS_DEADLOCKS) |
+				lacks_without(layout, offsetof(struct row, name),
+					      HAS_RESOURCES | HAS_CGROUPS) |
 				lacks_without(layout, offsetof(struct row, message),
 					      HAS_TAINT | HAS_KERNEL_LOG);
 			return true;

@@ -188,7 +188,8 @@ static bool skip_ahead(struct replay *replay)
 	/* Subtracted from this source's times to get the times in the file. */
 	int64_t back_us = replay->clock.shift_us - replay->samples.stepped_us;
 
-	if (skip.until_us && known(row->all_rows))
+	if (skip.until_us &&
+	    (known(row->all_rows) || (replay->source.sample.measured & HAS_RESOURCES)))
 		skip.until_us -= WHOLE_SAMPLE_US;
 	if (skip.until_us <= 0 || replay->boundary != NEXT_SAMPLE || replay->parts.seam ||
 	    row->time_us + replay->clock.shift_us >= skip.until_us)
@@ -231,15 +232,17 @@ static void begin_filling(struct replay *replay)
 	struct filling *filling = &replay->filling;
 
 	filling_begin_sample(filling, &replay->row, sample->measured);
-	if (!filling->active)
+	/* A part begins with all rows, and one that is missing may have had `gone` rows. */
+	if (sample->after_skip || sample->new_run ||
+	    (!filling->has_processes && sample->after_missing_rows))
+		filling_clear(filling);
+	if (!filling->has_processes)
 		return;
 	replay->partial_after_skip =
 		!filling->whole && (replay->partial_after_skip || sample->after_skip);
 	replay->partial_after_loss =
 		!filling->whole &&
 		(replay->partial_after_loss || sample->new_run || sample->after_missing_rows);
-	if (sample->after_skip || sample->new_run)
-		filling_clear(filling);
 	sample->after_skip |= replay->partial_after_skip;
 	sample->problems |= replay->partial_after_loss ? MISSING_ROWS : 0;
 }
@@ -248,7 +251,7 @@ static int give_row(struct replay *replay, row_fn *take, void *context)
 {
 	const struct row *row = &replay->row;
 
-	if (replay->filling.active) {
+	if (filling_takes(&replay->filling, row)) {
 		filling_add(&replay->filling, row);
 		return 0;
 	}

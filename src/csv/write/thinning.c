@@ -39,8 +39,8 @@ uint64_t thinning_begin_part(struct thinning *thinning, uint64_t measured)
 	thinning->readings_age = measured & (WITH_MAX_AGE | WITH_READ_BUDGET);
 	if (rows == ROWS_ALL || rows == ROWS_CHANGED)
 		return rows == ROWS_ALL ? measured : measured | WITH_CHANGED_ROWS;
-	measured &= ~(HAS_LIVE | HAS_PSS | HAS_ZOMBIES | HAS_HANGS | HAS_THREADS | WITH_MAX_AGE |
-		      WITH_READ_BUDGET);
+	measured &= ~(HAS_LIVE | HAS_PSS | HAS_ZOMBIES | HAS_HANGS | HAS_THREADS | HAS_RESOURCES |
+		      HAS_CGROUPS | WITH_MAX_AGE | WITH_READ_BUDGET);
 	return rows == ROWS_EXITS ? measured : measured | ONLY_FAILURES;
 }
 
@@ -48,8 +48,6 @@ int64_t thinning_begin_sample(struct thinning *thinning, const struct row *machi
 {
 	struct row *blank = &thinning->blank;
 
-	if (thinning->rows != ROWS_CHANGED)
-		return UNKNOWN;
 	thinning->seen = 0;
 	thinning->expected = thinning->all;
 	thinning->whole =
@@ -60,7 +58,7 @@ int64_t thinning_begin_sample(struct thinning *thinning, const struct row *machi
 	row_copy_sample_cells(blank, machine);
 	snprintf(thinning->timestamp, sizeof(thinning->timestamp), "%s", machine->timestamp);
 	blank->timestamp = thinning->timestamp;
-	return thinning->whole;
+	return thinning->rows == ROWS_CHANGED ? thinning->whole : UNKNOWN;
 }
 
 static int64_t *number_at(const struct row *row, size_t offset)
@@ -154,11 +152,12 @@ bool thinning_keeps(struct thinning *thinning, const struct row *row)
 {
 	struct written *written;
 
-	if (row->kind != ROW_EXIT && thinning->rows == ROWS_CHANGED)
-		return has_changed(thinning, row);
+	if (row->kind == ROW_LIVE && thinning->rows == ROWS_ALL)
+		return true;
 	if (row->kind != ROW_EXIT)
-		return thinning->rows == ROWS_ALL || row_is_resource(row);
-	written = thinning->all ? find(thinning, row) : NULL;
+		return (thinning->rows == ROWS_ALL || thinning->rows == ROWS_CHANGED) &&
+		       has_changed(thinning, row);
+	written = thinning->rows == ROWS_CHANGED ? find(thinning, row) : NULL;
 	if (written)
 		forget(thinning, written);
 	return thinning->rows != ROWS_FAILURES || row_ended_badly(row) || !known(row->cause);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Which rows --rows leaves out. csv/read/filling.h restores those that `changed` leaves out. */
+/*
+ * Which rows are left out: those that --rows says, and always a resource's that has not changed.
+ * csv/read/filling.h restores the unchanged ones.
+ */
 #pragma once
 
 #include "model/measured.h"
@@ -13,7 +16,7 @@ enum rows {
 	ROWS_FAILURES,
 };
 
-/* With `changed`, a sample has all its rows this often, so a reader need not go back further. */
+/* A sample has all its rows this often, so a reader need not go back further. */
 #define WHOLE_SAMPLE_US (300 * US_PER_S)
 
 /* Initialize with zeroes, and set `rows`. */

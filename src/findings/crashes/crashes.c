@@ -16,7 +16,7 @@ static struct crash_group *find_equal(const struct crasher *crasher,
 }
 
 /*
- * OOM kills always get exactly one group, since a victim's stack is arbitrary. With too many crash
+ * OOM kills get one group for each limit, since a victim's stack is arbitrary. With too many crash
  * sites, this empties *site; with too many other groups, the last takes the rest.
  */
 static struct crash_group *find_group(struct crashes *crashes, struct crasher *crasher,

@@ -11,6 +11,7 @@ void exit_reason_from_row(struct exit_reason *exit_reason, const struct row *row
 		.signal = row->signal,
 		.handled_signal = row->handled_signal,
 		.exit_code = row->exit_code,
+		.memory_max_kb = MAX(row->memory_max, 0),
 		.is_crash = row_is_crash(row),
 		.oom_kill = row_is_oom_kill(row),
 		.stack_overflow = row->stack_overflow > 0,
@@ -51,13 +52,14 @@ bool exit_reason_equal(const struct exit_reason *a, const struct exit_reason *b)
 {
 	return a->cause == b->cause && a->signal == b->signal &&
 	       a->handled_signal == b->handled_signal && a->exit_code == b->exit_code &&
+	       a->memory_max_kb == b->memory_max_kb &&
 	       strcmp(telling_site(a), telling_site(b)) == 0 && strcmp(a->killer, b->killer) == 0;
 }
 
 void exit_reason_add_to_key(struct buffer *key, const struct exit_reason *reason)
 {
 	const int64_t numbers[] = { reason->cause, reason->signal, reason->handled_signal,
-				    reason->exit_code };
+				    reason->exit_code, reason->memory_max_kb };
 
 	buffer_append(key, numbers, sizeof(numbers));
 	buffer_append(key, telling_site(reason), strlen(telling_site(reason)) + 1);

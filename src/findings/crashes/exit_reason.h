@@ -10,6 +10,7 @@ struct exit_reason {
 	int64_t signal;
 	int64_t handled_signal;
 	int64_t exit_code;
+	int64_t memory_max_kb; /* the limit at which it was OOM-killed; or 0 */
 	bool is_crash;
 	bool oom_kill;
 	bool stack_overflow;

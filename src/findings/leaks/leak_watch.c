@@ -93,6 +93,9 @@ static void add_live(struct leak_watch *watch, const struct row *row)
 		reading.room = NULL;
 	}
 	add_level(&watch->of[LEAK_FILES], &reading, row->open_files);
+	/* A leak that has reached the limit grows no further, so it is judged now. */
+	if (row_is_at_file_limit(row))
+		leaks_end_history(&watch->of[LEAK_FILES], row->pid, row->start_us);
 	/* Few processes ever have a zombie, so the others get no history. */
 	if (row->zombies > 0 || leaks_follows(&watch->of[LEAK_ZOMBIES], row->pid))
 		add_level(&watch->of[LEAK_ZOMBIES], &reading, row->zombies);

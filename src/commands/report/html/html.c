@@ -9,6 +9,7 @@
 #include "commands/report/machine.h"
 #include "commands/report/overview.h"
 #include "commands/report/print.h"
+#include "commands/report/resources.h"
 #include "commands/report/threads.h"
 #include "model/stack.h"
 #include "text/crash_sites.h"
@@ -84,6 +85,12 @@ static void open_finding(const struct report *report, const char *kind, struct s
 	fputs(">\n", out);
 }
 
+/* NULL if it is no program's. */
+static const struct identity *owner_of(const struct finding *finding)
+{
+	return *identity_name(&finding->identity) ? &finding->identity : NULL;
+}
+
 static const char *kind_of(const struct finding *finding)
 {
 	if (finding->kind == FINDING_LOOP || finding->kind == FINDING_LEAK)
@@ -104,7 +111,7 @@ static void write_finding(const struct report *report, const struct finding *fin
 	struct site_lines lines;
 
 	open_finding(report, kind_of(finding), finding_span(&report->findings, finding),
-		     finding->kind == FINDING_DOWNTIME ? NULL : &finding->identity, out);
+		     owner_of(finding), out);
 	element(out, "p class=\"headline\"", text.headline.text);
 	fmt_sites(&lines, report_coverage(report), finding, true);
 	add_leak_command(&lines, finding);
@@ -136,7 +143,7 @@ static void write_finding(const struct report *report, const struct finding *fin
 static void write_in_one_line(const struct report *report, const struct finding *finding, FILE *out)
 {
 	open_finding(report, kind_of(finding), finding_span(&report->findings, finding),
-		     finding->kind == FINDING_DOWNTIME ? NULL : &finding->identity, out);
+		     owner_of(finding), out);
 	element(out, "p", page_name(fmt_in_one_line(report_coverage(report), finding).text).text);
 	fputs("</div>\n", out);
 }
@@ -329,6 +336,7 @@ void report_html(const struct report *report, const char *title, int64_t top, FI
 	if (report->totals->count)
 		write_totals(report, top, out);
 	threads_html(report, top, out);
+	resources_html(&report->resources, out);
 	if (*omissions.text)
 		phrase_add(
 			&omissions,

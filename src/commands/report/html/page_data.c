@@ -157,6 +157,38 @@ static void write_members(struct json *json, const struct report *report)
 	json_close(json, ']');
 }
 
+static const char *chart_unit(const struct measure *measure)
+{
+	return measure->unit == UNIT_US ? "percent" : measure->unit == UNIT_KB ? "kB" : "B/s";
+}
+
+/* Each has its track, and for each value in that the chart, the unit and the line's name. */
+static void write_resources(struct json *json, const struct plot_resources *plot)
+{
+	json_open(json, "resources", '[');
+	for (const struct resource_track *own = plot->tracks->hh.next; own; own = own->hh.next) {
+		const struct row_kind_info *kind = &row_kinds[own->resource->kind];
+
+		json_open(json, NULL, '{');
+		json_text(json, "name", page_name(own->resource->name).text);
+		write_track(json, "track", &own->track);
+		json_open(json, "values", '[');
+		for (const struct measure *measure = kind->measures;
+		     measure < kind->measures + kind->measure_count; measure++) {
+			if (!measure->chart)
+				continue;
+			json_open(json, NULL, '[');
+			json_text(json, NULL, measure->chart);
+			json_text(json, NULL, chart_unit(measure));
+			json_text(json, NULL, measure->title);
+			json_close(json, ']');
+		}
+		json_close(json, ']');
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
 static void write_message(struct json *json, const char *last_words)
 {
 	const struct message message = message_of(last_words);
@@ -259,7 +291,8 @@ void page_data_write(const struct report *report, FILE *out)
 	write_clock(&json, report);
 	write_slots(&json, report);
 	write_track(&json, "total", &report->plot.total.track);
-	write_track(&json, "machine", &report->plot.machine);
+	write_track(&json, "machine", &report->plot.resources.tracks->track);
+	write_resources(&json, &report->plot.resources);
 	write_members(&json, report);
 	write_endings(&json, &report->plot.lives);
 	write_kernel_events(&json, report);
@@ -309,6 +342,11 @@ struct phrase page_omissions(const struct report *report)
 		phrase_add(&phrase,
 			   "In the charts and in a stretch, %s count as " PLOT_OTHERS ".\n",
 			   fmt_counted(plot->minor_members, "minor program").text);
+	if (plot->resources.any_left_out)
+		phrase_add(
+			&phrase,
+			"The charts have the first %d cgroups, disks, file systems and interfaces that were used.\n",
+			MAX_PLOTTED);
 	if (plot->kernel_events_dropped)
 		phrase_add(&phrase, "The last %s of the kernel show only in the whole recording.\n",
 			   fmt_counted(plot->kernel_events_dropped, "report").text);

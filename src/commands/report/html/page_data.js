@@ -81,6 +81,7 @@ const members = data.members.map(([program, service, line, track, ...lists]) => 
 });
 const total = { track: readTrack(data.total, RSS) };
 const machine = { track: readTrack(data.machine, 0) };
+const resources = data.resources.map((resource) => ({ ...resource, track: readTrack(resource.track, 0) }));
 
 // How many items come before the first for which the test holds.
 function bisect(items, test) {

@@ -1,4 +1,4 @@
-// The charts of lines: the programs', and the machine's.
+// The charts of lines: the programs', the machine's, and its resources'.
 const CHART_HEIGHT = 150;
 const COLOURS = 14;
 const LINES = 6;
@@ -143,17 +143,37 @@ function programCharts(axis, range, programs, leakers) {
   return figures;
 }
 
+// A resource's track has ten times each level, plus one; and 0 where that is not known.
+const resourceLevels = (resource, range, index) => levelsOf([resource], range, index).map((value) => (value ? (value - 1) / 10 : NaN));
+
+const RESOURCE_UNITS = {
+  percent: { note: "percent of the time", scale: 1, fmt: fmtPercent },
+  kB: { note: "", scale: 1, fmt: fmtSize, binary: true, isLevel: true },
+  "B/s": { note: "", scale: 1024, fmt: (kb) => `${fmtSize(kb)}/s`, binary: true },
+};
+
+// Each chart has the lines that went highest in the range.
+function resourceCharts(axis, range) {
+  const lines = resources.flatMap((resource) => resource.values.map(([title, unit, measure], index) => {
+    const values = resourceLevels(resource, range, index).map((value) => value / RESOURCE_UNITS[unit].scale);
+    return { title, unit, name: `${resource.name}: ${measure}`, values, peak: highest(values) };
+  })).filter(({ peak }) => peak > 0);
+  return [...groupBy(lines, ({ title }) => title)].map(([title, own]) => lineChart(axis, range, { ...RESOURCE_UNITS[own[0].unit], title, label: title },
+    own.sort((a, b) => b.peak - a.peak).slice(0, LINES).map((line, place) => ({ ...line, tone: `s${place}` }))));
+}
+
 // The indexes are those of enum machine_measure_id in model/measures.def.
 function machineCharts(axis, range) {
   return [
     { title: "The machine's CPUs", note: `percent of one CPU; it has ${data.cpus}`, indexes: [0, 1, 2], fmt: fmtPercent },
     { title: "The machine's memory", note: `of ${fmtSize(data.memory)}`, indexes: [5, 6, 7], fmt: fmtSize, binary: true, isLevel: true },
     { title: "Pressure", note: "percent of the time in which some task had to wait", indexes: [8, 9, 10], fmt: fmtPercent },
+    { title: "TCP in trouble", note: "per second", indexes: [12, 13], fmt: (count) => count.toFixed(1), onlyIfAny: true },
   ].flatMap((chart) => {
     const lines = chart.indexes.filter((index) => data.machineTitles[index]).map((index, place) => ({
       name: data.machineTitles[index], tone: ["all", "m1", "m2"][place],
-      values: levelsOf([machine], range, index).map((value) => (value ? (value - 1) / 10 : NaN)),
+      values: resourceLevels(machine, range, index),
     }));
-    return lines.length ? [lineChart(axis, range, { ...chart, label: chart.title }, lines)] : [];
+    return lines.some(({ values }) => !chart.onlyIfAny || highest(values) > 0) ? [lineChart(axis, range, { ...chart, label: chart.title }, lines)] : [];
   });
 }

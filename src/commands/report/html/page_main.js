@@ -7,7 +7,7 @@ function drawCharts() {
   hideTip();
   byId("charts").replaceChildren(
     ...(programsInView.length ? [lanesChart(axis, range, programsInView), ...programCharts(axis, range, programsInView, leakersInView())] : []));
-  byId("machine").replaceChildren(...machineCharts(axis, range));
+  byId("machine").replaceChildren(...machineCharts(axis, range), ...resourceCharts(axis, range));
 }
 
 function drawChoice() {

@@ -12,7 +12,7 @@ const fmtBytes = (bytes) => fmtSize(Math.ceil(bytes / 1024));
 const STRETCH_COLUMNS = [
   ["Processes", "processes", fmtCount, true], ["Crashes", "crashes", (count) => (has("crashes") ? fmtCount(count) : "-"), true],
   ["CPU", "cpu", fmtDuration], ["Peak RSS", "rss", (kb) => fmtSize(kb || null)], ["Peak PSS", "pss", (kb) => fmtSize(kb || null)],
-  ["Wait", "wait", fmtDuration], ["Reads", "read", fmtBytes], ["Writes", "write", fmtBytes],
+  ["Wait", "wait", fmtDuration], ["Reads", "read", fmtBytes], ["Dirtied", "write", fmtBytes],
 ].filter(([, key, , always]) => always || has(key));
 
 function groupsInView(key) {

@@ -6,7 +6,6 @@
 #include "base/buffer.h"
 
 #define MAX_KERNEL_EVENTS 1000
-#define MAX_VALUE (INT64_C(1) << 52) /* JavaScript's numbers are exact up to here */
 
 /* Every member is kept up to NAME_BYTES_FOR_ALL, and then only major ones up to NAME_BYTES. */
 #define NAME_BYTES_FOR_ALL (300 << 10)
@@ -27,7 +26,7 @@ struct process_state {
 
 static int64_t per_second(int64_t amount, int64_t slot_us)
 {
-	return llround(MIN((double)amount * US_PER_S / (double)slot_us, (double)MAX_VALUE));
+	return llround(MIN((double)amount * US_PER_S / (double)slot_us, (double)MAX_TRACK_VALUE));
 }
 
 static void derive_peaks(struct point *point, int64_t slot_us)
@@ -43,10 +42,8 @@ static void derive_peaks(struct point *point, int64_t slot_us)
 }
 
 static const struct track_type member_type = { PLOT_CPU_RATE, PLOT_RSS_KB, derive_peaks };
-static const struct track_type machine_type = { 0, 0, NULL };
 
-_Static_assert(PLOT_LIVE + 1 == TRACK_VALUES && MACHINE_MEASURES <= TRACK_VALUES,
-	       "a point has room for every value");
+_Static_assert(PLOT_LIVE + 1 == TRACK_VALUES, "a point has room for every value");
 
 static void list_add(struct member_list *list, struct member *member)
 {
@@ -221,12 +218,12 @@ static void begin_sample(void *context, bool new_run)
 		plot->previous_us = before ? before->sample_us : UNKNOWN;
 	plot->run_has_slot &= !new_run;
 	group_table_begin_sample(&plot->members);
-	resources_begin_sample(&plot->resources, new_run);
+	resources_begin_sample(&plot->resources.resources, new_run);
 }
 
 static void add_resource(void *context, const struct row *row, const struct delta *delta)
 {
-	resources_add(&((struct plot *)context)->resources, row, delta);
+	resources_add(&((struct plot *)context)->resources.resources, row, delta);
 }
 
 static int add_row(void *context, const struct row *row)
@@ -293,28 +290,12 @@ static void add_point(struct plot *plot, struct member *member, const struct gro
 	const struct track *track = &member->track;
 
 	for (int i = 0; i < TRACK_VALUES; i++) {
-		values[i] = MIN(MAX(values[i], 0), MAX_VALUE);
+		values[i] = MIN(MAX(values[i], 0), MAX_TRACK_VALUE);
 		if (joined && i >= member_type.first_level && track->count)
 			values[i] = MAX(values[i], track->points[track->count - 1].value[i]);
 	}
 	timeline_add_values(&plot->timeline, &member->track, values);
 	member->births = member->exits = member->crashes = member->peak_kb = 0;
-}
-
-static void add_machine_point(struct plot *plot)
-{
-	const struct resource *machine = plot->resources.machine;
-	int64_t values[TRACK_VALUES] = { 0 };
-
-	for_each_machine_measure (id) {
-		double level =
-			machine->time_us >= plot->timeline.slots[plot->timeline.count - 1].from_us
-				? resource_level(machine, id)
-				: -1;
-
-		values[id] = level < 0 ? 0 : llround(MIN(level * 10, (double)MAX_VALUE)) + 1;
-	}
-	timeline_add_values(&plot->timeline, &plot->machine, values);
 }
 
 static int end_sample(void *context, const struct sample *sample)
@@ -332,7 +313,7 @@ static int end_sample(void *context, const struct sample *sample)
 				add_point(plot, plot->living.at[i], &plot->living.at[i]->group,
 					  false);
 		plot->living.count = 0;
-		add_machine_point(plot);
+		plot_resources_add_points(&plot->resources, &plot->timeline);
 	}
 	for (struct group *group = plot->members.in_sample; group; group = group->next_in_sample) {
 		add_point(plot, (struct member *)group, group, joined);
@@ -352,9 +333,8 @@ void plot_attach(struct plot *plot, struct feed *feed, const struct filter *filt
 		.timeline.max_bytes = max_bytes, .feed = feed, .filter = filter, .line_of = line_of
 	};
 	group_table_init(&plot->members, NULL, sizeof(struct member));
-	resources_init(&plot->resources);
 	timeline_add_track(&plot->timeline, &plot->total.track, &member_type);
-	timeline_add_track(&plot->timeline, &plot->machine, &machine_type);
+	plot_resources_init(&plot->resources, &plot->timeline);
 	feed_add_sink(feed, (struct sink){ .context = plot,
 					   .begin_sample = begin_sample,
 					   .add_row = add_row,
@@ -373,7 +353,7 @@ void plot_finish(struct plot *plot)
 void plot_free(struct plot *plot)
 {
 	timeline_free(&plot->timeline);
-	resources_free(&plot->resources);
+	plot_resources_free(&plot->resources);
 	plot_lives_free(&plot->lives);
 	for (struct group *group = plot->members.groups; group; group = group->hh.next) {
 		free(((struct member *)group)->folder);

@@ -3,11 +3,10 @@
 #pragma once
 
 #include "commands/report/html/plot_lives.h"
-#include "commands/report/html/timeline.h"
+#include "commands/report/html/plot_resources.h"
 #include "model/filter.h"
 #include "pipeline/feed.h"
 #include "pipeline/groupings.h"
-#include "pipeline/resources.h"
 
 #define PLOT_BYTES (11 << 19) /* 5.5 MB */
 
@@ -72,7 +71,7 @@ struct plot {
 	struct member total;
 	struct member *others; /* stands for the members that are not kept; or NULL */
 	int64_t minor_members;
-	struct track machine; /* ten times each resource_level(), plus one; 0 if not known */
+	struct plot_resources resources;
 	struct plot_lives lives;
 	struct kernel_event *kernel_events;
 	size_t kernel_event_count;
@@ -82,7 +81,6 @@ struct plot {
 	const struct feed *feed;
 	const struct filter *filter;
 	group_key_fn *line_of;
-	struct resources resources;
 	struct member_list living; /* in the sample before */
 	struct member_list crashing;
 	size_t name_bytes;

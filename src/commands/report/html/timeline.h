@@ -8,6 +8,7 @@
 #include "base/base.h"
 
 #define TRACK_VALUES 14
+#define MAX_TRACK_VALUE (INT64_C(1) << 52) /* JavaScript's numbers are exact up to here */
 
 /* The farthest that a slot can be from a moment of interest and stay unmerged because of it. */
 #define MAX_DETAIL_US (40 * US_PER_S)
