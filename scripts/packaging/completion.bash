@@ -30,7 +30,7 @@ _gossip_bpf() {
 	check:--no-leaks-of) words='all memory files processes zombies tmpfs kernel kernel kernel' ;;
 	check:--format) words='ktap junit json lava' ;;
 	check:--user) words=$(compgen -u) ;;
-	check:*) options=' --no-crashes --no-oom --no-crash-loops --no-leaks --no-leaks-of --no-failures --no-new-crashes --no-kernel-errors --no-downtime --no-hung --no-deadlocks --no-leftovers --max-rss --max-pss --max-cpu --baseline --expect-crash --expect-leak --expect-kernel --tolerance --rules --format --comm --service --user --cgroup --since --until --help --version' ;;
+	check:*) options=' --no-crashes --no-oom --no-crash-loops --no-leaks --no-leaks-of --no-failures --no-new-crashes --no-kernel-errors --no-downtime --no-hung --no-deadlocks --no-limits-hit --no-leftovers --max-rss --max-pss --max-cpu --baseline --expect-crash --expect-leak --expect-kernel --tolerance --rules --format --comm --service --user --cgroup --since --until --help --version' ;;
 	export:--user) words=$(compgen -u) ;;
 	export:*) options=' --output --comm --service --user --cgroup --since --until --help --version' ;;
 	ps:--sort) words='start duration cpu wait rss read write' ;;

@@ -107,6 +107,7 @@ case $command in
 		'*--no-downtime[the recorder never stopped, and the machine never rebooted]'
 		'*--no-hung[no thread was in uninterruptible sleep for SECONDS]:SECONDS:'
 		'*--no-deadlocks[no threads waited for each other'\''s mutexes]'
+		'*--no-limits-hit[no cgroup'\''s limit, limit of open files or full disk held anything back]'
 		'*--no-leftovers[no process of the wrapped command outlived it]'
 		'*--max-rss[no process'\''s RSS peaked above SIZE]:\[GLOB=\]SIZE:'
 		'*--max-pss[no process'\''s PSS peaked above SIZE]:\[GLOB=\]SIZE:'

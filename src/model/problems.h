@@ -32,7 +32,7 @@ _Static_assert(PROBLEM_BITS <= 64, "the set is one number");
 	 HUNG_TASKS_UNREPORTED)
 #define MISSING_LIMITS                                                                          \
 	(NO_RESOURCES | NO_CGROUP_ROWS | UNREAD_FILE_SYSTEM | NO_OPEN_FILES | NO_MACHINE_ROWS | \
-	 ONE_SAMPLE)
+	 INCOMPLETE_LIMITS | ONE_SAMPLE)
 
 struct problem {
 	/* Bits of Measured. A problem that has neither is found in the rows. */

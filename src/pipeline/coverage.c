@@ -174,8 +174,25 @@ static void note_live(struct coverage *coverage, const struct row *row)
 	coverage->problems |= known(row->ppid) ? 0 : NO_LIVE_PARENTS;
 	coverage->problems |= known(row->read_bytes) && known(row->write_bytes) ? 0 : NO_IO;
 	coverage->problems |= known(row->wait_ns) ? 0 : NO_WAIT;
+	coverage->problems |=
+		known(row->open_files) == known(row->max_open_files) ? 0 : INCOMPLETE_LIMITS;
 	coverage->problems |= known(row->zombies) ? 0 : NO_ZOMBIES;
 	coverage->problems |= known(row->blocked_tid) == known(row->blocked_us) ? 0 : NO_HANGS;
+}
+
+/* A limit can be judged only beside what was used of it. */
+static void note_resource(struct coverage *coverage, const struct row *row)
+{
+	bool has_memory_limit = known(MAX(row->memory_max, row->memory_high));
+
+	if (row->kind == ROW_FS && !known(row->size_kb))
+		coverage->problems |= UNREAD_FILE_SYSTEM;
+	if (!row->name || known(row->quota_us) != known(row->throttled_us) ||
+	    has_memory_limit != known(row->max_events) ||
+	    known(row->pids_max) != known(row->refused_forks) ||
+	    known(row->size_kb) != known(row->available_kb) ||
+	    known(row->inodes) != known(row->free_inodes))
+		coverage->problems |= INCOMPLETE_LIMITS;
 }
 
 /* Checks the rows themselves and not just Measured, since a file may have been edited. */
@@ -190,9 +207,9 @@ void coverage_add(struct coverage *coverage, const struct row *row, bool late)
 		if (!late)
 			coverage->sample_us = MAX(coverage->sample_us, row->time_us);
 		coverage->any_name |= *row->comm != '\0';
-	} else if (row->kind == ROW_FS) {
-		coverage->problems |= known(row->size_kb) ? 0 : UNREAD_FILE_SYSTEM;
-	} else if (!row_is_named_resource(row)) {
+	} else if (row_is_named_resource(row)) {
+		note_resource(coverage, row);
+	} else {
 		note_mark(coverage, row, measured);
 	}
 	if (row->kind == ROW_EXIT)

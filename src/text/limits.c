@@ -145,7 +145,12 @@ struct finding_text fmt_limit(const struct coverage *coverage, const struct find
 
 	if (known(limit->last.pid))
 		phrase_add(&text.detail, "PID %" PRId64 " ", limit->last.pid);
-	if (span.from_us == span.to_us)
+	if (limit_is_of_file_system(limit->last.kind))
+		phrase_add(&text.detail, "%s %s",
+			   span.to_us + limit->last.gap_us < coverage->last_us ? "until"
+									       : "still so at",
+			   fmt_time(coverage, span.to_us).text);
+	else if (span.from_us == span.to_us)
 		phrase_add(&text.detail, "at %s", fmt_time(coverage, span.to_us).text);
 	else
 		phrase_add(&text.detail, "from %s to %s", fmt_time(coverage, span.from_us).text,
@@ -175,7 +180,10 @@ struct phrase fmt_limit_behind(const struct coverage *coverage, const struct lim
 	struct phrase phrase = { "" };
 
 	if (limit->cost.kills > 0) {
-		phrase_add(&phrase, "that is %s", fmt_whose(hit).text);
+		if (owner_of(hit))
+			phrase_add(&phrase, "the limit is %s", owner_of(hit));
+		else
+			phrase_add(&phrase, "the limit is that of %.256s", hit->name ?: "a cgroup");
 		add_machine_free(&phrase, hit);
 	} else if (limit_is_of_file_system(hit->kind)) {
 		phrase_add(&phrase, "at the time, ");

@@ -9,6 +9,7 @@ import crashes
 import harm
 import leaks
 import leaving_on
+import limits
 import mappings
 import reading
 import replaying
@@ -27,6 +28,7 @@ PARTS = {
     "crashes": crashes.run,
     "threads": threads.run,
     "leaks": leaks.run,
+    "limits": limits.run,
     "reading": reading.run,
     "replaying": replaying.run,
     "scaling": scaling.run,

@@ -131,6 +131,11 @@ refused() {
 	holds "$(gossip-bpf report format-4.csv.gz)" "billing.py (billing.service): 7 runs*KeyError: 'DATABASE_URL'"
 }
 
+@test "a recording of format 5 opens whole" {
+	same "$(report format-5.csv.gz | jq -c '[.lost, .samples, .caveats, (.deadlocks[].threads | map(.name))]')" \
+		'[0,32,[],["transfer","audit"]]'
+}
+
 @test "format 3's sparse row is a start row, and its Measured implies the words that it left out" {
 	for file in format-3-{changed,failures}.csv; do
 		same "$(grep -c ,sparse, "$file") $(grep -c ,start, "$file")" '1 0'

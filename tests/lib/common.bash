@@ -154,3 +154,8 @@ play_scenario() {
 	[ -n "${RESULTS:-}" ] || (mkdir "$SCENE" && cd "$SCENE" && sh "$ROOT/tests/kernel/$1.sh" 3>&-)
 	cd "$SCENE" || return
 }
+
+# limits FILE [OPTION...]: "KIND PROGRAM LIMIT NAME" for each limit that was reached.
+limits() {
+	gossip-bpf report --json "$@" | jq -r '.limits[] | "\(.kind) \(.program) \(.limit + 0) \(.name)"'
+}

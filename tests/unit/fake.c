@@ -44,8 +44,10 @@ struct row *fake_mark(struct fake *fake, enum row_kind event)
 		row->deadlock_rows = fake->deadlock_rows;
 	if (event == ROW_START || event == ROW_PART)
 		row->measured = (int64_t)fake->source.sample.measured;
-	if (event == ROW_PART || event == ROW_END)
+	if (event == ROW_PART || event == ROW_END) {
 		row->row_count = fake->process_rows;
+		row->resource_rows = fake->resource_rows;
+	}
 	if (event == ROW_END)
 		row->end_reason = END_COMMAND;
 	if (fake->source.sample.measured & HAS_TAINT)
@@ -92,6 +94,16 @@ struct row *fake_machine(struct fake *fake)
 	return row;
 }
 
+struct row *fake_resource(struct fake *fake, enum row_kind kind, const char *name)
+{
+	struct row *row = add_row(fake, kind);
+
+	row->sample = fake->sample - fake->earlier_samples;
+	row->name = name;
+	fake->resource_rows++;
+	return row;
+}
+
 static struct row *add_process(struct fake *fake, enum row_kind event, int64_t pid,
 			       const char *comm, int64_t cpu_ms, int64_t mb)
 {
@@ -119,6 +131,7 @@ static struct row *add_process(struct fake *fake, enum row_kind event, int64_t p
 		row->read_bytes = row->write_bytes = row->wait_ns = 0;
 		row->voluntary_switches = row->involuntary_switches = 0;
 		row->open_files = 3;
+		row->max_open_files = FAKE_MAX_FILES;
 		row->zombies = event == ROW_LIVE ? 0 : UNKNOWN;
 	}
 	return row;
@@ -158,7 +171,7 @@ void fake_restart(struct fake *fake, bool ends, const char *new_boot_id)
 	if (ends)
 		fake_mark(fake, ROW_END);
 	fake->boot_id = new_boot_id ?: fake->boot_id;
-	fake->process_rows = fake->kernel_rows = 0;
+	fake->process_rows = fake->kernel_rows = fake->resource_rows = 0;
 	fake->earlier_samples = fake->sample;
 	fake_mark(fake, ROW_START)->time_us += US_PER_S / 10;
 }

@@ -16,13 +16,14 @@
 /* All that any rule needs. Each sample must then have its machine row. */
 #define FAKE_SUITE                                                                                \
 	(FAKE_MEASURED | FAKE_ACTIVITY | HAS_HANGS | HAS_DEADLOCKS | HAS_TAINT | HAS_KERNEL_LOG | \
-	 WITH_COMMAND | ONLY_COMMAND)
+	 HAS_RESOURCES | HAS_CGROUPS | WITH_COMMAND | ONLY_COMMAND)
 
 /*
  * Processes below this PID are older than the run. The others are born just before their
  * first row.
  */
 #define FAKE_FIRST_PID 100
+#define FAKE_MAX_FILES 1000000
 
 /* For fake_exit(), in place of an exit code. */
 #define KILLED_BY(signal) (-(signal))
@@ -36,6 +37,7 @@ struct fake {
 	int64_t extra_sample; /* the number of one that is an extra sample; or 0 */
 	int64_t process_rows;
 	int64_t kernel_rows;
+	int64_t resource_rows;
 	int64_t deadlock_rows;
 	int64_t pss_reads;
 	const char *boot_id;
@@ -59,6 +61,8 @@ struct row *fake_exit(struct fake *fake, int64_t pid, const char *comm, int64_t 
 struct row *fake_mark(struct fake *fake, enum row_kind event);
 /* Idle, with 1 GB of memory and no pressure cells. */
 struct row *fake_machine(struct fake *fake);
+/* With no cells but its name. */
+struct row *fake_resource(struct fake *fake, enum row_kind kind, const char *name);
 struct row *fake_kernel(struct fake *fake, const char *message, int64_t pid, const char *comm);
 /* The stack row of a main thread that waits for its own mutex. */
 struct row *fake_deadlock(struct fake *fake, int64_t pid, const char *comm);

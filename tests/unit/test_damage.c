@@ -16,6 +16,7 @@ static const struct rule_case {
 	const char *rule;
 	int64_t limit;
 	enum leak_kind leak;
+	enum limit_kind reached;
 	bool needs_later_format;
 } cases[] = {
 	{ .rule = "no-crashes" },
@@ -28,6 +29,9 @@ static const struct rule_case {
 	{ "no-downtime", .needs_later_format = true },
 	{ "no-hung", .limit = 3 * NS_PER_S, .needs_later_format = true },
 	{ "no-deadlocks", .needs_later_format = true },
+	{ "no-limits-hit", .reached = LIMIT_FILES, .needs_later_format = true },
+	{ "no-limits-hit", .reached = LIMIT_DISK_FULL, .needs_later_format = true },
+	{ "no-limits-hit", .reached = LIMIT_CPU_QUOTA, .needs_later_format = true },
 	{ "no-leftovers", .needs_later_format = true },
 	{ "no-leaks-of", .leak = LEAK_FILES, .needs_later_format = true },
 	{ "no-leaks-of", .leak = LEAK_PROCESSES },
@@ -50,6 +54,24 @@ static void add_other_leak(struct fake *fake, enum leak_kind kind, int64_t since
 	row->zombies += kind == LEAK_ZOMBIES ? 1 + since : 0;
 	for (int64_t child = 0; kind == LEAK_PROCESSES && child <= since; child++)
 		fake_live(fake, 301 + child, "child", 0, 1)->ppid = 300;
+}
+
+static void add_limit(struct fake *fake, enum limit_kind kind, int64_t since)
+{
+	struct row *row;
+
+	if (kind == LIMIT_FILES && since == 1)
+		fake_live(fake, 300, "app", 0, 1)->open_files = FAKE_MAX_FILES;
+	if (kind == LIMIT_DISK_FULL) {
+		row = fake_resource(fake, ROW_FS, "/var");
+		row->size_kb = 1000;
+		row->available_kb = since == 1 ? 0 : 500;
+	}
+	if (kind == LIMIT_CPU_QUOTA) {
+		row = fake_resource(fake, ROW_CGROUP, "/app.service");
+		row->quota_us = US_PER_S;
+		row->throttled_us = since >= 1 ? US_PER_S : 0;
+	}
 }
 
 /* The fault is in as few rows as can be, so that a little damage hides it. */
@@ -100,6 +122,7 @@ static struct fake *record(const struct rule_case *rule_case)
 		if (sample < SAMPLES)
 			fake_live(fake, 1, "init", 0, 5);
 		add_fault(fake, rule_case->rule, sample - fault_sample);
+		add_limit(fake, rule_case->reached, sample - fault_sample);
 		if (rule_case->leak)
 			add_other_leak(fake, rule_case->leak, sample - fault_sample);
 		fake_exit(fake, 1000 + sample, "app", 0, 1, 0);

@@ -19,17 +19,24 @@ struct load {
 	int64_t own_cpu;   /* cc1's */
 	int64_t own_files; /* dd's */
 	int64_t workers;   /* of 50 MB each */
+	int64_t disk_busy; /* vda's */
+	int64_t disk_mb;
+	int64_t other_disk_mb;
 };
 
 static struct fake *fake;
 static struct load sum;
 static bool has_pressure;
+static bool has_disks;
+static int64_t dd_bytes;
 
 static int begin(void **state)
 {
 	fake = fake_new(FAKE_MEASURED | FAKE_ACTIVITY);
 	sum = (struct load){ 0 };
 	has_pressure = true;
+	has_disks = false;
+	dd_bytes = 1 << 20;
 	return 0;
 }
 
@@ -37,6 +44,16 @@ static int finish(void **state)
 {
 	fake_free(fake);
 	return 0;
+}
+
+static void add_disk(const char *name, int64_t busy, int64_t mb)
+{
+	struct row *disk = fake_resource(fake, ROW_DISK, name);
+
+	disk->reads = disk->read_bytes = disk->read_us = 0;
+	disk->writes = mb * 10;
+	disk->write_bytes = mb << 20;
+	disk->disk_busy_us = disk->write_us = busy * US_PER_TICK;
 }
 
 /* In each second cc1 waits for two, and dd writes a megabyte. */
@@ -56,8 +73,13 @@ static void run(int seconds, struct load load)
 				(sum.memory_pressure += load.memory_pressure) * US_PER_TICK;
 			cells->pressure_io_us = (sum.io_pressure += load.io_pressure) * US_PER_TICK;
 		}
+		if (has_disks) {
+			add_disk("vda", sum.disk_busy += load.disk_busy,
+				 sum.disk_mb += load.disk_mb);
+			add_disk("vdb", 0, sum.other_disk_mb += load.other_disk_mb);
+		}
 		dd = fake_live(fake, 2, "dd", 0, 1);
-		dd->write_bytes = fake->sample << 20;
+		dd->write_bytes = fake->sample * dd_bytes;
 		dd->open_files = sum.own_files += load.own_files;
 		cc1 = fake_live(fake, 3, "cc1", (sum.own_cpu += load.own_cpu) * 10, 300);
 		cc1->wait_ns = fake->sample * 2 * NS_PER_S;
@@ -88,7 +110,8 @@ TEST(busy_cpus_are_named_with_their_time_and_who_waited)
 	run(10, calm);
 	run(20, flat_out);
 	run(10, calm);
-	assert_holds(text(), "\nCPU-bound from 00:00:10 to 00:00:30; cc1 waited 40 s.\n\n");
+	assert_holds(text(),
+		     "\nCPU-bound from 00:00:10 to 00:00:30; cc1 used 39 s and waited 40 s.\n\n");
 	assert_holds(printed(report_json),
 		     "\"resource\":\"cpu\"*\"program\":\"cc1\"*\"seconds\":20.0");
 }
@@ -118,13 +141,62 @@ TEST(each_resource_is_told_from_the_others)
 {
 	run(11, (struct load){ .busy = 20, .iowait = 90, .io_pressure = 80 });
 	run(8, (struct load){
-		       .busy = 200, .memory_pressure = 40, .io_pressure = 80, .used_percent = 95 });
+		       .busy = 100, .memory_pressure = 40, .io_pressure = 80, .used_percent = 95 });
 	run(6, (struct load){ .busy = 150, .steal = 50 });
 	assert_holds(
 		text(),
-		"\nI/O-bound from 00:00:01 to 00:00:11; tasks stalled 80% of the time; dd read and wrote 10.0 MB.\n"
-		"Short of memory from 00:00:11 to 00:00:19; 972.8 MB of 1.0 GB in use; tasks stalled 40% of the time; cc1 held 300.0 MB.\n"
+		"\nI/O-bound from 00:00:01 to 00:00:11; tasks stalled 80% of the time; dd dirtied 10.0 MB.\n"
+		"Short of memory from 00:00:11 to 00:00:19; 972.8 MB of 1.0 GB in use; tasks stalled 40% of the time; most of the load is not in the recording; cc1 held 300.0 MB.\n"
 		"Slowed by steal time from 00:00:19 to 00:00:25; the hypervisor took 25% of the CPUs' time; cc1 waited 12 s.\n\n");
+}
+
+TEST(two_resources_can_be_short_at_once)
+{
+	has_disks = true;
+	run(11, (struct load){ .busy = 200,
+			       .own_cpu = 195,
+			       .io_pressure = 80,
+			       .disk_busy = 95,
+			       .disk_mb = 1 });
+	assert_holds(text(), "CPU-bound from 00:00:01 to 00:00:11");
+	assert_holds(
+		text(),
+		"I/O-bound from 00:00:01 to 00:00:11; tasks stalled 80% of the time; vda was 95% busy, read 0 kB and wrote 10.0 MB, at 95 ms an operation; dd dirtied 10.0 MB.");
+}
+
+TEST(load_from_outside_is_said_to_be_so)
+{
+	has_disks = true;
+	run(11,
+	    (struct load){
+		    .busy = 200, .own_cpu = 5, .io_pressure = 80, .disk_busy = 95, .disk_mb = 50 });
+	assert_holds(
+		text(),
+		"CPU-bound from 00:00:01 to 00:00:11; most of the load is not in the recording; cc1 waited 20 s.");
+	assert_holds(text(), "an operation; most of the load is not in the recording.\n");
+}
+
+TEST(io_that_may_have_been_for_another_disk_is_no_evidence)
+{
+	has_disks = true;
+	run(11,
+	    (struct load){ .io_pressure = 80, .disk_busy = 95, .disk_mb = 1, .other_disk_mb = 1 });
+	assert_holds(text(), "I/O-bound*vda was 95% busy*an operation.\n");
+}
+
+TEST(pressure_without_io_blames_nobody)
+{
+	dd_bytes = 4096;
+	run(5, (struct load){ .io_pressure = 90 });
+	assert_holds(text(), "I/O-bound*90% of the time.\n");
+}
+
+TEST(pressure_beside_idle_disks_is_no_shortage)
+{
+	has_disks = true;
+	dd_bytes = 4096;
+	run(5, (struct load){ .io_pressure = 90 });
+	assert_lacks(text(), "I/O-bound");
 }
 
 TEST(many_small_processes_hold_more_than_one_large)
@@ -214,6 +286,11 @@ int main(void)
 		FIXTURE_CASE(a_pause_joins_two_periods_and_a_longer_one_parts_them),
 		FIXTURE_CASE(spikes_are_no_shortage),
 		FIXTURE_CASE(each_resource_is_told_from_the_others),
+		FIXTURE_CASE(two_resources_can_be_short_at_once),
+		FIXTURE_CASE(load_from_outside_is_said_to_be_so),
+		FIXTURE_CASE(io_that_may_have_been_for_another_disk_is_no_evidence),
+		FIXTURE_CASE(pressure_without_io_blames_nobody),
+		FIXTURE_CASE(pressure_beside_idle_disks_is_no_shortage),
 		FIXTURE_CASE(many_small_processes_hold_more_than_one_large),
 		FIXTURE_CASE(without_pressure_iowait_and_available_memory_tell),
 		FIXTURE_CASE(a_cgroup_at_its_limit_is_not_the_machine),

@@ -6,6 +6,8 @@
 
 #include "base/buffer.h"
 #include "procfs/cgroup.h"
+#include "procfs/counters.h"
+#include "procfs/devices.h"
 #include "procfs/mounts.h"
 #include "procfs/rollup.h"
 #include "procfs/stat.h"
@@ -148,6 +150,66 @@ TEST(mountinfo_gives_each_device_s_folder_and_place)
 	assert_false(mounts_next_line(&rest, &mount));
 }
 
+TEST(a_key_is_a_whole_word_at_the_start_of_a_line)
+{
+	static const char events[] = "oom_kill_disable 7\nunder_oom 1\noom_kill 3\nmax 12\n";
+
+	assert_int_equal(counters_parse_line(events, "oom_kill"), 3);
+	assert_false(known(counters_parse_line(events, "oom")));
+	assert_int_equal(
+		counters_parse_line("Max open files    1024    4096  files\n", "Max open files"),
+		1024);
+}
+
+TEST(each_version_has_its_own_word_for_no_limit)
+{
+	assert_false(known(cgroup_parse_limit("max 100000\n")));
+	assert_false(known(cgroup_parse_limit("-1\n")));
+	assert_false(known(cgroup_parse_limit("9223372036854771712\n")));
+	assert_int_equal(cgroup_parse_limit("0\n"), 0);
+}
+
+TEST(a_cgroup_s_io_is_read_for_one_device)
+{
+	static const char v2[] = "8:0 rbps=max wbps=5\n8:16 rbps=7 wbps=max\n";
+	static const char v1[] = "8:16 Read 1\n8:1 Read 2\n8:1 Write 3\nTotal 6\n";
+
+	assert_int_equal(cgroup_parse_of_device(v2, "8:16", "rbps="), 7);
+	assert_false(known(cgroup_parse_of_device(v2, "8:16", "wbps=")));
+	assert_int_equal(cgroup_parse_of_device(v1, "8:1", "Write "), 3);
+	assert_int_equal(cgroup_parse_of_device("8:0 9\n", "8:0", ""), 9);
+}
+
+TEST(a_device_s_line_is_read_whatever_its_width)
+{
+	char disks[] = "   7 0 short 1 2\n 259       0 nvme0n1 1 2 3 4 5 6 7 8 9 10 11 12\n",
+	     *rest = disks;
+	char net[] =
+		"Inter-| Receive\n face |bytes\nlong-name.100:11 2 3 4 5 6 7 8 9 10 12 13 0 0 0 0\n";
+	struct interface_stats interface;
+	struct disk_stats disk;
+
+	assert_true(devices_next_disk(&rest, &disk));
+	assert_string_equal(disk.name, "nvme0n1");
+	assert_int_equal(disk.write_bytes, 7 * 512);
+	assert_int_equal(disk.busy_us, 10000);
+	assert_false(devices_next_disk(&rest, &disk));
+	rest = net;
+	assert_true(devices_next_interface(&rest, &interface));
+	assert_string_equal(interface.name, "long-name.100");
+	assert_int_equal(interface.received_bytes, 11);
+	assert_int_equal(interface.send_drops, 13);
+}
+
+TEST(snmp_s_values_go_by_their_names)
+{
+	static const char text[] =
+		"Ip: OutSegs\nIp: 1\nTcp: MaxConn OutSegsLater OutSegs\nTcp: -1 2 3\n";
+
+	assert_int_equal(devices_parse_snmp(text, "Tcp:", "OutSegs"), 3);
+	assert_false(known(devices_parse_snmp(text, "Tcp:", "RetransSegs")));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -160,6 +222,11 @@ int main(void)
 		CASE(only_clean_cache_and_slab_are_reclaimable),
 		CASE(the_topmost_proc_mount_decides_hidepid),
 		CASE(mountinfo_gives_each_device_s_folder_and_place),
+		CASE(a_key_is_a_whole_word_at_the_start_of_a_line),
+		CASE(each_version_has_its_own_word_for_no_limit),
+		CASE(a_cgroup_s_io_is_read_for_one_device),
+		CASE(a_device_s_line_is_read_whatever_its_width),
+		CASE(snmp_s_values_go_by_their_names),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

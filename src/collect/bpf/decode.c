@@ -311,8 +311,7 @@ static void decode_fatal_signal(struct decoder *decoder, const struct process_re
 	if ((fatal_signal->flags & SIGNAL_AT_MEMORY_LIMIT) && row->cause == CAUSE_OOM) {
 		row->memory_max = (int64_t)fatal_signal->limit_pages * decoder->page_kb;
 		row->name = text_join_path(decoder->full_cgroup, site, record->site_bytes, "");
-	}
-	if ((fatal_signal->flags & SIGNAL_HAS_IP) && record->site_bytes) {
+	} else if (!(fatal_signal->flags & SIGNAL_AT_MEMORY_LIMIT) && record->site_bytes) {
 		snprintf(decoder->fault_site, sizeof(decoder->fault_site), "%.*s+0x%llx",
 			 record->site_bytes, site, record->exit_event.site_offset);
 		row->fault_site = decoder->fault_site;

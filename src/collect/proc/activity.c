@@ -95,8 +95,8 @@ void proc_activity_fill_row(uint64_t provides, pid_t tid, const struct process_s
 
 	snprintf(path, sizeof(path), "/proc/%d/fd", tid);
 	if ((provides & HAS_FILES) && known(status->vss) && !stat(path, &fds)) {
-		row->open_files = fds.st_size;
 		row->max_open_files = read_max_open_files(tid);
+		row->open_files = known(row->max_open_files) ? fds.st_size : UNKNOWN;
 	}
 	if ((provides & HAS_WAIT) && row->threads == 1)
 		fill_counters(tid, status, row);

@@ -24,9 +24,10 @@ struct run {
 	int64_t sample; /* 0 before the first */
 	int64_t total_ticks;
 	int64_t time_us;
-	int64_t rows;  /* live and exit rows; UNKNOWN if joined midway, until a Row_Count */
-	bool seam;     /* a file began, or damage came, since the latest row of a sample */
-	bool verified; /* a Row_Count after the seam has shown whether rows are missing */
+	int64_t rows;	       /* live and exit rows; UNKNOWN if joined midway, until a Row_Count */
+	int64_t resource_rows; /* UNKNOWN if joined midway, until a Resource_Rows */
+	bool seam;	       /* a file began, or damage came, since the latest row of a sample */
+	bool verified;	       /* a Row_Count after the seam has shown whether rows are missing */
 };
 
 struct replay {
@@ -126,6 +127,7 @@ static void begin_run(struct replay *replay)
 		.declared = UNKNOWN,
 		.guess = guess_run(layout),
 		.rows = replay->row.kind == ROW_START ? 0 : UNKNOWN,
+		.resource_rows = replay->row.kind == ROW_START ? 0 : UNKNOWN,
 	};
 }
 
@@ -144,6 +146,10 @@ static bool are_rows_missing(struct run *run, const struct row *row)
 		if (run->seam && !run->verified && run->extended && run->total_ticks)
 			missing = guess_rows_missing(run->sample, run->total_ticks, row);
 		run->seam = run->verified = false;
+	}
+	if (known(row->resource_rows)) {
+		missing |= growth_of(run->resource_rows, row->resource_rows) > 0;
+		run->resource_rows = row->resource_rows;
 	}
 	return missing;
 }
@@ -176,6 +182,7 @@ static void enter_row(struct replay *replay)
 		replay->sample_has_rows = true;
 		run->sample = row->sample;
 		run->rows += known(run->rows) && row_is_process(row);
+		run->resource_rows += known(run->resource_rows) && row_is_named_resource(row);
 	}
 	replay_clock_add(&replay->clock, row, &replay->stamp, replay->boundary == NEXT_RUN);
 }
@@ -198,7 +205,7 @@ static bool skip_ahead(struct replay *replay)
 	skip.crashes_from_us -= skip.crashes_from_us ? back_us : 0;
 	if (!parts_seek(&replay->parts, &skip, row) || read_stamp(replay))
 		return false;
-	replay->run.rows = UNKNOWN;
+	replay->run.rows = replay->run.resource_rows = UNKNOWN;
 	if (!replay->run.extended) {
 		sample_guess_skip(&replay->samples, row, &replay->stamp);
 		guess_sample(&replay->samples, replay->parts.reader->writer, row, &replay->stamp);

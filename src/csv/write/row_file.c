@@ -46,6 +46,7 @@ struct row_file {
 	int64_t last_crash_us;
 	int64_t row_count;
 	int64_t deadlock_rows;
+	int64_t resource_rows;
 };
 
 static bool is_stdout(const struct row_file *file)
@@ -172,7 +173,9 @@ static void fill_file_cells(struct row_file *file, struct row *row)
 	}
 	file->last_mark_us = row->time_us;
 	if (row->kind == ROW_START)
-		file->row_count = file->deadlock_rows = 0;
+		file->row_count = file->deadlock_rows = file->resource_rows = 0;
+	if (row->kind == ROW_PART || row->kind == ROW_END)
+		row->resource_rows = file->resource_rows;
 	if (known(row->missed_checks))
 		row->deadlock_rows = file->deadlock_rows;
 	if (known(row->measured))
@@ -223,6 +226,7 @@ int row_file_add(struct row_file *file, const struct row *row)
 	if (!thinning_keeps(&file->thinning, row))
 		return 0;
 	file->row_count += row_is_process(row);
+	file->resource_rows += row_is_named_resource(row);
 	if (row->kind == ROW_EXIT && row_looks_like_crash(row))
 		file->last_crash_us = row->time_us;
 	return file->drops_last_words ? write_without_last_words(file, *row) : write_row(file, row);

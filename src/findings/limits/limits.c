@@ -156,6 +156,7 @@ struct limit *limits_add(struct limits *limits, const struct limit_hit *hit)
 	cost->refused_forks = add_known(cost->refused_forks, hit->cost.refused_forks);
 	cost->kills = add_known(cost->kills, hit->cost.kills);
 	cost->reread_kb = add_known(cost->reread_kb, hit->cost.reread_kb);
+	limit->is_in_exit_rows |= hit->cost.kills > 0 && known(hit->pid);
 	limit->is_finding = has_cost_enough(limit);
 	return limit;
 }
@@ -253,20 +254,24 @@ static bool can_explain(const struct limit *limit, const struct death *death)
 	if (!has_victim(limit, death->identity))
 		return false;
 	if (reason->oom_kill)
-		return !reason->memory_max_kb || reason->memory_max_kb == hit->size;
+		return reason->memory_max_kb == (limit->is_in_exit_rows ? hit->size : 0);
 	/* Being slow ends a process only through another one that gives up on it. */
 	return hit->kind == LIMIT_PIDS || hit->kind == LIMIT_FILES || *reason->killer;
 }
 
+/* Of two limits of one kind, the one that was reached last is the likelier. A tie names neither. */
 const struct limit *limits_behind(const struct limits *limits, const struct death *death)
 {
 	const struct limit *found = NULL;
+	bool is_tie = false;
 
-	/* Of two file systems that are full, the one that filled up last is the likelier. */
-	for (const struct limit *limit = limits->all; limit; limit = limit->hh.next)
-		if (covers(limit, death->time_us) && can_explain(limit, death) &&
-		    (!found ||
-		     (found->last.kind == limit->last.kind && limit->first_us > found->first_us)))
-			found = limit;
-	return found;
+	for (const struct limit *limit = limits->all; limit; limit = limit->hh.next) {
+		if (!covers(limit, death->time_us) || !can_explain(limit, death) ||
+		    (found &&
+		     (found->last.kind != limit->last.kind || limit->first_us < found->first_us)))
+			continue;
+		is_tie = found && limit->first_us == found->first_us;
+		found = limit;
+	}
+	return is_tie ? NULL : found;
 }
