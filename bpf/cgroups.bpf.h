@@ -5,7 +5,6 @@
 #include "kernel.bpf.h"
 #include "record.h"
 
-#define MAX_CONTROLLERS 16
 #define MAX_CGROUP_DEPTH 16
 #define CHARGE_BATCH_PAGES 64
 
@@ -19,27 +18,33 @@ static __always_inline struct cgroup_subsys_state *state_of(struct css_set *set,
 	return state;
 }
 
+/* NULL if the kernel lacks that controller. */
+#define STATE_OF(set, controller)                                                        \
+	(bpf_core_enum_value_exists(enum cgroup_subsys_id, controller)                   \
+		 ? state_of(set, bpf_core_enum_value(enum cgroup_subsys_id, controller)) \
+		 : NULL)
+
+static __always_inline __u64 stir_serial(__u64 id, struct cgroup_subsys_state *state)
+{
+	return stir(id, BPF_CORE_READ(state, serial_nr));
+}
+
 /* The address of a css_set would not do, as it is soon used again. A serial number never is. */
-__noinline __u64 identify_cgroups(__u64 css_set)
+__noinline __u64 identify_cgroups(__u64 css_set, __u64 v2_id)
 {
 	struct css_set *set = (void *)css_set;
-	__u32 controllers = bpf_core_field_size(struct css_set, subsys) / sizeof(void *);
-	__u64 id = BPF_CORE_READ(set, dfl_cgrp, kn, id);
+	__u64 id = stir_serial(v2_id, STATE_OF(set, cpu_cgrp_id));
 
-	for (__u32 i = 0; i < controllers && i < MAX_CONTROLLERS; i++) {
-		struct cgroup_subsys_state *state = state_of(set, i);
-
-		id = stir(id, BPF_CORE_READ(state, serial_nr));
-	}
-	return id;
+	id = stir_serial(id, STATE_OF(set, io_cgrp_id));
+	id = stir_serial(id, STATE_OF(set, memory_cgrp_id));
+	return stir_serial(id, STATE_OF(set, pids_cgrp_id));
 }
 
 static __always_inline struct cgroup_subsys_state *memory_cgroup_of(struct task_struct *task)
 {
-	if (!bpf_core_enum_value_exists(enum cgroup_subsys_id, memory_cgrp_id))
+	if (!bpf_core_field_exists(task->cgroups))
 		return NULL;
-	return state_of(BPF_CORE_READ(task, cgroups),
-			bpf_core_enum_value(enum cgroup_subsys_id, memory_cgrp_id));
+	return STATE_OF(BPF_CORE_READ(task, cgroups), memory_cgrp_id);
 }
 
 /*

@@ -299,7 +299,8 @@ static __always_inline void describe_paths(struct scratch *scratch, struct task_
 		walk_cgroup_path(scratch);
 	if (settings.activity &&
 	    !set_known_path(&scratch->css_set, (__u64)task->cgroups, scratch->cgroup.check, epoch))
-		scratch->cgroups_id = identify_cgroups(address_of(task->cgroups));
+		scratch->cgroups_id =
+			identify_cgroups(address_of(task->cgroups), scratch->cgroup.check);
 	record->cgroups_id = scratch->cgroups_id;
 	record->cgroup_bytes = scratch->cgroup.bytes;
 	scratch->used = scratch->exe.bytes + scratch->cgroup.bytes;

@@ -294,7 +294,10 @@ struct cgroup_subsys_state {
 };
 
 enum cgroup_subsys_id {
+	cpu_cgrp_id = 1,
+	io_cgrp_id = 3,
 	memory_cgrp_id = 4,
+	pids_cgrp_id = 11,
 };
 
 struct css_set {

@@ -37,11 +37,11 @@ says() {
 		"$BATS_FILE_TMPDIR/causes.txt")" "$2"
 }
 
-@test "everyday work has no loop, no failure and no leak" {
+@test "everyday work has no loop, no failure, no leak and no limit" {
 	for pair in build:500 configure:500 linux:3000 npm:4 git:5 dpkg:500 gunicorn:600 apache:600 \
 		reloads:150 forks:150 jobs:100; do
 		report "healthy-${pair%:*}" --json >report.json
-		same "${pair%:*} $(jq -c '.crash_loops + .failures + .leaks + .other_leaks' report.json)" "${pair%:*} []"
+		same "${pair%:*} $(jq -c '.crash_loops + .failures + .leaks + .other_leaks + .limits' report.json)" "${pair%:*} []"
 		between "$(jq .exits report.json)" "${pair#*:}" 1000000
 	done
 }

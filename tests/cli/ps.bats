@@ -70,7 +70,7 @@ listed() {
 	synthetic many.csv 3000 5
 	same "$(gossip-bpf ps many.csv --service thumbd | grep -c 'thumbd  *thumbd.service  *SIGSEGV$')" 600
 	same "$(gossip-bpf ps many.csv --sort cpu --top 3)" "$(gossip-bpf ps many.csv --sort cpu --top 3 --tree)"
-	same "$(gossip-bpf ps many.csv 2>&1 | head -n 1 | xargs)" 'PID PPID START DURATION CPU WAIT PEAK RSS READS WRITES PROGRAM SERVICE ENDING'
+	same "$(gossip-bpf ps many.csv 2>&1 | head -n 1 | xargs)" 'PID PPID START DURATION CPU WAIT PEAK RSS READS DIRTIED PROGRAM SERVICE ENDING'
 	run -1 bash -c 'gossip-bpf ps many.csv >/dev/full'
 }
 

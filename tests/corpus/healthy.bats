@@ -6,14 +6,14 @@ setup_file() {
 	make_tree
 }
 
-# is_healthy NAME COMMAND...: it succeeds, and the summary has no loop, failure, leak or deadlock.
+# is_healthy NAME COMMAND...: it succeeds, and the summary has no loop, failure, leak, deadlock or limit.
 is_healthy() {
 	gossip-bpf --rows changed --backend bpf -i 0.2 -- env -u MAKEFLAGS -u WERROR "${@:2}" >log 2>&1 3>&- ||
 		{ tail -n 30 log && false; }
 	keep "healthy-$1" output.csv
 	summary=$(sed -n '/Recorded [0-9]* samples/,$p' log)
 	holds "$summary" 'No crash loops'
-	lacks "$summary" '@([Ll]eaks:|stayed down|Deadlocks:)'
+	lacks "$summary" '@([Ll]eaks:|stayed down|Limits reached:|Deadlocks:)'
 }
 
 @test "this project's build and its unit tests" {

@@ -8,7 +8,8 @@ from zlib import crc32
 
 HOST_COLUMNS = """Cgroup Kernel Boot_ID Busy_ns Iowait_ns Steal_ns Forks Mem_Total Mem_Available
 Swap_Used Slab_Unreclaimable Pressure_CPU_us Pressure_Memory_us Pressure_IO_us Kernel_Stack
-Blocked_TID Blocked_Time""".split()
+Blocked_TID Blocked_Time Cgroup_V1 TCP_Segments Retransmits Listen_Overflows
+Resource_Rows""".split()
 
 
 def without_host(row: dict[str, str]) -> dict[str, str]:
@@ -20,6 +21,10 @@ def without_host(row: dict[str, str]) -> dict[str, str]:
     return row | dict.fromkeys(HOST_COLUMNS, "") | {"Exe": exe, "Program_Folder": folder}
 
 
+def is_of_host(row: dict[str, str]) -> bool:
+    return row["Event"] == "kernel" or (row["Event"] != "exit" and bool(row["Name"]))
+
+
 def store(source: Path, target: Path) -> None:
     with source.open(newline="") as lines, lzma.open(target, "wt", newline="", preset=9) as out:
         rows = csv.DictReader(lines)
@@ -28,7 +33,7 @@ def store(source: Path, target: Path) -> None:
         if source.name.startswith("guest-"):
             writer.writerows(rows)
         else:
-            writer.writerows(without_host(row) for row in rows if row["Event"] != "kernel")
+            writer.writerows(without_host(row) for row in rows if not is_of_host(row))
 
 
 if __name__ == "__main__":

@@ -39,6 +39,16 @@ setup() {
 	fails 'python3 (hog.service): killed by earlyoom' recording.csv* --no-oom
 }
 
+@test "each limit of a unit is named, and the quota's cost is that of cpu.stat" {
+	same "$(jq -r '.limits[] | "\(.kind) \(.program) \(.service) \(.limit + 0)"' report.json | paste -sd ,)" \
+		'memory etl.py etl.service 49152,pids pool.py pool.service 8,files http.server cache.service 64,cpu_quota redis-server redis-slow.service 0.05,io_bytes dd backup.service 1000000'
+	near "$(jq '.limits[] | select(.kind == "cpu_quota").lost_seconds' report.json)" \
+		"$(awk '$1 == "throttled_usec" { print $2 / 1e6 }' cpu.stat)" 10
+	run -0 gossip-bpf report recording.csv*
+	holds "$output" "redis-server (redis-slow.service) lost * s to its unit's quota of 0.05 CPUs"
+	holds "$output" "etl.py (etl.service): killed by the OOM killer at a limit of 48.0 MB*the limit is its unit's"
+}
+
 @test "units can be summed, selected and alerted on" {
 	same "$(gossip-bpf report --json --by service recording.csv* |
 		jq '.groups[] | select(.name == "healthy.service") | .exits')" 9

@@ -27,6 +27,24 @@ tests:
         eval_time: 45m
         exp_samples: [{ value: 0 }]
 
+  - name: a limit raises an alert for as long as it is reached
+    interval: 1m
+    input_series:
+      - series: gossip_limit_reached{kind="cpu_quota",name="/redis.service",program="redis",service="redis.service",instance="box"}
+        values: _x5 1x3 stale
+      - series: gossip_limit_reached{kind="disk_full",name="/var",instance="box"}
+        values: _x5 1x3 stale
+    alert_rule_test:
+      - alertname: GossipLimitReached
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: warning, kind: cpu_quota, name: /redis.service, program: redis, service: redis.service, instance: box }
+            exp_annotations: { summary: "redis (redis.service) has reached a limit on box: cpu_quota" }
+          - exp_labels: { severity: warning, kind: disk_full, name: /var, instance: box }
+            exp_annotations: { summary: "/var has reached a limit on box: disk_full" }
+      - alertname: GossipLimitReached
+        eval_time: 12m
+
   - name: a gap in scraping raises no alert for old counts, but does for new ones
     interval: 1m
     input_series:

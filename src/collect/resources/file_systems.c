@@ -21,6 +21,7 @@ struct file_system {
 	struct mount_line mount; /* its texts are in the mount table */
 	int err;		 /* of the latest reading */
 	struct statvfs status;
+	bool is_unchanged;
 };
 
 struct file_systems {
@@ -129,6 +130,8 @@ static int ask_each(void *context)
 
 		snprintf(path, sizeof(path), "%s", one->mount.place);
 		err = guard_statvfs(-1 - one->mount.device, path, &status);
+		one->is_unchanged =
+			one->status.f_blocks && memcmp(&status, &one->status, sizeof(status)) == 0;
 		one->err = err;
 		one->status = status;
 	}
@@ -148,6 +151,7 @@ static int give_row(const struct file_system *one, const struct resource_sample 
 
 	if (one->err != -ETIMEDOUT && (one->err || !status->f_blocks))
 		return 0;
+	row.derived.unchanged = one->is_unchanged;
 	row.name = one->mount.place;
 	row.device = one->mount.device >> MINOR_BITS || *one->mount.source == '/'
 			     ? one->mount.source

@@ -20,29 +20,34 @@ enum machine_file {
 	MACHINE_FILES,
 };
 
-/* The state is a descriptor for each file. A file that this kernel lacks has -1, and empty cells.
- */
+struct machine {
+	int fds[MACHINE_FILES]; /* a file that this kernel lacks has -1, and empty cells */
+	int64_t segments_in;
+	int64_t listen_overflows;
+};
+
 static void *open_machine(void)
 {
 	static const char *const paths[MACHINE_FILES] = {
 		"/proc/meminfo",     "/proc/pressure/cpu", "/proc/pressure/memory",
 		"/proc/pressure/io", "/proc/net/snmp",	   "/proc/net/netstat",
 	};
-	int *fds = xcalloc(MACHINE_FILES, sizeof(*fds));
+	struct machine *machine = xcalloc(1, sizeof(*machine));
 
 	for (enum machine_file file = 0; file < MACHINE_FILES; file++)
-		fds[file] = open(paths[file], O_RDONLY | O_CLOEXEC);
-	return fds;
+		machine->fds[file] = open(paths[file], O_RDONLY | O_CLOEXEC);
+	machine->segments_in = machine->listen_overflows = UNKNOWN;
+	return machine;
 }
 
 static void close_machine(void *state)
 {
-	int *fds = state;
+	struct machine *machine = state;
 
 	for (enum machine_file file = 0; file < MACHINE_FILES; file++)
-		if (fds[file] >= 0)
-			close(fds[file]);
-	free(fds);
+		if (machine->fds[file] >= 0)
+			close(machine->fds[file]);
+	free(machine);
 }
 
 /* Empty if the read fails, as it does for /proc/pressure when PSI is switched off. */
@@ -54,9 +59,26 @@ static const char *read_text(int fd, char text[FILE_BYTES])
 	return text;
 }
 
+/* netstat is the slowest of these files, and no queue overflows unless a segment has come. */
+static void read_tcp(struct machine *machine, struct row *row)
+{
+	char text[FILE_BYTES];
+	int64_t segments_in =
+		devices_parse_snmp(read_text(machine->fds[FILE_SNMP], text), "Tcp:", "InSegs");
+
+	row->tcp_segments = devices_parse_snmp(text, "Tcp:", "OutSegs");
+	row->retransmits = devices_parse_snmp(text, "Tcp:", "RetransSegs");
+	if (segments_in != machine->segments_in)
+		machine->listen_overflows = devices_parse_snmp(
+			read_text(machine->fds[FILE_NETSTAT], text), "TcpExt:", "ListenOverflows");
+	machine->segments_in = segments_in;
+	row->listen_overflows = machine->listen_overflows;
+}
+
 static int read_machine(void *state, const struct resource_sample *sample)
 {
-	const int *fds = state;
+	struct machine *machine = state;
+	const int *fds = machine->fds;
 	struct row row = sample->blank;
 	char text[FILE_BYTES];
 	struct meminfo memory = counters_parse_meminfo(read_text(fds[FILE_MEMINFO], text));
@@ -76,10 +98,7 @@ static int read_machine(void *state, const struct resource_sample *sample)
 	row.pressure_memory_us =
 		counters_parse_pressure(read_text(fds[FILE_PRESSURE_MEMORY], text));
 	row.pressure_io_us = counters_parse_pressure(read_text(fds[FILE_PRESSURE_IO], text));
-	row.tcp_segments = devices_parse_snmp(read_text(fds[FILE_SNMP], text), "Tcp:", "OutSegs");
-	row.retransmits = devices_parse_snmp(text, "Tcp:", "RetransSegs");
-	row.listen_overflows = devices_parse_snmp(read_text(fds[FILE_NETSTAT], text),
-						  "TcpExt:", "ListenOverflows");
+	read_tcp(machine, &row);
 	return sample->take(sample->context, &row);
 }
 

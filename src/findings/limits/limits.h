@@ -61,7 +61,7 @@ struct limit {
 	UT_hash_handle hh;
 	struct limit_hit last; /* with texts of its own; its `who` is the one with most evidence */
 	bool is_finding;       /* it has cost enough at one time */
-	bool is_in_exit_rows; /* of its kills, which then have Memory_Max */
+	bool is_in_exit_rows;  /* of its kills, which then have Memory_Max */
 	int64_t sample;	       /* of `last` */
 	int64_t first_us;
 	int64_t held_us;
