@@ -23,7 +23,7 @@ rotate() {
 }
 
 @test "the start row says what is recorded, and what is left out" {
-	same "$(measured --backend bpf)" 'live exits causes times cpu cpu-split rss peaks pss sharing stacks last-words io wait switches files zombies machine hangs threads deadlocks taint kernel-log pid-namespace'
+	same "$(measured --backend bpf)" 'live exits causes times cpu cpu-split rss peaks pss sharing stacks last-words io wait switches files zombies machine hangs threads deadlocks taint kernel-log resources cgroups pid-namespace'
 	holds "$(measured --backend proc --no-smaps)" 'live times cpu cpu-split rss peaks'
 	lacks "$(measured --backend proc --no-smaps)" pss
 	holds "$(measured --no-exits --cmdline --kthreads --max-age 5)" 'live times*cmdline kthreads*max-age'

@@ -57,7 +57,7 @@ refused() {
 }
 
 @test "columns and events of a later release are passed over" {
-	sed '1s/$/,Future/; 1!s/$/,7/; 4{p; s/,live,/,nap,/}' x.csv >later.csv
+	sed '1s/$/,Future/; 1!s/$/,7/; /,live,1,/{p; s/,live,/,nap,/}' x.csv >later.csv
 	alike "$(report later.csv 2>warning)" "$(report x.csv)"
 	holds "$(cat warning)" 'skipping rows whose Event'
 	sed '/,worker,/s/,exit,/,exot,/' format-1-extended.csv >garbled.csv

@@ -50,9 +50,9 @@ static void add_disk(const char *name, int64_t busy, int64_t mb)
 {
 	struct row *disk = fake_resource(fake, ROW_DISK, name);
 
-	disk->reads = disk->read_bytes = disk->read_us = 0;
+	disk->reads = disk->disk_read_bytes = disk->read_us = 0;
 	disk->writes = mb * 10;
-	disk->write_bytes = mb << 20;
+	disk->disk_write_bytes = mb << 20;
 	disk->disk_busy_us = disk->write_us = busy * US_PER_TICK;
 }
 
@@ -145,8 +145,8 @@ TEST(each_resource_is_told_from_the_others)
 	run(6, (struct load){ .busy = 150, .steal = 50 });
 	assert_holds(
 		text(),
-		"\nI/O-bound from 00:00:01 to 00:00:11; tasks stalled 80% of the time; dd dirtied 10.0 MB.\n"
-		"Short of memory from 00:00:11 to 00:00:19; 972.8 MB of 1.0 GB in use; tasks stalled 40% of the time; most of the load is not in the recording; cc1 held 300.0 MB.\n"
+		"\nShort of memory from 00:00:11 to 00:00:19; 972.8 MB of 1.0 GB in use; tasks stalled 40% of the time; most of the load is not in the recording; cc1 held 300.0 MB.\n"
+		"I/O-bound from 00:00:01 to 00:00:11; tasks stalled 80% of the time; dd dirtied 10.0 MB.\n"
 		"Slowed by steal time from 00:00:19 to 00:00:25; the hypervisor took 25% of the CPUs' time; cc1 waited 12 s.\n\n");
 }
 
@@ -212,7 +212,7 @@ TEST(without_pressure_iowait_and_available_memory_tell)
 	run(8, (struct load){ .busy = 20, .iowait = 90, .used_percent = 95 });
 	run(8, (struct load){ .busy = 20, .used_percent = 95 });
 	assert_holds(text(),
-		     "I/O-bound*iowait was 45% of*\nShort of memory from 00:00:11 to 00:00:19");
+		     "Short of memory from 00:00:11 to 00:00:19*\nI/O-bound*iowait was 45% of");
 	assert_holds(printed(report_json), "\"pressure_io_seconds\": null");
 }
 

@@ -290,8 +290,8 @@ static void read_io(struct cgroup_files *files, struct row *row)
 {
 	const char *text = read_file(files, IO_BYTES);
 
-	row->read_bytes = count_of(files, text, "rbytes=", "Read ");
-	row->write_bytes = count_of(files, text, "wbytes=", "Write ");
+	row->disk_read_bytes = count_of(files, text, "rbytes=", "Read ");
+	row->disk_write_bytes = count_of(files, text, "wbytes=", "Write ");
 	if (is_v1(files, CONTROLLER_IO))
 		text = read_file(files, IO_OPERATIONS);
 	row->reads = count_of(files, text, "rios=", "Read ");

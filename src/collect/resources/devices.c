@@ -130,10 +130,10 @@ static int read_disks(void *state, const struct resource_sample *sample)
 		if (!device->sample)
 			device->is_counted_elsewhere = is_on_other_disk(disk.name);
 		row.reads = disk.reads;
-		row.read_bytes = disk.read_bytes;
+		row.disk_read_bytes = disk.read_bytes;
 		row.read_us = disk.read_us;
 		row.writes = disk.writes;
-		row.write_bytes = disk.write_bytes;
+		row.disk_write_bytes = disk.write_bytes;
 		row.write_us = disk.write_us;
 		row.disk_busy_us = disk.busy_us;
 		err = give_row(device, disk.reads + disk.writes + disk.busy_us, &row, sample);

@@ -13,7 +13,9 @@ size_t machine_shortages(const struct report *report, enum shortage_kind kinds[S
 
 		if (!of[kind].periods)
 			continue;
-		for (count++; at && of[kinds[at - 1]].total_us < of[kind].total_us; at--)
+		for (count++; at && kinds[at - 1] != SHORT_OF_MEMORY &&
+			      of[kinds[at - 1]].total_us < of[kind].total_us;
+		     at--)
 			kinds[at] = kinds[at - 1];
 		kinds[at] = kind;
 	}

@@ -6,7 +6,8 @@
 #include "text/fmt.h"
 #include "text/json.h"
 
-/* Fills `kinds` with the shortages that occurred, the longest in total first. Returns how many. */
+/* Fills `kinds` with the shortages that occurred, and returns how many. Memory is first, since
+ * a lack of it causes the others; then the longest in total. */
 size_t machine_shortages(const struct report *report, enum shortage_kind kinds[SHORTAGE_KINDS]);
 
 /* "CPU-bound from 03:11:40 to 03:14:05; cc1 used 280 s and waited 212 s" */
