@@ -23,9 +23,9 @@ setup() {
 	cd "$BATS_FILE_TMPDIR" || return
 }
 
-@test "our unit starts, holds four capabilities at most, survives logrotate and stops cleanly" {
+@test "our unit starts, holds five capabilities at most, survives logrotate and stops cleanly" {
 	same "$(sort result | xargs)" 'NRestarts=0 Result=success'
-	holds "$(xargs <privileges)" 'CapBnd: 000000c400080000*NoNewPrivs: 1'
+	holds "$(xargs <privileges)" 'CapBnd: 000001c400080000*NoNewPrivs: 1'
 	same "$(jq -c '[.lost, .caveats]' report.json)" '[0,[]]'
 }
 

@@ -31,6 +31,7 @@ static struct row ending_cells(const struct row *exit)
 	row.cause = exit->cause;
 	row.signal = exit->signal;
 	row.exit_code = exit->exit_code;
+	row.memory_max = exit->memory_max;
 	row.fault_site = exit->fault_site;
 	row.killer_comm = exit->killer_pid == exit->pid ? NULL : exit->killer_comm;
 	row.pid = 0;
