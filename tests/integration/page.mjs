@@ -163,7 +163,7 @@ const scenes = {
     await change(page, () => finger("touchEnd"));
     assert.ok(fragment(page).until - fragment(page).since > 3000);
 
-    await page.locator(".scroll").evaluate((node) => { node.scrollLeft = 300; });
+    await page.locator(".scroll:has(#table)").evaluate((node) => { node.scrollLeft = 300; });
     const name = page.locator("#table tbody a").first();
     assert.ok((await boxOf(name)).x >= 0);
     await change(page, () => name.tap());
