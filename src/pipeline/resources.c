@@ -6,10 +6,12 @@
 
 static struct resource *find_or_add(struct resources *resources, const struct row *row)
 {
-	/* One that is made again under its old name goes on with the old one's totals. */
-	const struct entity_key key = { .id = row_entity_key(row).id };
+	struct entity_key key;
 	struct resource *resource;
 
+	/* One that is made again under its old name goes on with the old one's totals. */
+	memset(&key, 0, sizeof(key));
+	key.id = row_entity_key(row).id;
 	HASH_FIND(hh, resources->all, &key, sizeof(key), resource);
 	if (resource)
 		return resource;
