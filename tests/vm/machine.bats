@@ -102,7 +102,7 @@ setup() {
 @test "a wrapped command is checked in the guest, and lacks the recorder's OOM protection" {
 	same "$(cat command.oom_score_adj greedy.status)" $'0\n137'
 	same "$(cat calm.ktap)" $'KTAP version 1\n1..2\nok 1 no-oom\nok 2 max-rss 32M'
-	holds "$(cat greedy.ktap)" 'workload: killed by the OOM killer; in step_*as greedy*not ok 1 no-oom*not ok 2*status 1'
+	holds "$(cat greedy.ktap)" 'workload: killed by the OOM killer at a limit of 64.0 MB; the limit is that of /tight;*in step_*as greedy*not ok 1 no-oom*not ok 2*status 1'
 	holds "$(gossip-bpf report greedy.csv)" 'OOM kills*greedy'
 }
 
