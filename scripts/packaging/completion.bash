@@ -5,7 +5,7 @@ _gossip_bpf() {
 	local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]}
 	local command=${COMP_WORDS[1]} words='' options='' i
 	# generated: bash-commands
-	local commands=' report check export ps top stack leak mem maps '
+	local commands=' report check diff export ps top stack leak mem maps '
 	# end of generated
 
 	COMPREPLY=()
@@ -24,15 +24,18 @@ _gossip_bpf() {
 	:--name) words='comm argv0' ;;
 	:--backend) words='auto bpf taskstats proc' ;;
 	:*) options=' --interval --num-samples --no-exits --max-age --read-budget --no-smaps --pids --follow --comm --service --user --cgroup --all --run-as --timeout --output --csv-only --append --rows --disk-limit --extended --cmdline --stderr --stdout --no-stderr --no-stacks --trace-leaks --name --prometheus --ready-fd --quiet --list-columns --snapshot --snapshot-every --snapshot-above --snapshot-limit --kthreads --backend --debug --help --version' ;;
-	report:--by) words='program comm service user cgroup thread' ;;
+	report:--by) words='program comm service user cgroup thread host' ;;
 	report:--user) words=$(compgen -u) ;;
-	report:*) options=' --by --top --json --html --pids --comm --service --user --cgroup --since --until --help --version' ;;
+	report:*) options=' --by --top --json --html --redact --pids --comm --service --user --cgroup --since --until --help --version' ;;
 	check:--no-leaks-of) words='all memory files processes zombies tmpfs kernel kernel kernel' ;;
 	check:--format) words='ktap junit json lava' ;;
 	check:--user) words=$(compgen -u) ;;
 	check:*) options=' --no-crashes --no-oom --no-crash-loops --no-leaks --no-leaks-of --no-failures --no-new-crashes --no-kernel-errors --no-downtime --no-hung --no-deadlocks --no-limits-hit --no-leftovers --max-rss --max-pss --max-cpu --baseline --expect-crash --expect-leak --expect-kernel --tolerance --rules --format --comm --service --user --cgroup --since --until --help --version' ;;
+	diff:--user) words=$(compgen -u) ;;
+	diff:*) options=' --top --json --html --redact --comm --service --user --cgroup --since --until --at --old-since --old-until --new-since --new-until --help --version' ;;
+	export:--format) words='trace tables recording' ;;
 	export:--user) words=$(compgen -u) ;;
-	export:*) options=' --output --comm --service --user --cgroup --since --until --help --version' ;;
+	export:*) options=' --format --output --redact --comm --service --user --cgroup --since --until --help --version' ;;
 	ps:--sort) words='start duration cpu wait rss read write' ;;
 	ps:--user) words=$(compgen -u) ;;
 	ps:*) options=' --tree --long --sort --top --json --at --failed --pids --comm --service --user --cgroup --since --until --help --version' ;;

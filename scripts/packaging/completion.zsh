@@ -5,7 +5,8 @@ local -a specs commands=(
 	# generated: zsh-commands
 	'report:explain a recording'
 	'check:pass or fail a recording, for CI'
-	'export:write a recording as a timeline for Perfetto'
+	'diff:say what changed between two recordings'
+	'export:write a timeline, tables for SQL, or a part of a recording'
 	'ps:list a recording'\''s processes, one line each'
 	'top:rank processes, short-lived ones included\: live, or replayed'
 	'stack:where each thread of a running process is'
@@ -79,10 +80,11 @@ case $command in
 	) ;;
 'report')
 	specs=(
-		'*--by[what to group the table'\''s processes by (program)]:value:(program comm service user cgroup thread)'
+		'*--by[what to group the table'\''s processes by (program)]:value:(program comm service user cgroup thread host)'
 		'*--top[list N lines, and N findings of each kind]:N:'
 		'*--json[print JSON]'
 		'*--html[write an HTML page with charts to FILE]:FILE:_files'
+		'*--redact[leave out arguments, last words, users'\'' names, folders and the host'\''s name]'
 		'*'{-p,--pids}'[only processes with these PIDs]:LIST:_pids'
 		'*--comm[only processes whose Comm or Program matches GLOB]:GLOB:'
 		'*--service[only processes of a unit or container that matches GLOB]:GLOB:'
@@ -129,9 +131,31 @@ case $command in
 		'*'{-v,--version}'[print the version]'
 		'*:file:_files'
 	) ;;
+'diff')
+	specs=(
+		'*--top[list N changes, and N programs that came or went (20)]:N:'
+		'*--json[print JSON]'
+		'*--html[write an HTML page with both drawn together to FILE]:FILE:_files'
+		'*--redact[leave out arguments, last words, users'\'' names, folders and the host'\''s name]'
+		'*--comm[only processes whose Comm or Program matches GLOB]:GLOB:'
+		'*--service[only processes of a unit or container that matches GLOB]:GLOB:'
+		'*--user[only processes of USER]:USER:_users'
+		'*--cgroup[only processes in or below the cgroup PATH]:PATH:_files -/ -W /sys/fs/cgroup'
+		'*--since[only the part of the recording from TIME on]:TIME:'
+		'*--until[only the part of the recording up to TIME]:TIME:'
+		'*--at[OLD up to TIME, and NEW from TIME on]:TIME:'
+		'*--old-since[--since for OLD alone]:TIME:'
+		'*--old-until[--until for OLD alone]:TIME:'
+		'*--new-since[--since for NEW alone]:TIME:'
+		'*--new-until[--until for NEW alone]:TIME:'
+		'*'{-h,--help}'[print this help]'
+		'*'{-v,--version}'[print the version]'
+	) ;;
 'export')
 	specs=(
-		'*'{-o,--output}'[where to write the trace (standard output)]:FILE:_files'
+		'*--format[what to write (trace)]:value:(trace tables recording)'
+		'*'{-o,--output}'[where to write (standard output); for tables, a folder]:FILE:_files'
+		'*--redact[leave out arguments, last words, users'\'' names, folders and the host'\''s name]'
 		'*--comm[only processes whose Comm or Program matches GLOB]:GLOB:'
 		'*--service[only processes of a unit or container that matches GLOB]:GLOB:'
 		'*--user[only processes of USER]:USER:_users'

@@ -46,6 +46,13 @@ bool user_find(const char *text, struct user *user)
 	return is_id(uid) && is_id(gid);
 }
 
+static bool hides_names;
+
+void users_hide_names(void)
+{
+	hides_names = true;
+}
+
 const char *user_name(int64_t uid)
 {
 	static struct sorted names;
@@ -58,7 +65,9 @@ const char *user_name(int64_t uid)
 
 	if (!entry->name) {
 		*number_write(number, uid, 0) = '\0';
-		entry->name = xstrdup(user_find(number, &user) && *user.name ? user.name : number);
+		entry->name =
+			xstrdup(!hides_names && user_find(number, &user) && *user.name ? user.name
+										       : number);
 	}
 	return entry->name;
 }

@@ -22,5 +22,8 @@ bool user_find(const char *text, struct user *user);
 /* The user's name, or else the number. The string is never freed. */
 const char *user_name(int64_t uid);
 
+/* From now on, user_name() gives only numbers. */
+void users_hide_names(void);
+
 /* Takes on the user's IDs, groups, HOME, USER and LOGNAME. */
 int user_become(const struct user *user);

@@ -85,8 +85,10 @@ static int give_mark(const struct live *live, enum row_kind kind, const struct m
 		row.end_reason = live->end_reason;
 	if (live->log)
 		kernel_log_fill_mark(live->log, &row);
-	if (!uname(&system))
+	if (!uname(&system)) {
 		row.kernel = system.release;
+		row.host = system.nodename;
+	}
 	if (!buffer_read_file(&boot_id, "/proc/sys/kernel/random/boot_id")) {
 		*strchrnul(boot_id.data, '\n') = '\0';
 		row.boot_id = boot_id.data;
@@ -158,6 +160,12 @@ static int arm_clock_timer(const struct live *live)
 			       NULL);
 }
 
+static struct mark *add_clock_mark(struct live *live)
+{
+	live->clock_mark_count = MIN(live->clock_mark_count + 1, MAX_CLOCK_MARKS);
+	return &live->clock_marks[live->clock_mark_count - 1];
+}
+
 static int note_clock_step(struct live *live)
 {
 	struct mark *mark;
@@ -170,11 +178,27 @@ static int note_clock_step(struct live *live)
 	if (imaxabs(step_ns) < MIN_CLOCK_STEP_US * NS_PER_US)
 		return 0;
 	live->stepped_boot_unix_ns += step_ns;
-	live->clock_mark_count = MIN(live->clock_mark_count + 1, MAX_CLOCK_MARKS);
-	mark = &live->clock_marks[live->clock_mark_count - 1];
+	mark = add_clock_mark(live);
 	err = mark_now(live, mark);
 	wall_clock_step(&live->source.clock, mark->time_us, step_ns / NS_PER_US);
 	return err;
+}
+
+/*
+ * An exit's row has the Timestamp of a later sample. So that a reader gets its zone right, a mark
+ * says when the zone changed. Returns that time.
+ */
+static int64_t note_zone_change(struct live *live, struct clock_setting old, int64_t previous_us)
+{
+	struct mark *mark = add_clock_mark(live);
+	int64_t unix_us = schedule_stamp_zone_change(&live->schedule, old.zone_us,
+						     previous_us + old.offset_us, &mark->stamp);
+
+	if (known(unix_us))
+		mark->time_us = MAX(unix_us - old.offset_us, previous_us);
+	else
+		*mark = (struct mark){ live->schedule.stamp, live->source.sample.time_us };
+	return mark->time_us;
 }
 
 static int begin_sample(struct live *live, enum sample_kind kind)
@@ -182,6 +206,7 @@ static int begin_sample(struct live *live, enum sample_kind kind)
 	const struct stamp *stamp = &live->schedule.stamp;
 	struct clock_setting setting = wall_clock_setting(&live->source.clock, INT64_MAX);
 	struct sample *sample = &live->source.sample;
+	int64_t previous_us = sample->time_us;
 	int err = schedule_begin_sample(&live->schedule, kind);
 
 	if (err)
@@ -193,7 +218,9 @@ static int begin_sample(struct live *live, enum sample_kind kind)
 	sample->cpus = stamp->cpus;
 	sample->new_run = stamp->number == 1;
 	sample->extra = kind == SAMPLE_EXTRA;
-	setting.since_us = sample->time_us;
+	setting.since_us = sample->new_run || stamp->zone_us == setting.zone_us
+				   ? sample->time_us
+				   : note_zone_change(live, setting, previous_us);
 	setting.zone_us = stamp->zone_us;
 	wall_clock_set(&live->source.clock, setting);
 	return 1;

@@ -28,7 +28,6 @@ void schedule_wake_now(const struct schedule *schedule)
 
 int schedule_start(struct schedule *schedule, int64_t interval_ns)
 {
-	tzset();
 	*schedule = (struct schedule){
 		.timer_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC),
 		.interval_ns = interval_ns,
@@ -108,6 +107,7 @@ static void fill_stamp(struct stamp *stamp, const struct machine_stat *machine, 
 {
 	struct tm local = { 0 };
 
+	tzset(); /* localtime_r() alone would not notice a new /etc/localtime */
 	localtime_r(&second, &local);
 	stamp->total_ticks = machine->total_ticks;
 	stamp->cpus = machine->cpus_online;
@@ -122,6 +122,30 @@ int schedule_stamp_now(struct schedule *schedule, struct stamp *stamp)
 
 	fill_stamp(stamp, &machine, clock_ns(CLOCK_REALTIME) / NS_PER_S);
 	return err;
+}
+
+static int64_t zone_us_at(time_t second)
+{
+	struct tm local = { 0 };
+
+	localtime_r(&second, &local);
+	return local.tm_gmtoff * US_PER_S;
+}
+
+int64_t schedule_stamp_zone_change(const struct schedule *schedule, int64_t old_zone_us,
+				   int64_t since_us, struct stamp *stamp)
+{
+	time_t before = since_us / US_PER_S, after = clock_ns(CLOCK_REALTIME) / NS_PER_S;
+
+	if (zone_us_at(before) != old_zone_us || zone_us_at(after) == old_zone_us)
+		return UNKNOWN;
+	while (after - before > 1) {
+		time_t middle = before + (after - before) / 2;
+
+		*(zone_us_at(middle) == old_zone_us ? &before : &after) = middle;
+	}
+	fill_stamp(stamp, &schedule->machine, after);
+	return after * US_PER_S;
 }
 
 /* At intervals of a second or more, the Timestamp alone tells samples apart. */

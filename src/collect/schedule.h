@@ -55,6 +55,13 @@ bool schedule_is_due(struct schedule *schedule);
 /* Fills in a stamp for a row between samples, except its sample number. */
 int schedule_stamp_now(struct schedule *schedule, struct stamp *stamp);
 
+/*
+ * Once a sample has a new zone: finds when summer time began or ended, after the Unix time
+ * `since_us`. Returns that Unix time, and its stamp. UNKNOWN if the machine was given another zone.
+ */
+int64_t schedule_stamp_zone_change(const struct schedule *schedule, int64_t old_zone_us,
+				   int64_t since_us, struct stamp *stamp);
+
 /* Makes timer_fd readable. */
 void schedule_wake_now(const struct schedule *schedule);
 

@@ -6,13 +6,14 @@
 
 #define SUMMARY_COLUMN 19
 
-extern const struct subcommand record_command, report_command, check_command, export_command,
-	ps_command, top_command, stack_command, leak_command, mem_command, maps_command;
+extern const struct subcommand record_command, report_command, check_command, diff_command,
+	export_command, ps_command, top_command, stack_command, leak_command, mem_command,
+	maps_command;
 
 const struct subcommand *const commands[] = {
-	&record_command, &report_command, &check_command, &export_command,
-	&ps_command,	 &top_command,	  &stack_command, &leak_command,
-	&mem_command,	 &maps_command,	  NULL,
+	&record_command, &report_command, &check_command, &diff_command,
+	&export_command, &ps_command,	  &top_command,	  &stack_command,
+	&leak_command,	 &mem_command,	  &maps_command,  NULL,
 };
 
 void commands_print(void)

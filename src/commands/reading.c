@@ -2,16 +2,20 @@
 #include "commands/reading.h"
 
 #include <errno.h>
+#include <sys/select.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/privilege.h"
+#include "base/users.h"
 #include "csv/full_recording.h"
+#include "csv/read/hosts.h"
 #include "csv/read/replay.h"
 #include "csv/recognize.h"
 #include "input/kept_pipes.h"
+#include "pipeline/redact.h"
 #include "text/caveats.h"
 #include "text/moments.h"
 
@@ -22,6 +26,12 @@ const struct option_spec range_options[] = {
 	  "only the part of the recording from TIME on" },
 	{ 0, "until", "TIME", option_moment, offsetof(struct recording, until),
 	  "only the part of the recording up to TIME" },
+	{ 0 },
+};
+
+const struct option_spec redact_options[] = {
+	{ 0, "redact", NULL, option_flag, offsetof(struct recording, redact),
+	  "leave out arguments, last words, users' names, folders and the host's name" },
 	{ 0 },
 };
 
@@ -68,13 +78,23 @@ static int find_time(const struct outline *outline, const char *option, const st
 	return 0;
 }
 
+/* Whether a TIME lies before the start, or else after the end. Such a range has what there is. */
+static bool is_past_edge(const struct outline *outline, const struct moment *moment,
+			 bool before_start)
+{
+	return moment->kind && outline->run_count && !outline_find(outline, moment).count &&
+	       outline_begins_after(outline, moment) == before_start;
+}
+
 static int find_times_in(const struct outline *outline, struct recording *recording,
 			 struct time_range *range)
 {
 	int64_t since_us = 0, until_us = 0;
-	int err = find_time(outline, "--since", &recording->since, &since_us);
+	bool early = is_past_edge(outline, &recording->since, true);
+	bool late = is_past_edge(outline, &recording->until, false);
+	int err = early ? 0 : find_time(outline, "--since", &recording->since, &since_us);
 
-	if (!err)
+	if (!err && !late)
 		err = find_time(outline, "--until", &recording->until, &until_us);
 	if (!err)
 		err = find_time(outline, "--at", &recording->at, &recording->at_us);
@@ -89,7 +109,8 @@ static int find_times_in(const struct outline *outline, struct recording *record
 				 recording->at.text);
 	recording->may_skip = outline->may_skip;
 	*range = outline_range(outline, since_us, until_us);
-	range->was_asked_for = since_us || until_us;
+	range->was_asked_for = recording->since.kind || recording->until.kind;
+	range->problems |= early || late ? RANGE_PAST_EDGE : 0;
 	return 0;
 }
 
@@ -109,17 +130,75 @@ static int find_times(struct recording *recording, struct time_range *range)
 	return err;
 }
 
+/* Sets `parts`, and sorts them by host. */
+static int find_hosts(struct recording *recording, struct hosts *hosts)
+{
+	int err = privilege_keep(FILE_CAPABILITIES);
+
+	recording->parts.count = err ? 0 : recording->files.count;
+	recording->parts.words =
+		full_recording_substitute(recording->files.words, &recording->parts.count);
+	return err ?: hosts_find(hosts, recording->parts.words, recording->parts.count);
+}
+
+static const char *name_of(const struct host_files *host)
+{
+	return *host->name ? host->name : GROUP_NONE;
+}
+
+static int find_parts_of_one_host(struct recording *recording)
+{
+	struct hosts hosts = { 0 };
+	int err = find_hosts(recording, &hosts);
+
+	if (!err && hosts.count > 1)
+		err = log_error(EINVAL,
+				"%s is of the host %s, and %s of %s; this takes one host's files",
+				*hosts.at[0].paths, name_of(&hosts.at[0]), *hosts.at[1].paths,
+				name_of(&hosts.at[1]));
+	hosts_free(&hosts);
+	return err;
+}
+
+static int read_host(const struct recording *all, const struct hosts *hosts, size_t index,
+		     host_fn *read, void *context)
+{
+	const struct host_files *host = &hosts->at[index];
+	struct recording own = *all;
+	char alias[HOST_BYTES];
+	int err;
+
+	snprintf(alias, sizeof(alias), "host%zu", index + 1);
+	own.alias = hosts->count > 1 ? alias : NULL;
+	own.parts = (struct words){ xcalloc(host->count, sizeof(char *)), host->count };
+	for (size_t i = 0; i < host->count; i++)
+		own.parts.words[i] = xstrdup(host->paths[i]);
+	err = read(context, &own, hosts->count == 1 ? NULL : all->redact ? alias : name_of(host));
+	reading_free(&own);
+	return err;
+}
+
+int reading_each_host(const struct recording *recording, host_fn *read, void *context)
+{
+	struct recording all = *recording;
+	struct hosts hosts = { 0 };
+	int err = find_hosts(&all, &hosts);
+
+	for (size_t i = 0; i < hosts.count && !err; i++)
+		err = read_host(&all, &hosts, i, read, context);
+	hosts_free(&hosts);
+	reading_free(&all);
+	return err;
+}
+
 int reading_open(struct source **source, struct recording *recording, const struct filter *filter)
 {
 	uint64_t kinds = filter_kinds(filter) & (ONLY_SERVICE | ONLY_USER | ONLY_CGROUP);
 	bool has_times = recording_has_times(recording);
-	int err = privilege_keep(FILE_CAPABILITIES);
+	int err = recording->parts.words ? 0 : find_parts_of_one_host(recording);
 	struct time_range range = { 0 };
 
 	recording->may_skip = true;
-	recording->parts.count = err ? 0 : recording->files.count;
-	recording->parts.words =
-		full_recording_substitute(recording->files.words, &recording->parts.count);
 	for (size_t i = 0;
 	     !err && (has_times || recording->is_reread) && i < recording->parts.count; i++)
 		err = kept_pipe_add(recording->parts.words[i]);
@@ -130,6 +209,10 @@ int reading_open(struct source **source, struct recording *recording, const stru
 	if (err)
 		return err;
 	(*source)->range = range;
+	if (recording->redact) {
+		source_redact(*source, recording->alias);
+		users_hide_names();
+	}
 	if (recording->may_skip)
 		(*source)->skip.until_us =
 			MAX(MAX(range.since_us, recording->at_us) - LEAD_IN_US, 0);
@@ -141,6 +224,7 @@ int reading_open(struct source **source, struct recording *recording, const stru
 void reading_free(struct recording *recording)
 {
 	words_free(&recording->parts);
+	recording->parts = (struct words){ 0 };
 }
 
 int reading_check_grouping(const struct source *source, const struct grouping *grouping)
@@ -150,14 +234,13 @@ int reading_check_grouping(const struct source *source, const struct grouping *g
 	return 0;
 }
 
-/* A command writes at most one result file. Only a new file is given to the sudo user. */
-static bool result_is_new;
+/* The descriptors of the results that were made anew. Only those are given to the sudo user. */
+static fd_set new_results;
 
-int reading_open_result(FILE **out, const char *path, const struct words *inputs)
+int reading_check_result(const char *path, const struct words *inputs)
 {
 	struct stat target, input;
 
-	*out = stdout;
 	if (strcmp(path, "-") == 0)
 		return 0;
 	for (size_t i = 0; i < inputs->count && !stat(path, &target); i++)
@@ -171,9 +254,20 @@ int reading_open_result(FILE **out, const char *path, const struct words *inputs
 	if (known(sudo_uid()) && path_is_link_to_file(path))
 		return log_error(ELOOP, "%s is a symbolic link, which is not followed under sudo",
 				 path);
+	return 0;
+}
+
+int reading_open_result(FILE **out, const char *path, const struct words *inputs)
+{
+	int err = reading_check_result(path, inputs);
+
+	*out = stdout;
+	if (err || strcmp(path, "-") == 0)
+		return err;
 	*out = fopen(path, "wxe");
-	result_is_new = *out;
-	if (!*out)
+	if (*out)
+		FD_SET(fileno(*out), &new_results);
+	else
 		*out = fopen(path, "we");
 	return *out ? 0 : log_errno(errno, "cannot open %s", path);
 }
@@ -184,8 +278,9 @@ int reading_close_result(FILE *out, const char *path)
 
 	if (out == stdout)
 		return 0;
-	if (result_is_new)
+	if (FD_ISSET(fileno(out), &new_results))
 		file_give_to_sudo_user(fileno(out));
+	FD_CLR(fileno(out), &new_results);
 	failed = ferror(out);
 	if (fclose(out) || failed)
 		return log_errno(errno, "cannot write to %s", path);

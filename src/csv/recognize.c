@@ -9,6 +9,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/text.h"
 #include "csv/read/layout.h"
 
 #define HEAD_BYTES 16384
@@ -28,6 +29,9 @@ static enum file_kind kind_of_text(char *text)
 	struct layout layout;
 	char problem[128];
 
+	/* A table that export has written has columns of a recording, but begins with this one. */
+	if (text_starts_with(text, "Host,"))
+		return FILE_OTHER;
 	for (char *line; (line = strsep(&text, "\r\n"));)
 		if (layout_from_header(&layout, line, problem, sizeof(problem)))
 			return layout.extended ? FILE_EXTENDED_FORMAT : FILE_DEFAULT_FORMAT;

@@ -4,13 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/globs.h"
+#include "model/names.h"
 #include "model/service.h"
 #include "pipeline/chains.h"
 
 #define MAX_KEY_TEXT_BYTES 512
-#define MADE_UP_DIGITS 6
-#define MADE_UP_HEX_DIGITS 12
 
 static int compare_texts(const char *a, const char *b)
 {
@@ -74,28 +72,13 @@ void identity_begin_key(struct buffer *key, const struct identity *identity)
 	key_add(key, identity->service);
 }
 
-/* As mktemp, `go run` or a deployment names a folder: tmp.k3Jx9Qa1Zp, go-build391842, 20260105. */
-static bool is_made_up(const char *name, size_t length)
-{
-	for (size_t i = 0; i < length; i++)
-		if (strspn(name + i, "0123456789") >= MADE_UP_DIGITS ||
-		    strspn(name + i, "0123456789abcdef") >= MADE_UP_HEX_DIGITS)
-			return true;
-	return globs_match_part("tmp??????* _MEI* .mount_* ", name, length);
-}
-
 void identity_begin_family_key(struct buffer *key, const struct identity *identity)
 {
 	char family[SERVICE_BYTES];
 
 	key->length = 0;
 	key_add(key, identity_name(identity));
-	for (const char *at = identity->folder; at && *at;) {
-		size_t length = strcspn(at + 1, "/");
-
-		buffer_append(key, at, is_made_up(at + 1, length) ? 1 : 1 + length);
-		at += 1 + length;
-	}
+	folder_add_family(key, identity->folder);
 	key_add(key, NULL);
 	key_add(key, service_family(family, identity->service));
 }

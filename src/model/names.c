@@ -97,3 +97,26 @@ bool name_is_timeout(const char *name)
 {
 	return is_listed(name, "timeout ");
 }
+
+#define MADE_UP_DIGITS 6
+#define MADE_UP_HEX_DIGITS 12
+
+/* As mktemp, `go run` or a deployment names a folder: tmp.k3Jx9Qa1Zp, go-build391842, 20260105. */
+static bool is_made_up(const char *name, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		if (strspn(name + i, "0123456789") >= MADE_UP_DIGITS ||
+		    strspn(name + i, "0123456789abcdef") >= MADE_UP_HEX_DIGITS)
+			return true;
+	return globs_match_part("tmp??????* _MEI* .mount_* ", name, length);
+}
+
+void folder_add_family(struct buffer *out, const char *folder)
+{
+	for (const char *at = folder; at && *at;) {
+		size_t length = strcspn(at + 1, "/");
+
+		buffer_append(out, at, is_made_up(at + 1, length) ? 1 : 1 + length);
+		at += 1 + length;
+	}
+}

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include "base/buffer.h"
+
 /* Each function accepts NULL, and looks only at the last part of a path. */
 
 /* Compilers, build tools and archivers, which grow until their job is done. */
@@ -29,3 +31,6 @@ bool name_is_service_manager(const char *name);
 
 bool name_is_test(const char *name);
 bool name_is_timeout(const char *name);
+
+/* Appends the folder, which may be NULL, less any name in it that was made up for one run. */
+void folder_add_family(struct buffer *out, const char *folder);

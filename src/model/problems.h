@@ -22,7 +22,7 @@ _Static_assert(PROBLEM_BITS <= 64, "the set is one number");
 /* No rule passes with one of these, since some of the time may be missing. */
 #define MISSING_TIME                                                                         \
 	(NO_FULL_RECORDING | NO_START_ROW | NO_END_ROW | TORN_ROW | DAMAGED | MISSING_ROWS | \
-	 COMMAND_UNFINISHED | DOWNTIME_IN_RANGE)
+	 COMMAND_UNFINISHED | DOWNTIME_IN_RANGE | RANGE_PAST_EDGE)
 
 /* The problems that stop a rule about live processes, about all processes, or about the kernel. */
 #define MISSING_LIVE_PROCESSES (MISSING_TIME | PART_OF_PROC | NO_PROCESSES | NO_NAMES)

@@ -18,7 +18,8 @@ const char *const why_taken_names[] = {
 const char *const trace_result_names[] = { "kept",	  "touched",   "none",	  "turnover",
 					   "unexplained", "java-heap", "go-heap", "v8-heap",
 					   "too-short",	  "failed",    NULL };
-const char *const end_reason_names[] = { "num-samples", "interrupt", "command", "timeout", NULL };
+const char *const end_reason_names[] = { "num-samples", "interrupt", "command",
+					 "timeout",	"cut",	     NULL };
 const char *const cause_names[] = { "exit", "fault", "oom", "signal", "oops", NULL };
 const char *const socket_names[] = { "none", "listening", "serving", "inherited", NULL };
 

@@ -59,6 +59,7 @@ enum end_reason {
 	END_INTERRUPT,
 	END_COMMAND,
 	END_TIMEOUT,
+	END_CUT, /* the run went on, but export has cut it here */
 };
 
 /* The type of a member of struct row, for each enum column_type. */
@@ -90,6 +91,7 @@ struct row {
 		bool all_words_heard; /* the run has --stderr, so no Stderr means no last words */
 		int64_t boot;	      /* how many reboots came before it */
 		const char *service;
+		const char *host;    /* as its run's marks have it; or NULL */
 		bool copied_signal;  /* it raised the signal that its child had died of */
 		struct chain *chain; /* see pipeline/chains.h; or NULL */
 		bool before_range;   /* before --since: only a baseline for counters */

@@ -11,6 +11,8 @@
 #include "model/time_range.h"
 #include "model/wall_clock.h"
 
+#define HOST_BYTES 65
+
 struct sample {
 	int64_t time_us;
 	int64_t cpus;
@@ -57,6 +59,7 @@ struct source {
 	struct sample sample; /* the latest; at first only `measured` and `lost` */
 	bool is_finished;     /* it has been read to its end, and no recorder is still writing it */
 	struct wall_clock clock;
+	char host[HOST_BYTES]; /* of a recording's latest mark; empty if none has had a Host */
 
 	/* The code that opens the source may set the fields below. */
 	struct time_range range; /* the feed passes on only this range */

@@ -112,9 +112,11 @@ static void note_kernel(struct coverage *coverage, const struct row *row, uint64
 	if ((row->kind == ROW_START || row->kind == ROW_END) && !known(row->taint))
 		coverage->problems |= NO_TAINT;
 	coverage->problems |= row->hung_task_warnings ? 0 : HUNG_TASKS_UNREPORTED;
-	if (row->kind == ROW_END && (measured & HAS_KERNEL_LOG) && coverage->run.begun &&
-	    !coverage->run.led_in &&
-	    (row->log_lost || row->kernel_reports != coverage->run.kernel_rows))
+	if (row->end_reason == END_CUT && !known(row->log_lost))
+		coverage->problems |= KERNEL_LOG_UNCOUNTED;
+	else if (row->kind == ROW_END && (measured & HAS_KERNEL_LOG) && coverage->run.begun &&
+		 !coverage->run.led_in &&
+		 (row->log_lost || row->kernel_reports != coverage->run.kernel_rows))
 		coverage->problems |= KERNEL_LOG_OVERRUN;
 }
 
@@ -138,6 +140,7 @@ static void note_mark(struct coverage *coverage, const struct row *row, uint64_t
 	}
 	if (row->kind == ROW_START) {
 		coverage->run.begun = true;
+		coverage->run.sample = measured & WITH_LEAD_IN ? 1 : 0;
 		coverage->previous_us = row->time_us;
 	}
 	note_kernel(coverage, row, measured);
@@ -147,8 +150,10 @@ static void note_mark(struct coverage *coverage, const struct row *row, uint64_t
 	if (row->kind != ROW_END)
 		return;
 	coverage->run.ended = true;
-	if ((measured & WITH_COMMAND) && row->end_reason != END_COMMAND &&
-	    row->end_reason != END_TIMEOUT)
+	if (row->end_reason == END_CUT)
+		coverage->problems |= ENDS_AFTER_RANGE;
+	else if ((measured & WITH_COMMAND) && row->end_reason != END_COMMAND &&
+		 row->end_reason != END_TIMEOUT)
 		coverage->problems |= COMMAND_UNFINISHED;
 }
 

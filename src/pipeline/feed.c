@@ -125,12 +125,18 @@ int feed_add_row(void *context, const struct row *given)
 		row->derived.boot = feed->downtime->boots;
 	}
 	side = range_cursor_add(&feed->cursor, row);
+	if (row->kind == ROW_START)
+		feed->lead_in_until_us =
+			feed->source->sample.measured & WITH_LEAD_IN ? row->time_us : 0;
+	if (row->sample == 1 && row->time_us < feed->lead_in_until_us)
+		side = SIDE_BEFORE;
 	if (side == SIDE_AFTER) {
 		if (feed->run_begun)
 			coverage_add_later(&feed->coverage, row, &feed->cursor);
 		return 0;
 	}
 	row->derived.before_range = side == SIDE_BEFORE;
+	row->derived.host = *feed->source->host ? feed->source->host : NULL;
 	row->derived.service = service_of_cgroup(service, row->cgroup);
 	row->derived.copied_signal = row->kind == ROW_EXIT && note_signal_death(feed, row);
 	row->derived.all_words_heard = feed->source->sample.measured & HAS_STDERR;

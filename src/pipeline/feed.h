@@ -51,6 +51,7 @@ struct feed {
 	size_t sink_count;
 
 	struct range_cursor cursor;
+	int64_t lead_in_until_us; /* the start of a run that is WITH_LEAD_IN; or 0 */
 	bool sample_begun; /* the sinks were told of this sample: it has a row in the time range */
 	bool run_begun;	   /* the sinks were told of a sample of this run */
 };

@@ -39,6 +39,11 @@ static struct group_key group_by_cgroup(const struct row *row)
 	return key_of(row->cgroup, LABEL_CGROUP);
 }
 
+static struct group_key group_by_host(const struct row *row)
+{
+	return group_named(row->derived.host ?: GROUP_NONE);
+}
+
 struct group_key group_by_process(const struct row *row)
 {
 	return (struct group_key){ .name = row->comm, .process = row_key(row) };
@@ -66,5 +71,6 @@ const struct grouping groupings[GROUPINGS] = {
 	[BY_USER] = { group_by_user, "User", "Users", true },
 	[BY_CGROUP] = { group_by_cgroup, "Cgroup", "Cgroups", true },
 	[BY_THREAD] = { group_by_thread, "Thread", "Threads", true },
+	[BY_HOST] = { group_by_host, "Host", "Hosts", false },
 	[BY_BOTH_NAMES] = { group_by_both_names, "Program", "Programs", false },
 };

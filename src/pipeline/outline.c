@@ -157,6 +157,22 @@ struct occurrences outline_find(const struct outline *outline, const struct mome
 	return found;
 }
 
+/* A time of day belongs to the day on which it is nearest to the recording. */
+bool outline_begins_after(const struct outline *outline, const struct moment *moment)
+{
+	const struct clock_setting setting =
+		wall_clock_setting(&outline->clock, outline_first_us(outline));
+	int64_t length_us = outline_last_us(outline) - outline_first_us(outline);
+	int64_t early_us = outline_first_us(outline) + setting.offset_us +
+			   (moment->kind == MOMENT_UNIX ? 0 : setting.zone_us) - moment->us;
+
+	if (moment->kind == MOMENT_FROM_START || moment->kind == MOMENT_FROM_END)
+		return moment->kind == MOMENT_FROM_END;
+	if (moment->kind != MOMENT_TIME_OF_DAY)
+		return early_us > 0;
+	return early_us - floor_to(early_us, DAY_US) <= (DAY_US - length_us) / 2;
+}
+
 static uint64_t problems_if_cut_at(const struct outline *outline, int64_t time_us)
 {
 	const struct outline_run *run = run_reaching(outline, time_us);

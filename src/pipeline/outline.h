@@ -43,5 +43,8 @@ struct occurrences {
 
 struct occurrences outline_find(const struct outline *outline, const struct moment *moment);
 
+/* For a TIME with no occurrence: whether it lies before the start, and not after the end. */
+bool outline_begins_after(const struct outline *outline, const struct moment *moment);
+
 /* `since_us` and `until_us` may each be 0, for no limit. */
 struct time_range outline_range(const struct outline *outline, int64_t since_us, int64_t until_us);

@@ -70,7 +70,6 @@ halves_add_up() {
 		run ! gossip-bpf $command long.csv --since 05:00
 		holds "$output" '--since 05:00 is outside the recording, which spans 2026-03-01 01:00:00 +0100 to 2026-03-01 01:39:59 +0000'
 	done
-	run -2 gossip-bpf check --no-crashes long.csv --until +5h
 	run -1 gossip-bpf report long.csv --since +9m --until +8m
 	holds "$output" 'is not after'
 	run -1 gossip-bpf report long.csv --since yesterday
@@ -79,6 +78,30 @@ halves_add_up() {
 	run -1 gossip-bpf ps days.csv --at 00:30
 	holds "$output" "00:30 occurs twice*'2026-03-01 00:30:00 +0000' (+1800s) or '2026-03-02 00:30:00 +0000'"
 	holds "$(gossip-bpf top days.csv --at '2026-03-02 00:30:00 +0000')" '03-02 00:30:00'
+}
+
+@test "a range that reaches past an edge has what there is, and check cannot judge it" {
+	alike "$(totals real.csv --since -10m --until +5h)" "$(totals real.csv)"
+	holds "$(gossip-bpf report real.csv --since -10m)" 'only a part of the time that was asked for'
+	unjudged 'cannot judge' real.csv --no-oom --since -10m
+}
+
+@test "an exit just before summer time has the hour that date gave" {
+	local at=$(($(date +%s) + 3))
+
+	export TZ
+	TZ="AAA0BBB,$(($(date -ud @$at +%-j) - 1))/$(date -ud @$at +%T),365/23"
+	gossip-bpf -qx -i 10 -o summer.csv -- sh -c 'date +%H:%M >said; sleep 4'
+	holds "$(gossip-bpf ps summer.csv --comm date)" " $(cut -c 1-3 said)??:"
+	holds "$(tail -n 1 summer.csv)" ' +0100,'
+}
+
+@test "a change of zone is followed" {
+	mkdir upper work
+	env -u TZ unshare --mount sh -c 'mount -t overlay none -o lowerdir=/etc,upperdir=upper,workdir=work /etc &&
+		ln -sfn /usr/share/zoneinfo/UTC /etc/localtime &&
+		gossip-bpf -qx -i 0.5 -o zone.csv -- sh -c "ln -sfn /usr/share/zoneinfo/Asia/Tokyo /etc/localtime; sleep 2"'
+	holds "$(tail -n 1 zone.csv)" ' +0900,'
 }
 
 @test "a jump gives what reading from the start gives, across runs, steps of the clock and zones" {

@@ -9,7 +9,7 @@ from zlib import crc32
 HOST_COLUMNS = """Cgroup Kernel Boot_ID Busy_ns Iowait_ns Steal_ns Forks Mem_Total Mem_Available
 Swap_Used Slab_Unreclaimable Pressure_CPU_us Pressure_Memory_us Pressure_IO_us Kernel_Stack
 Blocked_TID Blocked_Time Cgroup_V1 TCP_Segments Retransmits Listen_Overflows
-Resource_Rows""".split()
+Resource_Rows Host""".split()
 
 
 def without_host(row: dict[str, str]) -> dict[str, str]:

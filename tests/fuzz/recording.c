@@ -14,6 +14,8 @@ static void show_and_judge(struct source *source, bool for_rules)
 {
 	const struct report_config config = { .for_rules = for_rules,
 					      .also_by = BIT(BY_COMM),
+					      .to_compare = true,
+					      .with_curves = true,
 					      .plot = true };
 	struct report *report;
 
@@ -28,8 +30,11 @@ static void show_and_judge(struct source *source, bool for_rules)
 		const struct rule rule = { .type = type, .glob = "*" };
 		const struct verdict verdict = rule_judge(
 			&rule, &(struct check_input){ .report = report, .baseline = report });
+		struct result result = { .rule = &rule };
 
-		verdicts_junit(report, &verdict, 1, stdout);
+		result_add(&result, report, &verdict, NULL);
+		results_junit(&result, 1, stdout);
+		words_free(&result.lines);
 	}
 	report_free(report);
 }

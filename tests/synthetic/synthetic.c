@@ -88,6 +88,7 @@ static void put_mark(enum row_kind event)
 
 	row.time_us += event == ROW_END ? 50000 : -50000;
 	row.kernel = "6.12.0";
+	row.host = "synthetic";
 	row.boot_id = "00000000-0000-4000-8000-000000000001";
 	row.taint = 0;
 	if (event == ROW_START)

@@ -268,7 +268,7 @@ struct report *fake_report_for_rules(struct fake *fake)
 {
 	return read_report(fake, &(struct report_config){ .by = BY_BOTH_NAMES,
 							  .for_rules = true,
-							  .also_by = BIT(BY_COMM) });
+							  .to_compare = true });
 }
 
 const struct group *group_in(const struct report *report, const char *name)

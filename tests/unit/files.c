@@ -111,7 +111,7 @@ struct report *files_report(const struct files *files)
 	if (!replay_open(&source, paths, files->count) &&
 	    report_read(&report, source,
 			&(struct report_config){
-				.by = BY_BOTH_NAMES, .for_rules = true, .also_by = BIT(BY_COMM) }))
+				.by = BY_BOTH_NAMES, .for_rules = true, .to_compare = true }))
 		source_close(source);
 	messages = captured_messages();
 	for (size_t i = 0; i < files->count; i++)

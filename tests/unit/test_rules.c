@@ -23,8 +23,11 @@ static const char *judge(const char *name, int64_t limit)
 	struct report *report = fake_report_for_rules(fake), *baseline = fake_report_for_rules(old);
 	const struct verdict verdict = rule_judge(
 		&rule, &(struct check_input){ report, baseline, .tolerance_permille = 100 });
+	struct result result = { .rule = &rule };
 
-	verdicts_ktap(report, &verdict, 1, capture_begin());
+	result_add(&result, report, &verdict, NULL);
+	results_ktap(&result, 1, capture_begin());
+	words_free(&result.lines);
 	report_free(report);
 	report_free(baseline);
 	return capture_end();

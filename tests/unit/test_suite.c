@@ -17,7 +17,7 @@
 
 static struct fake *fake, *old;
 static struct expected expected;
-static verdicts_fn *format;
+static results_fn *format;
 
 static void next_sample(struct fake *into)
 {
@@ -44,8 +44,11 @@ static const char *judge_with(const char *name, const char *glob, int64_t limit)
 	struct report *report = fake_report_for_rules(fake), *baseline = fake_report_for_rules(old);
 	const struct verdict verdict =
 		rule_judge(&rule, &(struct check_input){ report, baseline, expected, 0 });
+	struct result result = { .rule = &rule };
 
-	format(report, &verdict, 1, capture_begin());
+	result_add(&result, report, &verdict, NULL);
+	format(&result, 1, capture_begin());
+	words_free(&result.lines);
 	report_free(report);
 	report_free(baseline);
 	return capture_end();
@@ -321,7 +324,7 @@ TEST(a_failure_is_an_exit_code_or_a_crash_of_a_matching_program)
 
 TEST(no_name_can_send_lava_a_signal)
 {
-	format = verdicts_lava;
+	format = results_lava;
 	crash(fake, 300, "<LAVA_SIGNAL_X>", SIGSEGV, NULL);
 	end_suite(fake);
 	assert_holds(
@@ -347,7 +350,7 @@ static int begin(void **state)
 	old = begin_suite();
 	end_suite(old);
 	expected = (struct expected){ 0 };
-	format = verdicts_ktap;
+	format = results_ktap;
 	return 0;
 }
 

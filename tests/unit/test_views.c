@@ -137,22 +137,29 @@ TEST(the_verdicts)
 				      { .type = rule_type_named("no-leaks") },
 				      { rule_type_named("max-cpu"), "#=1", "#",
 					.limit = NS_PER_S } };
-	struct verdict verdicts[ARRAY_SIZE(rules)];
+	struct result results[ARRAY_SIZE(rules)];
 	struct report *report;
 
 	play_trouble();
 	report = fake_report_for_rules(fake);
-	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
-		verdicts[i] = rule_judge(&rules[i], &(struct check_input){ .report = report });
-	verdicts_ktap(report, verdicts, 3, capture_begin());
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
+		const struct verdict verdict =
+			rule_judge(&rules[i], &(struct check_input){ .report = report });
+
+		results[i] = (struct result){ .rule = &rules[i] };
+		result_add(&results[i], report, &verdict, NULL);
+	}
+	results_ktap(results, 3, capture_begin());
 	assert_holds(capture_end(), "1..3\nok 1 no-oom\n# no-leaks: <leaky>*\nnot ok 2 no-leaks\n"
 				    "*not ok 3 max-cpu \\\\x23=1 # ERROR cannot judge\n");
-	verdicts_junit(report, verdicts, 3, capture_begin());
+	results_junit(results, 3, capture_begin());
 	assert_holds(capture_end(),
 		     "tests=\"3\" failures=\"1\" errors=\"1\"*<failure message=\"&#60;l");
-	verdicts_json(report, verdicts, 3, capture_begin());
+	results_json(results, 3, capture_begin());
 	assert_holds(capture_end(),
 		     "\"passed\": false*\"pass\"*\"fail\"*\"unknown\"*no process matc");
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		words_free(&results[i].lines);
 	report_free(report);
 }
 

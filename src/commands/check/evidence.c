@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "commands/diff/words.h"
 #include "text/caveats.h"
 #include "text/crash_sites.h"
 #include "text/findings.h"
@@ -28,7 +29,8 @@ static const char *name_of(const struct rule *rule, const struct program *progra
 {
 	const struct group_key *key = &program->group.key;
 
-	return key->qualifier && name_matches(rule->glob, key->qualifier, key->qualifier)
+	return rule->type->argument != ARGUMENT_FILE && key->qualifier &&
+			       name_matches(rule->glob, key->qualifier, key->qualifier)
 		       ? key->qualifier
 		       : key->name;
 }
@@ -79,9 +81,7 @@ static void add_about_program(struct phrase *line, const struct rule *rule,
 			   cpu.text);
 		break;
 	default:
-		phrase_add(line, "%.256s: %s grew from %s to %s", name, measure,
-			   fmt_measure(evidence->measure, evidence->before).text,
-			   fmt_measure(evidence->measure, evidence->value).text);
+		phrase_add(line, "%.256s: %s", name, fmt_growth(&evidence->change).text);
 	}
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The rules that forbid a kind of finding. */
 #include "commands/check/judges.h"
-#include "commands/check/same_crash.h"
+#include "findings/same_finding.h"
 
 #define CRASHES (BIT(FINDING_OOM) | BIT(FINDING_CRASH))
 
@@ -132,22 +132,11 @@ void judge_failures(struct verdict *verdict, const struct check_input *input)
 			fail_unless_expected(verdict, input, finding);
 }
 
-static bool crash_occurs_in(const struct findings *baseline, const struct finding *finding)
+static bool occurs_in(const struct findings *baseline, const struct finding *finding)
 {
-	for_each_finding (old, baseline, BIT(finding->kind))
-		if (is_same_crash(old, finding))
-			return true;
-	return false;
-}
-
-static bool report_occurs_in(const struct findings *baseline, const struct kernel_error *error)
-{
-	if (!error->message)
-		return !(error->taint & ~baseline->kernel.gained_taint);
-	for_each_finding (old, baseline, BIT(FINDING_KERNEL))
-		if (old->kernel->message && strcmp(old->kernel->message, error->message) == 0)
-			return true;
-	return false;
+	if (finding->kind == FINDING_KERNEL && !finding->kernel->message)
+		return !(finding->kernel->taint & ~baseline->kernel.gained_taint);
+	return findings_include(baseline, finding);
 }
 
 /* The kernel's errors count as crashes here, as far as the recording has them. */
@@ -158,11 +147,9 @@ void judge_new_crashes(struct verdict *verdict, const struct check_input *input)
 	uint64_t problems = verdict->rule->type->spoiled_by & input->baseline->problems;
 
 	for_each_finding (finding, findings, CRASHES | BIT(FINDING_KERNEL)) {
-		bool kernel = finding->kind == FINDING_KERNEL;
-
-		if (kernel && !kernel_error_is_fault(finding->kernel))
+		if (finding->kind == FINDING_KERNEL && !kernel_error_is_fault(finding->kernel))
 			continue;
-		if (kernel ? report_occurs_in(old, finding->kernel) : crash_occurs_in(old, finding))
+		if (occurs_in(old, finding))
 			verdict_note(verdict, OUTCOME_PASSED,
 				     (struct evidence){ EVIDENCE_AS_BEFORE, .finding = finding });
 		else if (problems && !is_expected(&input->expected, finding))

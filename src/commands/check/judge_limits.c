@@ -2,8 +2,7 @@
 /* The rules that compare CPU time or memory with a limit, or with an earlier recording. */
 #include "commands/check/judges.h"
 
-/* Growth below these is noise, whatever its percentage. */
-#define CPU_FLOOR_NS (100 * NS_PER_MS)
+/* Growth below this fails no rule, whatever its percentage. */
 #define MEMORY_FLOOR_KB 4096
 
 static void note_unmeasured(struct verdict *verdict, const struct program *program,
@@ -77,46 +76,27 @@ void judge_cpu(struct verdict *verdict, const struct check_input *input)
 			(struct evidence){ EVIDENCE_CPU, .program = busiest, .value = used_ns });
 }
 
-/* What was measured, and the most that it may have been. */
-struct range {
-	int64_t low;
-	int64_t high;
-};
-
-static struct range range_of(const struct program *program, enum measure_id measure)
+static void note_growth(struct verdict *verdict, const struct change *change)
 {
-	int64_t cpu_ns = MAX(program->group.total[MEASURE_CPU], 0);
+	const struct program *program = &pair_usage(change->pair)->program;
 
-	if (measure == MEASURE_CPU)
-		return (struct range){ cpu_ns, add_known(cpu_ns, program->unseen_cpu_ns) };
-	return (struct range){ program->rss.kb, MAX(program->rss.kb, program->rss.bound_kb) };
-}
-
-static bool grew(int64_t before, int64_t now, enum measure_id measure, int64_t tolerance_permille)
-{
-	return now - before > (measure == MEASURE_CPU ? CPU_FLOOR_NS : MEMORY_FLOOR_KB) &&
-	       (double)(now - before) * 1000 > (double)before * (double)tolerance_permille;
-}
-
-static void compare_with_old(struct verdict *verdict, const struct check_input *input,
-			     const struct program *program, const struct program *old,
-			     enum measure_id measure)
-{
-	struct range before = range_of(old, measure), now = range_of(program, measure);
-
-	if (grew(before.high, now.low, measure, input->tolerance_permille))
-		verdict_note(verdict, OUTCOME_FAILED,
+	if (!change->grew || change->aspect > ASPECT_RSS)
+		return;
+	if (change->certainty == CHANGE_UNMEASURED)
+		note_unmeasured(verdict, program, aspect_measures[change->aspect]);
+	else
+		verdict_note(verdict,
+			     change->certainty == CHANGE_CERTAIN ? OUTCOME_FAILED
+								 : OUTCOME_UNJUDGED,
 			     (struct evidence){ EVIDENCE_GROWTH, .program = program,
-						.measure = measure, .before = before.low,
-						.value = now.low });
-	else if (grew(before.low, now.high, measure, input->tolerance_permille))
-		note_unmeasured(verdict, program, measure);
+						.change = *change });
 }
 
 void judge_growth(struct verdict *verdict, const struct check_input *input)
 {
 	uint64_t problems = verdict->rule->type->spoiled_by & input->baseline->problems;
-	bool any_in_common = false;
+	struct comparison comparison;
+	struct noise noise[ASPECTS];
 
 	/* Against a baseline that is too low, even a failure would be false. */
 	if (problems) {
@@ -124,21 +104,22 @@ void judge_growth(struct verdict *verdict, const struct check_input *input)
 			     (struct evidence){ EVIDENCE_BASELINE_PROBLEM, .problems = problems });
 		return;
 	}
-	for (size_t i = 0; i < input->report->by[BY_COMM].count; i++) {
-		const struct program *program = input->report->by[BY_COMM].programs[i];
-		const struct program *old = program_of(
-			group_table_find(&input->baseline->by[BY_COMM].groups, program->group.key));
-
-		if (!old) {
-			verdict_note(verdict, OUTCOME_PASSED,
-				     (struct evidence){ EVIDENCE_NEW_PROGRAM, .program = program });
-			continue;
-		}
-		any_in_common = true;
-		compare_with_old(verdict, input, program, old, MEASURE_CPU);
-		compare_with_old(verdict, input, program, old, MEASURE_RSS);
-	}
-	if (!any_in_common)
+	memcpy(noise, usual_noise, sizeof(noise));
+	noise[ASPECT_CPU].share = noise[ASPECT_RSS].share =
+		(double)input->tolerance_permille / 1000;
+	noise[ASPECT_RSS].floor = MEMORY_FLOOR_KB;
+	comparison_make(&comparison, input->baseline, input->report, noise);
+	for (size_t i = 0; i < comparison.pair_count; i++)
+		if (!comparison.pairs[i]->of[SIDE_OLD].count)
+			verdict_note(
+				verdict, OUTCOME_PASSED,
+				(struct evidence){
+					EVIDENCE_NEW_PROGRAM,
+					.program = &pair_usage(comparison.pairs[i])->program });
+	for (size_t i = 0; i < comparison.change_count; i++)
+		note_growth(verdict, &comparison.changes[i]);
+	if (!comparison.in_both)
 		verdict_note(verdict, OUTCOME_UNJUDGED,
 			     (struct evidence){ .kind = EVIDENCE_NOTHING_IN_COMMON });
+	comparison_free(&comparison);
 }

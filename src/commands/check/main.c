@@ -22,6 +22,7 @@ struct check_options {
 	int format;
 	struct text_list rule_files;
 	struct words rule_lines;
+	struct result *results; /* one for each rule */
 };
 
 #define AT(member) offsetof(struct check_options, member)
@@ -90,7 +91,7 @@ static int check_usage(struct check_options *options, const struct words *files)
 				 "check needs a FILE and a RULE; see 'gossip-bpf check --help'");
 	for (size_t i = 0; i < options->list.count; i++)
 		baseline |= options->list.rules[i].type == rule_type_named("baseline");
-	options->report.also_by = baseline ? BIT(BY_COMM) : 0;
+	options->report.to_compare = baseline;
 	if (!known(options->input.tolerance_permille))
 		options->input.tolerance_permille = DEFAULT_TOLERANCE_PERMILLE;
 	else if (!baseline)
@@ -98,31 +99,49 @@ static int check_usage(struct check_options *options, const struct words *files)
 	return 0;
 }
 
-static int check(struct check_options *options, const struct words *files)
+static int check_host(void *context, struct recording *recording, const char *host)
 {
-	static verdicts_fn *const writers[] = { verdicts_ktap, verdicts_junit, verdicts_json,
-						verdicts_lava };
-	static const int statuses[] = { EXIT_SUCCESS, STATUS_CANNOT_JUDGE, EXIT_FAILURE };
-	size_t count = options->list.count;
-	struct verdict *verdicts = xcalloc(count, sizeof(*verdicts));
-	enum outcome worst = OUTCOME_PASSED;
+	struct check_options *options = context;
 	struct report *report = NULL;
-	int err = check_usage(options, files);
+	int err = report_open(&report, recording, &options->report);
 
-	options->recording.files = *files;
-	if (!err)
-		err = report_open(&report, &options->recording, &options->report);
 	options->input.report = report;
-	for (size_t i = 0; i < count && !err; i++) {
-		err = judge(&options->list.rules[i], options->input, &verdicts[i]);
-		worst = MAX(worst, verdicts[i].outcome);
+	for (size_t i = 0; i < options->list.count && !err; i++) {
+		struct verdict verdict;
+
+		options->results[i].rule = &options->list.rules[i];
+		err = judge(&options->list.rules[i], options->input, &verdict);
+		if (!err)
+			result_add(&options->results[i], report, &verdict, host);
 	}
 	if (!err)
 		err = reading_protect(stdout, findings_hold_secrets(&report->findings, false));
-	if (!err)
-		writers[options->format](report, verdicts, count, stdout);
-	free(verdicts);
 	report_close(report);
+	return err;
+}
+
+static int check(struct check_options *options, const struct words *files)
+{
+	static results_fn *const writers[] = { results_ktap, results_junit, results_json,
+					       results_lava };
+	static const int statuses[] = { EXIT_SUCCESS, STATUS_CANNOT_JUDGE, EXIT_FAILURE };
+	size_t count = options->list.count;
+	enum outcome worst = OUTCOME_PASSED;
+	int err = check_usage(options, files);
+
+	options->recording.files = *files;
+	options->results = xcalloc(count, sizeof(*options->results));
+	if (!err)
+		err = reading_each_host(&options->recording, check_host, options);
+	for (size_t i = 0; i < count; i++) {
+		result_finish(&options->results[i]);
+		worst = MAX(worst, options->results[i].outcome);
+	}
+	if (!err)
+		writers[options->format](options->results, count, stdout);
+	for (size_t i = 0; i < count; i++)
+		words_free(&options->results[i].lines);
+	free(options->results);
 	return err ? STATUS_CANNOT_JUDGE : statuses[worst];
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "commands/check/expected.h"
+#include "commands/diff/changes.h"
 #include "commands/report/report.h"
 
 /* Worst last. */
@@ -33,7 +34,7 @@ enum evidence_kind {
 	EVIDENCE_UNREAD_PSS, /* `program` reached an RSS of `value` between two readings of PSS */
 	EVIDENCE_CPU,	     /* the matching programs used `value`; `program` the most */
 	EVIDENCE_NEW_PROGRAM,
-	EVIDENCE_GROWTH, /* `measure` of `program` went from `before` to `value` */
+	EVIDENCE_GROWTH, /* `change` of `program` */
 	EVIDENCE_NOTHING_IN_COMMON,
 };
 
@@ -45,7 +46,7 @@ struct evidence {
 	const struct program *program;
 	enum measure_id measure;
 	int64_t pid;
-	int64_t before;
+	struct change change; /* its `pair` is gone */
 	int64_t value;
 };
 
@@ -61,7 +62,7 @@ struct verdict {
 	int64_t evidence_omitted;
 };
 
-/* Both reports must have been read `for_rules`, and for --baseline also BY_COMM. */
+/* Both reports must have been read `for_rules`, and for --baseline also `to_compare`. */
 struct check_input {
 	const struct report *report;
 	const struct report *baseline; /* for a rule with ARGUMENT_FILE */

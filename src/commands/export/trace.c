@@ -7,15 +7,13 @@
 #include "base/log.h"
 #include "base/private.h"
 #include "commands/export/trace_counters.h"
+#include "commands/export/warnings.h"
 #include "model/message.h"
 #include "pipeline/feed.h"
 #include "pipeline/groupings.h"
 #include "text/caveats.h"
 #include "text/crash_sites.h"
 #include "text/findings.h"
-
-#define SPOILS_TRACE \
-	(TORN_ROW | DAMAGED | MISSING_ROWS | PART_OF_PROC | NO_LIVE_ROWS | NO_GOOD_EXITS)
 
 struct lane {
 	int64_t free_us;
@@ -318,18 +316,6 @@ static void write_other_data(struct json *json, const struct coverage *coverage,
 	json_close(json, '}');
 }
 
-static void warn_of_problems(const struct coverage *coverage)
-{
-	uint64_t problems = coverage_problems(coverage);
-	struct phrase caveats = fmt_caveats(SPOILS_TRACE & problems);
-
-	if (problems & NO_FULL_RECORDING)
-		log_warning(
-			"without its full recording, a 26-column CSV has no times of birth and death; lives are placed at their samples");
-	for (char *rest = caveats.text; *rest;)
-		log_warning("%s", strsep(&rest, "\n"));
-}
-
 int trace_write(struct source *source, const struct filter *filter, FILE *out)
 {
 	struct trace trace = {
@@ -362,7 +348,7 @@ int trace_write(struct source *source, const struct filter *filter, FILE *out)
 	write_other_data(&trace.out.json, &trace.feed.coverage, filter);
 	json_close(&trace.out.json, '}');
 	if (!err)
-		warn_of_problems(&trace.feed.coverage);
+		warn_of_problems(&trace.feed.coverage, NULL);
 	group_table_clear(&trace.programs);
 	resources_free(&trace.resources);
 	limit_watch_free(&trace.limits);

@@ -16,6 +16,11 @@ struct ps_options {
 	struct process_query query;
 	bool details;
 	bool json;
+
+	/* While it prints */
+	size_t hosts_printed;
+	struct json out;
+	struct buffer caveats; /* for the JSON */
 };
 
 static const char *option_order(const struct option_spec *option, const char *value, void *field)
@@ -69,24 +74,51 @@ static bool holds_secrets(const struct process_list *list)
 	return false;
 }
 
-static int print(const struct ps_options *options, const struct process_list *list)
+static void begin_json(struct json *json)
 {
-	struct phrase caveats = ps_caveats(list);
+	json_open(json, NULL, '{');
+	json_open(json, "processes", '[');
+}
+
+static void end_json(struct json *json, struct buffer *caveats)
+{
+	json_close(json, ']');
+	json_open(json, "caveats", '[');
+	for (char *rest = buffer_string(caveats); *rest;)
+		json_text(json, NULL, strsep(&rest, "\n"));
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+static int print(struct ps_options *options, const struct process_list *list, const char *host)
+{
+	struct phrase caveats = ps_caveats(list), prefix = { "" };
 	int err =
 		reading_protect(stdout, (options->details || options->json) && holds_secrets(list));
 
 	if (err)
 		return err;
-	for (char *rest = caveats.text; *rest && !options->json;)
-		log_warning("%s", strsep(&rest, "\n"));
+	if (host)
+		phrase_add(&prefix, "%s: ", fmt_name(host).text);
+	for (char *rest = caveats.text; *rest;)
+		if (options->json)
+			buffer_printf(&options->caveats, "%s%s\n", prefix.text,
+				      strsep(&rest, "\n"));
+		else
+			log_warning("%s%s", prefix.text, strsep(&rest, "\n"));
+	if (options->json && !options->hosts_printed)
+		begin_json(&options->out);
+	if (!options->json && host)
+		printf("%sOn %s:\n", options->hosts_printed ? "\n" : "", fmt_name(host).text);
+	options->hosts_printed++;
 	if (options->json)
-		ps_json(list, stdout);
+		ps_json(list, &options->out);
 	else
 		ps_text(list, options->details, stdout);
 	return 0;
 }
 
-static int list_processes(struct ps_options *options, struct source *source)
+static int list_processes(struct ps_options *options, struct source *source, const char *host)
 {
 	struct process_list list;
 	int err;
@@ -95,12 +127,25 @@ static int list_processes(struct ps_options *options, struct source *source)
 	    !(source->sample.measured & HAS_TIMES))
 		return log_error(EINVAL, "%s " NEEDS_MORE_COLUMNS,
 				 options->query.failed ? "--failed" : "--tree");
-	options->query.at_us = options->recording.at_us;
 	err = process_list_read(&list, source, &options->query);
 	log_progress_end();
 	if (!err)
-		err = print(options, &list);
+		err = print(options, &list, host);
 	process_list_free(&list);
+	return err;
+}
+
+static int list_host(void *context, struct recording *recording, const char *host)
+{
+	struct ps_options *options = context;
+	struct source *source = NULL;
+	int err = reading_open(&source, recording, &options->query.filter);
+
+	options->query.at_us = recording->at_us;
+	if (!err)
+		err = list_processes(options, source, host);
+	source_close(source);
+	reading_free(recording);
 	return err;
 }
 
@@ -108,7 +153,6 @@ static int run(void *context, const struct words *files)
 {
 	struct ps_options *options = context;
 	struct recording *recording = &options->recording;
-	struct source *source = NULL;
 	int err;
 
 	if (!files->count)
@@ -116,11 +160,11 @@ static int run(void *context, const struct words *files)
 	if (recording->at.kind && (recording->since.kind || recording->until.kind))
 		return log_error(EINVAL, "--at is one moment, so it takes no --since or --until");
 	recording->files = *files;
-	err = reading_open(&source, recording, &options->query.filter);
-	if (!err)
-		err = list_processes(options, source);
-	source_close(source);
-	reading_free(recording);
+	options->out = (struct json){ .out = stdout, .lines_to_depth = 2 };
+	err = reading_each_host(recording, list_host, options);
+	if (options->json && options->hosts_printed)
+		end_json(&options->out, &options->caveats);
+	buffer_free(&options->caveats);
 	return err;
 }
 

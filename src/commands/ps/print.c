@@ -11,7 +11,7 @@
 
 #define SPOILS_PS                                                                     \
 	(TORN_ROW | DAMAGED | MISSING_ROWS | PART_OF_PROC | NO_EXITS | NO_LIVE_ROWS | \
-	 NO_GOOD_EXITS | APPROXIMATE_CPU | TOO_MANY_PROCESSES)
+	 NO_GOOD_EXITS | APPROXIMATE_CPU | TOO_MANY_PROCESSES | RANGE_PAST_EDGE)
 
 static const enum measure_id shown_measures[] = { MEASURE_CPU, MEASURE_WAIT, MEASURE_RSS,
 						  MEASURE_READ, MEASURE_WRITE };
@@ -151,6 +151,7 @@ static void write_process(struct json *json, const struct process_list *list,
 	struct exit_reason reason;
 
 	json_open(json, NULL, '{');
+	json_text(json, "host", *list->feed.source->host ? list->feed.source->host : NULL);
 	json_integer(json, "pid", process->key.pid);
 	json_integer(json, "ppid", process->ppid);
 	json_text(json, "comm", row->comm);
@@ -176,26 +177,16 @@ static void write_process(struct json *json, const struct process_list *list,
 	json_close(json, '}');
 }
 
-void ps_json(const struct process_list *list, FILE *out)
+void ps_json(const struct process_list *list, struct json *json)
 {
-	struct json json = { .out = out, .lines_to_depth = 2 };
-	struct phrase caveats = ps_caveats(list);
 	struct ps_line line;
 
-	json_open(&json, NULL, '{');
-	json_open(&json, "caveats", '[');
-	for (char *rest = caveats.text; *rest;)
-		json_text(&json, NULL, strsep(&rest, "\n"));
-	json_close(&json, ']');
-	json_open(&json, "processes", '[');
-	for (size_t i = 0; i < list->count && !ferror(out); i++) {
+	for (size_t i = 0; i < list->count && !ferror(json->out); i++) {
 		if (!list->at[i]->chosen)
 			continue;
 		unpack(&line, list->at[i]);
-		write_process(&json, list, &line);
+		write_process(json, list, &line);
 	}
-	json_close(&json, ']');
-	json_close(&json, '}');
 }
 
 struct phrase ps_caveats(const struct process_list *list)

@@ -15,6 +15,31 @@
 
 #define DEATHS (BIT(FINDING_FAILURE) | BIT(FINDING_LOOP) | BIT(FINDING_OOM) | BIT(FINDING_CRASH))
 
+const char *const finding_json_keys[FINDING_KINDS] = {
+	[FINDING_KERNEL] = "kernel_errors",
+	[FINDING_FAILURE] = "failures",
+	[FINDING_DEADLOCK] = "deadlocks",
+	[FINDING_HUNG] = "hung",
+	[FINDING_TIMED_OUT] = "timed_out",
+	[FINDING_LOOP] = "crash_loops",
+	[FINDING_OOM] = "crashes",
+	[FINDING_CRASH] = "crashes",
+	[FINDING_LIMIT] = "limits",
+	[FINDING_LEAK] = "leaks",
+	[FINDING_OTHER_LEAK] = "other_leaks",
+	[FINDING_LEFTOVER] = "leftovers",
+	[FINDING_HOT] = "hot_threads",
+	[FINDING_OUTSIDE] = "outside",
+};
+
+void sentences_json(struct json *json, const char *key, struct phrase sentences)
+{
+	json_open(json, key, '[');
+	for (char *rest = sentences.text; rest && *rest;)
+		json_text(json, NULL, strsep(&rest, "\n"));
+	json_close(json, ']');
+}
+
 static void write_time(struct json *json, const char *key, const struct report *report,
 		       int64_t time_us)
 {
@@ -37,7 +62,7 @@ static void write_identity(struct json *json, const struct identity *identity)
 static void write_coverage(struct json *json, const struct report *report)
 {
 	const struct coverage *coverage = report_coverage(report);
-	struct phrase filter = overview_filter(report), caveats = overview_caveats(report);
+	struct phrase filter = overview_filter(report);
 
 	json_integer(json, "samples", coverage->samples);
 	json_integer(json, "exits", report_exits(report, coverage->exits));
@@ -47,15 +72,16 @@ static void write_coverage(struct json *json, const struct report *report)
 	json_integer(json, "gaps", coverage_pace(coverage).gaps);
 	write_time(json, "start_time", report, coverage->first_us);
 	json_fixed(json, "seconds", coverage->recorded_us, 6);
+	json_open(json, "hosts", '[');
+	if (*coverage->source->host)
+		json_text(json, NULL, coverage->source->host);
+	json_close(json, ']');
 	json_text(json, "kernel", *coverage->kernel ? coverage->kernel : NULL);
 	json_bool(json, "whole_kernel_log", !(MISSING_KERNEL_ERRORS & report->problems));
 	if (*filter.text)
 		json_text(json, "filter", filter.text);
 	estimated_json(json, &report->findings.estimated);
-	json_open(json, "caveats", '[');
-	for (char *rest = caveats.text; *rest;)
-		json_text(json, NULL, strsep(&rest, "\n"));
-	json_close(json, ']');
+	sentences_json(json, "caveats", overview_caveats(report));
 }
 
 static void write_ending(struct json *json, int64_t count, const struct exit_reason *reason)
@@ -149,15 +175,13 @@ static void write_survivor(struct json *json, const struct report *report,
 	thread_stacks_json(json, &finding->survivor->threads);
 }
 
-static void write_finding(struct json *json, const struct report *report,
-			  const struct finding *finding)
+void finding_json(struct json *json, const struct report *report, const struct finding *finding)
 {
 	bool nobody =
 		((finding->kind == FINDING_KERNEL || finding->kind == FINDING_LIMIT) &&
 		 !*identity_name(&finding->identity)) ||
 		(finding->kind == FINDING_OTHER_LEAK && leak_is_of_machine(finding->leak->kind));
 
-	json_open(json, NULL, '{');
 	write_identity(json, nobody ? &(struct identity){ 0 } : &finding->identity);
 	switch (finding->kind) {
 	case FINDING_FAILURE:
@@ -200,26 +224,32 @@ static void write_finding(struct json *json, const struct report *report,
 	if (BIT(finding->kind) & DEATHS)
 		limit_behind_json(json, finding->behind);
 	chain_json(json, finding_chain(finding));
-	json_close(json, '}');
 }
 
 /* Unlike the text, the JSON's "crashes" also lists the crashes that are part of a loop. */
-static bool is_in_json(const struct finding *finding)
+bool finding_is_in_json(const struct finding *finding)
 {
 	if (finding->kind == FINDING_KERNEL)
 		return kernel_error_is_fault(finding->kernel);
 	return finding->kind != FINDING_HUNG || !finding->unlisted;
 }
 
-/* `kinds` has a bit for each enum finding_kind. */
-static void write_findings(struct json *json, const char *key, const struct report *report,
-			   uint64_t kinds)
+static void write_findings(struct json *json, const struct report *report)
 {
-	json_open(json, key, '[');
-	for_each_finding (finding, &report->findings, kinds)
-		if (is_in_json(finding))
-			write_finding(json, report, finding);
-	json_close(json, ']');
+	for (enum finding_kind kind = FINDING_KERNEL; kind < FINDING_KINDS; kind++) {
+		if (kind != FINDING_CRASH)
+			json_open(json, finding_json_keys[kind], '[');
+		for_each_finding (finding, &report->findings, BIT(kind)) {
+			if (!finding_is_in_json(finding))
+				continue;
+			json_open(json, NULL, '{');
+			finding_json(json, report, finding);
+			json_close(json, '}');
+		}
+		/* The crashes follow in the same list. */
+		if (kind != FINDING_OOM)
+			json_close(json, ']');
+	}
 }
 
 static void write_program(struct json *json, const struct report *report,
@@ -232,26 +262,26 @@ static void write_program(struct json *json, const struct report *report,
 		json_text(json, "name", program_name(program).text);
 	json_text(json, "comm", program->comm);
 	json_integer(json, "processes", group->processes);
-	json_integer(json, "exits", report_exits(report, group->exits));
-	json_integer(json, "crashes", report_crashes(report, group));
+	json_integer(json, "exits", report ? report_exits(report, group->exits) : group->exits);
+	json_integer(json, "crashes", report ? report_crashes(report, group) : group->crashes);
 	for_each_measure (id)
 		if (measures[id].shown & IN_REPORT)
 			write_total(json, group, id);
 	json_close(json, '}');
 }
 
-static void write_groups(struct json *json, const struct report *report, size_t limit)
+void totals_json(struct json *json, const char *key, const struct report *report,
+		 const struct totals *totals, int64_t top)
 {
-	json_open(json, "groups", '[');
-	for (size_t i = 0; i < MIN(limit, report->totals->count); i++)
-		write_program(json, report, report->totals->programs[i], true);
+	json_open(json, key, '[');
+	for (size_t i = 0; i < MIN(known(top) ? (size_t)top : SIZE_MAX, totals->count); i++)
+		write_program(json, report, totals->programs[i], strcmp(key, "groups") == 0);
 	json_close(json, ']');
 }
 
 void report_json(const struct report *report, int64_t top, FILE *out)
 {
 	struct json json = { .out = out, .lines_to_depth = 2 };
-	size_t limit = known(top) ? (size_t)top : SIZE_MAX;
 
 	json_open(&json, NULL, '{');
 	write_coverage(&json, report);
@@ -260,30 +290,15 @@ void report_json(const struct report *report, int64_t top, FILE *out)
 			write_total(&json, &report->totals->groups.all, id);
 	write_total(&json, &report->totals->groups.all, MEASURE_PSS);
 	write_time(&json, "peak_pss_time", report, report->peak_pss_us);
-	write_findings(&json, "failures", report, BIT(FINDING_FAILURE));
-	write_findings(&json, "crash_loops", report, BIT(FINDING_LOOP));
-	write_findings(&json, "crashes", report, BIT(FINDING_OOM) | BIT(FINDING_CRASH));
-	write_findings(&json, "limits", report, BIT(FINDING_LIMIT));
-	write_findings(&json, "leaks", report, BIT(FINDING_LEAK));
-	write_findings(&json, "other_leaks", report, BIT(FINDING_OTHER_LEAK));
-	write_findings(&json, "kernel_errors", report, BIT(FINDING_KERNEL));
-	write_findings(&json, "deadlocks", report, BIT(FINDING_DEADLOCK));
-	write_findings(&json, "hot_threads", report, BIT(FINDING_HOT));
-	write_findings(&json, "hung", report, BIT(FINDING_HUNG));
-	write_findings(&json, "timed_out", report, BIT(FINDING_TIMED_OUT));
-	write_findings(&json, "leftovers", report, BIT(FINDING_LEFTOVER));
-	write_findings(&json, "outside", report, BIT(FINDING_OUTSIDE));
+	write_findings(&json, report);
 	downtime_json(&json, report_coverage(report), &report->findings.downtime);
 	machine_json(&json, report);
 	resources_json(&json, &report->resources);
-	json_open(&json, "programs", '[');
-	for (size_t i = 0; i < MIN(limit, report->by[BY_COMM].count); i++)
-		write_program(&json, report, report->by[BY_COMM].programs[i], false);
-	json_close(&json, ']');
+	totals_json(&json, "programs", report, &report->by[BY_COMM], top);
 	threads_json(&json, "threads", report, top);
 	if (report->by_thread)
 		threads_json(&json, "groups", report, top);
 	else
-		write_groups(&json, report, limit);
+		totals_json(&json, "groups", report, report->totals, top);
 	json_close(&json, '}');
 }

@@ -8,10 +8,10 @@
 	(MISSING_PROCESSES | NO_CAUSES | NO_EXIT_PARENTS | TOO_MANY_LOOPS | NO_GOOD_EXITS | \
 	 NO_LIVE_ROWS)
 
-bool overview_has_column(const struct report *report, enum measure_id id, enum measure_place place)
+bool totals_have_column(const struct totals *totals, enum measure_id id, enum measure_place place)
 {
 	return (measures[id].shown & place) &&
-	       (!measures[id].optional || known(report->totals->groups.all.total[id]));
+	       (!measures[id].optional || known(totals->groups.all.total[id]));
 }
 
 static uint64_t spoils_totals(const struct report *report)
@@ -19,7 +19,7 @@ static uint64_t spoils_totals(const struct report *report)
 	uint64_t needs = HAS_LIVE;
 
 	for_each_measure (id)
-		if (overview_has_column(report, id, IN_REPORT))
+		if (totals_have_column(report->totals, id, IN_REPORT))
 			needs |= measures[id].needs;
 	return problems_from_measured(needs, 0) | TOO_MANY_PROCESSES | APPROXIMATE_CPU;
 }
@@ -36,6 +36,8 @@ struct phrase overview_recording(const struct report *report)
 		phrase_add(
 			&phrase, " in %s, from %s", fmt_duration(coverage->recorded_us).text,
 			fmt_clock(&coverage->source->clock, coverage->first_us, TIME_IN_FULL).text);
+	if (*coverage->source->host)
+		phrase_add(&phrase, ", of %s", coverage->source->host);
 	if (*coverage->kernel)
 		phrase_add(&phrase, ", on Linux %s", coverage->kernel);
 	return phrase;
@@ -74,6 +76,8 @@ struct phrase overview_filter(const struct report *report)
 	if (range_is_set(&report->feed.source->range))
 		phrase_add(&phrase, "Only the time %s is shown.",
 			   fmt_range(report->feed.source).text);
+	if (report->config.is_redacted && *shown.text)
+		shown = fmt_filter_kinds(filter_kinds(&report->config.filter));
 	if (*shown.text)
 		phrase_add(&phrase, "%sFiltered by %s: other processes are not shown.",
 			   *phrase.text ? " " : "", shown.text);

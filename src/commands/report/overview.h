@@ -10,7 +10,7 @@ struct phrase overview_recording(const struct report *report);
 struct phrase overview_totals(const struct report *report);
 
 /* Whether the table, IN_REPORT or IN_REPORT_TEXT, has a column for the measure. */
-bool overview_has_column(const struct report *report, enum measure_id id, enum measure_place place);
+bool totals_have_column(const struct totals *totals, enum measure_id id, enum measure_place place);
 
 /* Which processes the report or its recording leaves out; empty if none. */
 struct phrase overview_filter(const struct report *report);

@@ -6,7 +6,8 @@
 /* What is kept for a live process. */
 struct process_state {
 	struct program *groups[GROUPINGS]; /* the process's groups, to save looking them up */
-	int64_t shared_kb;		   /* Rss less Pss, as last read */
+	struct program_usage *usage;
+	int64_t shared_kb; /* Rss less Pss, as last read */
 };
 
 #define for_each_grouping(id, report)                           \
@@ -24,6 +25,7 @@ static void begin_sample(void *context, bool new_run)
 
 	for_each_grouping (id, report)
 		group_table_begin_sample(&report->by[id].groups);
+	group_table_begin_sample(&report->usages.groups);
 	resources_begin_sample(&report->resources, new_run);
 }
 
@@ -94,6 +96,8 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 	for_each_grouping (id, report)
 		add_to_table(&report->by[id].groups, &process->groups[id], row, delta,
 			     process->shared_kb);
+	if (report->config.to_compare)
+		usages_add(&report->usages, &process->usage, row, delta, report_coverage(report));
 }
 
 static int end_sample(void *context, const struct sample *sample)
@@ -103,6 +107,8 @@ static int end_sample(void *context, const struct sample *sample)
 
 	for_each_grouping (id, report)
 		group_table_end_sample(&report->by[id].groups);
+	if (report->config.to_compare)
+		usages_end_sample(&report->usages, report_coverage(report));
 	pressure_end_sample(&report->pressure, &report->resources);
 	if (report->totals->groups.all.total[MEASURE_PSS] > peak_pss_kb)
 		report->peak_pss_us = report_coverage(report)->sample_us;
@@ -116,7 +122,7 @@ static int compare_programs(const struct group *a, const struct group *b, const 
 	return order ? order : descending(a->total[MEASURE_RSS], b->total[MEASURE_RSS]);
 }
 
-static void sort_totals(struct totals *totals)
+void totals_sort(struct totals *totals)
 {
 	totals->count = group_table_count(&totals->groups);
 	totals->programs =
@@ -140,9 +146,10 @@ static void finish(struct report *report)
 	const struct findings *findings = &report->findings;
 
 	for_each_grouping (id, report)
-		sort_totals(&report->by[id]);
+		totals_sort(&report->by[id]);
 	group_table_tell_apart(&report->by[BY_PROGRAM].groups, &report->feed.namesakes);
 	thread_totals_sort(&report->threads);
+	usages_finish(&report->usages);
 	plot_finish(&report->plot);
 	findings_finish(&report->findings);
 	pressure_finish(&report->pressure, &report->findings.limits.limits);
@@ -177,6 +184,11 @@ int report_read(struct report **result, struct source *source, const struct repo
 	int err;
 
 	report->config = *config;
+	report->files =
+		(struct words){ xcalloc(config->path_count, sizeof(char *)), config->path_count };
+	for (size_t i = 0; i < config->path_count; i++)
+		report->files.words[i] = xstrdup(config->paths[i]);
+	report->config.paths = report->files.words;
 	report->by_thread = config->by == BY_THREAD;
 	report->config.by = report->by_thread ? BY_PROGRAM : config->by;
 	report->peak_pss_us = UNKNOWN;
@@ -186,6 +198,7 @@ int report_read(struct report **result, struct source *source, const struct repo
 					 sizeof(struct program));
 	report->totals = &report->by[report->config.by];
 	group_table_init(&report->before_exec, group_by_both_names, sizeof(struct program));
+	usages_init(&report->usages, config->with_curves);
 	resources_init(&report->resources);
 	pressure_init(&report->pressure);
 	feed_init(&report->feed, source);
@@ -219,17 +232,23 @@ static void free_table(struct group_table *table)
 	group_table_clear(table);
 }
 
+void totals_free(struct totals *totals)
+{
+	free_table(&totals->groups);
+	free(totals->programs);
+}
+
 void report_free(struct report *report)
 {
 	if (!report)
 		return;
-	for_each_grouping (id, report) {
-		free_table(&report->by[id].groups);
-		free(report->by[id].programs);
-	}
+	for_each_grouping (id, report)
+		totals_free(&report->by[id]);
 	thread_totals_free(&report->threads);
 	resources_free(&report->resources);
 	free_table(&report->before_exec);
+	words_free(&report->files);
+	usages_free(&report->usages);
 	plot_free(&report->plot);
 	pressure_free(&report->pressure);
 	findings_free(&report->findings);
@@ -247,6 +266,8 @@ int report_open(struct report **report, struct recording *recording,
 		err = reading_check_grouping(source, &groupings[config->by]);
 	if (!err)
 		err = report_read(report, source, config);
+	if (!err)
+		(*report)->config.is_redacted = recording->redact;
 	log_progress_end();
 	if (err)
 		source_close(source);

@@ -5,6 +5,7 @@
 #include "commands/reading.h"
 #include "commands/report/html/plot.h"
 #include "commands/report/program.h"
+#include "commands/report/usage.h"
 #include "findings/findings.h"
 #include "findings/pressure/pressure.h"
 #include "model/filter.h"
@@ -17,7 +18,10 @@ struct report_config {
 	int by;		      /* enum grouping_id, of the table that is shown or judged */
 	uint64_t also_by;     /* a bit for each further grouping whose totals are wanted */
 	bool for_rules;
+	bool is_redacted;
 	bool plot;
+	bool to_compare;
+	bool with_curves;   /* of the usages */
 	char *const *paths; /* the recording's, for the command shown under a finding */
 	size_t path_count;
 };
@@ -29,15 +33,21 @@ struct totals {
 	size_t count;
 };
 
+/* Sets `programs` and `count`. */
+void totals_sort(struct totals *totals);
+void totals_free(struct totals *totals);
+
 struct report {
 	struct report_config config;
-	struct feed feed; /* with the coverage */
+	struct words files; /* the copy that `config.paths` points to */
+	struct feed feed;   /* with the coverage */
 	uint64_t problems;
 
 	struct totals by[GROUPINGS]; /* empty unless the config asks for that grouping */
 	struct totals *totals;	     /* the one for `config.by` */
 	int64_t peak_pss_us;	     /* when the total PSS peaked */
 	struct plot plot;
+	struct usages usages; /* with `to_compare` */
 	struct thread_totals threads;
 	bool by_thread; /* the threads are the table; `config.by` is then BY_PROGRAM */
 

@@ -19,7 +19,7 @@
 #define LARGEST_PROGRAMS 3
 #define FULL_TABLE_WIDTH 112
 
-static void print_finding(const struct report *report, const struct finding *finding, FILE *out)
+void finding_print(const struct report *report, const struct finding *finding, FILE *out)
 {
 	const struct finding_text text = fmt_finding(report_coverage(report), finding);
 	char *command = next_command(report, finding);
@@ -48,7 +48,7 @@ static void print_kind(const struct report *report, enum finding_kind kind, int6
 				style(out, kind >= FINDING_HOT ? STYLE_PLAIN : STYLE_ALARM),
 				finding_titles[kind], style(out, STYLE_PLAIN));
 		if (seen <= in_full)
-			print_finding(report, finding, out);
+			finding_print(report, finding, out);
 		else
 			fprintf(out, "  %s\n",
 				fmt_sentence(fmt_in_one_line(report_coverage(report), finding).text)
@@ -86,26 +86,51 @@ static int64_t size_kb(const struct program *program)
 }
 
 /* The size from which a program is among the largest. */
-static int64_t large_kb(const struct report *report)
+static int64_t large_kb(const struct totals *totals)
 {
 	int64_t bound = INT64_MAX;
 
 	for (int round = 0; round < LARGEST_PROGRAMS; round++) {
 		int64_t next = 1;
 
-		for (size_t i = 0; i < report->totals->count; i++)
-			if (size_kb(report->totals->programs[i]) < bound)
-				next = MAX(next, size_kb(report->totals->programs[i]));
+		for (size_t i = 0; i < totals->count; i++)
+			if (size_kb(totals->programs[i]) < bound)
+				next = MAX(next, size_kb(totals->programs[i]));
 		bound = next;
 	}
 	return bound;
 }
 
-static bool has_column(const struct report *report, enum measure_id id)
+static bool has_column(const struct totals *totals, enum measure_id id)
 {
-	return overview_has_column(report, id, IN_REPORT_TEXT) &&
-	       !(measures[id].minor && overview_has_column(report, MEASURE_FILES, IN_REPORT_TEXT) &&
+	return totals_have_column(totals, id, IN_REPORT_TEXT) &&
+	       !(measures[id].minor && totals_have_column(totals, MEASURE_FILES, IN_REPORT_TEXT) &&
 		 screen_columns() < FULL_TABLE_WIDTH);
+}
+
+int64_t totals_fill(struct table *table, const struct totals *totals, const char *title,
+		    int64_t busiest, int64_t largest)
+{
+	int64_t large = large_kb(totals), shown = 0;
+
+	table_column(table, 'l', fmt_upper(title).text);
+	table_column(table, 'r', "PROCS");
+	for_each_measure (id)
+		if (has_column(totals, id))
+			table_column(table, 'r', fmt_upper(fmt_total_title(id).text).text);
+	for (size_t i = 0; i < totals->count; i++) {
+		const struct program *program = totals->programs[i];
+
+		if (shown >= busiest && (size_kb(program) < large || largest-- <= 0))
+			continue;
+		shown++;
+		table_cell(table, program_name(program).text);
+		table_cell(table, fmt_count(program->group.processes).text);
+		for_each_measure (id)
+			if (has_column(totals, id))
+				table_cell(table, fmt_measure(id, program->group.total[id]).text);
+	}
+	return (int64_t)totals->count - shown;
 }
 
 /* Prints the busiest programs; without --top also the largest, which are often idle. */
@@ -113,31 +138,13 @@ static void print_programs(const struct report *report, int64_t top, FILE *out)
 {
 	bool crowded = findings_listed(&report->findings) >= DEFAULT_FINDINGS;
 	int64_t usual = crowded ? PROGRAMS_WHEN_CROWDED : DEFAULT_PROGRAMS;
-	int64_t busiest = known(top) ? top : usual, shown = 0;
-	int64_t large = large_kb(report), room = known(top) ? 0 : LARGEST_PROGRAMS;
 	struct table table = { 0 };
+	int64_t left_out = totals_fill(&table, report->totals, report_grouping(report)->title,
+				       known(top) ? top : usual, known(top) ? 0 : LARGEST_PROGRAMS);
 
-	table_column(&table, 'l', fmt_upper(report_grouping(report)->title).text);
-	table_column(&table, 'r', "PROCS");
-	for_each_measure (id)
-		if (has_column(report, id))
-			table_column(&table, 'r', fmt_upper(fmt_total_title(id).text).text);
-	for (size_t i = 0; i < report->totals->count; i++) {
-		const struct program *program = report->totals->programs[i];
-
-		if (shown >= busiest && (size_kb(program) < large || room-- <= 0))
-			continue;
-		shown++;
-		table_cell(&table, program_name(program).text);
-		table_cell(&table, fmt_count(program->group.processes).text);
-		for_each_measure (id)
-			if (has_column(report, id))
-				table_cell(&table, fmt_measure(id, program->group.total[id]).text);
-	}
 	table_print(&table, out);
-	if (shown < (int64_t)report->totals->count)
-		fprintf(out, "and %s more; --top N shows them\n",
-			fmt_count((int64_t)report->totals->count - shown).text);
+	if (left_out)
+		fprintf(out, "and %s more; --top N shows them\n", fmt_count(left_out).text);
 	fprintf(out, "%s\n", overview_totals(report).text);
 }
 

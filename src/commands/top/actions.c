@@ -142,8 +142,8 @@ static int change_grouping(struct top_session *session, int by)
 
 	do
 		at = (at + GROUPINGS + 1 + by) % (GROUPINGS + 1);
-	while (at < GROUPINGS && groupings[at].extended &&
-	       !(session->player.current->measured & HAS_TIMES));
+	while (at == BY_HOST || (at < GROUPINGS && groupings[at].extended &&
+				 !(session->player.current->measured & HAS_TIMES)));
 	*grouping = at < GROUPINGS ? &groupings[at] : NULL;
 	session->page = PAGE_LISTS;
 	top_session_rank(session);

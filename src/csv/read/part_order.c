@@ -81,8 +81,7 @@ static int compare_times(const void *a, const void *b)
 	return order ? order : descending(second->ticks, first->ticks);
 }
 
-/* The rotation number of `path`: 0 for NAME, 2 for NAME.2, with or without .gz; else UNKNOWN. */
-static int64_t rotation_of(const char *path, const char *name)
+int64_t part_rotation(const char *path, const char *name)
 {
 	size_t stem = strlen(name);
 	int64_t number;
@@ -107,15 +106,15 @@ static const char *rotated_name(const struct part *parts, size_t count)
 		if (strlen(parts[i].path) < strlen(name))
 			name = parts[i].path;
 	for (size_t i = 0; i < count; i++)
-		if (!known(rotation_of(parts[i].path, name)))
+		if (!known(part_rotation(parts[i].path, name)))
 			return NULL;
 	return name;
 }
 
 static int compare_rotations(const void *a, const void *b, void *name)
 {
-	return descending(rotation_of(((const struct part *)a)->path, name),
-			  rotation_of(((const struct part *)b)->path, name));
+	return descending(part_rotation(((const struct part *)a)->path, name),
+			  part_rotation(((const struct part *)b)->path, name));
 }
 
 /* Whether the ticks, boot IDs or rotation numbers cast doubt on the order by time. */

@@ -32,5 +32,8 @@ struct part {
 int part_open(struct part *part);
 void part_close(struct part *part);
 
+/* The rotation number of `path`: 0 for NAME, 2 for NAME.2, with or without .gz; else UNKNOWN. */
+int64_t part_rotation(const char *path, const char *name);
+
 /* Sorts parts that have rows, oldest first. This may have to read every part in full. */
 int parts_sort(struct part *parts, size_t count);

@@ -175,6 +175,8 @@ static void enter_row(struct replay *replay)
 
 	if (row->boot_id)
 		snprintf(run->boot_id, sizeof(run->boot_id), "%s", row->boot_id);
+	if (row->host)
+		snprintf(replay->source.host, sizeof(replay->source.host), "%s", row->host);
 	run->open = row->kind != ROW_END;
 	run->total_ticks = row->total_ticks;
 	run->time_us = MAX(run->time_us, row->time_us);

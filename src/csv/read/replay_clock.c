@@ -77,12 +77,16 @@ static void find_step(struct replay_clock *clock, const struct row *row,
 				by_time_us > 0 ? MIN(by_ticks_us, by_time_us) : by_time_us);
 }
 
-static void change_zone(struct replay_clock *clock, const struct timestamp *stamp)
+/* A clock row has the very time. Format 5 and earlier have none for this. */
+static void change_zone(struct replay_clock *clock, const struct row *row,
+			const struct timestamp *stamp)
 {
 	struct clock_setting setting = wall_clock_setting(clock->wall, INT64_MAX);
 
 	setting.since_us = MAX(floor_to(stamp->unix_us, ZONE_CHANGE_GRID_US) - setting.offset_us,
 			       clock->reached_us + 1);
+	if (row->kind == ROW_CLOCK)
+		setting.since_us = row->time_us;
 	setting.zone_us = stamp->zone_us;
 	wall_clock_set(clock->wall, setting);
 }
@@ -106,7 +110,7 @@ void replay_clock_add(struct replay_clock *clock, struct row *row, const struct 
 	else if (comparable && (changed || row->kind == ROW_CLOCK))
 		find_step(clock, row, stamp);
 	if (stamp->zone_us != clock->stamp.zone_us)
-		change_zone(clock, stamp);
+		change_zone(clock, row, stamp);
 	if (changed)
 		clock->ticks = row->total_ticks;
 	clock->stamp = *stamp;

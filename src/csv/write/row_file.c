@@ -127,6 +127,12 @@ struct checksum row_file_checksum(const struct row_file *file)
 	return checksum_add(file->checksum, file->text.data, file->text.length);
 }
 
+void row_file_set_rows(struct row_file *file, enum rows rows)
+{
+	thinning_free(&file->thinning);
+	file->thinning = (struct thinning){ .rows = rows };
+}
+
 void row_file_set_checksum(struct row_file *file, struct checksum checksum)
 {
 	file->checksum = checksum;

@@ -52,6 +52,9 @@ int row_file_begin(struct row_file *file, bool renamed);
 int row_file_add(struct row_file *file, const struct row *row);
 int row_file_end_sample(struct row_file *file);
 
+/* Before a start or part row: which of that run's rows to write. */
+void row_file_set_rows(struct row_file *file, enum rows rows);
+
 /* The checksum of a 26-column CSV so far. Until set, NO_CHECKSUM if the file was appended to. */
 struct checksum row_file_checksum(const struct row_file *file);
 void row_file_set_checksum(struct row_file *file, struct checksum checksum);

@@ -71,18 +71,40 @@ static char *write_number(char *cell, const struct column *column, const struct 
 	}
 }
 
+/* The caller has made room for the row's numbers. */
+static inline void write_cell(struct buffer *out, const struct column *column,
+			      const struct row *row, char after)
+{
+	char *end = out->data + out->length;
+
+	if (column->type != COLUMN_TEXT)
+		end = write_number(end, column, row);
+	else if (*column_text(column, row))
+		end = write_text(out, *column_text(column, row));
+	*end++ = after;
+	out->length = (size_t)(end - out->data);
+}
+
 void csv_write_row(struct buffer *out, const struct row *row, size_t count)
 {
 	buffer_reserve(out, NUMBERS_BYTES);
-	for (size_t i = 0; i < count; i++) {
-		const struct column *column = &columns[i];
-		char *end = out->data + out->length;
+	for (size_t i = 0; i < count; i++)
+		write_cell(out, &columns[i], row, i + 1 < count ? ',' : '\n');
+}
 
-		if (column->type != COLUMN_TEXT)
-			end = write_number(end, column, row);
-		else if (*column_text(column, row))
-			end = write_text(out, *column_text(column, row));
-		*end++ = i + 1 < count ? ',' : '\n';
+void csv_write_cell(struct buffer *out, const struct column *column, const struct row *row,
+		    char after)
+{
+	buffer_reserve(out, NUMBERS_BYTES);
+	write_cell(out, column, row, after);
+}
+
+void csv_write_text(struct buffer *out, const char *text)
+{
+	if (text) {
+		const char *end = write_text(out, text);
+
 		out->length = (size_t)(end - out->data);
 	}
+	buffer_puts(out, ",");
 }

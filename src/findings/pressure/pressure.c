@@ -4,9 +4,7 @@
 
 #include <math.h>
 
-#define MIN_JUDGED_US (900 * US_PER_S / 1000) /* a shorter time has too few ticks */
 #define MAX_PAUSE_US (5 * US_PER_S)
-#define MIN_PERIOD_US (2 * MIN_JUDGED_US)
 
 #define CPU_BUSY 0.9
 #define STEAL 0.1
@@ -27,6 +25,8 @@ void pressure_init(struct pressure *pressure)
 
 void pressure_free(struct pressure *pressure)
 {
+	for (enum shortage_kind kind = 0; kind < SHORTAGE_KINDS; kind++)
+		free(pressure->of[kind].spans);
 	period_clear(&pressure->sample);
 	period_clear(&pressure->second);
 	for (enum shortage_kind kind = 0; kind < SHORTAGE_KINDS; kind++) {
@@ -106,6 +106,16 @@ static bool is_short_of(const struct period *second, enum shortage_kind kind)
 	}
 }
 
+static void add_span(struct shortage *shortage, const struct period *period)
+{
+	if (shortage->span_count < MAX_SHORTAGE_SPANS) {
+		shortage->spans =
+			grow_array(shortage->spans, shortage->span_count, sizeof(struct span));
+		shortage->spans[shortage->span_count++].from_us = period->from_us;
+	}
+	shortage->spans[shortage->span_count - 1].to_us = period->to_us;
+}
+
 static void close_period(struct pressure *pressure, enum shortage_kind kind)
 {
 	struct shortage *shortage = &pressure->of[kind];
@@ -113,6 +123,7 @@ static void close_period(struct pressure *pressure, enum shortage_kind kind)
 
 	if (open->us >= MIN_PERIOD_US && open->us >= (open->to_us - open->from_us) / 2) {
 		shortage->periods++;
+		add_span(shortage, open);
 		shortage->total_us += open->us;
 		if (open->us > shortage->longest.us) {
 			const struct period shorter = shortage->longest;

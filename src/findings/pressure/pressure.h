@@ -12,11 +12,17 @@ enum shortage_kind {
 	SHORTAGE_KINDS,
 };
 
+#define MIN_JUDGED_US (900 * US_PER_S / 1000) /* a shorter time has too few ticks */
+#define MIN_PERIOD_US (2 * MIN_JUDGED_US)
+#define MAX_SHORTAGE_SPANS 2048
+
 extern const char *const shortage_names[SHORTAGE_KINDS];
 
 struct shortage {
 	int64_t periods; /* 0 if there was no such shortage */
 	int64_t total_us;
+	struct span *spans; /* the first MAX_SHORTAGE_SPANS; the last takes in any others */
+	size_t span_count;
 	struct period longest;
 	struct blame blame; /* for `longest` */
 };

@@ -5,6 +5,8 @@
  */
 #include <inttypes.h>
 
+#include "commands/report/html/belonging.h"
+#include "commands/report/html/frame.h"
 #include "commands/report/html/page_data.h"
 #include "commands/report/machine.h"
 #include "commands/report/overview.h"
@@ -20,28 +22,15 @@
 #define DEFAULT_FINDINGS 20 /* of each kind */
 #define MAX_FINDINGS 60
 #define MAX_FINDINGS_AT_ALL 100 /* the further ones get a line each */
+#define MAX_SPARE_FINDINGS 1024 /* the further ones wait for a narrower view */
 #define BUSIEST_LINES 700	/* lines of the table, by CPU time */
 #define LEADING_LINES 30	/* further lines for each other column */
-#define SENTENCE_BYTES 600
 /* For all findings together, before escaping. Once it is spent, a finding gets one crash site. */
 #define CRASH_DETAILS_BYTES (48 << 10)
 
-#define PART(file) ".incbin \"src/commands/report/html/" file "\"\n"
-#define EMBED(name, parts)                                                          \
-	__asm__(".pushsection .rodata\n" #name ":\n" parts ".byte 0\n.popsection"); \
-	extern const char(name)[] __attribute__((visibility("hidden")))
-
-EMBED(page_css, PART("page.css"));
 EMBED(page_js, PART("page_data.js") PART("page_words.js") PART("page_view.js") PART("page_plot.js")
 		       PART("page_lines.js") PART("page_lanes.js") PART("page_findings.js")
 			       PART("page_tables.js") PART("page_main.js"));
-
-static void element(FILE *out, const char *tag, const char *text)
-{
-	fprintf(out, "<%s>", tag);
-	markup_text(out, text, SENTENCE_BYTES);
-	fprintf(out, "</%.*s>\n", (int)strcspn(tag, " "), tag);
-}
 
 /* Returns the bytes that it took from `text`, which may be NULL. */
 static size_t write_folded(const char *title, const char *text, const char *separator, FILE *out)
@@ -65,44 +54,8 @@ static size_t write_folded(const char *title, const char *text, const char *sepa
 	return text ? strlen(text) : 0;
 }
 
-static void write_name_attribute(const char *attribute, const char *name, FILE *out)
-{
-	if (!name)
-		return;
-	fprintf(out, " data-%s=\"", attribute);
-	markup_safe_text(out, page_name(name).text, SIZE_MAX);
-	fputc('"', out);
-}
-
-/* page_findings.js reads these attributes, and rebuilds the findings of the kind "event". */
-static void open_finding(const struct report *report, const char *kind, struct span span,
-			 const struct identity *identity, FILE *out)
-{
-	fprintf(out, "<div class=\"finding\" data-kind=\"%s\" data-from=\"%.6f\" data-to=\"%.6f\"",
-		kind, page_seconds(report, span.from_us), page_seconds(report, span.to_us));
-	write_name_attribute("program", identity ? fmt_program(identity).text : NULL, out);
-	write_name_attribute("service", identity ? identity->service : NULL, out);
-	fputs(">\n", out);
-}
-
-/* NULL if it is no program's. */
-static const struct identity *owner_of(const struct finding *finding)
-{
-	return *identity_name(&finding->identity) ? &finding->identity : NULL;
-}
-
-static const char *kind_of(const struct finding *finding)
-{
-	if (finding->kind == FINDING_LOOP || finding->kind == FINDING_LEAK)
-		return finding->kind == FINDING_LOOP ? "loop" : "leak";
-	/* A change of the taint mask has no row of its own. */
-	if (finding->kind == FINDING_KERNEL)
-		return finding->kernel->message ? "event" : "other";
-	return finding->kind == FINDING_OOM || finding->kind == FINDING_CRASH ? "event" : "other";
-}
-
-static void write_finding(const struct report *report, const struct finding *finding, size_t *spent,
-			  FILE *out)
+void finding_html(const struct report *report, const struct finding *finding, size_t *spent,
+		  FILE *out)
 {
 	const struct finding_text text = fmt_finding(report_coverage(report), finding);
 	size_t count;
@@ -110,13 +63,11 @@ static void write_finding(const struct report *report, const struct finding *fin
 	const struct thread_stacks *threads = finding_threads(finding);
 	struct site_lines lines;
 
-	open_finding(report, kind_of(finding), finding_span(&report->findings, finding),
-		     owner_of(finding), out);
-	element(out, "p class=\"headline\"", text.headline.text);
+	page_element(out, "p class=\"headline\"", text.headline.text);
 	fmt_sites(&lines, report_coverage(report), finding, true);
 	add_leak_command(&lines, finding);
 	for (size_t i = 0; i < lines.count && (!i || *spent < CRASH_DETAILS_BYTES); i++) {
-		element(out, "p class=\"place\"", lines.at[i].text);
+		page_element(out, "p class=\"place\"", lines.at[i].text);
 		*spent += strlen(lines.at[i].text);
 	}
 	if (*spent < CRASH_DETAILS_BYTES)
@@ -136,16 +87,7 @@ static void write_finding(const struct report *report, const struct finding *fin
 				write_folded("Stack", sites[i].details.stack, FRAME_SEPARATOR, out);
 		*spent += write_folded("Standard error", sites[i].details.last_words, "\n", out);
 	}
-	element(out, "p class=\"note\"", text.detail.text);
-	fputs("</div>\n", out);
-}
-
-static void write_in_one_line(const struct report *report, const struct finding *finding, FILE *out)
-{
-	open_finding(report, kind_of(finding), finding_span(&report->findings, finding),
-		     owner_of(finding), out);
-	element(out, "p", page_name(fmt_in_one_line(report_coverage(report), finding).text).text);
-	fputs("</div>\n", out);
+	page_element(out, "p class=\"note\"", text.detail.text);
 }
 
 static void write_findings(const struct report *report, int64_t top, FILE *out)
@@ -161,35 +103,39 @@ static void write_findings(const struct report *report, int64_t top, FILE *out)
 		int64_t seen = 0;
 
 		while ((finding = findings_next(findings, kind, finding))) {
-			if (seen++ >= limit) {
-				if (seen <= MAX_FINDINGS_AT_ALL)
-					write_in_one_line(report, finding, out);
+			if (seen >= MAX_SPARE_FINDINGS ||
+			    (seen >= MAX_FINDINGS_AT_ALL &&
+			     (kind == FINDING_CRASH || kind == FINDING_OOM))) {
+				seen++;
 				continue;
 			}
-			if (seen == 1)
-				fprintf(out, "<section class=\"card %s\"><h2>%s</h2>\n",
-					finding_kind_is_leak(kind) || kind == FINDING_LEFTOVER ||
-							kind >= FINDING_HOT ||
-							(kind == FINDING_DOWNTIME &&
-							 !finding->hole->abrupt)
-						? "warn"
-						: "bad",
-					finding_titles[kind]);
-			write_finding(report, finding, &spent, out);
+			if (!seen++)
+				page_open_card(finding, out);
+			belonging_open_finding(report, finding, seen > MAX_FINDINGS_AT_ALL, out);
+			if (seen <= limit)
+				finding_html(report, finding, &spent, out);
+			else
+				page_element(
+					out, "p",
+					page_name(fmt_in_one_line(report_coverage(report), finding)
+							  .text)
+						.text);
+			fputs("</div>\n", out);
 		}
 		if (seen > MAX_FINDINGS_AT_ALL)
-			fprintf(out, "<p>and %s more, which the text of report has</p>",
+			fprintf(out,
+				"<p class=\"of-whole\">and %s more, which the text of report has</p>",
 				fmt_count(seen - MAX_FINDINGS_AT_ALL).text);
 		if (seen)
 			fputs("</section>\n", out);
 	}
 	if (!findings_any_listed(findings))
-		element(out,
-			overview_is_all_clear(report) ? "p class=\"card good headline\""
-						      : "p class=\"card headline\"",
-			overview_no_findings(report).text);
+		page_element(out,
+			     overview_is_all_clear(report) ? "p class=\"card good headline\""
+							   : "p class=\"card headline\"",
+			     overview_no_findings(report).text);
 	for (char *rest = hints.text; *rest;)
-		element(out, "p class=\"note\"", strsep(&rest, "\n"));
+		page_element(out, "p class=\"note\"", strsep(&rest, "\n"));
 }
 
 static void write_shortages(const struct report *report, FILE *out)
@@ -201,23 +147,10 @@ static void write_shortages(const struct report *report, FILE *out)
 		return;
 	fputs("<section class=\"card warn\"><h2>What was scarce</h2>\n", out);
 	for (size_t i = 0; i < count; i++) {
-		const struct period *longest = &report->pressure.of[kinds[i]].longest;
-
-		open_finding(report, "other", (struct span){ longest->from_us, longest->to_us },
-			     NULL, out);
-		element(out, "p", fmt_shortage(report, kinds[i]).text);
+		belonging_open_shortage(report, kinds[i], out);
+		page_element(out, "p", fmt_shortage(report, kinds[i]).text);
 		fputs("</div>\n", out);
 	}
-	fputs("</section>\n", out);
-}
-
-static void write_sentences(const char *title, struct phrase sentences, FILE *out)
-{
-	if (!*sentences.text)
-		return;
-	fprintf(out, "<section class=\"card\"><h2>%s</h2>\n", title);
-	for (char *rest = sentences.text; *rest;)
-		element(out, "p", strsep(&rest, "\n"));
 	fputs("</section>\n", out);
 }
 
@@ -239,7 +172,7 @@ static void write_table_row(const struct report *report, const struct group *gro
 	cell(out, group->processes, fmt_count(group->processes));
 	cell(out, crashes, fmt_count(crashes));
 	for_each_measure (id)
-		if (overview_has_column(report, id, IN_REPORT))
+		if (totals_have_column(report->totals, id, IN_REPORT))
 			cell(out, group->total[id], fmt_measure(id, group->total[id]));
 	fputc('\n', out);
 }
@@ -284,7 +217,7 @@ static void write_table(const struct report *report, int64_t top, FILE *out)
 		"<th><button>%s</button><th><button>Processes</button><th><button>Crashes</button>",
 		limit, report_grouping(report)->title);
 	for_each_measure (id)
-		if (overview_has_column(report, id, IN_REPORT))
+		if (totals_have_column(report->totals, id, IN_REPORT))
 			fprintf(out, "<th><button>%s</button>", fmt_total_title(id).text);
 	fputs("<tbody>\n", out);
 	for (size_t i = 0; i < report->totals->count; i++)
@@ -300,10 +233,10 @@ static void write_table(const struct report *report, int64_t top, FILE *out)
 
 static void write_totals(const struct report *report, int64_t top, FILE *out)
 {
-	element(out, "h2", report_grouping(report)->plural);
-	element(out, "p class=\"note of-whole\"", overview_totals(report).text);
+	page_element(out, "h2", report_grouping(report)->plural);
+	page_element(out, "p class=\"note of-whole\"", overview_totals(report).text);
 	if (*fmt_audit(report).text)
-		element(out, "p class=\"note of-whole\"", fmt_audit(report).text);
+		page_element(out, "p class=\"note of-whole\"", fmt_audit(report).text);
 	fputs("<p class=\"note\" id=\"of-stretch\"></p>\n", out);
 	write_table(report, top, out);
 }
@@ -313,25 +246,20 @@ void report_html(const struct report *report, const char *title, int64_t top, FI
 {
 	struct phrase omissions = page_omissions(report);
 
-	fputs("<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\">\n"
-	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
-	      out);
-	element(out, "title", title);
-	fprintf(out, "<style>%s</style>\n<main>\n", page_css);
-	element(out, "h1", title);
-	element(out, "p class=\"note\"", overview_recording(report).text);
+	page_begin(title, out);
+	page_element(out, "p class=\"note\"", overview_recording(report).text);
 	if (*overview_filter(report).text)
-		element(out, "p class=\"card warn headline\"", overview_filter(report).text);
+		page_element(out, "p class=\"card warn headline\"", overview_filter(report).text);
 	fputs("<nav id=\"controls\" aria-label=\"What to show\"></nav>\n"
 	      "<div id=\"showing\" class=\"card\" tabindex=\"-1\" hidden></div>\n<div id=\"findings\">\n",
 	      out);
 	write_findings(report, top, out);
 	write_shortages(report, out);
 	fputs("</div>\n<div id=\"events\"></div>\n", out);
-	write_sentences("What this recording lacks", overview_caveats(report), out);
+	page_sentences("What this recording lacks", overview_caveats(report), out);
 	fputs("<p id=\"keys\" class=\"note\" hidden>Drag across a chart to narrow it. With a keyboard, the "
 	      "arrows read a chart, Shift with them selects, Enter narrows or chooses, + and - zoom, "
-	      "and 0 shows it all.</p>\n<div id=\"charts\"></div>\n<div id=\"runs\"></div>\n<div id=\"machine\"></div>\n",
+	      "and 0 shows it all.</p>\n<div id=\"about\" tabindex=\"-1\"></div>\n<div id=\"charts\"></div>\n<div id=\"runs\"></div>\n<div id=\"machine\"></div>\n",
 	      out);
 	if (report->totals->count)
 		write_totals(report, top, out);
@@ -341,10 +269,9 @@ void report_html(const struct report *report, const char *title, int64_t top, FI
 		phrase_add(
 			&omissions,
 			"A page of a stretch has more: gossip-bpf report --since TIME --until TIME --html.\n");
-	write_sentences("Left out, to keep this page small", omissions, out);
-	fputs("<p class=\"note\">gossip-bpf " VERSION "</p></main>\n"
-	      "<div id=\"tip\" role=\"status\" hidden></div><svg id=\"svg\" hidden></svg>\n",
-	      out);
+	page_sentences("Left out, to keep this page small", omissions, out);
+	page_end(out);
+	fputs("<div id=\"tip\" role=\"status\" hidden></div><svg id=\"svg\" hidden></svg>\n", out);
 	page_data_write(report, out);
 	fprintf(out, "<script>\"use strict\";\n{\n%s}\n</script>\n</html>\n", page_js);
 }

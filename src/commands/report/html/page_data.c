@@ -6,9 +6,11 @@
 #include "commands/report/html/page_data.h"
 
 #include "base/text.h"
+#include "commands/report/html/belonging.h"
 #include "model/message.h"
 #include "model/packed_row.h"
 #include "text/crash_sites.h"
+#include "text/findings.h"
 #include "text/json.h"
 #include "text/process.h"
 
@@ -220,6 +222,9 @@ static void write_endings(struct json *json, const struct plot_lives *lives)
 		}
 		if (row_is_oom_kill(&row))
 			json_bool(json, "oom", true);
+		/* That the whole machine ran out of memory is listed even within a loop. */
+		if (row_is_oom_kill(&row) && !known(row.memory_max))
+			json_bool(json, "outweighsLoop", true);
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -230,11 +235,14 @@ static void write_kernel_events(struct json *json, const struct report *report)
 	json_open(json, "kernel", '[');
 	for (size_t i = 0; i < report->plot.kernel_event_count; i++) {
 		const struct kernel_event *event = &report->plot.kernel_events[i];
+		const struct finding *finding = belonging_of_event(report, event);
 
 		json_open(json, NULL, '{');
 		json_fixed(json, "time", page_us(report, event->time_us), 6);
 		json_text(json, "message", page_name(event->message).text);
 		json_text(json, "comm", page_name(event->comm).text);
+		json_text(json, "program",
+			  finding ? page_name(fmt_program(&finding->identity).text).text : NULL);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

@@ -1,10 +1,27 @@
-// The findings that html.c wrote are of the whole recording. This file narrows them to the view.
+/*
+ * Narrows the findings, which html.c wrote for the whole recording, to the view. What each belongs
+ * to is in its data attributes, from belonging.c:
+ *   program, service  whose it is; with `everyones`, no choice hides it
+ *   spans, least      when it held, and how many seconds of that a range must have
+ *   leastRuns         how many of its bad runs a range must have
+ *   covers            the time in which it tells of its program's crashes
+ *   ofRuns            it is a count of crashes, which is made anew from the runs in view
+ *   spare             there was no room for it in the whole view
+ */
 const MAX_LISTED = 30;
+const HAIR = 1e-6;
 
-const written = [...document.querySelectorAll(".finding")].map((node) => ({
-  node, kind: node.dataset.kind, program: node.dataset.program ?? null, service: node.dataset.service ?? null,
-  from: +node.dataset.from, to: +node.dataset.to,
-}));
+const readSpans = (text = "") => text.split(" ").filter(Boolean).map((span) => span.split(",").map(Number));
+
+const written = [...document.querySelectorAll(".finding")].map((node) => {
+  const { title, program = null, service = null, from, to, least, leastRuns, spans, covers } = node.dataset;
+  return {
+    node, title, program, service, from: +from, to: +to, least: +least, leastRuns: +(leastRuns ?? 0), spans: readSpans(spans), covers: readSpans(covers)[0],
+    isEveryones: "everyones" in node.dataset, isOfRuns: "ofRuns" in node.dataset, isSpare: "spare" in node.dataset,
+  };
+});
+const loops = written.filter(({ leastRuns }) => leastRuns);
+
 // A finding's service can stand for many, as "docker:*" does.
 function coversService(name, service) {
   const [before, after] = name?.split("*") ?? [];
@@ -12,16 +29,24 @@ function coversService(name, service) {
 }
 
 const isOf = (finding, member) => finding.program === member.program && coversService(finding.service, member.service);
-const isAboutChoice = (finding) => !hasChoice() || members.some((member) => isChosen(member) && isOf(finding, member));
-const overlapsView = ({ from, to }) => to >= view.since && from <= view.until;
-const leakersInView = () => written.filter((finding) => finding.kind === "leak" && overlapsView(finding)).map(({ program }) => program);
+const covers = (finding, run) => isOf(finding, run.member) && run.end >= finding.covers?.[0] - HAIR && run.end <= finding.covers[1] + HAIR;
+const isAboutChoice = (finding) => finding.isEveryones || !hasChoice() || members.some((member) => isChosen(member) && isOf(finding, member));
+const leakersInView = () => written.filter((finding) => finding.node.dataset.charts.startsWith("Leaks") && spansInView(finding).length).map(({ program }) => program);
 
-function leadsOn({ program, service, from, to }, id) {
+function spansInView({ spans, least }) {
+  const [since, until] = [view.since > whole.since ? view.since : -Infinity, view.until < whole.until ? view.until : Infinity];
+  return spans.map(([from, to]) => [Math.max(from, since), Math.min(to, until)])
+    .filter(([from, to], index) => to - from >= Math.min(least, spans[index][1] - spans[index][0]));
+}
+
+// Each link names its finding, so that the view it leads to begins with that.
+function leadsOn({ title, program, service, from, to }, id) {
+  const about = `${title}|${to}|${program ?? ""}`;
   const isKnown = members.some((member) => member.program === program);
   return html("p", { class: "links" },
-    isKnown && link(choosing({ program }), `Show ${program}`, `${id} program`),
-    members.some((member) => service !== null && member.service === service) && link(choosing({ service }), `Show ${service}`, `${id} service`),
-    link(around(from, to), "Zoom to it", `${id} time`));
+    isKnown && link({ ...choosing({ program }), about }, `Show ${program}`, `${id} program`),
+    members.some((member) => service !== null && member.service === service) && link({ ...choosing({ service }), about }, `Show ${service}`, `${id} service`),
+    link({ ...around(from, to), about }, "Zoom to it", `${id} time`));
 }
 
 function folded(title, text, separator) {
@@ -42,59 +67,91 @@ function card(title, items) {
 
 function crashItem(runs, index) {
   const { member, ending, pid, end } = runs.at(-1);
+  const title = ending?.oom ? "OOM kills" : "Other crashes";
   const times = member.thinned.crashed ? `, at least ${fmtCounted(runs.length, "time")}` : runs.length > 1 ? `, ${fmtCount(runs.length)} times` : "";
-  return () => html("div", { class: "finding" },
+  return () => html("div", { class: "finding", "data-title": title, "data-program": member.program, "data-from": runs[0].end, "data-to": end },
     html("p", { class: "headline" }, `${member.program}${member.service === null ? "" : ` (${member.service})`}: ${fmtEnding(runs[0])}${times}`),
     cluesOf(ending),
     html("p", { class: "note" }, `${runs.length > 1 ? "last " : ""}PID ${pid} at ${fmtTime(end, { ms: true })}`),
-    leadsOn({ ...member, from: end, to: end }, `crash ${index}`));
+    leadsOn({ ...member, title, from: end, to: end }, `crash ${index}`));
 }
 
-function kernelItem(reports, index) {
-  const { message, comm, time } = reports.at(-1);
-  return () => html("div", { class: "finding" },
-    html("p", { class: "headline" }, `${message}${comm ? `, in ${comm}` : ""}${reports.length > 1 ? `, ${fmtCount(reports.length)} times` : ""}`),
-    html("p", { class: "note" }, `${reports.length > 1 ? "last " : ""}at ${fmtTime(time, { ms: true })}`),
-    leadsOn({ program: null, service: null, from: time, to: time }, `kernel ${index}`));
-}
-
-// Crashes and the kernel's reports are listed anew, so that every one in the time range is shown.
-function eventCards(loops) {
-  const isInLoop = (run) => loops.some((loop) => isOf(loop, run.member) && run.end >= loop.from - 1e-6 && run.end <= loop.to + 1e-6);
+// The crashes in view that no finding on show tells of. Those that a link led to come first.
+function crashCards(shown) {
+  const tellers = shown.filter((finding) => finding.covers);
+  const isTold = (run) => tellers.some((finding) => covers(finding, run) && !(finding.leastRuns && run.ending?.outweighsLoop));
+  const isWanted = (runs) => +isAbout({ program: runs[0].member.program, from: runs[0].end, to: runs.at(-1).end });
   const crashes = members.filter(isChosen).flatMap((member) => [...groupBy(
-    member.runs.crashed.filter((run) => within(run.end, view) && (run.ending?.oom || !isInLoop(run))),
-    ({ ending }) => `${ending?.how} ${ending?.place ?? ending?.message}`).values()]).sort((a, b) => b.length - a.length);
-  const reports = data.kernel.filter(({ time, comm }) => within(time, view) && (!hasChoice() || members.some((member) => isChosen(member) && comm && member.program.startsWith(comm))));
+    member.runs.crashed.filter((run) => within(run.end, view) && !isTold(run)),
+    ({ ending }) => `${ending?.how} ${ending?.place ?? ending?.message}`).values()]).sort((a, b) => isWanted(b) - isWanted(a) || b.length - a.length);
   const items = crashes.map(crashItem);
   return [
-    card("Kernel reports", [...groupBy(reports, ({ message, comm }) => `${message} ${comm}`).values()].map(kernelItem)),
     card("OOM kills", items.filter((_, index) => crashes[index][0].ending?.oom)),
-    card(loops.length ? "Other crashes" : "Crashes", items.filter((_, index) => !crashes[index][0].ending?.oom)),
+    card(tellers.some(({ leastRuns }) => leastRuns) ? "Other crashes" : "Crashes", items.filter((_, index) => !crashes[index][0].ending?.oom)),
   ].filter(Boolean);
 }
 
-// The lives in a crash loop; null if some of them are not listed.
+// How many of a loop's bad runs are in view; null if some of them are not listed.
 function runsOfLoop(loop) {
   const own = members.filter((member) => isOf(loop, member));
   if (!own.length || own.some((member) => member.thinned.crashed || member.thinned.failed)) return null;
-  return own.flatMap(({ runs }) => [...runs.crashed, ...runs.failed])
-    .filter(({ end }) => within(end, view) && end >= loop.from && end <= loop.to + 1e-6).length;
+  return own.flatMap(({ runs }) => [...runs.crashed, ...runs.failed]).filter((run) => within(run.end, view) && covers(loop, run)).length;
 }
 
+// Its text is of the whole recording, so this says which part of it is in view.
+function partInView(finding, spans, runs) {
+  if (runs) return `${fmtCounted(runs, "run")} of it ended badly in this stretch.`;
+  if (finding.spans.length < 2) return null;
+  const [from, to] = spans.at(-1);
+  const when = to > from ? `from ${fmtTime(from)} to ${fmtTime(to)}` : `at ${fmtTime(to, { ms: true })}`;
+  return `In this stretch: ${spans.length > 1 ? `${fmtCount(spans.length)} times, last ` : ""}${when}.`;
+}
+
+// Returns whether it is shown.
+function narrowFinding(finding, index) {
+  const { node, leastRuns, spans: all } = finding;
+  const spans = spansInView(finding);
+  const isCut = spans.length && (spans[0][0] > all[0][0] || spans.at(-1)[1] < all.at(-1)[1]);
+  const runs = leastRuns && spans.length && isNarrowed() ? runsOfLoop(finding) : null;
+  const applies = !isNarrowed() && !hasChoice() ? !finding.isSpare
+    : !finding.isOfRuns && spans.length > 0 && isAboutChoice(finding) && !(isCut && runs !== null && runs < leastRuns);
+  const part = applies && isNarrowed() && partInView(finding, spans, runs);
+  const [from, to] = all.length > 1 && isCut ? spans.at(-1) : [finding.from, finding.to];
+  node.hidden = !applies;
+  node.querySelectorAll(".links, .here").forEach((old) => old.remove());
+  if (part) node.append(html("p", { class: "here" }, part));
+  if (applies) node.append(leadsOn({ ...finding, from, to }, `finding ${index}`));
+  return applies;
+}
+
+function isAbout({ program, from, to }) {
+  const [, time, ...name] = view.about?.split("|") ?? [];
+  return name.join("|") === (program ?? "") && +time >= from - HAIR && +time <= to + HAIR;
+}
+
+// Moves the finding that a link led to right above the charts. Returns the titles of its own.
+function drawAbout() {
+  const node = [...document.querySelectorAll("#findings .finding:not([hidden]), #events .finding")].find(({ dataset }) => {
+    const spans = dataset.spans ? readSpans(dataset.spans) : [[+dataset.from, +dataset.to]];
+    return view.about?.startsWith(`${dataset.title}|`) && spans.some(([from, to]) => isAbout({ program: dataset.program, from, to }));
+  });
+  if (!node) return [];
+  const section = node.closest("section");
+  byId("about").append(html("section", { class: section.className }, section.firstElementChild.cloneNode(true), node.cloneNode(true)));
+  node.hidden = true;
+  section.hidden = !section.querySelector(".finding:not([hidden])");
+  return node.dataset.charts?.split("|") ?? [];
+}
+
+// Returns as drawAbout() does.
 function drawFindings() {
   const isWhole = !isNarrowed() && !hasChoice();
-  const shown = written.filter((finding, index) => {
-    const runs = finding.kind === "loop" && isNarrowed() ? runsOfLoop(finding) : null;
-    const applies = isWhole || (finding.kind !== "event" && overlapsView(finding) && isAboutChoice(finding) && runs !== 0);
-    finding.node.hidden = !applies;
-    finding.node.querySelectorAll(".links, .here").forEach((node) => node.remove());
-    if (runs) finding.node.append(html("p", { class: "here" }, `${fmtCounted(runs, "run")} of it ended badly in this stretch.`));
-    if (applies) finding.node.append(leadsOn(finding, `finding ${index}`));
-    return applies;
-  });
-  for (const node of byId("findings").children) node.hidden = !isWhole && !node.querySelector(".finding:not([hidden])");
-  const cards = isWhole ? [] : eventCards(shown.filter(({ kind }) => kind === "loop"));
+  const shown = written.filter(narrowFinding);
+  const cards = isWhole ? [] : crashCards(shown);
   const isEmpty = !isWhole && !cards.length && !shown.length;
+  for (const node of byId("findings").children) node.hidden = !isWhole && !node.querySelector(".finding:not([hidden])");
   byId("events").replaceChildren(...cards, ...(isEmpty ? [html("p", { class: "card headline" },
     `Nothing was found ${hasChoice() ? "for this choice" : ""} ${isNarrowed() ? "in this stretch" : ""}`.replace(/ +/g, " ").trim() + ".")] : []));
+  byId("about").replaceChildren();
+  return drawAbout();
 }

@@ -6,31 +6,38 @@ const TIP_EVENTS = 6;
 
 const fmtEnding = (run) => (run.kind === "running" ? "not seen to end" : run.ending?.how ?? "ended");
 
+// Those in view that failed, without a crash, as part of a loop.
+function runsInLoops(member) {
+  const own = loops.filter((loop) => isOf(loop, member));
+  return own.length ? member.runs.failed.filter((run) => within(run.end, view) && own.some((loop) => covers(loop, run))) : [];
+}
+
+const eventOf = (run) => ({ time: run.end, count: 1, kind: run.kind, program: run.member.program, text: `${run.member.program} (${run.pid}): ${fmtEnding(run)}` });
+
 // If a member has too many crashes to list, their counts come from the slots.
 function crashesOf(some, range) {
   return some.flatMap((member) => {
-    if (!member.thinned.crashed) {
-      return member.runs.crashed.filter((run) => within(run.end, view)).map((run) => (
-        { time: run.end, count: 1, program: member.program, text: `${member.program} (${run.pid}): ${fmtEnding(run)}` }));
-    }
+    if (!member.thinned.crashed) return member.runs.crashed.filter((run) => within(run.end, view)).map(eventOf);
     return member.track.filter(({ slot, values }) => values[CRASHES] && slot >= range.first && slot < range.end).map(({ slot, values }) => (
       { time: slots[slot].to, count: values[CRASHES], program: member.program,
         text: `${member.program}: ${fmtCounted(values[CRASHES], "crash")} in the ${fmtDuration(slots[slot].length * 1e6)} up to then` }));
-  }).sort((a, b) => a.time - b.time);
+  });
 }
 
 function makeLane(name, some, range, choice) {
   const exits = sumOverSlots(some, range, (values) => values[EXITS], false);
-  return { name, choice, some, exits, live: levelsOf(some, range, LIVE), events: crashesOf(some, range) };
+  const events = [...crashesOf(some, range), ...some.flatMap(runsInLoops).map(eventOf)].sort((a, b) => a.time - b.time);
+  return { name, choice, some, exits, live: levelsOf(some, range, LIVE), events };
 }
 
 function chooseLanes(programs, range) {
-  const ranked = [...programs].sort((a, b) => b.figures.crashes - a.figures.crashes || b.figures.cpu - a.figures.cpu);
+  const harm = new Map(programs.map((one) => [one, one.figures.crashes + one.members.flatMap(runsInLoops).length]));
+  const ranked = [...programs].sort((a, b) => harm.get(b) - harm.get(a) || b.figures.cpu - a.figures.cpu);
   const own = ranked.length > LANES ? LANES - 1 : LANES;
   const lanes = ranked.slice(0, own).map(({ name, members: some }) => makeLane(name, some, range, { program: name }));
   const rest = ranked.slice(own);
   if (rest.length) lanes.push(makeLane(`${fmtCount(rest.length)} more programs`, rest.flatMap((program) => program.members), range));
-  const reports = data.kernel.filter(({ time }) => within(time, view)).map(({ time, message, comm }) => (
+  const reports = data.kernel.filter(({ time, program }) => within(time, view) && (!hasChoice() || programs.some(({ name }) => name === program))).map(({ time, message, comm }) => (
     { time, count: 1, text: comm ? `${message}, in ${comm}` : message }));
   return reports.length ? [{ name: "the kernel's reports", some: [], exits: [], live: [], events: reports }, ...lanes] : lanes;
 }
@@ -53,8 +60,10 @@ function laneMarks(lane, row, axis, range) {
   }
   const marks = [];
   for (const x of lane.events.map(({ time }) => axis.x(time))) if (!marks.length || x >= marks.at(-1) + MARK) marks.push(x);
-  const count = lane.events.reduce((sum, event) => sum + event.count, 0);
-  const name = svg("text", { class: "name", x: LEFT, y: top - 4 }, lane.name, count > 0 && svg("tspan", { class: "count", dx: 8 }, fmtCounted(count, lane.some.length ? "crash" : "report")));
+  const failed = lane.events.filter(({ kind }) => kind === "failed").length;
+  const count = lane.events.reduce((sum, event) => sum + event.count, 0) - failed;
+  const counts = [count && fmtCounted(count, lane.some.length ? "crash" : "report"), failed && "fails in a loop"].filter(Boolean).join(", ");
+  const name = svg("text", { class: "name", x: LEFT, y: top - 4 }, lane.name, counts && svg("tspan", { class: "count", dx: 8 }, counts));
   return [
     svg("path", { class: "life", d: bars.map(({ from, to }) => `M${from} ${top + 2}H${to}v10H${from}z`).join("") }),
     marks.length > 0 && svg("path", { class: "crash", d: marks.map((x) => `M${x} ${top}l4 13h-8z`).join("") }),
@@ -100,7 +109,7 @@ function lanesChart(axis, range, programs) {
     return events.length ? readEvent(row, clamp(now.at + by, events.length), 0) : readSlot(row, clamp(now.index + by, count));
   }
 
-  return figure("Lifetimes", "when each program's processes lived; a triangle is a crash", chartFrame({
+  return figure("Lifetimes", `when each program's processes lived${lanes.some(({ events }) => events.length) ? "; a triangle is a crash, a kernel's report or a loop's failure" : ""}`, chartFrame({
     axis, label: "When each program's processes lived and died", height: lanes.length * LANE + 2, readNext,
     marks: lanes.flatMap((lane, row) => laneMarks(lane, row, axis, range)),
     readAt: (time, y) => readNear(clamp(Math.floor(y / LANE), lanes.length), time, 2 * MARK),

@@ -1,5 +1,6 @@
 // Draws the view, now and whenever it changes.
 let programsInView = [];
+let leadingCharts = []; // titles: the first of them that there is goes on top
 
 function drawCharts() {
   const axis = timeAxis();
@@ -8,6 +9,9 @@ function drawCharts() {
   byId("charts").replaceChildren(
     ...(programsInView.length ? [lanesChart(axis, range, programsInView), ...programCharts(axis, range, programsInView, leakersInView())] : []));
   byId("machine").replaceChildren(...machineCharts(axis, range), ...resourceCharts(axis, range));
+  const figures = [...document.querySelectorAll("figure")];
+  const leading = leadingCharts.map((title) => figures.find((one) => one.firstChild.firstChild.data === title)).find(Boolean);
+  if (leading) byId("charts").prepend(leading);
 }
 
 function drawChoice() {
@@ -28,25 +32,49 @@ function draw() {
   programsInView = groupsInView("program");
   drawControls();
   drawChoice();
-  drawFindings();
+  leadingCharts = drawFindings();
   drawCharts();
   if (hasChoice()) drawRuns();
   else byId("runs").replaceChildren();
   if (table) drawTable(programsInView);
 }
 
-// The charts stay where they were on the screen, unless there is a new choice to be read from the top.
+const withId = (id) => [...document.querySelectorAll("[data-id]")].find((node) => node.dataset.id === id && node.getClientRects().length);
+const topOf = (node) => node.getBoundingClientRect().top;
+const isOnScreen = (node) => topOf(node) < innerHeight && node.getBoundingClientRect().bottom > 0;
+
+// Returns whether a link has led to a finding.
+function showAbout() {
+  if (!byId("about").firstChild) return false;
+  scrollBy(0, topOf(byId("about")) - byId("controls").offsetHeight * (getComputedStyle(byId("controls")).position === "sticky"));
+  byId("about").focus({ preventScroll: true });
+  return true;
+}
+
+// What had the focus, or else the charts, stay where they were on the screen. A new choice is read from the top.
 function follow() {
-  const top = byId("charts").getBoundingClientRect().top;
-  const focused = document.activeElement?.dataset?.id;
   const before = view;
+  const left = history.state; // of a view that Back returns to
+  const focused = left ? left.focused : document.activeElement?.dataset?.id;
+  const anchor = () => withId(focused) ?? byId("charts");
+  const top = isOnScreen(anchor()) || topOf(anchor()) < 0 ? topOf(anchor()) : null;
   view = readView();
-  draw();
   const choiceChanged = CHOICES.some((key) => view[key] !== before[key]);
-  const again = [...document.querySelectorAll("[data-id]")].find((node) => node.dataset.id === focused);
-  if (choiceChanged) scrollTo(0, 0);
-  else if (top < innerHeight) scrollBy(0, byId("charts").getBoundingClientRect().top - top);
-  if (focused !== undefined) (again && !choiceChanged ? again : byId("showing").hidden ? byId("since") : byId("showing")).focus({ preventScroll: true });
+  runsShown = left?.runsShown ?? (choiceChanged ? RUNS_AT_ONCE : runsShown);
+  draw();
+  if (left) scrollTo(0, left.scroll);
+  else if (showAbout()) return;
+  else if (choiceChanged) scrollTo(0, 0);
+  else if (top !== null) scrollBy(0, topOf(anchor()) - top);
+  if (focused === undefined) return;
+  (((left || !choiceChanged) && withId(focused)) || byId(byId("showing").hidden ? "since" : "showing")).focus({ preventScroll: true });
+}
+
+function followLink(event) {
+  const fragment = event.target.closest("a")?.getAttribute("href");
+  if (!fragment || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  goTo(fragment);
 }
 
 if (slots.length) {
@@ -55,6 +83,8 @@ if (slots.length) {
   byId("keys").hidden = false;
   makeControls();
   draw();
+  showAbout();
+  addEventListener("click", followLink);
   addEventListener("hashchange", follow);
   addEventListener("resize", () => {
     if (innerWidth !== width) drawCharts();

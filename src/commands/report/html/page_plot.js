@@ -3,6 +3,7 @@ const LEFT = 62;
 const RIGHT = 8;
 const AXIS = 20;
 const MIN_DRAG = 8;
+let chartWithTip = null;
 
 function timeAxis() {
   const pad = view.until > view.since ? 0 : 0.5;
@@ -51,7 +52,9 @@ function showTip(chart, x, lines) {
   const wanted = box.left + x + (x > box.width / 2 ? -14 - tip.offsetWidth : 14);
   const fits = wanted >= 0 && wanted + tip.offsetWidth <= document.documentElement.clientWidth;
   tip.style.left = `${scrollX + (fits ? wanted : box.left)}px`;
-  tip.style.top = `${scrollY + (fits ? box.top + Math.max(-box.top, 0) + 8 : box.bottom)}px`;
+  const ceiling = Math.max(byId("controls").getBoundingClientRect().bottom, 0) + 4;
+  tip.style.top = `${scrollY + Math.max(Math.min(fits ? box.top + 8 : box.bottom, innerHeight - tip.offsetHeight - 4), ceiling)}px`;
+  chartWithTip = chart;
 }
 
 function hideTip() {
@@ -113,7 +116,8 @@ function chartFrame({ axis, label, height, marks, readAt, readNext }) {
 
   return fill(chart, {
     keydown,
-    blur: hideTip,
+    // A tap on another chart has shown its tip by now.
+    blur: () => chartWithTip === chart && hideTip(),
     pointerdown(event) {
       if (event.button) return;
       [anchor] = place(event);

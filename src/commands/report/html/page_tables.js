@@ -1,5 +1,6 @@
 // The table of programs, and the list of the chosen programs' processes.
 const RUNS_AT_ONCE = 50;
+let runsShown = RUNS_AT_ONCE;
 
 // The table of the whole recording is written out, with every measure.
 const table = byId("table");
@@ -47,13 +48,14 @@ function drawTable(programs) {
   const key = { Program: "program", Service: "service" }[data.by] ?? "line";
   const names = new Set(members.map((member) => member[key]));
   const limit = +table.dataset.top;
+  const failing = new Set(members.filter((member) => runsInLoops(member).length).map((member) => member[key]));
 
   table.tHead.rows[0].replaceChildren(...titles.map((title, index) => html("th", {
     "aria-sort": index === column && (reversed === column > 0 ? "ascending" : "descending"),
     click: () => go({ sort: index === column && !reversed ? `-${title}` : title }),
   }, html("button", { "data-id": `sort ${title}` }, title))));
   table.tBodies[0].replaceChildren(...[...rows].sort((a, b) => compare(a, b) * (reversed ? -1 : 1)).slice(0, limit).map(([{ text: name }, ...cells]) => (
-    html("tr", { class: cells[1].value > 0 && "crashed" },
+    html("tr", { class: cells[1].value > 0 ? "crashed" : failing.has(name) && "failing" },
       html("td", {}, link(choosing({ [names.has(name) ? key : "line"]: name }), name, `table ${name}`)),
       cells.map(({ text }) => html("td", {}, text))))));
   for (const note of document.querySelectorAll(".of-whole")) note.hidden = !isWhole;
@@ -75,21 +77,30 @@ function drawRuns() {
   const chosen = members.filter(isChosen);
   const isBad = (run) => run.kind === "crashed" || run.kind === "failed";
   const runs = chosen.flatMap((member) => Object.values(member.runs).flat())
-    .filter((run) => run.end >= view.since && (run.start ?? (run.kind === "running" ? 0 : run.end)) <= view.until)
+    .filter((run) => (run.end >= view.since || view.since <= whole.since) && (run.start ?? (run.kind === "running" ? 0 : run.end)) <= view.until)
     .sort((a, b) => isBad(b) - isBad(a) || a.end - b.end);
   const isThinned = chosen.some((member) => Object.values(member.thinned).includes(true));
   const list = html("ol", { class: "runs" });
-  const more = html("button", { type: "button", click: showMore }, "Show more runs");
+  const more = html("button", { type: "button", "data-id": "more", click: showMore }, "Show more runs");
+  const others = isThinned ? 0 : figuresOf(chosen, view).processes - runs.length;
 
-  function showMore() {
+  function extend() {
     const from = list.children.length;
-    list.append(...runs.slice(from, from + Math.max(RUNS_AT_ONCE, from)).map((run, index) => runItem(run, from + index)));
+    list.append(...runs.slice(from, runsShown).map((run, index) => runItem(run, from + index)));
     more.hidden = list.children.length === runs.length;
   }
 
-  showMore();
+  function showMore() {
+    const from = list.children.length;
+    runsShown *= 2;
+    extend();
+    list.children[from].querySelector("a").focus({ preventScroll: true });
+  }
+
+  extend();
   byId("runs").replaceChildren(html("h2", {}, "Runs"),
     html("p", { class: "note" }, `${fmtCounted(runs.length, "run")}, those that ended badly first.`,
+      others > 0 && ` The table counts ${fmtCounted(others, "process")} more: a process that went on to run another program, as a subshell does, is listed under that one.`,
       isThinned && " There were too many to keep them all in the page; gossip-bpf ps lists every one."),
     list, more);
 }

@@ -8,17 +8,37 @@ function clampStretch(since, until) {
   return { since: from, until: from + length > whole.until - 1e-6 ? whole.until : from + length };
 }
 
+// Throws an Error that says what is wrong with the time.
+function findOneTime(text) {
+  const times = findTimes(text);
+  if (!times) throw Error(`“${text}” is not a time like 03:12, 03:12:07, 2026-12-25 03:12, +90s or -10m.`);
+  if (!times.length) throw Error(`${text} is outside the recording, which spans ${fullTime(0).slice(0, 19)} to ${fullTime(whole.until).slice(0, 19)}.`);
+  if (times.length > 1) throw Error(`${text} occurs more than once: give the date, or write ${times.slice(0, 2).map((time) => `+${Math.round(Math.max(time, 0))}s`).join(" or ")}.`);
+  return Math.max(times[0], 0);
+}
+
+function checkStretch([since, until]) {
+  if (until <= since) throw Error("The stretch must end after it begins.");
+  return { since, until };
+}
+
+// A + in a time is a sign, and not a space as elsewhere in a URL. A plain number is seconds from the start.
+function timeInFragment(key) {
+  const text = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get(key)?.replace(/(?<=^\d{4}-\d\d-\d\d)\+|\+(?=[+-])/g, " ");
+  if (!text) return whole[key];
+  if (!/^\d+(\.\d+)?$/.test(text)) return findOneTime(text);
+  return key === "until" ? Math.min(+text, whole.until) : findOneTime(`+${text}s`);
+}
+
 function readView() {
   const given = new URLSearchParams(location.hash.slice(1));
-  const time = (key) => {
-    const text = given.get(key) ?? "";
-    return /^\d+(\.\d+)?$/.test(text) ? +text : findTimes(text)?.[0] ?? whole[key];
-  };
-  const since = Math.min(Math.max(time("since"), 0), whole.until);
-  return {
-    ...clampStretch(since, Math.min(time("until"), whole.until)),
-    ...Object.fromEntries([...CHOICES, "sort"].map((key) => [key, given.get(key)])),
-  };
+  const rest = Object.fromEntries([...CHOICES, "sort", "about"].map((key) => [key, given.get(key)]));
+  try {
+    const { since, until } = given.has("since") || given.has("until") ? checkStretch(["since", "until"].map(timeInFragment)) : whole;
+    return { ...clampStretch(since, until), ...rest, problem: "" };
+  } catch (error) {
+    return { ...whole, ...rest, problem: `${error.message} All of it is shown.` };
+  }
 }
 
 let view = readView();
@@ -27,18 +47,24 @@ const hasChoice = () => CHOICES.some((key) => view[key] !== null);
 const isChosen = (member) => CHOICES.every((key) => view[key] === null || view[key] === member[key]);
 
 function fragmentFor(changes) {
-  const next = { ...view, ...changes };
+  const next = { ...view, about: null, ...changes };
   const given = new URLSearchParams();
   const { since, until } = clampStretch(next.since, next.until);
-  if (since > whole.since) given.set("since", +since.toFixed(3));
-  if (until < whole.until) given.set("until", +until.toFixed(3));
-  for (const key of [...CHOICES, "sort"]) if (next[key] !== null) given.set(key, next[key]);
+  if (since > whole.since) given.set("since", +since.toFixed(6));
+  if (until < whole.until) given.set("until", +until.toFixed(6));
+  for (const key of [...CHOICES, "sort", "about"]) if (next[key] !== null) given.set(key, next[key]);
   return `#${given}`;
 }
 
-function go(changes) {
-  location.hash = fragmentFor(changes);
+// Setting location.hash would scroll to the top when the fragment is empty. What is left here is kept for Back.
+function goTo(fragment) {
+  if (fragment === (location.hash || "#") && !view.about) return;
+  history.replaceState({ scroll: scrollY, focused: document.activeElement?.dataset?.id, runsShown }, "");
+  history.pushState(null, "", fragment);
+  dispatchEvent(new HashChangeEvent("hashchange"));
 }
+
+const go = (changes) => goTo(fragmentFor(changes));
 
 const choosing = (choice) => ({ program: null, service: null, line: null, ...choice });
 const around = (from, to = from) => clampStretch(from - 15, to + 15);
@@ -57,26 +83,19 @@ function pan(direction) {
   go({ since: view.since + step, until: view.until + step });
 }
 
-// Reads a time that the user typed. Throws an Error that says what is wrong with it.
 function typedTime(key) {
   const input = byId(key);
   const text = input.value.trim();
   if (!text) return whole[key];
-  if (text === input.dataset.shown) return view[key];
-  const times = findTimes(text);
-  if (!times) throw Error(`“${text}” is not a time like 03:12, 03:12:07, 2026-12-25 03:12, +90s or -10m.`);
-  if (!times.length) throw Error(`${text} is outside the recording, which spans ${fullTime(0).slice(0, 19)} to ${fullTime(whole.until).slice(0, 19)}.`);
-  if (times.length > 1) throw Error(`${text} occurs more than once: give the date, or write ${times.slice(0, 2).map((time) => `+${Math.round(Math.max(time, 0))}s`).join(" or ")}.`);
-  return Math.max(times[0], 0);
+  return text === input.dataset.shown ? view[key] : findOneTime(text);
 }
 
 function takeTypedTimes(event) {
   event.preventDefault();
   try {
-    const [since, until] = ["since", "until"].map(typedTime);
-    if (until <= since) throw Error("The stretch must end after it begins.");
+    const stretch = checkStretch(["since", "until"].map(typedTime));
     byId("problem").textContent = "";
-    go({ since, until });
+    go(stretch);
   } catch (error) {
     byId("problem").textContent = error.message;
   }
@@ -106,5 +125,5 @@ function drawControls() {
   }
   const key = ["program", "service"].find((one) => view[one] !== null);
   byId("choice").value = key ? `${key} ${view[key]}` : "";
-  byId("problem").textContent = "";
+  byId("problem").textContent = view.problem;
 }

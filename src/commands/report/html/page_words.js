@@ -38,15 +38,16 @@ function findTimes(text) {
     return [offset[1] === "+" ? seconds : whole.until - seconds].filter((time) => inside(time, 1e-3));
   }
   const unix = /^@(\d+(?:\.\d+)?)$/.exec(text);
-  const clock = /^(?:(\d{4}-\d\d-\d\d)[ T])?([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$/.exec(text);
+  const clock = /^(?:(\d{4}-\d\d-\d\d)[ T])?([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?(Z|([+-])(\d\d):?(\d\d)))?$/.exec(text);
   if (!unix && !clock) return null;
   const daily = clock && !clock[1];
   const seconds = unix ? +unix[1] : (daily ? 0 : Date.parse(clock[1]) / 1000) + clock[2] * 3600 + clock[3] * 60 + +(clock[4] ?? 0);
+  const zone = unix || clock[5] === "Z" ? 0 : clock[5] && `${clock[6]}1` * (clock[7] * 3600 + clock[8] * 60);
   const unit = unix || clock[4] ? 1 : 60;
   return data.clock.flatMap((setting, index) => {
     const from = index ? setting.since : whole.since - unit;
     const to = Math.min(data.clock[index + 1]?.since ?? Infinity, whole.until + 1e-3);
-    let time = seconds - setting.unix - (unix ? 0 : setting.zone);
+    let time = seconds - setting.unix - (zone ?? setting.zone);
     const times = [];
     if (daily) time += Math.ceil((from - time) / 86400) * 86400;
     for (; time >= from && time < to; time += daily ? 86400 : Infinity) times.push(time);

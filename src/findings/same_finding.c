@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "commands/check/same_crash.h"
+#include "findings/same_finding.h"
 
 #include <string.h>
 
@@ -11,9 +11,9 @@ struct place {
 	struct first_frames first;
 };
 
-static void find_place(struct place *place, const struct finding *finding)
+static void find_place(struct place *place, const struct crash_site *site)
 {
-	place->site = &finding->crashes->site;
+	place->site = site;
 	stack_parse(&place->stack, place->site->details.stack);
 	place->first = first_frames(&place->stack, place->site->details.stack_overflow);
 }
@@ -71,15 +71,10 @@ static bool is_same_own_frame(const struct place *a, const struct place *b)
 	return is_same_function(first->function, second->function);
 }
 
-bool is_same_crash(const struct finding *old, const struct finding *new)
+static bool is_same_place(const struct crash_site *old, const struct crash_site *new)
 {
 	struct place before, now;
 
-	if (old->crashes->exit_reason.signal != new->crashes->exit_reason.signal ||
-	    !is_same_program(&old->identity, &new->identity))
-		return false;
-	if (new->kind == FINDING_OOM)
-		return true;
 	find_place(&before, old);
 	find_place(&now, new);
 	if (before.first.scripted && now.first.scripted &&
@@ -93,4 +88,66 @@ bool is_same_crash(const struct finding *old, const struct finding *new)
 	if (!before.stack.count && !now.stack.count)
 		return !before.site->key || !now.site->key || before.site->key == now.site->key;
 	return crash_site_words_agree(before.site, now.site);
+}
+
+static bool is_same_text(const char *a, const char *b)
+{
+	return strcmp(a ?: "", b ?: "") == 0;
+}
+
+static bool is_same_ending(const struct exit_reason *a, const struct exit_reason *b)
+{
+	return a->signal == b->signal && a->exit_code == b->exit_code;
+}
+
+/* A loop is the bug of its commonest crash, where both recordings tell of one. */
+static bool is_same_loop(const struct finding *old, const struct finding *new)
+{
+	const struct streak *a = &old->loop->streak, *b = &new->loop->streak;
+
+	return is_same_ending(&a->endings->exit_reason, &b->endings->exit_reason) &&
+	       (!a->site_count || !b->site_count || is_same_place(a->sites, b->sites));
+}
+
+bool is_same_finding(const struct finding *old, const struct finding *new)
+{
+	if (old->kind != new->kind)
+		return false;
+	/* The kernel's error is the same in whichever thread it happens. */
+	if (new->kind == FINDING_KERNEL)
+		return is_same_text(old->kernel->message, new->kernel->message) &&
+		       (new->kernel->message || !(new->kernel->taint & ~old->kernel->taint));
+	if (new->kind == FINDING_DOWNTIME)
+		return old->hole->abrupt == new->hole->abrupt;
+	if (!is_same_program(&old->identity, &new->identity))
+		return false;
+	switch (new->kind) {
+	case FINDING_CRASH:
+	case FINDING_OOM:
+		return old->crashes->exit_reason.signal == new->crashes->exit_reason.signal &&
+		       (new->kind == FINDING_OOM ||
+			is_same_place(&old->crashes->site, &new->crashes->site));
+	case FINDING_LOOP:
+		return is_same_loop(old, new);
+	case FINDING_FAILURE:
+		return is_same_ending(&old->failure->exit_reason, &new->failure->exit_reason) &&
+		       is_same_place(&old->failure->site, &new->failure->site);
+	case FINDING_LEAK:
+	case FINDING_OTHER_LEAK:
+		return old->leak->kind == new->leak->kind;
+	case FINDING_LIMIT:
+		return old->limit->last.kind == new->limit->last.kind &&
+		       (*identity_name(&new->identity) ||
+			is_same_text(old->limit->last.name, new->limit->last.name));
+	default:
+		return true;
+	}
+}
+
+bool findings_include(const struct findings *findings, const struct finding *finding)
+{
+	for_each_finding (other, findings, BIT(finding->kind))
+		if (is_same_finding(other, finding))
+			return true;
+	return false;
 }
