@@ -5,6 +5,7 @@ import sys
 import tempfile
 
 import accuracy
+import comparing
 import crashes
 import harm
 import leaks
@@ -29,6 +30,8 @@ PARTS = {
     "threads": threads.run,
     "leaks": leaks.run,
     "limits": limits.run,
+    "comparing": comparing.run_pairs,
+    "hosts": comparing.run_hosts,
     "reading": reading.run,
     "replaying": replaying.run,
     "scaling": scaling.run,

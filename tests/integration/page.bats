@@ -38,6 +38,44 @@ hours() {
 	drive typing report.json
 }
 
+@test "every link of a finding leads to it, with a chart in view, in Chromium and Firefox" {
+	hours
+	for name in format-3 format-3-kernel format-3-machine; do
+		gossip-bpf report --html $name.html "$ROOT"/tests/data/$name.csv*
+	done
+	xzcat "$ROOT/tests/data/corpus/service-postgres-disk.csv.xz" | gossip-bpf report --html failure.html -
+	for browser in chrome firefox; do node "$ROOT/tests/integration/links.mjs" $browser ./*.html; done
+}
+
+# headings FILE OPTION...: report's findings, as the page's scene "agrees" lists them.
+headings() {
+	gossip-bpf report --top inf "$@" | awk '
+		/^(CPU-bound|I\/O-bound|Short of memory|Slowed by)/ { print "What was scarce" }
+		/^$/ { exit } /^[A-Z]/ { title = $0 } /^  [^ ]/ { print title }' | sort | jq -Rnc '[inputs]'
+}
+
+@test "for each program, and for ranges, it shows the findings that report does" {
+	for name in format-3 format-3-kernel format-3-machine; do
+		file=$(echo "$ROOT"/tests/data/$name.csv*)
+		gossip-bpf report --top inf --html page.html "$file"
+		half=$(gossip-bpf report --json "$file" | jq '.seconds / 2')
+		{
+			echo "[\"#until=$half\", $(headings "$file" --until "+${half}s")]"
+			echo "[\"#since=%2B${half}s\", $(headings "$file" --since "+${half}s")]"
+			# --comm also matches a Comm, so leave out a name that another program has as that.
+			gossip-bpf report --json "$file" | jq -r '[.groups[].name][:12] - [.groups[] | select(.comm != .name).comm] | .[]' | while read -r program; do
+				echo "[\"#program=$program\", $(headings "$file" --comm "$program")]"
+			done
+		} | jq -s . >views.json
+		drive agrees views.json
+	done
+}
+
+@test "a time is shown as typed, a bad one is explained, and nothing is lost on the way back" {
+	hours
+	drive keeping
+}
+
 @test "by keyboard alone" {
 	hours
 	drive keyboard

@@ -56,6 +56,42 @@ async function tabTo(page, name) {
 }
 
 const scenes = {
+  async agrees() {
+    const page = await load();
+    for (const [view, expected] of JSON.parse(readFileSync(process.argv[3]))) {
+      await change(page, () => page.evaluate((hash) => { location.hash = hash; }, view));
+      const shown = await page.locator(".finding:visible").evaluateAll((all) => all.map((node) => node.closest("section").firstChild.textContent));
+      const plain = (titles) => titles.map((title) => title.replace("Other crashes", "Crashes")).sort();
+      assert.deepEqual([view, plain(shown)], [view, plain(expected)]);
+    }
+  },
+
+  async keeping() {
+    const page = await load();
+    const times = async () => [await page.inputValue("#since"), await page.inputValue("#until")];
+    const open = (hash) => change(page, () => page.evaluate((text) => { location.hash = text; }, hash));
+    await change(page, () => typeTimes(page, "00:32", "00:34"));
+    assert.deepEqual(await times(), ["00:32:00", "00:34:00"]);
+    await open("#since=+60s&until=2026-03-01T01:10+01:00");
+    assert.deepEqual(await times(), ["00:01:00", "00:10:00"]);
+    for (const [hash, problem] of [["#since=500&until=100", /must end after/], ["#since=99999", /outside the recording/], ["#until=soon", /not a time/]]) {
+      await open(hash);
+      assert.match(await text(page, "#problem"), problem);
+    }
+
+    await open("#since=100&until=900");
+    await chart(page, MEMORY).focus();
+    const { y } = await boxOf(chart(page, MEMORY));
+    await change(page, () => page.keyboard.press("0"));
+    assert.ok(Math.abs((await chart(page, MEMORY).boundingBox()).y - y) < 2);
+    assert.equal(await page.evaluate(() => document.activeElement.ariaLabel), MEMORY);
+
+    await open("#program=cc1");
+    await page.getByText("Show more runs").click();
+    await change(page, () => page.locator("#table th button").nth(1).click());
+    assert.equal(await page.locator(".runs li").count(), 100);
+  },
+
   async oddNames() {
     const page = await load();
     assert.match((await headlines(page))[0], /^<\/script>: 6 runs/);

@@ -1,0 +1,112 @@
+"""Whether `diff` tells a planted change from noise, and what many hosts' files cost to read."""
+
+import json
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from harness import ROOT, running, table, timed
+from reading import peak_mb
+
+PAIRS = 10
+HOSTS = 200
+SERVER_SECONDS = 5
+# With a share in PLANT_CPU or PLANT_MEMORY, the program uses that much more before it ends.
+PLANT = """
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+extern char *program_invocation_short_name;
+char *kept;
+__attribute__((destructor)) static void plant(void) {
+    struct rusage used;
+    clock_t until = clock() * (1 + atof(getenv("PLANT_CPU")));
+    if (strcmp(program_invocation_short_name, "cc1")) return;
+    getrusage(RUSAGE_SELF, &used);
+    size_t bytes = used.ru_maxrss * 1024 * atof(getenv("PLANT_MEMORY"));
+    memset(kept = malloc(bytes + 1), 1, bytes);
+    while (clock() < until) ;
+}
+"""
+# Serves this project's README, compressed anew each time, to 20 requests a second.
+SERVER = """
+import http.server, os, sys, time, zlib
+cpu, memory = map(float, sys.argv[2:])
+page = open(sys.argv[1], "rb").read() * 40
+kept = b"x" * int(int(open("/proc/self/statm").read().split()[1]) * 4096 * memory)
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        began = time.process_time()
+        self.send_response(200); self.end_headers(); self.wfile.write(zlib.compress(page * 4))
+        until = began + (time.process_time() - began) * (1 + cpu)
+        while time.process_time() < until: pass
+    def log_message(self, *_): pass
+server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+print(server.server_port, flush=True)
+server.serve_forever()
+"""
+CLIENT = """
+import sys, time, urllib.request
+while True:
+    urllib.request.build_opener(urllib.request.ProxyHandler({})).open(sys.argv[1]).read()
+    time.sleep(0.05 - time.time() % 0.05)
+"""
+
+
+def record_build(path: str, cpu: float, memory: float) -> None:
+    sources = " ".join(str(source) for source in sorted(ROOT.glob("src/base/*.c")))
+    timed(f"PLANT_CPU={cpu} PLANT_MEMORY={memory} LD_PRELOAD=./plant.so gossip-bpf -qx -o {path} --"
+          f" gcc -O2 -g -c -w -D_GNU_SOURCE -I{ROOT}/src {sources}")
+
+
+def record_server(path: str, cpu: float, memory: float) -> None:
+    with running(f"python3 server.py {ROOT}/README.md {cpu} {memory}", "port") as server:
+        while not Path("port").read_text():
+            time.sleep(0.02)
+        with running(f"python3 client.py http://127.0.0.1:{Path('port').read_text()}"):
+            time.sleep(0.5)
+            timed(f"gossip-bpf -qx -i 0.25 -n {SERVER_SECONDS * 4} -p {server.pid} -o {path}")
+
+
+def changed(old: str, new: str) -> set[str]:
+    result = subprocess.run(["gossip-bpf", "diff", "--json", old, new], stdout=subprocess.PIPE)
+    lists = json.loads(result.stdout)
+    found = {change["measure"] for change in lists["changes"]}
+    return found or ({"other"} if result.returncode else set())
+
+
+def count_changes(record: Callable[[str, float, float], None]) -> list[str]:
+    counts = [0, 0, 0]
+    record("warm-up.csv", 0, 0)
+    for _ in range(PAIRS):
+        for path, cpu, memory in ("same.csv", 0, 0), ("old.csv", 0, 0), \
+                ("cpu.csv", 0.25, 0), ("memory.csv", 0, 0.25):
+            record(path, cpu, memory)
+        counts[0] += bool(changed("old.csv", "same.csv"))
+        counts[1] += "cpu_seconds" in changed("old.csv", "cpu.csv")
+        counts[2] += "peak_rss_kb" in changed("old.csv", "memory.csv")
+    return [f"{count} of {PAIRS}" for count in counts]
+
+
+def run_pairs() -> None:
+    Path("server.py").write_text(SERVER)
+    Path("client.py").write_text(CLIENT)
+    subprocess.run("gcc -shared -fPIC -o plant.so -x c -".split(), input=PLANT.encode(), check=True)
+    table("Pairs in which `diff` finds a change", ["", "Nothing planted", "25% CPU", "25% memory"],
+          ([name, *count_changes(record)]
+           for name, record in [("A build", record_build), ("A server", record_server)]))
+
+
+def run_hosts() -> None:
+    rows = []
+    for seconds in 120, 1200:
+        timed(f"synthetic one.csv {seconds} 20 eventful")
+        text = Path("one.csv").read_text()
+        for host in range(HOSTS):
+            Path(f"host{host}.csv").write_text(text.replace(",synthetic\n", f",host{host}\n"))
+        command = "gossip-bpf report host*.csv"
+        rows.append([f"{seconds} s", f"{len(text) * HOSTS / 1e6:,.0f} MB",
+                     f"{timed(command)[0]:.1f} s", f"{peak_mb(command):.1f} MB"])
+    table(f"`report` on {HOSTS} hosts", ["Each", "In all", "Time", "Peak RSS"], rows)
