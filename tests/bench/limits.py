@@ -70,7 +70,8 @@ def sample_ms(steps: str, crowded: bool) -> float:
             time.sleep(2.5)
             before = cpu_seconds(tool.pid)
             time.sleep(SAMPLES)
-            return (cpu_seconds(tool.pid) - before) * 1000 / SAMPLES
+            used = cpu_seconds(tool.pid) - before
+    return used * 1000 / SAMPLES
 
 
 def run() -> None:
