@@ -105,7 +105,7 @@ static void add_fault(struct fake *fake, const char *rule, int64_t since)
 		fake_exit(fake, 300, "app", 0, 1, KILLED_BY(SIGKILL))->cause = CAUSE_OOM;
 	if (strcmp(rule, "max-rss") == 0 || strcmp(rule, "max-pss") == 0)
 		fake_exit(fake, 300, "app", 0, 1, 0)->peak_rss_kb = (LIMIT_MB + 1) << 10;
-	if (strcmp(rule, "max-cpu") == 0 || strcmp(rule, "baseline") == 0)
+	if (strcmp(rule, "max-cpu") == 0)
 		fake_exit(fake, 300, "app", 1010, 1, 0);
 }
 
@@ -115,6 +115,9 @@ static struct fake *record(const struct rule_case *rule_case)
 	struct fake *fake = fake_new(FAKE_SUITE);
 
 	for (int64_t sample = 1; sample <= SAMPLES; sample++, fake_next_sample(fake)) {
+		bool is_slower =
+			strcmp(rule_case->rule, "baseline") == 0 && sample == fault_sample + 1;
+
 		if (sample > 1 && sample % (SAMPLES / PARTS) == 1)
 			fake_mark(fake, ROW_PART);
 		fake_machine(fake)->slab_unreclaimable +=
@@ -125,7 +128,8 @@ static struct fake *record(const struct rule_case *rule_case)
 		add_limit(fake, rule_case->reached, sample - fault_sample);
 		if (rule_case->leak)
 			add_other_leak(fake, rule_case->leak, sample - fault_sample);
-		fake_exit(fake, 1000 + sample, "app", 0, 1, 0);
+		/* As many runs as the baseline has, since a further one may be chance. */
+		fake_exit(fake, 1000 + sample, "app", is_slower ? 1010 : 0, 1, 0);
 		if (strcmp(rule_case->rule, "no-downtime") == 0 && sample == SAMPLES / 2)
 			fake_restart(fake, true, NULL);
 	}
