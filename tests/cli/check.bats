@@ -53,8 +53,8 @@ setup() {
 
 @test "--baseline, with its tolerance and its floor" {
 	passes good.csv --baseline large.csv --tolerance 10
-	fails 'app: peak RSS grew from 2*MB to 4*MB' large.csv --baseline good.csv --tolerance 50
-	fails 'app: CPU time grew' slow.csv --baseline good.csv
+	fails 'workload: peak RSS grew from 2*MB to 4*MB' large.csv --baseline good.csv --tolerance 50
+	fails 'workload: CPU time grew' slow.csv --baseline good.csv
 	passes slow.csv --baseline good.csv --tolerance 400%
 	gossip-bpf -qx --backend bpf -o tiny.csv -- workload burn 2
 	gossip-bpf -qx --backend bpf -o small.csv -- workload touch 2 burn 30
