@@ -85,7 +85,8 @@ static void man_option(const struct subcommand *command, const struct option_spe
 
 static void man_synopsis(void)
 {
-	for_each_command (command) {
+	for_each_command(command)
+	{
 		char operands[256], *rest = operands;
 
 		snprintf(operands, sizeof(operands), "%s", command->syntax->operands);
@@ -99,7 +100,8 @@ static void man_synopsis(void)
 
 static void man_commands(void)
 {
-	for_each_command (command) {
+	for_each_command(command)
+	{
 		const struct syntax *syntax = command->syntax;
 
 		man_text(".SH \"", *command->name ? syntax->command : "RECORDING", "\"\n");
@@ -133,14 +135,14 @@ static void bash_values(const struct subcommand *command, const struct option_sp
 static void bash_commands(void)
 {
 	fputs("\tlocal commands='", stdout);
-	for_each_command (command)
-		printf("%s ", command->name);
+	for_each_command(command) printf("%s ", command->name);
 	puts("'");
 }
 
 static void bash_options(void)
 {
-	for_each_command (command) {
+	for_each_command(command)
+	{
 		visit_options(command, bash_values);
 		printf("\t%s:*) options='", command->name);
 		visit_options(command, bash_name);
@@ -190,7 +192,8 @@ static void zsh_option(const struct subcommand *command, const struct option_spe
 
 static void zsh_commands(void)
 {
-	for_each_command (command) {
+	for_each_command(command)
+	{
 		if (!*command->name)
 			continue;
 		printf("\t'%s:", command->name);
@@ -201,7 +204,8 @@ static void zsh_commands(void)
 
 static void zsh_options(void)
 {
-	for_each_command (command) {
+	for_each_command(command)
+	{
 		printf("'%s')\n\tspecs=(\n", command->name);
 		visit_options(command, zsh_option);
 		if (command->operands && strstr(command->operands, "FILE"))

@@ -346,7 +346,10 @@ static int watch_wake_ups(struct live *live)
 
 int live_open(struct live **result, const struct live_config *config)
 {
-	static const struct source_ops ops = { next_sample, read_rows, read_pss, close_live };
+	static const struct source_ops ops = { .next = next_sample,
+					       .read_rows = read_rows,
+					       .read_pss = read_pss,
+					       .close = close_live };
 	struct collector_config collector = config->collector;
 	struct live *live = xcalloc(1, sizeof(*live));
 	int err = 0;

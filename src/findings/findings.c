@@ -20,7 +20,7 @@ static int add_row(void *context, const struct row *row)
 {
 	struct findings *findings = context;
 	const struct filter *filter = findings->config.filter;
-	uint64_t measured = findings->coverage->source->sample.measured;
+	uint64_t measured = findings->source->sample.measured;
 	bool wanted = true, listed = true;
 
 	findings->new_loop_lives = 0;
@@ -45,12 +45,25 @@ static int add_row(void *context, const struct row *row)
 		survivors_add(&findings->survivors, row);
 	/* Without live rows, or with chosen PIDs, a service that came back would not be seen. */
 	if (wanted && (measured & (HAS_LIVE | ONLY_PIDS)) == HAS_LIVE &&
-	    !(filter && filter->pids.count))
-		failures_add(&findings->failures, row);
-	leak_watch_add(&findings->leaks, row, wanted);
+	    !(filter && filter->pids.count) && failures_add(&findings->failures, row))
+		source_repeat(findings->source, row->pid);
+	leak_watch_add(&findings->leaks, row);
 	if (wanted && row->kind == ROW_EXIT && row_is_crash(row))
 		crashes_add(&findings->crashes, row);
 	return 0;
+}
+
+static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
+{
+	struct findings *findings = context;
+
+	leak_watch_add_process(&findings->leaks, row, filter_wants(findings->config.filter, row),
+			       data);
+}
+
+static void absent(void *context, int64_t last_us, void *data)
+{
+	leak_watch_absent(&((struct findings *)context)->leaks, data);
 }
 
 static int end_sample(void *context, const struct sample *sample)
@@ -67,20 +80,24 @@ static int end_sample(void *context, const struct sample *sample)
 void findings_attach(struct findings *findings, struct feed *feed, struct findings_config config)
 {
 	*findings = (struct findings){ .config = config,
+				       .source = feed->source,
 				       .coverage = &feed->coverage,
 				       .namesakes = &feed->namesakes,
 				       .loop_detector = loops_new(),
 				       .crashes = { .max_crashers = config.max_crashers,
 						    .keep_apart = config.keep_apart } };
-	leak_watch_init(&findings->leaks);
+	leak_watch_init(&findings->leaks, feed->source);
 	/* Only a recording can have downtime: a live source is a single run. */
 	if (feed->source->ready_fd < 0)
 		feed->downtime = &findings->downtime;
 	feed_add_sink(feed, (struct sink){ .context = findings,
 					   .wants_chains = !config.only_loops,
 					   .wants_namesakes = !config.only_loops,
+					   .needs_only_changes = true,
 					   .begin_sample = begin_sample,
 					   .add_row = add_row,
+					   .add_delta = config.only_loops ? NULL : add_delta,
+					   .absent = absent,
 					   .end_sample = end_sample });
 	limit_watch_attach(&findings->limits, feed, config.filter);
 }
@@ -275,7 +292,7 @@ static void add_downtime(struct findings *findings)
 {
 	struct downtime *downtime = &findings->downtime;
 
-	downtime_finish(downtime, findings->coverage->source);
+	downtime_finish(downtime, findings->source);
 	for (int abrupt = true; abrupt >= false; abrupt--)
 		for (size_t i = downtime->count; i--;)
 			if (downtime->holes[i].abrupt == abrupt)

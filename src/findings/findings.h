@@ -71,6 +71,7 @@ struct findings_config {
 
 struct findings {
 	struct findings_config config;
+	struct source *source;
 	const struct coverage *coverage;
 	const struct namesakes *namesakes;
 	struct loops *loop_detector;

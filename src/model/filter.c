@@ -95,6 +95,12 @@ bool filter_accepts(const struct filter *filter, const struct row *row)
 	       (!filter->services.count || is_in_service(&filter->services, row->cgroup));
 }
 
+bool filter_wants(const struct filter *filter, const struct row *row)
+{
+	return !filter ||
+	       (filter_accepts_pid(filter, row_process_id(row)) && filter_accepts(filter, row));
+}
+
 void filter_free(struct filter *filter)
 {
 	free(filter->pids.pids);

@@ -50,4 +50,7 @@ uint64_t filter_kinds(const struct filter *filter);
 /* filter_accepts() does not test PIDs, since only a back end can follow descendants. */
 bool filter_accepts(const struct filter *filter, const struct row *row);
 bool filter_accepts_pid(const struct filter *filter, int64_t pid);
+/* Both of the above, for a reader. `filter` may be NULL. */
+bool filter_wants(const struct filter *filter, const struct row *row);
+
 void filter_free(struct filter *filter);

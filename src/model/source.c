@@ -20,6 +20,12 @@ int64_t source_read_pss(struct source *source, const struct process_key *key)
 	return source->ops->read_pss ? source->ops->read_pss(source, key) : UNKNOWN;
 }
 
+void source_repeat(struct source *source, int64_t pid)
+{
+	if (source->ops->repeat)
+		source->ops->repeat(source, pid);
+}
+
 void source_close(struct source *source)
 {
 	if (!source)

@@ -3,6 +3,10 @@
  * Where samples come from: the running machine (collect/live.h) or a file (csv/read/replay.h).
  * Whoever reads a source cannot tell which. Rows are handed over one by one, so that a sample of
  * 10,000 processes needs no memory.
+ *
+ * Most processes sleep through a sample. If asked to, a source may leave out their rows: each one's
+ * latest row then holds until its next, its exit row or its `gone` row. A sample that leaves rows
+ * out still has at least one live row, and the last sample of a run leaves out none.
  */
 #pragma once
 
@@ -25,6 +29,7 @@ struct sample {
 	uint64_t problems;	 /* found since the previous sample */
 	bool after_missing_rows; /* rows are missing since the previous sample */
 	int64_t lost;		 /* exits, in its run so far; UNKNOWN if they are not watched */
+	int64_t left_out;	 /* live processes whose unchanged rows were not passed on */
 	int64_t unreadable;	 /* processes whose memory may not be read */
 };
 
@@ -38,6 +43,8 @@ struct source_ops {
 	/* The PSS of a process in that sample whose row came without it. May be NULL. */
 	int64_t (*read_pss)(struct source *source, const struct process_key *key);
 	void (*close)(struct source *source);
+	/* See source_repeat(). NULL if the source never leaves a row out. */
+	void (*repeat)(struct source *source, int64_t pid);
 };
 
 /* The samples that the caller does not need. A source that can seek may jump over them. */
@@ -65,6 +72,9 @@ struct source {
 	struct time_range range; /* the feed passes on only this range */
 	struct skip skip;
 	struct progress progress;
+
+	bool may_leave_out; /* of the current sample; it may be set until its machine row is taken
+			     */
 };
 
 /* Blocks until ops->next() may have a sample. */
@@ -72,6 +82,9 @@ int source_wait(const struct source *source);
 
 /* UNKNOWN if the source cannot read the PSS. */
 int64_t source_read_pss(struct source *source, const struct process_key *key);
+
+/* Makes the next sample have this process's row, even if it has not changed. */
+void source_repeat(struct source *source, int64_t pid);
 
 /* `source` may be NULL. */
 void source_close(struct source *source);

@@ -242,6 +242,7 @@ void coverage_add_later(struct coverage *coverage, const struct row *row,
 void coverage_end_sample(struct coverage *coverage)
 {
 	coverage->run.measured = coverage->source->sample.measured;
+	coverage->live += coverage->source->sample.left_out;
 	if (known(coverage->sample_us) && !coverage->has_machine_row)
 		coverage->problems |= NO_MACHINE_ROWS;
 }

@@ -16,18 +16,21 @@ struct entity {
 	int64_t time_us;
 	int64_t predecessor_cpu_ns; /* of the PID's previous owner, if replaced in this sample */
 	bool before_range;	    /* its latest row was before the time range */
+	bool is_present;	    /* a process whose latest row still holds */
+	uint32_t round;		    /* the table's, at its latest row */
 	void *data[ENTITY_DATA_SLOTS];
 };
 
 struct entity_table {
-	entity_visit_fn *visit;
-	entity_release_fn *release;
-	void *context;
+	struct entity_visitor visitor;
 	struct entity *active;
 	struct entity *idle;	 /* longest without a row first */
 	struct entity *expected; /* rows mostly come in the same order as in the sample before */
+	uint32_t round;		 /* counts the samples, whatever their numbers are */
 
 	/* The run */
+	int64_t machine_us; /* the time of the latest machine row */
+	int64_t ended_us;   /* the same, when the previous sample ended */
 	int64_t began_us;
 	bool only_exits;
 	int64_t first_sample;
@@ -37,21 +40,38 @@ struct entity_table {
 	bool overflowed;
 };
 
-struct entity_table *entity_table_new(entity_visit_fn *visit, entity_release_fn *release,
-				      void *context)
+struct entity_table *entity_table_new(struct entity_visitor visitor)
 {
 	struct entity_table *table = xcalloc(1, sizeof(*table));
 
-	*table = (struct entity_table){ .visit = visit, .release = release, .context = context };
+	table->visitor = visitor;
 	entity_table_clear(table);
 	return table;
 }
 
+/* A row that was left out counts as if it had come with the machine's. */
+static void catch_up(const struct entity_table *table, struct entity *entity)
+{
+	if (entity->is_present)
+		entity->time_us = MAX(entity->time_us, table->ended_us);
+}
+
+static void make_absent(struct entity_table *table, struct entity *entity)
+{
+	if (!entity || !entity->is_present)
+		return;
+	catch_up(table, entity);
+	entity->sample = MAX(entity->sample, table->sample - 1);
+	entity->is_present = false;
+	table->visitor.absent(table->visitor.context, entity->time_us, entity->data);
+}
+
 static void deactivate(struct entity_table *table, struct entity *entity)
 {
+	make_absent(table, entity);
 	if (table->expected == entity)
 		table->expected = entity->hh.next;
-	table->release(table->context, entity->data);
+	table->visitor.release(table->visitor.context, entity->data);
 	memset(entity->data, 0, sizeof(entity->data));
 	HASH_REMOVE(table->active, entity);
 }
@@ -67,7 +87,7 @@ void entity_table_clear(struct entity_table *table)
 	while (table->active)
 		remove_active(table, table->active);
 	HASH_RELEASE(table->idle, free);
-	table->began_us = table->forgotten_us = UNKNOWN;
+	table->began_us = table->forgotten_us = table->machine_us = table->ended_us = UNKNOWN;
 	table->first_sample = table->sample = table->swept_in = 0;
 }
 
@@ -87,7 +107,7 @@ static void retire_idle(struct entity_table *table, const struct row *row)
 	struct entity *entity, *next;
 
 	HASH_ITER (hh, table->active, entity, next) {
-		if (entity->sample >= row->sample - IDLE_AFTER_SAMPLES ||
+		if (entity->is_present || entity->sample >= row->sample - IDLE_AFTER_SAMPLES ||
 		    entity->time_us >= row->time_us - IDLE_AFTER_US)
 			continue;
 		deactivate(table, entity);
@@ -169,17 +189,22 @@ static struct entity *reactivate(struct entity_table *table, struct entity_key k
 	return entity;
 }
 
-static struct entity *find(struct entity_table *table, const struct row *row)
+static struct entity *find_active(struct entity_table *table, struct entity_key key)
 {
-	const struct entity_key key = row_entity_key(row);
 	struct entity *entity = table->expected;
 
 	if (!entity || entity->key.id != key.id || entity->key.start_us != key.start_us)
 		HASH_FIND(hh, table->active, &key, sizeof(key), entity);
-	if (!entity)
-		return reactivate(table, key, row);
-	table->expected = entity->hh.next;
+	if (entity)
+		table->expected = entity->hh.next;
 	return entity;
+}
+
+static struct entity *find(struct entity_table *table, const struct row *row)
+{
+	const struct entity_key key = row_entity_key(row);
+
+	return find_active(table, key) ?: reactivate(table, key, row);
 }
 
 /*
@@ -248,6 +273,7 @@ static void visit(struct entity_table *table, struct entity *entity, const struc
 {
 	struct delta delta;
 
+	catch_up(table, entity);
 	delta.first = first || entity->before_range;
 	delta.changed = delta.first ? 0 : changed;
 	delta.since_us = MIN(entity->time_us, row->time_us);
@@ -256,8 +282,10 @@ static void visit(struct entity_table *table, struct entity *entity, const struc
 	entity->sample = row->sample;
 	entity->time_us = row->time_us;
 	entity->before_range = row->derived.before_range;
+	entity->is_present = row->kind == ROW_LIVE;
+	entity->round = table->round;
 	if (!entity->before_range)
-		table->visit(table->context, row, &delta, entity->data);
+		table->visitor.visit(table->visitor.context, row, &delta, entity->data);
 }
 
 static void add_live(struct entity_table *table, const struct row *row)
@@ -301,7 +329,7 @@ static void add_exit(struct entity_table *table, const struct row *row)
 		entity->predecessor_cpu_ns = 0;
 	}
 	visit(table, &short_lived, row, first, 0);
-	table->release(table->context, short_lived.data);
+	table->visitor.release(table->visitor.context, short_lived.data);
 }
 
 /*
@@ -333,13 +361,17 @@ static void add_resource(struct entity_table *table, const struct row *row)
 	entity->sample = row->sample;
 	entity->time_us = row->time_us;
 	if (!row->derived.before_range)
-		table->visit(table->context, row, &delta, NULL);
+		table->visitor.visit(table->visitor.context, row, &delta, NULL);
 }
 
 void entity_table_add(struct entity_table *table, const struct row *row)
 {
 	if (row_is_resource(row))
 		add_resource(table, row);
+	if (row_opens_sample(row))
+		table->machine_us = row->time_us;
+	if (row->kind == ROW_GONE)
+		make_absent(table, find_active(table, row_entity_key(row)));
 	if (row->kind == ROW_START)
 		table->began_us = row->time_us;
 	if (known(row->measured))
@@ -352,6 +384,15 @@ void entity_table_add(struct entity_table *table, const struct row *row)
 		add_live(table, row);
 	else
 		add_exit(table, row);
+}
+
+void entity_table_end_sample(struct entity_table *table, bool all_rows)
+{
+	for (struct entity *entity = table->active; entity && all_rows; entity = entity->hh.next)
+		if (entity->round != table->round)
+			make_absent(table, entity);
+	table->ended_us = table->machine_us;
+	table->round++;
 }
 
 bool entity_table_overflowed(const struct entity_table *table)

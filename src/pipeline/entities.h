@@ -38,21 +38,24 @@ struct delta {
 	unsigned int changed;	    /* a bit for each label that differs from the row before */
 };
 
-/* Receives a process's data once its rows have stopped. A process that comes back has none. */
-typedef void entity_release_fn(void *context, void *data[ENTITY_DATA_SLOTS]);
-
-/*
- * Receives each row of an entity, and each exit row. A process's `data` is all NULL at first. A
- * resource has no `data`, and its delta has only `amount` and `since_us`, which is UNKNOWN at
- * first unless the resource is new.
- */
-typedef void entity_visit_fn(void *context, const struct row *row, const struct delta *delta,
-			     void *data[ENTITY_DATA_SLOTS]);
+/* A process's `data` is all NULL at first, and again if it comes back after `release`. */
+struct entity_visitor {
+	void *context;
+	/*
+	 * Each row of an entity, and each exit row. A resource has no `data`, and its delta has
+	 * only `amount` and `since_us`, which is UNKNOWN at first unless the resource is new.
+	 */
+	void (*visit)(void *context, const struct row *row, const struct delta *delta,
+		      void *data[ENTITY_DATA_SLOTS]);
+	/* A process's latest live row held until `last_us`, and no exit row has followed it. */
+	void (*absent)(void *context, int64_t last_us, void *data[ENTITY_DATA_SLOTS]);
+	/* It has exited, or has been absent for long. */
+	void (*release)(void *context, void *data[ENTITY_DATA_SLOTS]);
+};
 
 struct entity_table;
 
-struct entity_table *entity_table_new(entity_visit_fn *visit, entity_release_fn *release,
-				      void *context);
+struct entity_table *entity_table_new(struct entity_visitor visitor);
 void entity_table_free(struct entity_table *table);
 
 /* Forgets every process: the run is over. */
@@ -60,6 +63,9 @@ void entity_table_clear(struct entity_table *table);
 
 /* Takes rows of every kind. */
 void entity_table_add(struct entity_table *table, const struct row *row);
+
+/* If the sample had `all_rows`, a process without one is absent. */
+void entity_table_end_sample(struct entity_table *table, bool all_rows);
 
 /* Whether a process came back after it had been forgotten, so that some of its use is missing. */
 bool entity_table_overflowed(const struct entity_table *table);

@@ -64,13 +64,24 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 			sink->add_delta(sink->context, row, delta, &data[sink - feed->sinks]);
 }
 
+static void absent(void *context, int64_t last_us, void *data[ENTITY_DATA_SLOTS])
+{
+	const struct feed *feed = context;
+
+	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++)
+		if (data[sink - feed->sinks] && sink->absent)
+			sink->absent(sink->context, last_us, data[sink - feed->sinks]);
+}
+
 static void release(void *context, void *data[ENTITY_DATA_SLOTS])
 {
 	const struct feed *feed = context;
 
 	for (const struct sink *sink = feed->sinks; sink < sinks_end(feed); sink++)
-		if (data[sink - feed->sinks])
+		if (data[sink - feed->sinks] && sink->release)
 			sink->release(sink->context, data[sink - feed->sinks]);
+		else
+			free(data[sink - feed->sinks]);
 }
 
 void feed_init(struct feed *feed, struct source *source)
@@ -86,8 +97,10 @@ void feed_add_sink(struct feed *feed, struct sink sink)
 	feed->sinks[feed->sink_count++] = sink;
 	feed->wants_chains |= sink.wants_chains;
 	feed->wants_namesakes |= sink.wants_namesakes;
+	feed->needs_all_rows |= !sink.needs_only_changes;
 	if ((sink.add_delta || sink.add_resource) && !feed->entities)
-		feed->entities = entity_table_new(add_delta, release, feed);
+		feed->entities = entity_table_new(
+			(struct entity_visitor){ feed, add_delta, absent, release });
 }
 
 static void begin_sample(struct feed *feed)
@@ -112,6 +125,29 @@ static int end_sample(struct feed *feed, int err)
 	return err;
 }
 
+/*
+ * Takes a machine row. The samples at the edges of the time range have all rows. So have those of a
+ * run with a command, since any process in it may be an ancestor in a chain.
+ */
+static void allow_leaving_out(struct feed *feed, const struct row *row, enum side side)
+{
+	struct source *source = feed->source;
+	int64_t until_us = source->range.until_us;
+
+	source->may_leave_out = !feed->needs_all_rows && side == feed->side &&
+				(!until_us || row->time_us + MAX_EXIT_DELAY_US < until_us) &&
+				!(feed->wants_chains && (source->sample.measured & WITH_COMMAND));
+	feed->side = side;
+}
+
+static void add_to_chains(struct feed *feed, struct row *row)
+{
+	row->derived.chain = chains_add(&feed->chains, row, feed->source->sample.measured);
+	/* A chain lasts only while its process has rows. */
+	if (row->derived.chain)
+		source_repeat(feed->source, row_process_id(row));
+}
+
 int feed_add_row(void *context, const struct row *given)
 {
 	struct row completed = *given, *row = &completed;
@@ -120,6 +156,11 @@ int feed_add_row(void *context, const struct row *given)
 	enum side side;
 	int err = 0;
 
+	if (row->kind == ROW_GONE) {
+		if (feed->entities)
+			entity_table_add(feed->entities, row);
+		return 0;
+	}
 	if (feed->downtime) {
 		downtime_add(feed->downtime, feed->source, row);
 		row->derived.boot = feed->downtime->boots;
@@ -130,6 +171,8 @@ int feed_add_row(void *context, const struct row *given)
 			feed->source->sample.measured & WITH_LEAD_IN ? row->time_us : 0;
 	if (row->sample == 1 && row->time_us < feed->lead_in_until_us)
 		side = SIDE_BEFORE;
+	if (row_opens_sample(row))
+		allow_leaving_out(feed, row, side);
 	if (side == SIDE_AFTER) {
 		if (feed->run_begun)
 			coverage_add_later(&feed->coverage, row, &feed->cursor);
@@ -141,7 +184,7 @@ int feed_add_row(void *context, const struct row *given)
 	row->derived.copied_signal = row->kind == ROW_EXIT && note_signal_death(feed, row);
 	row->derived.all_words_heard = feed->source->sample.measured & HAS_STDERR;
 	if (feed->wants_chains)
-		row->derived.chain = chains_add(&feed->chains, row, feed->source->sample.measured);
+		add_to_chains(feed, row);
 
 	if (side == SIDE_WITHIN) {
 		if (!feed->sample_begun)
@@ -185,6 +228,8 @@ int feed_next(struct feed *feed)
 		begin_sample(feed);
 	err = source->ops->read_rows(source, feed_add_row, feed);
 	chains_end_sample(&feed->chains);
+	if (feed->entities)
+		entity_table_end_sample(feed->entities, !source->sample.left_out);
 	if (feed->sample_begun)
 		err = end_sample(feed, err);
 	else if (!feed->coverage.runs && !range_cursor_is_past(&feed->cursor))

@@ -18,6 +18,11 @@ struct sink {
 	void *context;
 	bool wants_chains; /* needs row->derived.chain */
 	bool wants_namesakes;
+	/*
+	 * It takes a live row to hold until the process's next row, or until `absent`. If all
+	 * sinks do, rows that have not changed may be left out. source_repeat() asks for one.
+	 */
+	bool needs_only_changes;
 	/* `new_run` is also set for the first sample of a time range. */
 	void (*begin_sample)(void *context, bool new_run);
 	/* Every row, with what is derived from it, before any sink has its delta. */
@@ -27,7 +32,9 @@ struct sink {
 			  void **data);
 	/* Rows of the other entities, such as the machine. */
 	void (*add_resource)(void *context, const struct row *row, const struct delta *delta);
-	/* Frees the sink's `data` for a process whose rows have stopped. */
+	/* The process's latest live row held until `last_us`. Not called after an exit row. */
+	void (*absent)(void *context, int64_t last_us, void *data);
+	/* Frees the sink's `data` for a process whose rows have stopped. The default is free(). */
 	void (*release)(void *context, void *data);
 	int (*end_sample)(void *context, const struct sample *sample);
 };
@@ -49,8 +56,10 @@ struct feed {
 	struct entity_table *entities; /* only if a sink wants deltas */
 	struct sink sinks[MAX_SINKS];
 	size_t sink_count;
+	bool needs_all_rows;
 
 	struct range_cursor cursor;
+	enum side side;		  /* of the latest machine row */
 	int64_t lead_in_until_us; /* the start of a run that is WITH_LEAD_IN; or 0 */
 	bool sample_begun; /* the sinks were told of this sample: it has a row in the time range */
 	bool run_begun;	   /* the sinks were told of a sample of this run */

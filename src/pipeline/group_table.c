@@ -87,23 +87,69 @@ void group_table_begin_sample(struct group_table *table)
 	empty_sample(&table->all);
 }
 
+static void list_in_sample(struct group_table *table, struct group *group)
+{
+	if (group->in_sample)
+		return;
+	group->in_sample = true;
+	group->next_in_sample = table->in_sample;
+	table->in_sample = group;
+}
+
+static void clear_counters(struct group *group)
+{
+	UNROLLED
+	for_each_measure (id)
+		if (measure_is_counter(id))
+			group->now[id] = UNKNOWN;
+}
+
+void group_table_carry_on(struct group_table *table, bool list_living)
+{
+	struct group *next = table->in_sample;
+
+	table->in_sample = NULL;
+	for (struct group *group = next; group; group = next) {
+		next = group->next_in_sample;
+		group->in_sample = false;
+		clear_counters(group);
+		if (list_living && group->live)
+			list_in_sample(table, group);
+	}
+	clear_counters(&table->all);
+}
+
+static void subtract_levels(struct group *group, const int64_t *amount)
+{
+	group->live--;
+	UNROLLED
+	for_each_measure (id)
+		if (!measure_is_counter(id) && known(amount[id]))
+			group->now[id] =
+				group->live ? growth_of(amount[id], group->now[id]) : UNKNOWN;
+}
+
+void group_table_take_back(struct group_table *table, struct group *group, const int64_t *amount)
+{
+	subtract_levels(group, amount);
+	subtract_levels(&table->all, amount);
+}
+
 void group_table_add_to(struct group_table *table, struct group *group, const struct row *row,
 			const struct delta *delta)
 {
-	if (!group->in_sample) {
-		group->in_sample = true;
-		group->next_in_sample = table->in_sample;
-		table->in_sample = group;
-	}
+	list_in_sample(table, group);
 	group->processes += delta->first || (delta->changed & group->key.labels);
 	UNROLLED
 	for_each_measure (id) {
 		group->now[id] = add_known(group->now[id], delta->amount[id]);
+		table->all.now[id] = add_known(table->all.now[id], delta->amount[id]);
 		if (!measure_is_counter(id))
 			group->total[id] = MAX(group->total[id], delta->peak[id]);
 	}
 	if (row->kind == ROW_LIVE) {
 		group->live++;
+		table->all.live++;
 		return;
 	}
 	group->exits++;
@@ -138,13 +184,10 @@ void group_table_end_sample(struct group_table *table)
 
 	for (struct group *group = table->in_sample; group; group = group->next_in_sample) {
 		add_sample_to_total(group);
-		all->live += group->live;
 		UNROLLED
-		for_each_measure (id) {
-			all->now[id] = add_known(all->now[id], group->now[id]);
+		for_each_measure (id)
 			if (!measure_is_counter(id))
 				all->total[id] = MAX(all->total[id], group->total[id]);
-		}
 	}
 	add_sample_to_total(all);
 }

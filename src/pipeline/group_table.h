@@ -61,6 +61,14 @@ struct group *group_table_get(struct group_table *table, struct group_key key);
 void group_table_begin_sample(struct group_table *table);
 void group_table_end_sample(struct group_table *table);
 
+/*
+ * In place of group_table_begin_sample(), for a sink that needs only changes. A live row's levels
+ * stay in `now` until its delta's `amount` is taken back. With `list_living`, a group that has a
+ * process is `in_sample` even if it gets no row.
+ */
+void group_table_carry_on(struct group_table *table, bool list_living);
+void group_table_take_back(struct group_table *table, struct group *group, const int64_t *amount);
+
 /* group_table_add() finds the row's group with the key function, and returns the group. */
 struct group *group_table_add(struct group_table *table, const struct row *row,
 			      const struct delta *delta);

@@ -187,6 +187,14 @@ static int read_rows(struct source *source, row_fn *take, void *context)
 	return err;
 }
 
+static void repeat(struct source *source, int64_t pid)
+{
+	const struct source_ops *inner = ((struct redactor *)source->ops)->inner;
+
+	if (inner->repeat)
+		inner->repeat(source, pid);
+}
+
 static void close_source(struct source *source)
 {
 	struct redactor *redactor = (struct redactor *)source->ops;
@@ -202,9 +210,9 @@ void source_redact(struct source *source, const char *host)
 {
 	struct redactor *redactor = xcalloc(1, sizeof(*redactor));
 
-	redactor->ops = (struct source_ops){ .next = next_sample,
-					     .read_rows = read_rows,
-					     .close = close_source };
+	redactor->ops = (struct source_ops){
+		.next = next_sample, .read_rows = read_rows, .close = close_source, .repeat = repeat
+	};
 	redactor->inner = source->ops;
 	redactor->source = source;
 	snprintf(redactor->host, sizeof(redactor->host), "%s", host ?: "");

@@ -15,7 +15,8 @@ static int64_t leak_rate(shape_fn *shape, int64_t seconds)
 	for (int64_t i = 0; i < seconds; i++)
 		trend_add(&trend,
 			  (struct trend_point){ i * US_PER_S, 50000 + shape(i, seconds) +
-								      (int64_t)random_below(64) });
+								      (int64_t)random_below(64) },
+			  1, i * US_PER_S);
 	return trend_is_leak(&trend, 1024, &growth) ? (int64_t)growth.per_second : 0;
 }
 

@@ -342,8 +342,7 @@ void comparison_make(struct comparison *comparison, const struct report *old,
 	memcpy(comparison->noise, noise, sizeof(comparison->noise));
 	find_pairs(comparison);
 	qsort(comparison->pairs, comparison->pair_count, sizeof(struct pair *), compare_pairs);
-	for_each_aspect(id)
-	{
+	for_each_aspect (id) {
 		comparison->is_compared[id] = has_measured(old, id) && has_measured(new, id);
 		for (size_t i = 0; i < comparison->pair_count && comparison->is_compared[id]; i++)
 			if (comparison->pairs[i]->of[SIDE_OLD].count &&

@@ -73,8 +73,7 @@ struct phrase fmt_method(const struct comparison *comparison)
 		comparison->of_jobs
 			? "Both are whole commands, so they are compared by total."
 			: "Compared by rate; by total only what ran from start to end as often in both.");
-	for_each_aspect(id)
-	{
+	for_each_aspect (id) {
 		const struct noise *noise = &comparison->noise[id];
 
 		if (id == ASPECT_FILES && comparison->of_jobs)

@@ -174,7 +174,7 @@ static bool is_chosen(const struct process_query *query, const struct listed_pro
 	struct row row;
 
 	row_unpack(&row, process->row);
-	if (!filter_accepts_pid(&query->filter, row.pid) || !filter_accepts(&query->filter, &row))
+	if (!filter_wants(&query->filter, &row))
 		return false;
 	if (query->failed && process->exit)
 		row_unpack(&row, process->exit);

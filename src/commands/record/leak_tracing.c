@@ -4,14 +4,18 @@
 #include <unistd.h>
 
 /* The recorder's own memory rises with a trace, and so does its helper's. */
-static int add_row(void *context, const struct row *row)
+static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
 {
 	struct leak_tracing *tracing = context;
 
-	if (row_is_process(row))
-		leak_watch_add(&tracing->watch, row,
-			       row->pid != tracing->own_pid && strcmp(row->comm, HELPER_COMM) != 0);
-	return 0;
+	leak_watch_add_process(&tracing->watch, row,
+			       row->pid != tracing->own_pid && strcmp(row->comm, HELPER_COMM) != 0,
+			       data);
+}
+
+static void absent(void *context, int64_t last_us, void *data)
+{
+	leak_watch_absent(&((struct leak_tracing *)context)->watch, data);
 }
 
 static int end_sample(void *context, const struct sample *sample)
@@ -33,10 +37,12 @@ void leak_tracing_attach(struct leak_tracing *tracing, struct feed *feed,
 {
 	tracing->collector = collector;
 	tracing->own_pid = getpid();
-	leak_watch_init(&tracing->watch);
-	feed_add_sink(
-		feed,
-		(struct sink){ .context = tracing, .add_row = add_row, .end_sample = end_sample });
+	leak_watch_init(&tracing->watch, feed->source);
+	feed_add_sink(feed, (struct sink){ .context = tracing,
+					   .needs_only_changes = true,
+					   .add_delta = add_delta,
+					   .absent = absent,
+					   .end_sample = end_sample });
 }
 
 void leak_tracing_free(struct leak_tracing *tracing)

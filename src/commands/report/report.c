@@ -8,15 +8,28 @@ struct process_state {
 	struct program *groups[GROUPINGS]; /* the process's groups, to save looking them up */
 	struct program_usage *usage;
 	int64_t shared_kb; /* Rss less Pss, as last read */
+	bool is_counted;   /* its groups hold the levels in `amount` */
+	int64_t amount[PROCESS_MEASURES];
 };
 
 #define for_each_grouping(id, report)                           \
 	for (enum grouping_id id = 0; (id) < GROUPINGS; (id)++) \
 		if ((report)->by[id].groups.key)
 
-static void release_process(void *context, void *data)
+static void take_back(void *context, int64_t last_us, void *data)
 {
-	free(data);
+	struct report *report = context;
+	struct process_state *process = data;
+
+	if (!process->is_counted)
+		return;
+	process->is_counted = false;
+	for_each_grouping (id, report)
+		group_table_take_back(&report->by[id].groups, &process->groups[id]->group,
+				      process->amount);
+	if (report->config.to_compare)
+		group_table_take_back(&report->usages.groups, &process->usage->program.group,
+				      process->amount);
 }
 
 static void begin_sample(void *context, bool new_run)
@@ -24,8 +37,8 @@ static void begin_sample(void *context, bool new_run)
 	struct report *report = context;
 
 	for_each_grouping (id, report)
-		group_table_begin_sample(&report->by[id].groups);
-	group_table_begin_sample(&report->usages.groups);
+		group_table_carry_on(&report->by[id].groups, false);
+	group_table_carry_on(&report->usages.groups, true);
 	resources_begin_sample(&report->resources, new_run);
 }
 
@@ -39,8 +52,7 @@ static int add_row(void *context, const struct row *row)
 	struct report *report = context;
 	const struct filter *filter = &report->config.filter;
 
-	if (row->kind == ROW_THREAD && filter_accepts_pid(filter, row->tgid) &&
-	    filter_accepts(filter, row))
+	if (row->kind == ROW_THREAD && filter_wants(filter, row))
 		thread_totals_add(&report->threads, row);
 	return 0;
 }
@@ -62,7 +74,7 @@ static void add_earlier_peak(struct report *report, const struct row *row)
 
 	if (row->earlier_program)
 		earlier.comm = earlier.program = row->earlier_program;
-	if (filter_accepts_pid(filter, row->pid) && filter_accepts(filter, &earlier))
+	if (filter_wants(filter, &earlier))
 		program_add_earlier_peak(program_of(group_table_get(&report->before_exec,
 								    group_by_both_names(&earlier))),
 					 row);
@@ -75,6 +87,7 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 	const struct filter *filter = &report->config.filter;
 	struct process_state passing = { 0 }, *process = *data ? *data : &passing;
 
+	take_back(report, delta->since_us, process);
 	if (delta->changed)
 		memset(process->groups, 0, sizeof(process->groups));
 	if (delta->changed & LABEL_BIT(LABEL_PROGRAM))
@@ -87,7 +100,7 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 	}
 	if (report->config.for_rules && known(row->earlier_peak_kb))
 		add_earlier_peak(report, row);
-	if (!filter_accepts_pid(filter, row->pid) || !filter_accepts(filter, row))
+	if (!filter_wants(filter, row))
 		return;
 	if (row->kind == ROW_LIVE && !*data)
 		*data = process = xcalloc(1, sizeof(*process));
@@ -98,6 +111,8 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 			     process->shared_kb);
 	if (report->config.to_compare)
 		usages_add(&report->usages, &process->usage, row, delta, report_coverage(report));
+	process->is_counted = row->kind == ROW_LIVE;
+	memcpy(process->amount, delta->amount, sizeof(process->amount));
 }
 
 static int end_sample(void *context, const struct sample *sample)
@@ -109,7 +124,8 @@ static int end_sample(void *context, const struct sample *sample)
 		group_table_end_sample(&report->by[id].groups);
 	if (report->config.to_compare)
 		usages_end_sample(&report->usages, report_coverage(report));
-	pressure_end_sample(&report->pressure, &report->resources);
+	pressure_end_sample(&report->pressure, &report->resources,
+			    &report->findings.limits.members);
 	if (report->totals->groups.all.total[MEASURE_PSS] > peak_pss_kb)
 		report->peak_pss_us = report_coverage(report)->sample_us;
 	return 0;
@@ -206,11 +222,13 @@ int report_read(struct report **result, struct source *source, const struct repo
 			(struct findings_config){ .filter = &report->config.filter,
 						  .keep_apart = config->for_rules });
 	feed_add_sink(&report->feed, (struct sink){ .context = report,
+						    .needs_only_changes = true,
 						    .begin_sample = begin_sample,
 						    .add_row = add_row,
 						    .add_resource = add_resource,
 						    .add_delta = add_delta,
-						    .release = release_process,
+						    .absent = take_back,
+
 						    .end_sample = end_sample });
 	if (config->plot)
 		plot_attach(&report->plot, &report->feed, &report->config.filter,

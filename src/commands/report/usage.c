@@ -77,9 +77,11 @@ static float merge(enum aspect id, float a, float b)
 
 static void halve_curves(struct curves *curves)
 {
-	for_each_aspect(id) for (size_t i = 0; i < CURVE_SLOTS; i++) curves->of[id][i] =
-		i < CURVE_SLOTS / 2 ? merge(id, curves->of[id][2 * i], curves->of[id][2 * i + 1])
-				    : 0;
+	for_each_aspect (id)
+		for (size_t i = 0; i < CURVE_SLOTS; i++)
+			curves->of[id][i] = i < CURVE_SLOTS / 2 ? merge(id, curves->of[id][2 * i],
+									curves->of[id][2 * i + 1])
+								: 0;
 }
 
 /* Doubles the slots' length until the latest sample has one. */
@@ -107,8 +109,7 @@ static void add_sample(struct program_usage *usage, int64_t lasted_us)
 {
 	usage->samples++;
 	usage->present_us += lasted_us;
-	for_each_aspect(id)
-	{
+	for_each_aspect (id) {
 		double amount = (double)MAX(amount_now(usage, id), 0);
 
 		usage->is_measured[id] |= known(amount_now(usage, id));
@@ -125,8 +126,7 @@ static void draw_sample(struct usages *usages, int64_t lasted_us)
 	size_t slot = find_slot(usages);
 
 	usages->time_in_slot_us[slot] += lasted_us;
-	for_each_aspect(id)
-	{
+	for_each_aspect (id) {
 		float *all = &usages->all.curves->of[id][slot], sum = 0;
 
 		for (struct group *group = usages->groups.in_sample; group;
@@ -157,7 +157,8 @@ void usages_end_sample(struct usages *usages, const struct coverage *coverage)
 	for (struct group *group = usages->groups.in_sample; group; group = group->next_in_sample) {
 		struct program_usage *usage = usage_of(group);
 
-		add_sample(usage, lasted_us);
+		if (group->live || usage->new_runs)
+			add_sample(usage, lasted_us);
 		usage->live_sample = group->live ? usages->samples : 0;
 		usage->new_runs = usage->peak_kb = 0;
 	}

@@ -8,10 +8,11 @@
 #include "model/packed_row.h"
 
 struct filled {
-	struct entity_key key;
+	struct entity_key key; /* it is found by the ID alone */
 	UT_hash_handle hh;
 	struct buffer packed; /* its latest row */
-	int64_t sample;
+	int64_t sample;	      /* of that row */
+	bool is_due;
 };
 
 void filling_begin_sample(struct filling *filling, const struct row *machine, uint64_t measured)
@@ -31,10 +32,18 @@ static void free_filled(struct filled *filled)
 	free(filled);
 }
 
-static void forget(struct filling *filling, struct filled *filled)
+static void forget(struct filled **table, struct filled *filled)
 {
-	HASH_REMOVE(filling->all, filled);
+	HASH_REMOVE(*table, filled);
 	free_filled(filled);
+}
+
+static struct filled *find(struct filled *table, int64_t id)
+{
+	struct filled *filled;
+
+	HASH_FIND(hh, table, &id, sizeof(id), filled);
+	return filled;
 }
 
 bool filling_takes(const struct filling *filling, const struct row *row)
@@ -43,28 +52,67 @@ bool filling_takes(const struct filling *filling, const struct row *row)
 				   row->kind == ROW_GONE || row->kind == ROW_END);
 }
 
-void filling_add(struct filling *filling, const struct row *row)
+static void make_due(struct filling *filling, struct filled *process)
+{
+	struct pids *due = &filling->due;
+
+	if (!process || process->is_due)
+		return;
+	process->is_due = true;
+	due->at = grow_array(due->at, due->count, sizeof(*due->at));
+	due->at[due->count++] = process->key.id;
+}
+
+void filling_repeat(struct filling *filling, int64_t pid)
+{
+	make_due(filling, find(filling->processes, pid));
+}
+
+static struct filled **table_for(struct filling *filling, struct entity_key key)
+{
+	return key.id < 0 ? &filling->resources : &filling->processes;
+}
+
+static void keep_row(struct filling *filling, const struct row *row)
 {
 	const struct entity_key key = row_entity_key(row);
-	struct filled *filled = NULL;
+	struct filled **table = table_for(filling, key), *filled = find(*table, key.id);
 
-	if (row_is_of_sample(row) && !row_is_notice(row) && !row_is_detail(row))
-		HASH_FIND(hh, filling->all, &key, sizeof(key), filled);
-	if (row_kind_of(row)->role != ROLE_ENTITY) {
-		if (filled)
-			forget(filling, filled);
-		if (row->kind != ROW_GONE)
-			row_pack(&filling->held, row);
-		return;
+	/* A PID that is used again. The row that ends its earlier owner may have been lost. */
+	if (filled && filled->key.start_us != key.start_us) {
+		forget(table, filled);
+		filled = NULL;
+		filling->must_give_all = true;
 	}
 	if (!filled) {
 		filled = xcalloc(1, sizeof(*filled));
 		filled->key = key;
-		HASH_ADD(hh, filling->all, key, sizeof(key), filled);
+		HASH_ADD(hh, *table, key.id, sizeof(key.id), filled);
 	}
 	filled->sample = row->sample;
 	filled->packed.length = 0;
 	row_pack(&filled->packed, row);
+	if (row->kind == ROW_LIVE)
+		make_due(filling, filled);
+}
+
+static void end_entity(struct filling *filling, struct entity_key key)
+{
+	struct filled **table = table_for(filling, key), *filled = find(*table, key.id);
+
+	if (filled && filled->key.start_us == key.start_us)
+		forget(table, filled);
+}
+
+void filling_add(struct filling *filling, const struct row *row)
+{
+	if (row_kind_of(row)->role == ROLE_ENTITY) {
+		keep_row(filling, row);
+		return;
+	}
+	if (row->kind == ROW_EXIT || row->kind == ROW_GONE)
+		end_entity(filling, row_entity_key(row));
+	row_pack(&filling->held, row);
 }
 
 static int give_entity_row(const struct filling *filling, const struct filled *filled, row_fn *take,
@@ -82,22 +130,88 @@ static int give_entity_row(const struct filling *filling, const struct filled *f
 	return take(context, &row);
 }
 
-int filling_end_sample(struct filling *filling, row_fn *take, void *context)
+static void forget_missing(struct filled **table, int64_t sample)
 {
-	const char *held = filling->held.data;
 	struct filled *filled, *next;
-	struct row row;
+
+	HASH_ITER (hh, *table, filled, next)
+		if (filled->sample != sample)
+			forget(table, filled);
+}
+
+static int give_all(const struct filling *filling, const struct filled *table, row_fn *take,
+		    void *context)
+{
 	int err = 0;
 
-	HASH_ITER (hh, filling->all, filled, next) {
-		if (filling->whole && filled->sample != filling->machine.sample)
-			forget(filling, filled);
-		else if (!err)
-			err = give_entity_row(filling, filled, take, context);
+	for (const struct filled *filled = table; filled && !err; filled = filled->hh.next)
+		err = give_entity_row(filling, filled, take, context);
+	return err;
+}
+
+/*
+ * Empties the list of those that are due, since `take` may ask for a repeat. Returns them, with the
+ * first process of all in front: a sample's time is that of its first live row.
+ */
+static struct filled **take_due(struct filling *filling, size_t *count)
+{
+	struct filled **due = xcalloc(filling->due.count + 1, sizeof(struct filled *));
+
+	*count = filling->processes != NULL;
+	due[0] = filling->processes;
+	for (size_t i = 0; i < filling->due.count; i++) {
+		struct filled *process = find(filling->processes, filling->due.at[i]);
+
+		if (!process || !process->is_due)
+			continue;
+		process->is_due = false;
+		if (process != filling->processes)
+			due[(*count)++] = process;
 	}
+	filling->due.count = 0;
+	return due;
+}
+
+static int give_processes(struct filling *filling, bool may_leave_out, struct sample *sample,
+			  row_fn *take, void *context)
+{
+	size_t count;
+	struct filled **due = take_due(filling, &count);
+	int err = 0;
+
+	if (may_leave_out && !filling->whole && !filling->must_give_all)
+		sample->left_out = (int64_t)(HASH_COUNT(filling->processes) - count);
+	filling->must_give_all = false;
+	if (!sample->left_out)
+		err = give_all(filling, filling->processes, take, context);
+	for (size_t i = 0; i < count && sample->left_out && !err; i++)
+		err = give_entity_row(filling, due[i], take, context);
+	free(due);
+	return err;
+}
+
+int filling_end_sample(struct filling *filling, bool may_leave_out, struct sample *sample,
+		       row_fn *take, void *context)
+{
+	const char *held = filling->held.data;
+	struct row row;
+	int err;
+
+	/* Without a machine row, the sample's rows were passed on as if they were all. */
+	if (!filling->active) {
+		filling->must_give_all = true;
+		return 0;
+	}
+	if (filling->whole) {
+		forget_missing(&filling->resources, filling->machine.sample);
+		forget_missing(&filling->processes, filling->machine.sample);
+	}
+	err = give_all(filling, filling->resources, take, context)
+		      ?: give_processes(filling, may_leave_out, sample, take, context);
 	while (!err && held && held < filling->held.data + filling->held.length) {
 		held = row_unpack(&row, held);
-		err = take(context, &row);
+		if (row.kind != ROW_GONE || sample->left_out)
+			err = take(context, &row);
 	}
 	filling->held.length = 0;
 	filling->active = false;
@@ -106,6 +220,9 @@ int filling_end_sample(struct filling *filling, row_fn *take, void *context)
 
 void filling_clear(struct filling *filling)
 {
-	HASH_RELEASE(filling->all, free_filled);
+	HASH_RELEASE(filling->resources, free_filled);
+	HASH_RELEASE(filling->processes, free_filled);
+	free(filling->due.at);
+	filling->due = (struct pids){ 0 };
 	buffer_free(&filling->held);
 }

@@ -269,6 +269,12 @@ static int give_row(struct replay *replay, row_fn *take, void *context)
 	return row->kind == ROW_GONE ? 0 : take(context, row);
 }
 
+/* Call at the end of a sample. After a mark, the run may be cut off before its next sample. */
+static bool run_goes_on(const struct replay *replay)
+{
+	return replay->has_row && replay->boundary == NEXT_SAMPLE && row_opens_sample(&replay->row);
+}
+
 static int read_rows(struct source *source, row_fn *take, void *context)
 {
 	struct replay *replay = (struct replay *)source;
@@ -281,11 +287,16 @@ static int read_rows(struct source *source, row_fn *take, void *context)
 		if (err)
 			return err;
 		if (!replay->has_row || replay->boundary != SAME_SAMPLE)
-			return replay->filling.active
-				       ? filling_end_sample(&replay->filling, take, context)
-				       : 0;
+			return filling_end_sample(&replay->filling,
+						  source->may_leave_out && run_goes_on(replay),
+						  &source->sample, take, context);
 		enter_row(replay);
 	}
+}
+
+static void repeat(struct source *source, int64_t pid)
+{
+	filling_repeat(&((struct replay *)source)->filling, pid);
 }
 
 static void close_replay(struct source *source)
@@ -300,9 +311,9 @@ static void close_replay(struct source *source)
 
 int replay_open(struct source **result, char *const *paths, size_t count)
 {
-	static const struct source_ops ops = { .next = next_sample,
-					       .read_rows = read_rows,
-					       .close = close_replay };
+	static const struct source_ops ops = {
+		.next = next_sample, .read_rows = read_rows, .close = close_replay, .repeat = repeat
+	};
 	struct replay *replay = xcalloc(1, sizeof(*replay));
 	struct source *source = &replay->source;
 	int err = parts_open(&replay->parts, paths, count);

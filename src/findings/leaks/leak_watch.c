@@ -3,29 +3,21 @@
 
 #include "base/hash.h"
 
-#define INIT_PID 1
-
-/*
- * The live children of one parent. Init adopts orphans, and its children are counted by program, so
- * that a boot is not reported as a leak of processes.
- */
-struct family {
-	int64_t key; /* the parent's PID; for init's children, below zero */
-	struct identity identity;
-	char *child;
-
-	/* The sample under way */
-	int64_t children;
-	int64_t youngest_us;
-	bool has_parent_row;
-	bool wanted;
+/* What is kept for a live process. */
+struct watched {
+	struct child *child;
+	int64_t pid;
+	int64_t shmem_kb; /* its part of mapped_shmem_kb */
 };
 
-void leak_watch_init(struct leak_watch *watch)
+static const enum leak_kind kinds_of_process[] = { LEAK_MEMORY, LEAK_SHARED, LEAK_FILES,
+						   LEAK_ZOMBIES };
+
+void leak_watch_init(struct leak_watch *watch, struct source *source)
 {
-	*watch = (struct leak_watch){ .available_kb = UNKNOWN, .shmem_kb = UNKNOWN };
+	*watch = (struct leak_watch){ .source = source, .shmem_kb = UNKNOWN };
 	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
-		watch->of[kind].kind = kind;
+		watch->of[kind] = (struct leaks){ .kind = kind, .available_kb = UNKNOWN };
 }
 
 /*
@@ -47,15 +39,6 @@ static void add_level(struct leaks *leaks, struct leak_reading *reading, int64_t
 {
 	reading->level = level;
 	leaks_add(leaks, reading);
-}
-
-static struct room room_of(const struct leak_watch *watch, const struct row *row)
-{
-	int64_t kb = growth_of(row->memory.anonymous, row->anonymous_limit_kb);
-
-	return known(kb) && (kb < watch->available_kb || !known(watch->available_kb))
-		       ? (struct room){ kb, true }
-		       : (struct room){ watch->available_kb, false };
 }
 
 /*
@@ -82,15 +65,19 @@ static void add_live(struct leak_watch *watch, const struct row *row)
 		.identity = identity_of(row),
 		.exe = row->exe,
 		.time_us = row->time_us,
+		.holds = true,
 	};
 
-	if (!known(row->memory_owner)) {
-		const struct room room = room_of(watch, row);
+	if (known(row->memory_owner)) {
+		leaks_pause(&watch->of[LEAK_MEMORY], row->pid);
+		leaks_pause(&watch->of[LEAK_SHARED], row->pid);
+	} else {
+		const int64_t room_kb = growth_of(row->memory.anonymous, row->anonymous_limit_kb);
 
-		reading.room = &room;
+		reading.cgroup_room_kb = &room_kb;
 		add_level(&watch->of[LEAK_MEMORY], &reading, own_kb(&row->memory));
 		add_shared(&watch->of[LEAK_SHARED], &reading, row);
-		reading.room = NULL;
+		reading.cgroup_room_kb = NULL;
 	}
 	add_level(&watch->of[LEAK_FILES], &reading, row->open_files);
 	/* A leak that has reached the limit grows no further, so it is judged now. */
@@ -101,35 +88,6 @@ static void add_live(struct leak_watch *watch, const struct row *row)
 		add_level(&watch->of[LEAK_ZOMBIES], &reading, row->zombies);
 }
 
-/* Counts a live process as the parent of its own family, and as a child in its parent's. */
-static void add_to_families(struct leak_watch *watch, const struct row *row, bool wanted)
-{
-	struct family *family = sorted_find(&watch->families, row->pid, sizeof(*family));
-	const struct identity identity = identity_of(row);
-	bool of_init = row->ppid <= INIT_PID;
-	int64_t key;
-
-	if (family) {
-		identity_update(&family->identity, &identity);
-		family->has_parent_row = true;
-		family->wanted |= wanted;
-	}
-	if (!known(row->ppid))
-		return;
-	key = of_init ? -1 - (int64_t)text_hash(row_program(row)) : row->ppid;
-	family = sorted_get(&watch->families, key, sizeof(*family));
-	family->wanted |= wanted;
-	if (family->children++ && row->start_us <= family->youngest_us)
-		return;
-	family->youngest_us = row->start_us;
-	keep_text(&family->child, row_program(row));
-	if (of_init)
-		identity_update(&family->identity, &identity);
-	else if (!family->identity.comm) /* until the parent's own row says more */
-		identity_replace(&family->identity,
-				 (struct identity){ .comm = row->parent_comm ?: "" });
-}
-
 static void add_of_machine(struct leak_watch *watch, enum leak_kind kind, int64_t level)
 {
 	leaks_add(&watch->of[kind],
@@ -137,14 +95,15 @@ static void add_of_machine(struct leak_watch *watch, enum leak_kind kind, int64_
 					  .identity.comm =
 						  kind == LEAK_TMPFS ? "The machine" : "The kernel",
 					  .time_us = watch->machine_us,
-					  .level = level,
-					  .room = &(struct room){ .kb = watch->available_kb } });
+					  .level = level });
 }
 
 /* It comes before the processes' rows, whose shared memory is then taken from its own. */
 static void add_machine(struct leak_watch *watch, const struct row *row)
 {
-	watch->available_kb = row->mem_available;
+	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
+		if (leak_types[kind].memory)
+			watch->of[kind].available_kb = row->mem_available;
 	watch->shmem_kb = row->shmem;
 	watch->machine_us = row->time_us;
 	add_of_machine(watch, LEAK_SLAB, row->slab_unreclaimable);
@@ -152,84 +111,73 @@ static void add_machine(struct leak_watch *watch, const struct row *row)
 	add_of_machine(watch, LEAK_PAGE_TABLES, row->page_tables);
 }
 
-void leak_watch_add(struct leak_watch *watch, const struct row *row, bool wanted)
+void leak_watch_add(struct leak_watch *watch, const struct row *row)
 {
-	bool live = row->kind == ROW_LIVE && !row_is_stuck_in_exit(row);
-
 	if (row->kind == ROW_MACHINE)
 		add_machine(watch, row);
 	leak_traces_add(&watch->traces, row);
-	if (!row_is_process(row) || (!known(row->memory.anonymous) && row_is_kernel_thread(row)))
+}
+
+static void set_shmem(struct leak_watch *watch, struct watched *process, int64_t kb)
+{
+	watch->mapped_shmem_kb += (uint64_t)(kb - process->shmem_kb);
+	process->shmem_kb = kb;
+}
+
+void leak_watch_absent(struct leak_watch *watch, void *data)
+{
+	struct watched *process = data;
+
+	families_remove(&watch->families, process->pid, &process->child);
+	set_shmem(watch, process, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds_of_process); i++)
+		leaks_pause(&watch->of[kinds_of_process[i]], process->pid);
+}
+
+static void end_histories(struct leak_watch *watch, const struct row *row)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(kinds_of_process); i++)
+		leaks_end_history(&watch->of[kinds_of_process[i]], row->pid, row->start_us);
+}
+
+void leak_watch_add_process(struct leak_watch *watch, const struct row *row, bool wanted,
+			    void **data)
+{
+	struct watched *process = *data;
+
+	if (!known(row->memory.anonymous) && row_is_kernel_thread(row))
 		return;
-	if (live)
-		add_to_families(watch, row, wanted);
-	if (live && !known(row->memory_owner))
-		watch->mapped_shmem_kb = add_known(watch->mapped_shmem_kb, row->memory.pss_shmem);
-	if (live && wanted) {
-		add_live(watch, row);
+	if (row->kind == ROW_EXIT || row_is_stuck_in_exit(row)) {
+		if (process)
+			leak_watch_absent(watch, process);
+		end_histories(watch, row);
+		leaks_end_history(&watch->of[LEAK_PROCESSES], row->pid, row->start_us);
 		return;
 	}
-	leaks_end_history(&watch->of[LEAK_MEMORY], row->pid, row->start_us);
-	leaks_end_history(&watch->of[LEAK_SHARED], row->pid, row->start_us);
-	leaks_end_history(&watch->of[LEAK_FILES], row->pid, row->start_us);
-	leaks_end_history(&watch->of[LEAK_ZOMBIES], row->pid, row->start_us);
-	if (!live)
-		leaks_end_history(&watch->of[LEAK_PROCESSES], row->pid, row->start_us);
-}
-
-static void family_free(struct family *family)
-{
-	identity_free(&family->identity);
-	free(family->child);
-}
-
-/* A dead parent's children are reparented, not gone, so its family gives no reading of 0. */
-static bool has_reading(const struct family *family, struct leaks *leaks)
-{
-	if (family->children)
-		return family->wanted;
-	return (family->has_parent_row || family->key < 0) && leaks_follows(leaks, family->key);
+	*data = process = process ?: xcalloc(1, sizeof(*process));
+	process->pid = row->pid;
+	families_add(&watch->families, watch->source, row, wanted, &process->child);
+	set_shmem(watch, process, known(row->memory_owner) ? 0 : MAX(row->memory.pss_shmem, 0));
+	if (wanted)
+		add_live(watch, row);
+	else
+		end_histories(watch, row);
 }
 
 void leak_watch_end_sample(struct leak_watch *watch, int64_t now_us)
 {
-	struct leaks *leaks = &watch->of[LEAK_PROCESSES];
-	struct family *all = watch->families.at;
-	size_t kept = 0;
-
-	for (size_t i = 0; i < watch->families.count; i++) {
-		struct family *family = &all[i];
-
-		if (has_reading(family, leaks))
-			leaks_add(leaks, &(struct leak_reading){ .key = family->key,
-								 .start_us = UNKNOWN,
-								 .identity = family->identity,
-								 .child = family->child,
-								 .time_us = now_us,
-								 .level = family->children });
-		if (family->children)
-			all[kept++] = (struct family){ .key = family->key,
-						       .identity = family->identity,
-						       .child = family->child };
-		else
-			family_free(family);
-	}
-	watch->families.count = kept;
+	families_end_sample(&watch->families, &watch->of[LEAK_PROCESSES], now_us);
 	if (known(watch->shmem_kb))
 		add_of_machine(watch, LEAK_TMPFS,
-			       growth_of(watch->mapped_shmem_kb, watch->shmem_kb));
-	watch->available_kb = watch->shmem_kb = UNKNOWN;
-	watch->mapped_shmem_kb = 0;
+			       growth_of((int64_t)MIN(watch->mapped_shmem_kb, INT64_MAX),
+					 watch->shmem_kb));
+	watch->shmem_kb = UNKNOWN;
 	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
 		leaks_end_sample(&watch->of[kind], now_us);
 }
 
 void leak_watch_finish(struct leak_watch *watch)
 {
-	for (size_t i = 0; i < watch->families.count; i++)
-		family_free((struct family *)watch->families.at + i);
-	free(watch->families.at);
-	watch->families = (struct sorted){ 0 };
 	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
 		leaks_finish(&watch->of[kind]);
 	for (enum leak_kind kind = 0; leak_is_of_process_memory(kind); kind++)
@@ -243,6 +191,7 @@ void leak_watch_free(struct leak_watch *watch)
 	leak_watch_finish(watch);
 	for (enum leak_kind kind = 0; kind < LEAK_KINDS; kind++)
 		leaks_free(&watch->of[kind]);
+	families_free(&watch->families);
 	leak_traces_free(&watch->traces);
 }
 

@@ -10,6 +10,9 @@
 #define GONE_AFTER_SAMPLES 16
 #define GONE_AFTER_US (30 * US_PER_S)
 
+#define MAX_ROWS (1 << 29)
+#define SAMPLE_MASK ((1U << 30) - 1)
+
 #define PICKED_AFTER_US (4 * US_PER_S) /* most programs have started up by then */
 #define FOR_EVER_SECONDS 1e10
 
@@ -31,10 +34,13 @@ const struct leak_type leak_types[LEAK_KINDS] = {
 
 /* Allocated for an owner only once its level has changed. */
 struct level_history {
-	struct trend trend;
+	struct trend trend; /* of the readings before the level last changed */
+	int32_t in_trend;
+	int64_t changed_us;
 	struct identity identity;
 	char *child;
-	struct room room;
+	int64_t cgroup_room_kb;
+	int64_t available_kb;
 	int64_t first_ceiling; /* UNKNOWN without one */
 	int64_t last_ceiling;
 	bool was_picked;
@@ -47,12 +53,14 @@ struct owner {
 	int64_t start_us;
 	int64_t first_us;
 	int64_t last_us;
-	int64_t level; /* of all readings, until there is a `history` */
+	int64_t level;
 	struct level_history *history;
 	int32_t rows; /* 0 once it has been judged */
 	int32_t rows_unread;
 	uint32_t program_hash;
-	int32_t samples_missed;
+	uint32_t sample : 30; /* the number of samples that had ended before its latest reading */
+	bool holds : 1;	      /* that reading does */
+	bool is_unread : 1;
 };
 
 static int compare_leaks(const void *a, const void *b)
@@ -104,6 +112,15 @@ static bool is_batch_work(const struct identity *identity, const struct growth *
 	return is_brief(growth) && name_is_batch_tool(identity_name(identity));
 }
 
+static struct room room_of(const struct level_history *history)
+{
+	int64_t kb = history->cgroup_room_kb;
+
+	return known(kb) && (kb < history->available_kb || !known(history->available_kb))
+		       ? (struct room){ kb, true }
+		       : (struct room){ history->available_kb, false };
+}
+
 static void add_leak(struct leaks *leaks, const struct owner *owner, struct growth growth)
 {
 	const struct level_history *history = owner->history;
@@ -113,7 +130,7 @@ static void add_leak(struct leaks *leaks, const struct owner *owner, struct grow
 		.identity = history->identity,
 		.pid = owner->key > 0 ? owner->key : UNKNOWN,
 		.growth = growth,
-		.room = history->room,
+		.room = room_of(history),
 		.may_be_warm_up = is_brief(&growth) && (young || history->slow_to_collect) &&
 				  leaks->kind != LEAK_ZOMBIES,
 		.lives = 1,
@@ -131,14 +148,51 @@ static void add_leak(struct leaks *leaks, const struct owner *owner, struct grow
 		keep_fastest(leaks);
 }
 
-static bool is_leak(const struct leaks *leaks, const struct level_history *history,
-		    struct growth *growth)
+static int32_t readings_of(const struct owner *owner)
 {
-	int64_t ceiling_rise = growth_of(history->first_ceiling, history->last_ceiling);
+	return owner->rows - owner->rows_unread;
+}
 
-	return trend_is_leak(&history->trend, leak_types[leaks->kind].min_rise, growth) &&
+/* Adds the readings since the level last changed. */
+static void complete_trend(struct trend *trend, const struct owner *owner)
+{
+	const struct level_history *history = owner->history;
+
+	trend_add(trend, (struct trend_point){ history->changed_us, owner->level },
+		  readings_of(owner) - history->in_trend, owner->last_us);
+}
+
+static bool is_leak(const struct leaks *leaks, const struct owner *owner, struct growth *growth)
+{
+	const struct level_history *history = owner->history;
+	int64_t ceiling_rise = growth_of(history->first_ceiling, history->last_ceiling);
+	struct trend trend = history->trend;
+
+	complete_trend(&trend, owner);
+	return trend_is_leak(&trend, leak_types[leaks->kind].min_rise, growth) &&
 	       (!known(ceiling_rise) ||
 		ceiling_rise >= (growth->to.level - growth->from.level) / 2);
+}
+
+/* The samples that have ended since the one with the owner's latest reading. */
+static int32_t samples_missed(const struct leaks *leaks, const struct owner *owner)
+{
+	return (int32_t)((leaks->ended.samples - owner->sample) & SAMPLE_MASK) - 1;
+}
+
+/* Counts a reading that holds in the samples that have ended since. */
+static void catch_up(const struct leaks *leaks, struct owner *owner)
+{
+	int32_t missed = MIN(samples_missed(leaks, owner), MAX_ROWS - owner->rows);
+
+	if (!owner->holds || missed <= 0)
+		return;
+	owner->rows += missed;
+	owner->rows_unread += owner->is_unread ? missed : 0;
+	owner->last_us = leaks->ended.time_us;
+	owner->sample = (uint32_t)(leaks->ended.samples - 1) & SAMPLE_MASK;
+	if (owner->history && !owner->is_unread)
+		owner->history->available_kb = leaks->ended.available_kb;
 }
 
 /* Lists the owner's leak if it has one, and resets the owner. */
@@ -146,6 +200,7 @@ static void judge(struct leaks *leaks, struct owner *owner)
 {
 	struct growth growth;
 
+	catch_up(leaks, owner);
 	if (owner->rows >= TREND_MIN_POINTS && owner->last_us - owner->first_us >= TREND_MIN_US) {
 		/* A leak could hide in an unread quarter of the history. */
 		bool readable = (int64_t)owner->rows_unread * 4 < owner->rows &&
@@ -155,7 +210,7 @@ static void judge(struct leaks *leaks, struct owner *owner)
 		leaks->any_unreadable |= !readable;
 	}
 	if (owner->history) {
-		if (is_leak(leaks, owner->history, &growth))
+		if (is_leak(leaks, owner, &growth))
 			add_leak(leaks, owner, growth);
 		identity_free(&owner->history->identity);
 		free(owner->history->child);
@@ -164,65 +219,97 @@ static void judge(struct leaks *leaks, struct owner *owner)
 	*owner = (struct owner){ .key = owner->key };
 }
 
-static void add_level(struct owner *owner, const struct leak_reading *reading)
+static struct level_history *history_new(const struct owner *owner,
+					 const struct leak_reading *reading)
 {
-	int32_t readings = owner->rows - owner->rows_unread;
+	struct level_history *history = xcalloc(1, sizeof(*history));
+
+	history->changed_us = owner->first_us;
+	history->first_ceiling = reading->ceiling ? *reading->ceiling : UNKNOWN;
+	history->slow_to_collect =
+		name_is_slow_to_collect(reading->exe ? reading->exe : reading->identity.comm);
+	return history;
+}
+
+static void add_level(const struct leaks *leaks, struct owner *owner,
+		      const struct leak_reading *reading)
+{
 	struct level_history *history = owner->history;
 
-	if (!history && (!readings || reading->level == owner->level)) {
-		owner->level = reading->level;
+	if (readings_of(owner) && reading->level != owner->level) {
+		owner->history = history = history ?: history_new(owner, reading);
+		complete_trend(&history->trend, owner);
+		history->in_trend = readings_of(owner);
+		history->changed_us = reading->time_us;
+	}
+	owner->level = reading->level;
+	if (!history)
 		return;
-	}
-	if (!history) {
-		owner->history = history = xcalloc(1, sizeof(*history));
-		history->first_ceiling = reading->ceiling ? *reading->ceiling : UNKNOWN;
-		history->slow_to_collect = name_is_slow_to_collect(
-			reading->exe ? reading->exe : reading->identity.comm);
-		trend_begin_level(&history->trend, owner->level, readings, owner->first_us,
-				  owner->last_us);
-	}
 	identity_update(&history->identity, &reading->identity);
 	keep_text(&history->child, reading->child);
 	history->last_ceiling = reading->ceiling ? *reading->ceiling : UNKNOWN;
-	history->room = reading->room ? *reading->room : (struct room){ .kb = UNKNOWN };
-	trend_add(&history->trend, (struct trend_point){ reading->time_us, reading->level });
+	history->cgroup_room_kb = reading->cgroup_room_kb ? *reading->cgroup_room_kb : UNKNOWN;
+	history->available_kb = leaks->available_kb;
 }
 
 void leaks_add(struct leaks *leaks, const struct leak_reading *reading)
 {
 	struct owner *owner = sorted_get(&leaks->followed, reading->key, sizeof(*owner));
 
+	catch_up(leaks, owner);
 	if (owner->start_us != reading->start_us || owner->program_hash != reading->program_hash ||
-	    owner->rows == INT32_MAX)
+	    owner->rows == MAX_ROWS)
 		judge(leaks, owner);
 	if (!owner->rows) {
 		owner->start_us = reading->start_us;
 		owner->program_hash = reading->program_hash;
 		owner->first_us = reading->time_us;
 	}
-	if (known(reading->level))
-		add_level(owner, reading);
+	owner->is_unread = !known(reading->level);
+	if (!owner->is_unread)
+		add_level(leaks, owner, reading);
 	owner->rows++;
-	owner->rows_unread += !known(reading->level);
+	owner->rows_unread += owner->is_unread;
 	owner->last_us = reading->time_us;
-	owner->samples_missed = 0;
+	owner->sample = (uint32_t)leaks->ended.samples & SAMPLE_MASK;
+	owner->holds = reading->holds;
+}
+
+/* NULL if it has no history. */
+static struct owner *find_owner(struct leaks *leaks, int64_t key)
+{
+	struct owner *owner = sorted_find(&leaks->followed, key, sizeof(*owner));
+
+	return owner && owner->rows ? owner : NULL;
+}
+
+void leaks_pause(struct leaks *leaks, int64_t key)
+{
+	struct owner *owner = find_owner(leaks, key);
+
+	/* A reading in this very sample is of the PID's next owner. */
+	if (!owner || samples_missed(leaks, owner) < 0)
+		return;
+	catch_up(leaks, owner);
+	owner->holds = false;
 }
 
 bool leaks_follows(struct leaks *leaks, int64_t key)
 {
-	return sorted_find(&leaks->followed, key, sizeof(struct owner));
+	return find_owner(leaks, key);
 }
 
 bool leaks_pick_growing(struct leaks *leaks, struct process_key *key)
 {
-	const struct owner *owners = leaks->followed.at, *fastest = NULL;
+	struct owner *owners = leaks->followed.at, *fastest = NULL;
 	double per_second = 0;
 
-	for (const struct owner *owner = owners; owner < owners + leaks->followed.count; owner++) {
+	for (struct owner *owner = owners; owner < owners + leaks->followed.count; owner++) {
 		const struct level_history *history = owner->history;
 		struct growth growth;
 
-		if (!history || history->was_picked || !is_leak(leaks, history, &growth) ||
+		catch_up(leaks, owner);
+		if (!history || history->was_picked || !is_leak(leaks, owner, &growth) ||
 		    growth.per_second <= per_second ||
 		    growth.to.time_us - growth.from.time_us < PICKED_AFTER_US ||
 		    is_batch_work(&history->identity, &growth))
@@ -247,13 +334,14 @@ int64_t leak_time_to_limit_us(const struct leak *leak)
 
 void leaks_end_history(struct leaks *leaks, int64_t key, int64_t start_us)
 {
-	struct owner *owner = sorted_find(&leaks->followed, key, sizeof(*owner));
+	struct owner *owner = find_owner(leaks, key);
 
 	if (owner && (owner->start_us == start_us || !known(owner->start_us)))
 		judge(leaks, owner);
 }
 
-void leaks_end_sample(struct leaks *leaks, int64_t now_us)
+/* Judges the owners that have gone, and forgets those that have been judged. */
+static void sweep(struct leaks *leaks)
 {
 	struct owner *owners = leaks->followed.at;
 	size_t kept = 0;
@@ -261,14 +349,22 @@ void leaks_end_sample(struct leaks *leaks, int64_t now_us)
 	for (size_t i = 0; i < leaks->followed.count; i++) {
 		struct owner *owner = &owners[i];
 
-		if (owner->samples_missed <= GONE_AFTER_SAMPLES)
-			owner->samples_missed++;
-		else if (owner->last_us < now_us - GONE_AFTER_US)
+		if (!owner->holds && samples_missed(leaks, owner) > GONE_AFTER_SAMPLES &&
+		    owner->last_us < leaks->ended.time_us - GONE_AFTER_US)
 			judge(leaks, owner);
 		if (owner->rows)
 			owners[kept++] = *owner;
 	}
 	leaks->followed.count = kept;
+}
+
+void leaks_end_sample(struct leaks *leaks, int64_t now_us)
+{
+	leaks->ended.time_us = now_us;
+	leaks->ended.available_kb = leaks->available_kb;
+	leaks->available_kb = UNKNOWN;
+	if (++leaks->ended.samples % GONE_AFTER_SAMPLES == 0)
+		sweep(leaks);
 }
 
 void leaks_finish(struct leaks *leaks)

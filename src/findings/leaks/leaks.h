@@ -64,9 +64,10 @@ struct leak_reading {
 	const char *exe;   /* or NULL */
 	const char *child; /* for LEAK_PROCESSES, the youngest one's program; or NULL */
 	int64_t time_us;
-	int64_t level;		 /* UNKNOWN if it could not be read */
-	const int64_t *ceiling;	 /* or NULL. Another level, which must rise by half as much. */
-	const struct room *room; /* or NULL */
+	int64_t level;		/* UNKNOWN if it could not be read */
+	const int64_t *ceiling; /* or NULL. Another level, which must rise by half as much. */
+	const int64_t *cgroup_room_kb; /* or NULL */
+	bool holds; /* it counts in every later sample too, until the next or leaks_pause() */
 };
 
 struct leak {
@@ -85,10 +86,16 @@ struct leak {
 	int64_t last_us;
 };
 
-/* To initialise, zero it and set `kind`. */
+/* To initialise, zero it and set `kind` and `available_kb`. */
 struct leaks {
 	enum leak_kind kind;
 	struct sorted followed; /* by key */
+	int64_t available_kb;	/* the machine's, in the sample under way; or UNKNOWN */
+	struct {
+		int64_t samples;
+		int64_t time_us;
+		int64_t available_kb;
+	} ended; /* the samples so far, and the latest of them */
 
 	/* Complete after leaks_finish() */
 	struct leak *at; /* the fastest first */
@@ -99,6 +106,8 @@ struct leaks {
 };
 
 void leaks_add(struct leaks *leaks, const struct leak_reading *reading);
+/* The owner has no reading in the sample under way. Its history goes on if it gets one soon. */
+void leaks_pause(struct leaks *leaks, int64_t key);
 bool leaks_follows(struct leaks *leaks, int64_t key);
 
 /* Picks the fastest owner that has been leaking for a while, and each only once. False if none. */

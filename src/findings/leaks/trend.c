@@ -11,43 +11,45 @@ static struct trend_point lower(struct trend_point a, struct trend_point b)
 	return b.level < a.level ? b : a;
 }
 
-void trend_begin_level(struct trend *trend, int64_t level, int32_t readings, int64_t from_us,
-		       int64_t to_us)
+static void halve(struct trend *trend)
 {
-	int64_t step_us = (to_us - from_us) / MAX(readings - 1, 1);
-
-	for (trend->span = 1; (readings - 1) / trend->span >= TREND_POINTS;)
-		trend->span *= 2;
-	trend->count = (readings - 1) / trend->span + 1;
-	trend->in_last = (readings - 1) % trend->span + 1;
+	trend->count /= 2;
+	trend->span *= 2;
 	for (int32_t i = 0; i < trend->count; i++) {
-		trend->lows[i] = (struct trend_point){ from_us + step_us * i * trend->span, level };
-		trend->highs[i] = level;
+		trend->lows[i] = lower(trend->lows[2 * i], trend->lows[2 * i + 1]);
+		trend->highs[i] = MAX(trend->highs[2 * i], trend->highs[2 * i + 1]);
 	}
 }
 
-void trend_add(struct trend *trend, struct trend_point point)
+/* Adds up to `most` readings, of which `first` is the earliest, to one point. Returns how many. */
+static int32_t add_to_point(struct trend *trend, struct trend_point first, int32_t most)
 {
-	if (trend->count && trend->in_last < trend->span) {
-		int32_t last = trend->count - 1;
+	int32_t last = trend->count - 1;
 
-		trend->lows[last] = lower(trend->lows[last], point);
-		trend->highs[last] = MAX(trend->highs[last], point.level);
-		trend->in_last++;
-		return;
+	if (trend->count && trend->in_last < trend->span) {
+		trend->lows[last] = lower(trend->lows[last], first);
+		trend->highs[last] = MAX(trend->highs[last], first.level);
+	} else {
+		if (trend->count == TREND_POINTS)
+			halve(trend);
+		trend->span = MAX(trend->span, 1);
+		trend->in_last = 0;
+		trend->lows[trend->count] = first;
+		trend->highs[trend->count++] = first.level;
 	}
-	if (trend->count == TREND_POINTS) {
-		trend->count /= 2;
-		trend->span *= 2;
-		for (int32_t i = 0; i < trend->count; i++) {
-			trend->lows[i] = lower(trend->lows[2 * i], trend->lows[2 * i + 1]);
-			trend->highs[i] = MAX(trend->highs[2 * i], trend->highs[2 * i + 1]);
-		}
-	}
-	trend->span = MAX(trend->span, 1);
-	trend->in_last = 1;
-	trend->lows[trend->count] = point;
-	trend->highs[trend->count++] = point.level;
+	most = MIN(most, trend->span - trend->in_last);
+	trend->in_last += most;
+	return most;
+}
+
+void trend_add(struct trend *trend, struct trend_point first, int32_t readings, int64_t last_us)
+{
+	int64_t step_us = readings > 1 ? (last_us - first.time_us) / (readings - 1) : 0;
+
+	for (int32_t added = 0; added < readings;)
+		added += add_to_point(
+			trend, (struct trend_point){ first.time_us + step_us * added, first.level },
+			readings - added);
 }
 
 /* Each quarter must rise: a warm-up is flat in the last, and a single step rises in only one. */

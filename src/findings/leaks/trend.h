@@ -31,10 +31,8 @@ struct growth {
 	double per_second;
 };
 
-/* Gives an empty trend `readings` equal readings, evenly spaced. */
-void trend_begin_level(struct trend *trend, int64_t level, int32_t readings, int64_t from_us,
-		       int64_t to_us);
-void trend_add(struct trend *trend, struct trend_point point);
+/* Adds so many readings of one level, evenly spaced from `first` to `last_us`. */
+void trend_add(struct trend *trend, struct trend_point first, int32_t readings, int64_t last_us);
 
 /* docs/findings.md has the rule for leaks. */
 bool trend_is_leak(const struct trend *trend, int64_t min_rise, struct growth *growth);

@@ -63,17 +63,17 @@ static bool died_at_file_limit(const struct row *row)
 static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
 {
 	struct limit_watch *watch = context;
-	const struct filter *filter = watch->filter;
-	bool wanted =
-		!filter || (filter_accepts_pid(filter, row->pid) && filter_accepts(filter, row));
+	bool wanted = filter_wants(watch->filter, row);
 
 	if (!known(watch->now_us)) /* there are no machine rows */
 		return;
 	members_add(&watch->members, row, delta, wanted, data);
-	if (row->kind == ROW_LIVE && row_is_at_file_limit(row))
+	if (row->kind == ROW_LIVE && row_is_at_file_limit(row)) {
 		add_hit_of_process(watch,
 				   hit_at(watch, LIMIT_FILES, row->max_open_files, watch->now_us),
 				   row, wanted);
+		source_repeat(watch->source, row->pid);
+	}
 	if (row->kind != ROW_EXIT)
 		return;
 	if (died_at_file_limit(row))
@@ -89,9 +89,14 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 	}
 }
 
+static void absent(void *context, int64_t last_us, void *data)
+{
+	members_take_back(data);
+}
+
 static void release(void *context, void *data)
 {
-	members_release(data);
+	members_release(&((struct limit_watch *)context)->members, data);
 }
 
 /* It is the parent that is refused a fork, so a process counts for its parent's program. */
@@ -103,7 +108,7 @@ static int64_t tasks_started_by(const struct members *members, const char *path,
 	for_each_member_in (member, members, path)
 		if (member->parent && (strcmp(member->parent, identity_name(parent)) == 0 ||
 				       strcmp(member->parent, parent->comm) == 0))
-			tasks += member->now.processes;
+			tasks += member_levels(member).processes;
 	return tasks;
 }
 
@@ -118,9 +123,9 @@ static int64_t weight_of(const struct members *members, const struct cgroup_memb
 	case LIMIT_MEMORY:
 		return hit->cost.kills > 0 && use->ended_badly
 			       ? INT64_MAX
-			       : add_known(use->rss_kb, use->read_bytes / 1024);
+			       : add_known(member_levels(member).rss_kb, use->read_bytes / 1024);
 	case LIMIT_PIDS:
-		return add_known(use->further_threads,
+		return add_known(member_levels(member).further_threads,
 				 tasks_started_by(members, hit->name, &member->identity) + 1);
 	default:
 		return hit->is_of_writes ? use->dirtied_bytes : use->read_bytes;
@@ -133,7 +138,7 @@ static void add_hit_of_cgroup(struct limit_watch *watch, struct limit_hit hit)
 	for_each_member_in (member, &watch->members, hit.name) {
 		int64_t weight = weight_of(&watch->members, member, &hit);
 
-		hit.wanted |= member->now.wanted;
+		hit.wanted |= member_levels(member).wanted > 0;
 		if (weight > hit.weight) {
 			hit.weight = weight;
 			hit.who = member->identity;
@@ -365,9 +370,11 @@ void limit_watch_attach(struct limit_watch *watch, struct feed *feed, const stru
 	*watch =
 		(struct limit_watch){ .filter = filter, .source = feed->source, .now_us = UNKNOWN };
 	feed_add_sink(feed, (struct sink){ .context = watch,
+					   .needs_only_changes = true,
 					   .begin_sample = begin_sample,
 					   .add_delta = add_delta,
 					   .add_resource = add_resource,
+					   .absent = absent,
 					   .release = release,
 					   .end_sample = end_sample });
 }

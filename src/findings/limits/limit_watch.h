@@ -9,11 +9,11 @@
 
 struct limit_watch {
 	struct limits limits; /* a sink that comes later sees those of the sample that has ended */
+	struct members members; /* and these ones' live processes */
 
 	/* The rest is limit_watch.c's own. */
 	const struct filter *filter; /* or NULL */
-	const struct source *source;
-	struct members members;
+	struct source *source;
 	struct watched_fs *file_systems;
 	struct buffer cgroups; /* those of this sample that may be at a limit */
 	int64_t now_us;	       /* of the machine's row */

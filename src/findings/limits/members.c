@@ -3,6 +3,12 @@
 
 #include "model/service.h"
 
+/* What is kept for one process. */
+struct holder {
+	struct cgroup_member *member;
+	struct member_levels levels; /* its part of the member's `live` */
+};
+
 static struct cgroup_member *find_or_add(struct members *members, const struct row *row)
 {
 	struct identity identity = identity_of(row);
@@ -26,37 +32,95 @@ static struct cgroup_member *find_or_add(struct members *members, const struct r
 	return member;
 }
 
-void members_release(void *data)
+/* A damaged file's values may wrap around, which taking them back undoes. */
+static void add_times(int64_t *sum, int64_t value, int64_t times)
 {
-	struct cgroup_member *member = data;
+	*sum = (int64_t)((uint64_t)*sum + (uint64_t)(value * times));
+}
 
-	if (member)
-		member->holders--;
+static void add_levels(struct member_levels *sum, const struct member_levels *levels, int64_t times)
+{
+	add_times(&sum->processes, levels->processes, times);
+	add_times(&sum->wanted, levels->wanted, times);
+	add_times(&sum->further_threads, levels->further_threads, times);
+	add_times(&sum->rss_kb, levels->rss_kb, times);
+	add_times(&sum->held_kb, levels->held_kb, times);
+}
+
+struct member_levels member_levels(const struct cgroup_member *member)
+{
+	struct member_levels sum = member->live;
+
+	add_levels(&sum, &member->ended, 1);
+	return sum;
+}
+
+static void activate(struct members *members, struct cgroup_member *member)
+{
+	if (member->is_active)
+		return;
+	member->is_active = true;
+	member->next_active = members->active;
+	members->active = member;
+}
+
+void members_take_back(void *data)
+{
+	struct holder *holder = data;
+
+	if (holder->member)
+		add_levels(&holder->member->live, &holder->levels, -1);
+	holder->levels = (struct member_levels){ 0 };
+}
+
+static void leave_member(struct members *members, struct holder *holder)
+{
+	if (!holder->member)
+		return;
+	holder->member->holders--;
+	activate(members, holder->member);
+}
+
+void members_release(struct members *members, void *data)
+{
+	leave_member(members, data);
+	free(data);
+}
+
+static void add_use(struct member_use *use, const struct row *row, const int64_t *amount)
+{
+	use->runnable_ns =
+		add_known(use->runnable_ns, add_known(amount[MEASURE_CPU], amount[MEASURE_WAIT]));
+	use->read_bytes = add_known(use->read_bytes, amount[MEASURE_READ]);
+	use->dirtied_bytes = add_known(use->dirtied_bytes, amount[MEASURE_WRITE]);
+	use->ended_badly |= row->kind == ROW_EXIT && row_ended_badly(row);
 }
 
 void members_add(struct members *members, const struct row *row, const struct delta *delta,
 		 bool wanted, void **data)
 {
 	const int64_t *amount = delta->amount;
-	struct member_use *use;
+	const struct member_levels levels = {
+		.processes = 1,
+		.wanted = wanted,
+		.further_threads = MAX(row->threads, 1) - 1,
+		.rss_kb = MAX(row->memory.rss, 0),
+		.held_kb = MAX(amount[known(amount[MEASURE_PSS]) ? MEASURE_PSS : MEASURE_RSS], 0),
+	};
+	struct holder *holder = *data = *data ?: xcalloc(1, sizeof(*holder));
 
-	if (!*data || delta->changed) {
-		struct cgroup_member *member = find_or_add(members, row);
-
-		members_release(*data);
-		member->holders++;
-		*data = member;
+	members_take_back(holder);
+	if (!holder->member || delta->changed) {
+		leave_member(members, holder);
+		holder->member = find_or_add(members, row);
+		holder->member->holders++;
 	}
-	use = &((struct cgroup_member *)*data)->now;
-	use->processes++;
-	use->further_threads = add_known(use->further_threads, MAX(row->threads, 1) - 1);
-	use->runnable_ns =
-		add_known(use->runnable_ns, add_known(amount[MEASURE_CPU], amount[MEASURE_WAIT]));
-	use->rss_kb = add_known(use->rss_kb, row->memory.rss);
-	use->read_bytes = add_known(use->read_bytes, amount[MEASURE_READ]);
-	use->dirtied_bytes = add_known(use->dirtied_bytes, amount[MEASURE_WRITE]);
-	use->wanted |= wanted;
-	use->ended_badly |= row->kind == ROW_EXIT && row_ended_badly(row);
+	activate(members, holder->member);
+	add_use(&holder->member->now, row, amount);
+	if (row->kind == ROW_LIVE)
+		holder->levels = levels;
+	add_levels(row->kind == ROW_LIVE ? &holder->member->live : &holder->member->ended, &levels,
+		   1);
 }
 
 static void member_free(struct cgroup_member *member)
@@ -70,9 +134,12 @@ static void member_free(struct cgroup_member *member)
 
 void members_end_sample(struct members *members)
 {
-	struct cgroup_member *member, *next;
+	while (members->active) {
+		struct cgroup_member *member = members->active;
 
-	HASH_ITER (hh, members->all, member, next) {
+		members->active = member->next_active;
+		member->is_active = false;
+		member->ended = (struct member_levels){ 0 };
 		member->now = (struct member_use){ 0 };
 		if (member->holders)
 			continue;
@@ -92,8 +159,8 @@ const struct cgroup_member *members_next_in(const struct members *members, const
 {
 	const struct cgroup_member *member = previous ? previous->hh.next : members->all;
 
-	while (member &&
-	       !(member->now.processes && cgroup_holds(path, member->cgroup, member->cgroup_v1)))
+	while (member && !(member_levels(member).processes &&
+			   cgroup_holds(path, member->cgroup, member->cgroup_v1)))
 		member = member->hh.next;
 	return member;
 }

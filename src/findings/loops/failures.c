@@ -196,23 +196,24 @@ static void add_exit(struct failures *failures, const struct row *row)
 	}
 }
 
-void failures_add(struct failures *failures, const struct row *row)
+bool failures_add(struct failures *failures, const struct row *row)
 {
 	struct failure *earlier;
 
 	failures->timed_out =
 		row->kind == ROW_TIMEOUT || (failures->timed_out && row->kind != ROW_START);
 	if (!row_is_process(row) || !known(row->start_us))
-		return;
+		return false;
 	if (row->kind == ROW_EXIT) {
 		add_exit(failures, row);
-		return;
+		return false;
 	}
 	earlier = find_predecessor(failures, row);
 	if (earlier && row->time_us - row->start_us >= IDLE_SERVICE_US)
 		remove_failure(failures, earlier);
 	else if (earlier)
 		earlier->alive_us = row->time_us;
+	return earlier;
 }
 
 static struct failure *find_in_loop(struct failures *failures, const struct crash_loop *loop)

@@ -47,8 +47,9 @@ struct failures {
 	struct buffer key;
 };
 
-/* Takes every row of a recording that has live rows. */
-void failures_add(struct failures *failures, const struct row *row);
+/* Takes every row of a recording that has live rows. Returns whether it needs this live process's
+ * next row, even if that is unchanged. */
+bool failures_add(struct failures *failures, const struct row *row);
 
 /* Once, at the end: leaves only those that were down at `now_us`, and that no loop accounts for. */
 void failures_finish(struct failures *failures, const struct loop_list *loops, int64_t now_us);

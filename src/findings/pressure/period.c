@@ -41,8 +41,15 @@ void period_add_process(struct period *period, const struct row *row, const stru
 						 .wait_ns = amount[MEASURE_WAIT],
 						 .read_bytes = amount[MEASURE_READ],
 						 .dirtied_bytes = amount[MEASURE_WRITE] });
-	use->held_kb = add_known(use->held_kb,
-				 amount[known(amount[MEASURE_PSS]) ? MEASURE_PSS : MEASURE_RSS]);
+}
+
+void period_add_memory(struct period *period, const struct members *members)
+{
+	for (const struct cgroup_member *member = members->all; member; member = member->hh.next) {
+		struct program_use *use = use_of(period, identity_name(&member->identity));
+
+		use->held_kb = add_known(use->held_kb, member->live.held_kb);
+	}
 }
 
 static void add_disk(struct period *period, const char *name, const int64_t *amount)

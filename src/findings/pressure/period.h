@@ -2,6 +2,7 @@
 /* A span of time, and what the machine, each disk and each program used in it. */
 #pragma once
 
+#include "findings/limits/members.h"
 #include "pipeline/resources.h"
 
 #define DISK_AT_WORK 0.2 /* of the time; a disk that is less busy explains no waiting */
@@ -12,7 +13,8 @@ struct program_use {
 	int64_t wait_ns;
 	int64_t read_bytes;
 	int64_t dirtied_bytes;
-	int64_t held_kb; /* the most that its processes had together in one sample */
+	int64_t held_kb; /* the most that its processes had together in a second that lacked memory
+			  */
 	char program[];
 };
 
@@ -39,6 +41,7 @@ struct period {
 void period_clear(struct period *period);
 
 void period_add_process(struct period *period, const struct row *row, const struct delta *delta);
+void period_add_memory(struct period *period, const struct members *members);
 
 /* Completes a period of one sample. The machine must have an `elapsed_us`. */
 void period_add_resources(struct period *period, const struct resources *resources);

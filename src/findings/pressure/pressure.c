@@ -37,7 +37,7 @@ void pressure_free(struct pressure *pressure)
 
 void pressure_add(struct pressure *pressure, const struct row *row, const struct delta *delta)
 {
-	period_add_process(&pressure->sample, row, delta);
+	period_add_process(&pressure->second, row, delta);
 }
 
 /* Without PSI, iowait must reach IO_PRESSURE both of one CPU and of iowait plus busy time. */
@@ -135,11 +135,13 @@ static void close_period(struct pressure *pressure, enum shortage_kind kind)
 	period_clear(open);
 }
 
-static void judge_second(struct pressure *pressure)
+static void judge_second(struct pressure *pressure, const struct members *members)
 {
 	struct period *second = &pressure->second;
 
 	second->dirtied_before_bytes = (int64_t)MIN(pressure->dirtied_bytes, 1e18);
+	if (lacks_memory(second))
+		period_add_memory(second, members);
 	for (enum shortage_kind kind = 0; kind < SHORTAGE_KINDS; kind++) {
 		if (!is_short_of(second, kind))
 			continue;
@@ -153,7 +155,8 @@ static void judge_second(struct pressure *pressure)
 	period_clear(second);
 }
 
-void pressure_end_sample(struct pressure *pressure, const struct resources *resources)
+void pressure_end_sample(struct pressure *pressure, const struct resources *resources,
+			 const struct members *members)
 {
 	struct period *sample = &pressure->sample;
 
@@ -166,7 +169,7 @@ void pressure_end_sample(struct pressure *pressure, const struct resources *reso
 	period_clear(sample);
 	sample->swap_before_kb = resources->machine->now[MACHINE_SWAP_USED];
 	if (pressure->second.us >= MIN_JUDGED_US)
-		judge_second(pressure);
+		judge_second(pressure, members);
 }
 
 void pressure_finish(struct pressure *pressure, const struct limits *limits)

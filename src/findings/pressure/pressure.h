@@ -39,6 +39,7 @@ void pressure_init(struct pressure *pressure);
 
 /* Takes the process rows of a sample whose machine row has an `elapsed_us`. */
 void pressure_add(struct pressure *pressure, const struct row *row, const struct delta *delta);
-void pressure_end_sample(struct pressure *pressure, const struct resources *resources);
+void pressure_end_sample(struct pressure *pressure, const struct resources *resources,
+			 const struct members *members);
 void pressure_finish(struct pressure *pressure, const struct limits *limits);
 void pressure_free(struct pressure *pressure);

@@ -22,6 +22,8 @@ struct process_state {
 	struct member *member;
 	struct kept_life life;
 	bool ended;
+	bool is_counted; /* the member holds the levels in `amount` */
+	int64_t amount[PROCESS_MEASURES];
 };
 
 static int64_t per_second(int64_t amount, int64_t slot_us)
@@ -154,13 +156,34 @@ static struct process_state *process_new(const struct row *row)
 	return process;
 }
 
+static void note_change(struct plot *plot, struct member *member)
+{
+	if (!member->has_changed)
+		list_add(&plot->changed, member);
+	member->has_changed = true;
+}
+
+static void take_back(void *context, int64_t last_us, void *data)
+{
+	struct process_state *process = data;
+	struct plot *plot = context;
+
+	if (!process || !process->is_counted)
+		return;
+	process->is_counted = false;
+	process->life.end_us = MAX(process->life.end_us, last_us);
+	group_table_take_back(&plot->members, &process->member->group, process->amount);
+	note_change(plot, process->member);
+}
+
 static void add_delta(void *context, const struct row *row, const struct delta *delta, void **data)
 {
 	struct plot *plot = context;
 	struct process_state *process;
 	struct member *before, *member;
 
-	if (!filter_accepts_pid(plot->filter, row->pid) || !filter_accepts(plot->filter, row))
+	take_back(plot, delta->since_us, *data);
+	if (!filter_wants(plot->filter, row))
 		return;
 	*data = process = *data ?: process_new(row);
 	before = member = process->member;
@@ -171,6 +194,9 @@ static void add_delta(void *context, const struct row *row, const struct delta *
 				     row, delta);
 	process->member = member;
 	group_table_add_to(&plot->members, &member->group, row, delta);
+	process->is_counted = row->kind == ROW_LIVE;
+	memcpy(process->amount, delta->amount, sizeof(process->amount));
+	note_change(plot, member);
 	count_row(member, row, delta, !before || member != before);
 	count_row(&plot->total, row, delta, !before);
 
@@ -217,7 +243,7 @@ static void begin_sample(void *context, bool new_run)
 	if (new_run)
 		plot->previous_us = before ? before->sample_us : UNKNOWN;
 	plot->run_has_slot &= !new_run;
-	group_table_begin_sample(&plot->members);
+	group_table_carry_on(&plot->members, false);
 	resources_begin_sample(&plot->resources.resources, new_run);
 }
 
@@ -307,19 +333,15 @@ static int end_sample(void *context, const struct sample *sample)
 		return 0;
 	group_table_end_sample(&plot->members);
 	joined = choose_slot(plot);
-	if (!joined) {
-		for (size_t i = 0; i < plot->living.count; i++)
-			if (!plot->living.at[i]->group.in_sample)
-				add_point(plot, plot->living.at[i], &plot->living.at[i]->group,
-					  false);
-		plot->living.count = 0;
+	if (!joined)
 		plot_resources_add_points(&plot->resources, &plot->timeline);
+	/* A level that falls in a joined sample shows in the next slot. */
+	for (size_t i = 0; i < plot->changed.count; i++) {
+		add_point(plot, plot->changed.at[i], &plot->changed.at[i]->group, joined);
+		plot->changed.at[i]->has_changed = joined;
 	}
-	for (struct group *group = plot->members.in_sample; group; group = group->next_in_sample) {
-		add_point(plot, (struct member *)group, group, joined);
-		if (group->live)
-			list_add(&plot->living, (struct member *)group);
-	}
+	if (!joined)
+		plot->changed.count = 0;
 	add_point(plot, &plot->total, &plot->members.all, joined);
 	end_bursts_before(plot, plot->sample_us - BURST_GAP_US);
 	timeline_shrink(&plot->timeline, false);
@@ -336,10 +358,12 @@ void plot_attach(struct plot *plot, struct feed *feed, const struct filter *filt
 	timeline_add_track(&plot->timeline, &plot->total.track, &member_type);
 	plot_resources_init(&plot->resources, &plot->timeline);
 	feed_add_sink(feed, (struct sink){ .context = plot,
+					   .needs_only_changes = true,
 					   .begin_sample = begin_sample,
 					   .add_row = add_row,
 					   .add_delta = add_delta,
 					   .add_resource = add_resource,
+					   .absent = take_back,
 					   .release = release,
 					   .end_sample = end_sample });
 }
@@ -366,6 +390,6 @@ void plot_free(struct plot *plot)
 		free(plot->kernel_events[i].comm);
 	}
 	free(plot->kernel_events);
-	free(plot->living.at);
+	free(plot->changed.at);
 	free(plot->crashing.at);
 }

@@ -52,6 +52,7 @@ struct member {
 	int64_t crashes;
 	int64_t peak_kb;
 	int64_t crash_us; /* the latest crash, while in the plot's `crashing`; or 0 */
+	bool has_changed; /* it is in the plot's `changed` */
 };
 
 struct member_list {
@@ -81,7 +82,7 @@ struct plot {
 	const struct feed *feed;
 	const struct filter *filter;
 	group_key_fn *line_of;
-	struct member_list living; /* in the sample before */
+	struct member_list changed; /* those that are due a point; the others keep their levels */
 	struct member_list crashing;
 	size_t name_bytes;
 	int64_t sample_us;
