@@ -4,9 +4,26 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/base.h"
 
+/* A word at a time, since most rows look up several keys. */
+static inline uint32_t bytes_hash(const void *key, size_t bytes)
+{
+	const unsigned char *at = key;
+	uint64_t hash = bytes, word;
+
+	for (; bytes >= sizeof(word); at += sizeof(word), bytes -= sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		hash = hash_mix(hash, word);
+	}
+	for (word = 0; bytes--;)
+		word = word << 8 | at[bytes];
+	return (uint32_t)hash_mix(hash, word);
+}
+
+#define HASH_FUNCTION(key, bytes, hash) ((hash) = bytes_hash(key, bytes))
 #define uthash_fatal(message) out_of_memory()
 #include <uthash.h>
 
@@ -17,11 +34,7 @@
 /* For telling whether a text has changed, without keeping it. NULL gives 0. */
 static inline uint32_t text_hash(const char *text)
 {
-	uint32_t hash = 0;
-
-	if (text)
-		HASH_FNV(text, strlen(text), hash);
-	return hash;
+	return text ? bytes_hash(text, strlen(text)) + 1 : 0;
 }
 
 /* HASH_DEL for use while iterating. The assertion is a hint for the static analyser. */

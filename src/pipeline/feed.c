@@ -6,7 +6,6 @@
 #include <signal.h>
 
 #include "model/names.h"
-#include "model/service.h"
 
 #define MAX_COPY_DELAY_US (2 * US_PER_S) /* from a child's death to its wrapper's */
 
@@ -152,7 +151,6 @@ int feed_add_row(void *context, const struct row *given)
 {
 	struct row completed = *given, *row = &completed;
 	struct feed *feed = context;
-	char service[SERVICE_BYTES];
 	enum side side;
 	int err = 0;
 
@@ -180,7 +178,7 @@ int feed_add_row(void *context, const struct row *given)
 	}
 	row->derived.before_range = side == SIDE_BEFORE;
 	row->derived.host = *feed->source->host ? feed->source->host : NULL;
-	row->derived.service = service_of_cgroup(service, row->cgroup);
+	row->derived.service = services_find(&feed->services, row->cgroup);
 	row->derived.copied_signal = row->kind == ROW_EXIT && note_signal_death(feed, row);
 	row->derived.all_words_heard = feed->source->sample.measured & HAS_STDERR;
 	if (feed->wants_chains)
@@ -252,6 +250,7 @@ void feed_finish(struct feed *feed)
 {
 	entity_table_free(feed->entities);
 	feed->entities = NULL;
+	services_clear(&feed->services);
 	chains_clear(&feed->chains);
 }
 

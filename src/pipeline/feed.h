@@ -9,6 +9,7 @@
 #include "pipeline/entities.h"
 #include "pipeline/namesakes.h"
 #include "pipeline/range_cursor.h"
+#include "pipeline/services.h"
 
 #define MAX_SINKS ENTITY_DATA_SLOTS
 #define RECENT_SIGNAL_DEATHS 64
@@ -49,6 +50,7 @@ struct feed {
 		int64_t time_us;
 	} signal_deaths[RECENT_SIGNAL_DEATHS]; /* a ring */
 	size_t signal_death_count;
+	struct services services;
 	struct chains chains; /* only if a sink wants them */
 	bool wants_chains;
 	struct namesakes namesakes; /* only if a sink wants them; see feed_free() */

@@ -44,24 +44,51 @@ static char *take_plain(struct cell *cell, char *at, char separator)
 	return end;
 }
 
+/* How many separators follow each other at `at`, up to `most`. */
+static size_t count_empty(const char *at, char separator, size_t most)
+{
+	size_t count = 0;
+
+	while (at[count] == separator)
+		count++;
+	return MIN(count, most);
+}
+
 void cells_split(struct cells *cells, char *line, char separator)
 {
+	struct cell *cell = cells->at;
 	size_t count = 0;
 
 	cells->bad_quotes = false;
 	for (char *at = line;; at++) {
-		struct cell *cell = &cells->at[count++];
-		char *end = *at == '"' ? take_quoted(cell, at, separator) : NULL;
+		size_t empty =
+			count < DENSE_CELLS ? 0 : count_empty(at, separator, MAX_CELLS - 1 - count);
+		char *end;
 
+		at += empty;
+		count += empty;
+		end = *at == '"' ? take_quoted(cell, at, separator) : NULL;
 		if (!end) {
 			cells->bad_quotes |= *at == '"';
 			end = take_plain(cell, at, separator);
 		}
+		cell++->index = (uint8_t)count++;
 		at = end;
 		if (!*at || count == MAX_CELLS)
 			break;
 	}
 	cells->count = count;
+	cells->stored = (size_t)(cell - cells->at);
+}
+
+struct cell cells_at(const struct cells *cells, size_t index)
+{
+	static char nothing[1];
+
+	for (size_t i = MIN(index, DENSE_CELLS); i < cells->stored; i++)
+		if (cells->at[i].index == index)
+			return cells->at[i];
+	return (struct cell){ .text = nothing, .number = -1 };
 }
 
 char *cell_string(struct cell cell)
@@ -160,9 +187,9 @@ static const char *read_value(struct cell cell, const struct column *column, int
 const char *cells_read(const struct cells *cells, const struct column *const *order,
 		       struct row *row, size_t *bad)
 {
-	for (size_t i = 0; i < cells->count; i++) {
-		const struct column *column = order[i];
+	for (size_t i = 0; i < cells->stored; i++) {
 		const struct cell *cell = &cells->at[i];
+		const struct column *column = order[cell->index];
 		const char *expected;
 
 		if (!column || !cell->length)

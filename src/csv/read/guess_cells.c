@@ -61,7 +61,7 @@ enum writer guess_writer(const struct layout *header, const char *text)
 	while (writer == WRITER_UNKNOWN && (line = strsep(&rest, "\r\n"))) {
 		cells_split(&cells, line, header->separator);
 		if (cells.count >= header->count && cell_trim(cells.at[0]).length &&
-		    !cell_trim(cells.at[pss]).length)
+		    !cell_trim(cells_at(&cells, pss)).length)
 			writer = WRITER_GOSSIP_BPF;
 	}
 	free(copy);
@@ -131,10 +131,11 @@ static bool rss_adds_up(const struct layout *layout, const struct cell *cells)
 
 const struct layout *guess_original_layout(const struct layout *header, struct cells *cells)
 {
-	const struct cell *timestamp = &cells->at[cells->count - 1];
+	const struct cell *timestamp = &cells->at[cells->stored - 1];
 	struct cell *comm = &cells->at[comm_cell(header)];
 
-	if (!header->as_original || !memchr(timestamp->text, ':', timestamp->length))
+	if (!header->as_original || cells->stored != cells->count ||
+	    !memchr(timestamp->text, ':', timestamp->length))
 		return NULL;
 	for (enum kernel kernel = KERNELS; kernel--;) {
 		const struct layout *layout = layout_of_kernel(header, kernel);
@@ -147,9 +148,11 @@ const struct layout *guess_original_layout(const struct layout *header, struct c
 
 			comm->length = (uint32_t)(last->text + last->length - comm->text);
 			comm->quoted = false;
-			cells->count = layout->count;
+			cells->count = cells->stored = layout->count;
 			memmove(comm + 1, last + 1,
 				(cells->count - comm_cell(header) - 1) * sizeof(*comm));
+			for (size_t i = 0; i < cells->count; i++)
+				cells->at[i].index = (uint8_t)i;
 		}
 		return layout;
 	}
@@ -160,11 +163,15 @@ const struct layout *guess_original_layout(const struct layout *header, struct c
 void guess_negative_ticks(const struct layout *layout, struct cells *cells)
 {
 	struct cell *cell, digits;
+	size_t index;
 	int64_t value;
 
 	if (layout->extended || !layout->has_cpu)
 		return;
-	cell = &cells->at[layout_cell(layout, offsetof(struct row, total_ticks))];
+	index = layout_cell(layout, offsetof(struct row, total_ticks));
+	if (index >= DENSE_CELLS)
+		return;
+	cell = &cells->at[index];
 	if (!cell->length || *cell->text != '-')
 		return;
 	digits = (struct cell){ .text = cell->text + 1, .length = cell->length - 1 };

@@ -47,9 +47,9 @@ static size_t read_names(struct layout *layout, char *line, char separator)
 	*layout = (struct layout){ .separator = separator,
 				   .spaced = cells.count > 1 && *cells.at[1].text == ' ' };
 	for (size_t i = 0; i < cells.count; i++) {
-		layout->columns[i] = find_column(cell_trim(cells.at[i]));
+		layout->columns[i] = find_column(cell_trim(cells_at(&cells, i)));
 		named += layout->columns[i] != NULL;
-		if (cell_trim(cells.at[i]).length)
+		if (cell_trim(cells_at(&cells, i)).length)
 			layout->count = i + 1;
 	}
 	return named;

@@ -77,10 +77,13 @@ static size_t split_line(struct csv_reader *reader, char *text)
 	size_t filled;
 
 	cells_split(cells, text, layout->separator);
-	for (filled = cells->count; filled && !cell_trim(cells->at[filled - 1]).length;)
+	for (filled = cells->stored; filled && !cell_trim(cells->at[filled - 1]).length;)
 		filled--;
+	filled = filled ? cells->at[filled - 1].index + 1U : 0;
 	/* In the original's order the last cell is the Timestamp, which is never empty. */
 	cells->count = MAX(filled, layout->as_original ? 0 : MIN(cells->count, layout->count));
+	while (cells->stored && cells->at[cells->stored - 1].index >= cells->count)
+		cells->stored--;
 	return filled;
 }
 
@@ -120,14 +123,15 @@ static bool read_cells(struct csv_reader *reader, struct row *row)
 	}
 	if (layout != header)
 		reader->writer = WRITER_ORIGINAL;
-	for (size_t i = 0; header->spaced && i < cells->count; i++)
+	for (size_t i = 0; header->spaced && i < cells->stored; i++)
 		cells->at[i] = cell_trim(cells->at[i]);
 	guess_negative_ticks(layout, cells);
 	row_clear(row);
 	expected = cells_read(cells, layout->columns, row, &bad);
 	if (expected)
 		snprintf(reader->problem, sizeof(reader->problem), "%s is '%.60s'; expected %s",
-			 layout->columns[bad]->name, cells->at[bad].text, expected);
+			 layout->columns[cells->at[bad].index]->name, cells->at[bad].text,
+			 expected);
 	return !expected;
 }
 
@@ -157,7 +161,7 @@ static const char *missing_cell(const struct row *row, const struct layout *layo
 static struct cell event_cell(const struct csv_reader *reader)
 {
 	return cell_trim(
-		reader->cells.at[layout_cell(&reader->layout, offsetof(struct row, kind))]);
+		cells_at(&reader->cells, layout_cell(&reader->layout, offsetof(struct row, kind))));
 }
 
 /* Format 3 began a run that leaves rows out with "sparse", in place of "start". */
