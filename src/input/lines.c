@@ -10,11 +10,12 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "input/read_ahead.h"
 
 #define BUFFER_BYTES (3 * MAX_LINE_BYTES)
 
 struct lines {
-	struct input *input;
+	struct read_ahead ahead;
 	int64_t number;
 	off_t seek_offset; /* the offset of the latest seek, or 0 */
 	bool quiet;
@@ -37,9 +38,9 @@ int lines_error(const struct lines *lines, const char *format, ...)
 		return -EINVAL;
 	if (lines->seek_offset)
 		return log_error(EINVAL, "%s: line %" PRId64 " after byte %jd: %s",
-				 input_name(lines->input), lines->number,
+				 input_name(lines->ahead.input), lines->number,
 				 (intmax_t)lines->seek_offset, message);
-	return log_error(EINVAL, "%s: line %" PRId64 ": %s", input_name(lines->input),
+	return log_error(EINVAL, "%s: line %" PRId64 ": %s", input_name(lines->ahead.input),
 			 lines->number, message);
 }
 
@@ -50,7 +51,7 @@ static int refill(struct lines *lines)
 	lines->end -= lines->start;
 	memmove(lines->data, lines->data + lines->start, lines->end);
 	lines->start = 0;
-	got = input_read(lines->input, lines->data + lines->end, BUFFER_BYTES - lines->end);
+	got = read_ahead_read(&lines->ahead, lines->data + lines->end, BUFFER_BYTES - lines->end);
 	if (got < 0)
 		return (int)got;
 	lines->at_end = !got;
@@ -61,7 +62,7 @@ static int refill(struct lines *lines)
 
 static int detect_encoding(struct lines *lines)
 {
-	const char *name = input_name(lines->input), *data = lines->data;
+	const char *name = input_name(lines->ahead.input), *data = lines->data;
 	int err = refill(lines);
 
 	if (err)
@@ -82,7 +83,7 @@ static int detect_encoding(struct lines *lines)
 int lines_open(struct lines **result, const char *path)
 {
 	struct lines *lines = xcalloc(1, sizeof(*lines));
-	int err = input_open(&lines->input, path);
+	int err = input_open(&lines->ahead.input, path);
 
 	if (!err)
 		err = detect_encoding(lines);
@@ -95,8 +96,10 @@ int lines_open(struct lines **result, const char *path)
 
 void lines_close(struct lines *lines)
 {
-	if (lines)
-		input_close(lines->input);
+	if (!lines)
+		return;
+	read_ahead_drop(&lines->ahead);
+	input_close(lines->ahead.input);
 	free(lines);
 }
 
@@ -134,13 +137,14 @@ bool lines_seek(struct lines *lines, off_t offset)
 {
 	struct line partial;
 
+	read_ahead_drop(&lines->ahead);
 	lines->seek_offset = offset;
 	lines->quiet = true;
 	lines->number = 0;
 	lines->start = lines->end = 0;
 	lines->data[0] = '\0';
 	lines->at_end = false;
-	return input_seek(lines->input, offset) && lines_next(lines, &partial) > 0;
+	return input_seek(lines->ahead.input, offset) && lines_next(lines, &partial) > 0;
 }
 
 void lines_enable_errors(struct lines *lines)
@@ -155,5 +159,10 @@ const char *lines_peek(const struct lines *lines)
 
 const struct input *lines_input(const struct lines *lines)
 {
-	return lines->input;
+	return lines->ahead.input;
+}
+
+struct input_position lines_position(const struct lines *lines)
+{
+	return read_ahead_position(&lines->ahead);
 }

@@ -40,7 +40,4 @@ void lines_enable_errors(struct lines *lines);
 
 const struct input *lines_input(const struct lines *lines);
 
-static inline struct input_position lines_position(const struct lines *lines)
-{
-	return input_position(lines_input(lines));
-}
+struct input_position lines_position(const struct lines *lines);
