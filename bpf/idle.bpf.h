@@ -39,6 +39,12 @@ static __always_inline __u64 stir_memory(__u64 hash, struct task_struct *task)
 	return stir(hash, pages[MM_FILEPAGES] + pages[MM_ANONPAGES] + pages[MM_SHMEMPAGES]);
 }
 
+/* Both neighbours in the list of threads are its head. This spares a read of signal_struct. */
+static __always_inline bool is_only_thread(struct task_struct *task)
+{
+	return (__u64)task->thread_node.next == (__u64)task->thread_node.prev;
+}
+
 /*
  * A hash of the process's runtime, and of what can change while it sleeps: its pages, its cgroup
  * and its parent. 0 if it has threads, is a kernel thread, or is not asleep.
@@ -48,7 +54,7 @@ static __always_inline __u64 signature_of(struct task_struct *task)
 	struct task_struct *parent = task->real_parent;
 	__u64 hash = stir(signature_salt, task->start_boottime + task->tgid);
 
-	if (!(task->__state & TASK_INTERRUPTIBLE) || task->signal->nr_threads != 1 ||
+	if (!(task->__state & TASK_INTERRUPTIBLE) || !is_only_thread(task) ||
 	    (task->flags & PF_KTHREAD))
 		return 0;
 	hash = stir(hash, task->se.sum_exec_runtime + task->__state);

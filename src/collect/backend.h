@@ -66,6 +66,15 @@ struct process {
 	const struct threads *last_stacks; /* of an exit; or NULL */
 };
 
+/* The little that is needed of an `idle` process that is to have no row. */
+struct sleeper {
+	struct process_key key;
+	int64_t time_us;
+	int64_t zombies;
+	uint64_t cgroups_id;
+	uint64_t images[3]; /* those that its row is named from; each may be 0 */
+};
+
 /* A visit_fn returns this for an exit that is to be visited again in the next sample. */
 #define VISIT_LATER 1
 
@@ -100,6 +109,9 @@ struct backend {
 	struct watcher *tracer;	 /* for leaks; NULL unless asked for, and without `watcher` */
 	struct kept_files *kept_files;
 
+	/* Set by the caller; may be NULL. Takes visit_live's context. If true, there is no visit.
+	 */
+	bool (*leave_out)(void *context, struct sleeper *sleeper);
 	bool all_waits;	   /* set by the caller: every sleeping process gets a Kernel_Stack */
 	uint64_t provides; /* the bits of Measured that depend on the back end */
 	int backlog_fd;	   /* readable while too many exits wait; or -1 */

@@ -13,6 +13,7 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "base/privilege.h"
+#include "base/sorted.h"
 #include "collect/memory/memory.h"
 #include "collect/naming/args.h"
 #include "collect/naming/naming.h"
@@ -20,6 +21,7 @@
 #include "collect/threads/thread_rows.h"
 #include "model/filter.h"
 #include "model/packed_row.h"
+#include "model/row_kinds.h"
 #include "procfs/mounts.h"
 
 #define STUCK_IN_EXIT_US US_PER_S     /* any exit may wait for a moment */
@@ -29,13 +31,14 @@
 struct tracked {
 	struct process_key key;
 	UT_hash_handle hh;
-	int64_t listed_in; /* sample numbers */
-	int64_t written_in;
+	int64_t listed_in;	   /* sample numbers */
+	int64_t written_in;	   /* also if its row was left out */
+	struct memory_reuse reuse; /* of its latest row */
+	int64_t zombies;	   /* as in that row, like memory_owner */
+	int64_t memory_owner;
 	struct cpu_split split;
 	int64_t runtime_ns;
 	int64_t wait_ns;
-	int64_t zombies; /* as in its latest row, like memory_owner */
-	int64_t memory_owner;
 	struct memory_state memory;
 	struct kept_args *args; /* only with --cmdline or --name argv0 */
 };
@@ -55,11 +58,15 @@ struct collector {
 	struct cgroups *cgroups; /* or NULL */
 	bool warned_of_unreadable;
 	bool any_matched;
+	struct sorted repeats; /* the PIDs that must have a row in this sample */
+	struct sorted next_repeats;
 
 	/* The sample under way */
 	const struct stamp *stamp;
 	row_fn *emit;
 	void *context;
+	int64_t live_rows;
+	int64_t left_out;
 	int64_t unreadable;
 	int64_t unreadable_named; /* by -p; each gets a warning of its own */
 	int unreadable_err;
@@ -229,6 +236,8 @@ void collector_close(struct collector *collector)
 	cgroups_close(collector->cgroups);
 	memory_reader_free(&collector->memory);
 	thread_rows_free(&collector->threads);
+	free(collector->repeats.at);
+	free(collector->next_repeats.at);
 	collector->backend->close(collector->backend);
 	images_free(collector->naming.images);
 	free(collector);
@@ -366,7 +375,33 @@ static int visit_live(void *context, struct process *process)
 	tracked->zombies = process->row.zombies;
 	tracked->memory_owner = process->row.memory_owner;
 	tracked->written_in = collector->stamp->number;
+	tracked->reuse = memory_reuse(&collector->memory, &tracked->memory);
+	collector->live_rows++;
 	return finish_row(collector, process, tracked);
+}
+
+/* Whether visit_live() would only repeat the process's previous row. If so, does its other work. */
+static bool leave_out(void *context, struct sleeper *sleeper)
+{
+	struct collector *collector = context;
+	int64_t sample = collector->stamp->number;
+	struct tracked *tracked;
+
+	if (!collector->live_rows ||
+	    sorted_find(&collector->repeats, sleeper->key.pid, sizeof(int64_t)))
+		return false;
+	adjust_key(collector, &sleeper->key);
+	tracked = find_or_add_tracked(collector, &sleeper->key);
+	if (tracked->written_in != sample - 1 || sleeper->time_us >= tracked->reuse.until_us ||
+	    known(tracked->memory_owner) || sleeper->zombies != tracked->zombies ||
+	    (tracked->reuse.follows_family &&
+	     memory_has_family_changed(&collector->memory, &tracked->memory)) ||
+	    (collector->cgroups && !cgroups_add_sleeper(collector->cgroups, sleeper->cgroups_id)))
+		return false;
+	images_keep(collector->naming.images, sleeper->images, ARRAY_SIZE(sleeper->images));
+	tracked->listed_in = tracked->written_in = sample;
+	collector->left_out++;
+	return true;
 }
 
 static int visit_all_live(void *context)
@@ -386,9 +421,11 @@ static int visit_exit(void *context, struct process *process)
 	/* It died during this very sample, which has its live row already. */
 	if (tracked && tracked->written_in == collector->stamp->number)
 		return VISIT_LATER;
-	return name_and_filter(collector, process, tracked)
-		       ? finish_row(collector, process, tracked)
-		       : 0;
+	if (!name_and_filter(collector, process, tracked))
+		return 0;
+	if (tracked)
+		tracked->written_in = 0;
+	return finish_row(collector, process, tracked);
 }
 
 static int withdraw_live_row(void *context, struct process *process)
@@ -454,6 +491,26 @@ static int emit_last_live_rows(struct collector *collector)
 	return err;
 }
 
+/* In a sample that leaves rows out, the lack of a row does not say that a process has gone. */
+static int emit_gone_rows(struct collector *collector)
+{
+	int err = 0;
+
+	for (const struct tracked *tracked = collector->tracked; tracked && !err;
+	     tracked = tracked->hh.next) {
+		struct row gone;
+
+		if (tracked->written_in != collector->stamp->number - 1)
+			continue;
+		row_clear(&gone);
+		row_copy_sample_cells(&gone, &collector->threads.sample);
+		row_set_gone(&gone, ROW_LIVE,
+			     (struct entity_key){ tracked->key.pid, tracked->key.start_us }, NULL);
+		err = emit_row(collector, &gone);
+	}
+	return err;
+}
+
 static int emit_rows(struct collector *collector, bool last)
 {
 	struct backend *backend = collector->backend;
@@ -469,6 +526,8 @@ static int emit_rows(struct collector *collector, bool last)
 	}
 	if (!err && backend->visit_exits)
 		err = backend->visit_exits(backend, visit_exit, collector);
+	if (!err && collector->left_out)
+		err = emit_gone_rows(collector);
 	err = err ?: thread_rows_take_trace(&collector->threads, last);
 	return err ?: thread_rows_end_sample(&collector->threads, last || backend->all_waits);
 }
@@ -503,11 +562,17 @@ static void warn_of_unreadable(struct collector *collector)
 			    : "that takes root or CAP_SYS_PTRACE");
 }
 
-int collector_sample(struct collector *collector, const struct stamp *stamp, bool last,
+int collector_sample(struct collector *collector, const struct stamp *stamp, enum sample_rows rows,
 		     row_fn *emit, void *context)
 {
+	const struct sorted repeated = collector->repeats;
+	bool last = rows == ALL_ROWS_AT_END;
 	int err;
 
+	collector->repeats = collector->next_repeats;
+	collector->next_repeats = (struct sorted){ .at = repeated.at };
+	collector->backend->leave_out = rows == CHANGED_ROWS ? leave_out : NULL;
+	collector->live_rows = collector->left_out = 0;
 	collector->stamp = stamp;
 	collector->emit = emit;
 	collector->context = context;
@@ -551,6 +616,18 @@ bool collector_can_trace_leak(const struct collector *collector)
 void collector_trace_leak(struct collector *collector, struct process_key key)
 {
 	collector->threads.leaker = key;
+	collector_repeat(collector, key.pid);
+}
+
+void collector_repeat(struct collector *collector, int64_t pid)
+{
+	if (collector->config.skips_idle)
+		sorted_get(&collector->next_repeats, pid, sizeof(pid));
+}
+
+int64_t collector_left_out(const struct collector *collector)
+{
+	return collector->left_out;
 }
 
 int64_t collector_unreadable(const struct collector *collector)

@@ -31,9 +31,19 @@ bool collector_can_trace_leak(const struct collector *collector);
 /* Begins with the process's next row. The answer comes as stack rows of a later sample. */
 void collector_trace_leak(struct collector *collector, struct process_key key);
 
+enum sample_rows {
+	CHANGED_ROWS, /* unchanged ones may be left out, as model/source.h describes */
+	ALL_ROWS,
+	ALL_ROWS_AT_END, /* the run's last sample */
+};
+
 /* Emits the live rows, then the exits since the sample before. */
-int collector_sample(struct collector *collector, const struct stamp *stamp, bool last,
+int collector_sample(struct collector *collector, const struct stamp *stamp, enum sample_rows rows,
 		     row_fn *emit, void *context);
+
+/* As source_repeat(), and as `left_out` in struct sample. */
+void collector_repeat(struct collector *collector, int64_t pid);
+int64_t collector_left_out(const struct collector *collector);
 
 /* After collector_sample(). `blank` has the sample's cells. */
 int collector_give_cgroup_rows(struct collector *collector, const struct row *blank, row_fn *emit,

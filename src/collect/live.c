@@ -261,6 +261,13 @@ static int add_cause_to_row(void *context, const struct row *row)
 	return live->take(live->context, &explained);
 }
 
+static enum sample_rows rows_wanted(const struct live *live)
+{
+	if (live->over)
+		return ALL_ROWS_AT_END;
+	return live->source.may_leave_out ? CHANGED_ROWS : ALL_ROWS;
+}
+
 static int read_rows(struct source *source, row_fn *take, void *context)
 {
 	struct live *live = (struct live *)source;
@@ -284,13 +291,14 @@ static int read_rows(struct source *source, row_fn *take, void *context)
 	if (!err && live->log)
 		err = give_kernel_rows(live, false);
 	if (!err)
-		err = collector_sample(live->collector, &mark.stamp, live->over, add_cause_to_row,
-				       live);
+		err = collector_sample(live->collector, &mark.stamp, rows_wanted(live),
+				       add_cause_to_row, live);
 	if (!err)
 		err = give_cgroup_rows(live);
 	if (!err && live->log && live->over)
 		err = give_kernel_rows(live, true);
 	source->sample.lost = collector_lost(live->collector);
+	source->sample.left_out = collector_left_out(live->collector);
 	source->sample.unreadable = collector_unreadable(live->collector);
 	mark.time_us = unix_time_us(live, collector_ended_ns(live->collector));
 	if (!err && live->over)
@@ -305,6 +313,11 @@ static int read_rows(struct source *source, row_fn *take, void *context)
 static int64_t read_pss(struct source *source, const struct process_key *key)
 {
 	return collector_read_pss(((struct live *)source)->collector, key);
+}
+
+static void repeat(struct source *source, int64_t pid)
+{
+	collector_repeat(((struct live *)source)->collector, pid);
 }
 
 static void close_live(struct source *source)
@@ -349,7 +362,8 @@ int live_open(struct live **result, const struct live_config *config)
 	static const struct source_ops ops = { .next = next_sample,
 					       .read_rows = read_rows,
 					       .read_pss = read_pss,
-					       .close = close_live };
+					       .close = close_live,
+					       .repeat = repeat };
 	struct collector_config collector = config->collector;
 	struct live *live = xcalloc(1, sizeof(*live));
 	int err = 0;

@@ -144,10 +144,94 @@ bool is_same_finding(const struct finding *old, const struct finding *new)
 	}
 }
 
-bool findings_include(const struct findings *findings, const struct finding *finding)
+struct indexed_finding {
+	uint64_t key;
+	const struct finding *finding;
+};
+
+/* The ways in which is_same_program() can compare a finding with a later one. */
+enum way {
+	BY_PROGRAM_NAME,
+	BY_COMM_IF_OTHER_HAS_NO_PROGRAM,
+	BY_COMM_ALWAYS,
+	BY_NO_NAME,
+};
+
+static uint64_t key_of(const struct finding *finding, enum way way)
 {
-	for_each_finding (other, findings, BIT(finding->kind))
-		if (is_same_finding(other, finding))
+	const char *name = way == BY_PROGRAM_NAME ? finding->identity.program
+			   : way == BY_NO_NAME	  ? NULL
+						  : finding->identity.comm;
+
+	return hash_mix(hash_mix(finding->kind, way), text_hash(name));
+}
+
+static bool is_nameless(const struct finding *finding)
+{
+	return finding->kind == FINDING_KERNEL || finding->kind == FINDING_DOWNTIME;
+}
+
+static void add_to_index(struct finding_index *index, const struct finding *finding, enum way way)
+{
+	index->at[index->count++] = (struct indexed_finding){ key_of(finding, way), finding };
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+	const struct indexed_finding *first = a, *second = b;
+
+	return (first->key > second->key) - (first->key < second->key);
+}
+
+struct finding_index finding_index_make(const struct findings *findings)
+{
+	struct finding_index index = { .at = xcalloc(2 * findings->count + 1, sizeof(*index.at)) };
+
+	for_each_finding (finding, findings, ~UINT64_C(0)) {
+		if (is_nameless(finding)) {
+			add_to_index(&index, finding, BY_NO_NAME);
+		} else if (finding->identity.program) {
+			add_to_index(&index, finding, BY_PROGRAM_NAME);
+			add_to_index(&index, finding, BY_COMM_IF_OTHER_HAS_NO_PROGRAM);
+		} else {
+			add_to_index(&index, finding, BY_COMM_ALWAYS);
+		}
+	}
+	qsort(index.at, index.count, sizeof(*index.at), compare_keys);
+	return index;
+}
+
+void finding_index_free(struct finding_index *index)
+{
+	free(index->at);
+}
+
+static bool has_under(const struct finding_index *index, const struct finding *finding,
+		      enum way way)
+{
+	uint64_t key = key_of(finding, way);
+	size_t low = 0;
+
+	for (size_t high = index->count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (index->at[middle].key < key)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < index->count && index->at[low].key == key; low++)
+		if (is_same_finding(index->at[low].finding, finding))
 			return true;
 	return false;
+}
+
+bool finding_index_has(const struct finding_index *index, const struct finding *finding)
+{
+	if (is_nameless(finding))
+		return has_under(index, finding, BY_NO_NAME);
+	return has_under(index, finding,
+			 finding->identity.program ? BY_PROGRAM_NAME
+						   : BY_COMM_IF_OTHER_HAS_NO_PROGRAM) ||
+	       has_under(index, finding, BY_COMM_ALWAYS);
 }

@@ -7,5 +7,15 @@
 /* What only one of the two tells does not count. */
 bool is_same_finding(const struct finding *old, const struct finding *new);
 
-/* Whether `findings` has the same, listed or not. */
-bool findings_include(const struct findings *findings, const struct finding *finding);
+/* A recording's findings by their programs' names, for one that may have 100,000 of them. */
+struct finding_index {
+	struct indexed_finding *at;
+	size_t count;
+};
+
+/* The findings must outlive it. */
+struct finding_index finding_index_make(const struct findings *findings);
+void finding_index_free(struct finding_index *index);
+
+/* Whether the recording has the same finding, listed or not. */
+bool finding_index_has(const struct finding_index *index, const struct finding *finding);

@@ -147,6 +147,18 @@ static void add_to_chains(struct feed *feed, struct row *row)
 		source_repeat(feed->source, row_process_id(row));
 }
 
+static int add_gone(const struct feed *feed, const struct row *row)
+{
+	int err = 0;
+
+	for (const struct sink *sink = feed->sinks; !err && sink < sinks_end(feed); sink++)
+		if (sink->add_gone)
+			err = sink->add_gone(sink->context, row);
+	if (feed->entities)
+		entity_table_add(feed->entities, row);
+	return err;
+}
+
 int feed_add_row(void *context, const struct row *given)
 {
 	struct row completed = *given, *row = &completed;
@@ -154,11 +166,8 @@ int feed_add_row(void *context, const struct row *given)
 	enum side side;
 	int err = 0;
 
-	if (row->kind == ROW_GONE) {
-		if (feed->entities)
-			entity_table_add(feed->entities, row);
-		return 0;
-	}
+	if (row->kind == ROW_GONE)
+		return add_gone(feed, row);
 	if (feed->downtime) {
 		downtime_add(feed->downtime, feed->source, row);
 		row->derived.boot = feed->downtime->boots;

@@ -28,6 +28,8 @@ struct sink {
 	void (*begin_sample)(void *context, bool new_run);
 	/* Every row, with what is derived from it, before any sink has its delta. */
 	row_fn *add_row;
+	/* The `gone` rows, which come only in a sample that leaves rows out. */
+	row_fn *add_gone;
 	/* Process rows. `*data` is this sink's own for that process, and NULL at first. */
 	void (*add_delta)(void *context, const struct row *row, const struct delta *delta,
 			  void **data);

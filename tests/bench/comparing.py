@@ -4,14 +4,15 @@ import json
 import subprocess
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import ROOT, running, table, timed
+from harness import ROOT, await_lines, read_rows, running, table, timed
 from reading import peak_mb
 
 PAIRS = 10
 HOSTS = 200
-SERVER_SECONDS = 5
+SERVER_SECONDS = 8
 # With a share in PLANT_CPU or PLANT_MEMORY, the program uses that much more before it ends.
 PLANT = """
 #include <stdlib.h>
@@ -39,7 +40,7 @@ kept = b"x" * int(int(open("/proc/self/statm").read().split()[1]) * 4096 * memor
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         began = time.process_time()
-        self.send_response(200); self.end_headers(); self.wfile.write(zlib.compress(page * 4))
+        self.send_response(200); self.end_headers(); self.wfile.write(zlib.compress(page))
         until = began + (time.process_time() - began) * (1 + cpu)
         while time.process_time() < until: pass
     def log_message(self, *_): pass
@@ -58,16 +59,17 @@ while True:
 def record_build(path: str, cpu: float, memory: float) -> None:
     sources = " ".join(str(source) for source in sorted(ROOT.glob("src/base/*.c")))
     timed(f"PLANT_CPU={cpu} PLANT_MEMORY={memory} LD_PRELOAD=./plant.so gossip-bpf -qx -o {path} --"
-          f" gcc -O2 -g -c -w -D_GNU_SOURCE -I{ROOT}/src {sources}")
+          f" taskset -c 0 gcc -O2 -g -c -w -D_GNU_SOURCE -I{ROOT}/src {sources}")
 
 
 def record_server(path: str, cpu: float, memory: float) -> None:
-    with running(f"python3 server.py {ROOT}/README.md {cpu} {memory}", "port") as server:
-        while not Path("port").read_text():
-            time.sleep(0.02)
-        with running(f"python3 client.py http://127.0.0.1:{Path('port').read_text()}"):
+    port = Path(f"{path}.port")
+    with running(f"taskset -c 0 python3 server.py {ROOT}/README.md {cpu} {memory}",
+                 port.name) as server:
+        await_lines(port.name, 1)
+        with running(f"taskset -c 1 python3 client.py http://127.0.0.1:{port.read_text()}"):
             time.sleep(0.5)
-            timed(f"gossip-bpf -qx -i 0.25 -n {SERVER_SECONDS * 4} -p {server.pid} -o {path}")
+            timed(f"gossip-bpf -qx -n {SERVER_SECONDS} -p {server.pid} -o {path}")
 
 
 def changed(old: str, new: str) -> set[str]:
@@ -77,25 +79,36 @@ def changed(old: str, new: str) -> set[str]:
     return found or ({"other"} if result.returncode else set())
 
 
-def count_changes(record: Callable[[str, float, float], None]) -> list[str]:
-    counts = [0, 0, 0]
+def cpu_seconds_in(path: str) -> float:
+    times = [int(row["Runtime_ns"]) for row in read_rows(path) if row["Event"] == "exit"]
+    lives = [int(row["Runtime_ns"]) for row in read_rows(path) if row["Event"] == "live"]
+    return (sum(times) or lives[-1] - lives[0]) / 1e9
+
+
+def count_changes(record: Callable[[str, float, float], None], at_once: int) -> list[str]:
+    """A virtual CPU's speed drifts. Recordings that share one CPU at once have the same drift."""
+    counts, drift = [0, 0, 0], 0.0
     record("warm-up.csv", 0, 0)
     for _ in range(PAIRS):
-        for path, cpu, memory in ("same.csv", 0, 0), ("old.csv", 0, 0), \
-                ("cpu.csv", 0.25, 0), ("memory.csv", 0, 0.25):
-            record(path, cpu, memory)
+        with ThreadPoolExecutor(at_once) as pool:
+            list(pool.map(record, *zip(("same.csv", 0, 0), ("old.csv", 0, 0),
+                                       ("cpu.csv", 0.25, 0), ("memory.csv", 0, 0.25))))
         counts[0] += bool(changed("old.csv", "same.csv"))
         counts[1] += "cpu_seconds" in changed("old.csv", "cpu.csv")
         counts[2] += "peak_rss_kb" in changed("old.csv", "memory.csv")
-    return [f"{count} of {PAIRS}" for count in counts]
+        low, high = sorted(map(cpu_seconds_in, ("old.csv", "same.csv")))
+        drift = max(drift, high / low - 1)
+    return [*(f"{count} of {PAIRS}" for count in counts), f"{drift:.0%}"]
 
 
 def run_pairs() -> None:
     Path("server.py").write_text(SERVER)
     Path("client.py").write_text(CLIENT)
     subprocess.run("gcc -shared -fPIC -o plant.so -x c -".split(), input=PLANT.encode(), check=True)
-    table("Pairs in which `diff` finds a change", ["", "Nothing planted", "25% CPU", "25% memory"],
-          ([name, *count_changes(record)]
+    table("Pairs in which `diff` finds a change",
+          ["", "Nothing planted", "25% CPU", "25% memory", "Worst drift of CPU time"],
+          ([f"{name}, {how}", *count_changes(record, at_once)]
+           for how, at_once in [("at once", 4), ("in turn", 1)]
            for name, record in [("A build", record_build), ("A server", record_server)]))
 
 

@@ -258,7 +258,7 @@ static void put_all(int64_t seconds, int64_t count, bool eventful)
 		put_sample(processes, count, seconds);
 		if (second == seconds - 1 || (eventful && second == seconds / 2 - 1))
 			put_mark(ROW_END);
-		if (output_end_sample(output))
+		if (output_end_sample(output, 0))
 			exit(EXIT_FAILURE);
 	}
 	free(processes);

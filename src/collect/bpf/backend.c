@@ -199,8 +199,11 @@ static int list_processes(struct bpf_backend *backend, bool full)
 		}
 		err = bpf_list(iterator, &backend->from_kernel);
 		if (err || expand_idle_records(backend))
-			return err;
+			break;
 	}
+	if (full)
+		buffer_release_pages(&backend->from_kernel);
+	return err;
 }
 
 static void find_sharers(const struct bpf_backend *backend)
@@ -256,6 +259,21 @@ static int list_live(struct backend *base, bool last)
 	return 0;
 }
 
+static bool is_left_out(struct bpf_backend *backend, const struct process_record *record,
+			void *context)
+{
+	struct sleeper sleeper;
+
+	/* The files of a deleted program are kept only while it has rows. */
+	if (!backend->base.leave_out ||
+	    (record->flags & (RECORD_IDLE | RECORD_EXE_DELETED)) != RECORD_IDLE)
+		return false;
+	sleeper = decode_sleeper(&backend->decoder, record, backend->listed_ns);
+	if (backend->base.provides & HAS_ZOMBIES)
+		sleeper.zombies = zombies_of(&backend->zombies, record->pid);
+	return backend->base.leave_out(context, &sleeper);
+}
+
 static int visit_live(struct backend *base, visit_fn *visit, void *context)
 {
 	struct bpf_backend *backend = (struct bpf_backend *)base;
@@ -268,7 +286,8 @@ static int visit_live(struct backend *base, visit_fn *visit, void *context)
 		int64_t owner = mm_owner_of(backend->owners, &record);
 		struct process process;
 
-		if (!(record.flags & (RECORD_HAS_MM | RECORD_KTHREAD | RECORD_EXITING)))
+		if (!(record.flags & (RECORD_HAS_MM | RECORD_KTHREAD | RECORD_EXITING)) ||
+		    (!known(owner) && is_left_out(backend, &record, context)))
 			continue;
 		decode_live(&backend->decoder, &record, text, backend->listed_ns, &process);
 		if (known(owner))

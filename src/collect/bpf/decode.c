@@ -175,14 +175,35 @@ static void decode_counters(const struct decoder *decoder, const struct usage *u
 	}
 }
 
+static int64_t unix_us(const struct decoder *decoder, int64_t since_boot_ns)
+{
+	return (decoder->boot_unix_ns + since_boot_ns) / NS_PER_US;
+}
+
+static struct process_key key_of(const struct decoder *decoder, const struct process_record *record)
+{
+	return (struct process_key){ record->pid, unix_us(decoder, (int64_t)record->id.start_ns) };
+}
+
+struct sleeper decode_sleeper(const struct decoder *decoder, const struct process_record *record,
+			      int64_t time_ns)
+{
+	return (struct sleeper){
+		.key = key_of(decoder, record),
+		.time_us = unix_us(decoder, time_ns),
+		.zombies = UNKNOWN,
+		.cgroups_id = record->cgroups_id,
+		.images = { record->image, record->birth_image, record->earlier_image },
+	};
+}
+
 static void decode_common(struct decoder *decoder, const struct process_record *record,
 			  const char *text, const struct usage *usage, struct process *process)
 {
 	struct row *row = &process->row;
 
 	*process = (struct process){
-		.key = { record->pid,
-			 (decoder->boot_unix_ns + (int64_t)record->id.start_ns) / NS_PER_US },
+		.key = key_of(decoder, record),
 		.start_ns = record->id.start_ns,
 		.exe_is_deleted = record->flags & RECORD_EXE_DELETED,
 		.kthread = record->flags & RECORD_KTHREAD,
@@ -235,7 +256,7 @@ void decode_live(struct decoder *decoder, const struct process_record *record, c
 	decode_counters(decoder, &record->live.usage, row);
 	process->reader_tid = (pid_t)record->live.reader_tid;
 	row->kind = ROW_LIVE;
-	row->time_us = (decoder->boot_unix_ns + time_ns) / NS_PER_US;
+	row->time_us = unix_us(decoder, time_ns);
 	row->state = state_letter(record->live.state);
 	row->threads = record->live.threads;
 }
@@ -345,7 +366,7 @@ void decode_exit(struct decoder *decoder, const struct process_record *record, c
 		row->socket = record->exit_event.socket_use;
 	row->derived.global_pid = (int32_t)record->id.tgid;
 	row->kind = ROW_EXIT;
-	row->time_us = (decoder->boot_unix_ns + (int64_t)record->exit_event.time_ns) / NS_PER_US;
+	row->time_us = unix_us(decoder, (int64_t)record->exit_event.time_ns);
 	if ((fatal->flags & SIGNAL_DUMPED) && fatal->signal && !WCOREDUMP(status))
 		status = (int)fatal->signal;
 	if (WIFEXITED(status)) {

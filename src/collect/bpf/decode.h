@@ -48,6 +48,8 @@ void decode_exec(const struct exec_record *record, size_t bytes, struct images *
 /* Fills in when the process was last able to write, and whether it crashed. */
 void decode_last_moment(const struct process_record *exit, struct words_cell *words);
 
+struct sleeper decode_sleeper(const struct decoder *decoder, const struct process_record *record,
+			      int64_t time_ns);
 void decode_live(struct decoder *decoder, const struct process_record *record, const char *text,
 		 int64_t time_ns, struct process *process);
 void decode_exit(struct decoder *decoder, const struct process_record *record, const char *text,

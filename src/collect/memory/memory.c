@@ -18,6 +18,7 @@
 #define MAX_WAIT_NS (86400 * NS_PER_S)
 #define LIKELY_SLOW_KB (256 << 10) /* for a process that has never been walked */
 #define COUNTER_LAG_KB 64
+#define TURNS 12
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15) /* spreads consecutive PIDs evenly */
 
 /* One read of a process's smaps_rollup. */
@@ -197,8 +198,14 @@ static int64_t slow_walk_every_us(const struct memory_policy *policy)
 	return known(policy->max_age_ns) ? policy->max_age_ns / NS_PER_US : SLOW_WALK_EVERY_US;
 }
 
-/* Whether its family (see sharers.h) may have changed its PSS, which its counters do not show. */
-static bool has_family_changed(const struct memory_reader *reader, const struct memory_state *state)
+static bool follows_family(const struct memory_reader *reader, const struct memory_state *state,
+			   const struct walk *walk)
+{
+	return state->now.counts.rss >= LARGE_PROCESS_KB &&
+	       (walk->slow || reader->policy.budget_ppm);
+}
+
+bool memory_has_family_changed(const struct memory_reader *reader, const struct memory_state *state)
 {
 	const struct walk *last = state->last;
 	const struct sharer now = sharers_sum(&reader->sharers, state->now.env_end);
@@ -217,12 +224,15 @@ static bool has_family_changed(const struct memory_reader *reader, const struct 
 	return copied_kb > threshold_kb;
 }
 
-/* A fraction of `period_us` that differs from one PID to the next. */
+/*
+ * A fraction of `period_us` that differs from one PID to the next. There are only TURNS of them,
+ * since a walk takes half as long if others have just warmed the caches.
+ */
 static int64_t phase_of(const struct memory_state *state, int64_t period_us)
 {
 	uint64_t fraction = (uint64_t)state->now.space.pid * GOLDEN_RATIO;
 
-	return (int64_t)((unsigned __int128)fraction * (uint64_t)period_us >> 64);
+	return period_us / TURNS * (int64_t)((unsigned __int128)fraction * TURNS >> 64);
 }
 
 /* Each process expires on a grid of its own, so that the walks do not come all at once. */
@@ -258,8 +268,8 @@ static enum decision decide_by_cost(struct memory_reader *reader, const struct m
 				       reader->policy.max_age_ns
 			       ? SPARE
 			       : WALK;
-	if (state->now.counts.rss >= LARGE_PROCESS_KB && age_us(state) >= last->back_off_us &&
-	    (last->slow || reader->policy.budget_ppm) && has_family_changed(reader, state))
+	if (follows_family(reader, state, last) && age_us(state) >= last->back_off_us &&
+	    memory_has_family_changed(reader, state))
 		return WALK_FOR_FAMILY;
 	if (is_slow(state) && age_us(state) < slow_walk_every_us(&reader->policy))
 		return SPARE;
@@ -337,7 +347,7 @@ static int64_t next_back_off_us(const struct memory_reader *reader,
 	struct row row;
 
 	estimate(state, &row);
-	if (!has_family_changed(reader, state) ||
+	if (!memory_has_family_changed(reader, state) ||
 	    imaxabs(row.memory.pss - walked->pss) > walked->pss / 100)
 		return 0;
 	return MIN(MAX(2 * state->last->back_off_us, FIRST_BACK_OFF_US), SLOW_WALK_EVERY_US);
@@ -348,7 +358,7 @@ static void keep_walk(struct memory_reader *reader, struct memory_state *state, 
 	walk.listing = state->now;
 	walk.expires_us = next_expiry_us(&reader->policy, state);
 	walk.first = !state->last;
-	if (state->now.counts.rss >= LARGE_PROCESS_KB && (walk.slow || reader->policy.budget_ppm)) {
+	if (follows_family(reader, state, &walk)) {
 		walk.family = sharers_sum(&reader->sharers, state->now.env_end);
 		if (state->last && state->last->family.count)
 			walk.back_off_us = next_back_off_us(reader, state, &walk.rollup);
@@ -431,6 +441,15 @@ int memory_read(struct memory_reader *reader, struct memory_state *state, struct
 	estimate(state, row);
 	row->derived.spared = decision == SPARE;
 	return 0;
+}
+
+struct memory_reuse memory_reuse(const struct memory_reader *reader,
+				 const struct memory_state *state)
+{
+	if (!state->last || !has_been_idle(state))
+		return (struct memory_reuse){ 0 };
+	return (struct memory_reuse){ state->last->expires_us,
+				      follows_family(reader, state, state->last) };
 }
 
 enum snapshot_walks memory_allow_snapshot(struct memory_reader *reader, struct memory_state *state)

@@ -76,6 +76,20 @@ void memory_note(struct memory_state *state, const struct process *process);
  */
 int memory_read(struct memory_reader *reader, struct memory_state *state, struct row *row);
 
+/* For how long a row's memory cells hold while its process sleeps. */
+struct memory_reuse {
+	int64_t until_us;    /* 0 if they do not */
+	bool follows_family; /* they hold only until memory_has_family_changed() */
+};
+
+/* After memory_read(). */
+struct memory_reuse memory_reuse(const struct memory_reader *reader,
+				 const struct memory_state *state);
+
+/* Whether its family (see sharers.h) may have changed its PSS, which its counters do not show. */
+bool memory_has_family_changed(const struct memory_reader *reader,
+			       const struct memory_state *state);
+
 /* Under guard_run(). How many walks a snapshot may make now. */
 enum snapshot_walks memory_allow_snapshot(struct memory_reader *reader, struct memory_state *state);
 

@@ -105,6 +105,20 @@ struct image_cells images_use(struct images *images, uint64_t id)
 	return cells;
 }
 
+void images_keep(struct images *images, const uint64_t *ids, size_t count)
+{
+	pthread_mutex_lock(&images->lock);
+	for (size_t i = 0; i < count; i++) {
+		struct image *image =
+			ids[i] ? sorted_find(&images->table, (int64_t)ids[i], sizeof(*image))
+			       : NULL;
+
+		if (image)
+			image->used = true;
+	}
+	pthread_mutex_unlock(&images->lock);
+}
+
 static void drop_unused(struct sorted *table)
 {
 	struct image *at = table->at;

@@ -25,6 +25,8 @@ struct image_cells images_add(struct images *images, uint64_t image,
 
 /* Also marks the image as in use. */
 struct image_cells images_use(struct images *images, uint64_t image);
+/* Only marks them. An ID may be 0. */
+void images_keep(struct images *images, const uint64_t *ids, size_t count);
 
 /* After each sample: forgets the images that are no longer in use. */
 void images_sweep(struct images *images);

@@ -173,6 +173,17 @@ static void read_membership(struct cgroups *cgroups, struct membership *membersh
 	buffer_free(&cell);
 }
 
+bool cgroups_add_sleeper(struct cgroups *cgroups, uint64_t cgroups_id)
+{
+	struct membership *membership;
+
+	HASH_FIND(hh, cgroups->memberships, &cgroups_id, sizeof(cgroups_id), membership);
+	if (!membership || membership->readings_due)
+		return !cgroups_id;
+	membership->is_held = true;
+	return true;
+}
+
 void cgroups_add_process(struct cgroups *cgroups, struct process *process, bool has_run)
 {
 	struct membership *membership;

@@ -19,6 +19,9 @@ void cgroups_close(struct cgroups *cgroups);
 /* Takes each process that gets a row, and fills in its Cgroup_V1. A live one needs guard_run(). */
 void cgroups_add_process(struct cgroups *cgroups, struct process *process, bool has_run);
 
+/* For a process whose row is to be left out. False if it needs cgroups_add_process(). */
+bool cgroups_add_sleeper(struct cgroups *cgroups, uint64_t cgroups_id);
+
 /* After the sample's processes. `blank` has the sample's cells. */
 int cgroups_give_rows(struct cgroups *cgroups, const struct row *blank, row_fn *take,
 		      void *context);

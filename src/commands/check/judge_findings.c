@@ -132,11 +132,12 @@ void judge_failures(struct verdict *verdict, const struct check_input *input)
 			fail_unless_expected(verdict, input, finding);
 }
 
-static bool occurs_in(const struct findings *baseline, const struct finding *finding)
+static bool occurs_in(const struct findings *baseline, const struct finding_index *index,
+		      const struct finding *finding)
 {
 	if (finding->kind == FINDING_KERNEL && !finding->kernel->message)
 		return !(finding->kernel->taint & ~baseline->kernel.gained_taint);
-	return findings_include(baseline, finding);
+	return finding_index_has(index, finding);
 }
 
 /* The kernel's errors count as crashes here, as far as the recording has them. */
@@ -145,11 +146,12 @@ void judge_new_crashes(struct verdict *verdict, const struct check_input *input)
 	const struct findings *findings = &input->report->findings,
 			      *old = &input->baseline->findings;
 	uint64_t problems = verdict->rule->type->spoiled_by & input->baseline->problems;
+	struct finding_index index = finding_index_make(old);
 
 	for_each_finding (finding, findings, CRASHES | BIT(FINDING_KERNEL)) {
 		if (finding->kind == FINDING_KERNEL && !kernel_error_is_fault(finding->kernel))
 			continue;
-		if (occurs_in(old, finding))
+		if (occurs_in(old, &index, finding))
 			verdict_note(verdict, OUTCOME_PASSED,
 				     (struct evidence){ EVIDENCE_AS_BEFORE, .finding = finding });
 		else if (problems && !is_expected(&input->expected, finding))
@@ -159,6 +161,7 @@ void judge_new_crashes(struct verdict *verdict, const struct check_input *input)
 		else
 			fail_unless_expected(verdict, input, finding);
 	}
+	finding_index_free(&index);
 	doubt_if_dropped(verdict,
 			 findings->kernel.dropped + findings->crashes.merged + old->crashes.merged);
 }

@@ -338,6 +338,8 @@ void comparison_make(struct comparison *comparison, const struct report *old,
 		     const struct report *new, const struct noise noise[ASPECTS])
 {
 	*comparison = (struct comparison){ .of = { old, new },
+					   .findings = { finding_index_make(&old->findings),
+							 finding_index_make(&new->findings) },
 					   .of_jobs = is_whole_job(old) && is_whole_job(new) };
 	memcpy(comparison->noise, noise, sizeof(comparison->noise));
 	find_pairs(comparison);
@@ -358,6 +360,8 @@ void comparison_free(struct comparison *comparison)
 {
 	for (size_t i = 0; i < comparison->pair_count; i++)
 		free_pair(comparison->pairs[i]);
+	for (enum side_id side = 0; side < SIDES; side++)
+		finding_index_free(&comparison->findings[side]);
 	free(comparison->pairs);
 	free(comparison->changes);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "commands/report/report.h"
+#include "findings/same_finding.h"
 
 #define STANDARD_ERRORS 3
 #define FLOOR_SPAN_US (20 * US_PER_S)
@@ -52,6 +53,7 @@ struct change {
 
 struct comparison {
 	const struct report *of[SIDES];
+	struct finding_index findings[SIDES];
 	struct noise noise[ASPECTS];
 	bool of_jobs;		   /* each is all of a wrapped command */
 	bool is_compared[ASPECTS]; /* both recordings measured it */

@@ -16,13 +16,13 @@ const struct finding *diff_next_finding(const struct comparison *comparison, enu
 					const struct finding *previous)
 {
 	const struct findings *own = &comparison->of[side]->findings;
-	const struct findings *other =
-		&comparison->of[side == SIDE_OLD ? SIDE_NEW : SIDE_OLD]->findings;
+	const struct finding_index *other =
+		&comparison->findings[side == SIDE_OLD ? SIDE_NEW : SIDE_OLD];
 	const struct finding *finding = previous;
 
 	do
 		finding = findings_after(own, FAULTS, finding);
-	while (finding && (finding->unlisted || findings_include(other, finding)));
+	while (finding && (finding->unlisted || finding_index_has(other, finding)));
 	return finding;
 }
 

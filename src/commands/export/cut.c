@@ -115,7 +115,7 @@ static int begin_in_the_middle(struct cut *cut, const struct row *first)
 		at = (size_t)(row_unpack(&row, lead_in->data + at) - lead_in->data);
 		err = write_row(cut, row);
 	}
-	return err ?: row_file_end_sample(cut->file);
+	return err ?: row_file_end_sample(cut->file, 0);
 }
 
 static int begin_run(struct cut *cut, const struct row *first)
@@ -170,7 +170,7 @@ static int end_run(struct cut *cut)
 		end.time_us = cut->source->range.until_us;
 		end.lost = run->lost;
 		end.end_reason = END_CUT;
-		err = write_end(cut, end) ?: row_file_end_sample(cut->file);
+		err = write_end(cut, end) ?: row_file_end_sample(cut->file, 0);
 	}
 	caveats = fmt_caveats(run->is_begun ? run->problems & BREAKS : 0);
 	for (char *rest = caveats.text; *rest;)
@@ -252,7 +252,7 @@ static int copy_samples(struct cut *cut)
 		err = err ?: source->ops->read_rows(source, add_row, cut);
 		cut->run.problems |= cut->run.is_begun ? source->sample.problems : 0;
 		if (!err && cut->has_rows)
-			err = row_file_end_sample(cut->file);
+			err = row_file_end_sample(cut->file, 0);
 	}
 	log_progress_end();
 	return end_run(cut) ?: err ?: MIN(got, 0);

@@ -244,8 +244,7 @@ static int complete(struct record_options *options, const struct operands *opera
 	complete_output(options);
 	collector->stacks = collector->looks = !options->no_stacks;
 	collector->skips_idle = config->output.rows == ROWS_CHANGED &&
-				collector->memory.max_age_ns > 0 && !collector->memory.budget_ppm &&
-				!collector->memory.no_smaps;
+				collector->memory.max_age_ns > 0 && !collector->memory.no_smaps;
 
 	if (selection_check(collector, words == config->command ? NULL : *words, syntax.command) ||
 	    check_wrapped_command(config) || complete_snapshots(&config->snapshots) ||

@@ -5,14 +5,20 @@
 #include "base/clock.h"
 #include "procfs/stat.h"
 
-static int write_row(void *output, const struct row *row)
+/* The machine row decides whether the file is due a sample with all rows. */
+static int write_row(void *context, const struct row *row)
 {
-	return output_row(output, row);
+	struct sinks *sinks = context;
+	int err = output_row(sinks->output, row);
+
+	if (row_opens_sample(row) && output_needs_all_rows(sinks->output))
+		sinks->feed.source->may_leave_out = false;
+	return err;
 }
 
-static int write_sample(void *output, const struct sample *sample)
+static int write_sample(void *context, const struct sample *sample)
 {
-	return output_end_sample(output);
+	return output_end_sample(((struct sinks *)context)->output, sample->left_out);
 }
 
 int sinks_open(struct sinks *sinks, struct live *live, const struct recorder_config *config)
@@ -43,8 +49,10 @@ int sinks_open(struct sinks *sinks, struct live *live, const struct recorder_con
 		err = metrics_file_check(config->metrics_path, config->output.path);
 	if (err)
 		return err;
-	feed_add_sink(&sinks->feed, (struct sink){ .context = sinks->output,
+	feed_add_sink(&sinks->feed, (struct sink){ .context = sinks,
+						   .needs_only_changes = true,
 						   .add_row = write_row,
+						   .add_gone = write_row,
 						   .end_sample = write_sample });
 	return 0;
 }
@@ -82,7 +90,7 @@ int sinks_check_output(struct sinks *sinks, bool rotated)
 	if (err <= 0)
 		return err;
 	err = live_mark_part(sinks->live, feed_add_row, &sinks->feed);
-	return err ? err : output_end_sample(sinks->output);
+	return err ? err : output_end_sample(sinks->output, 0);
 }
 
 int sinks_close(struct sinks *sinks)

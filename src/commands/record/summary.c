@@ -58,6 +58,7 @@ void summary_attach(struct summary *summary, struct feed *feed, enum summary_dep
 							  .max_crashers = MAX_CRASHERS });
 	group_table_init(&summary->tree.groups, as_one_group, sizeof(struct group));
 	feed_add_sink(feed, (struct sink){ .context = summary,
+					   .needs_only_changes = !tree,
 					   .begin_sample = begin_sample,
 					   .add_delta = tree ? add_to_tree : NULL,
 					   .end_sample = end_sample });

@@ -250,13 +250,19 @@ int output_row(struct output *output, const struct row *row)
 	return err;
 }
 
-/* The CSV first, so that a reader never finds it shorter than the full recording says. */
-int output_end_sample(struct output *output)
+/* A full recording is kept only beside a CSV that needs them all. */
+bool output_needs_all_rows(const struct output *output)
 {
-	int err = row_file_end_sample(output->file);
+	return row_file_needs_all_rows(output->file);
+}
+
+/* The CSV first, so that a reader never finds it shorter than the full recording says. */
+int output_end_sample(struct output *output, int64_t left_out)
+{
+	int err = row_file_end_sample(output->file, left_out);
 
 	if (!err && output->full)
-		close_full_on_error(output, row_file_end_sample(output->full));
+		close_full_on_error(output, row_file_end_sample(output->full, left_out));
 	return err;
 }
 

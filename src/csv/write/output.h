@@ -31,7 +31,10 @@ int output_begin(struct output *output);
  * full recording is only a warning.
  */
 int output_row(struct output *output, const struct row *row);
-int output_end_sample(struct output *output);
+
+/* As the row_file_ functions of these names. */
+bool output_needs_all_rows(const struct output *output);
+int output_end_sample(struct output *output, int64_t left_out);
 
 /*
  * Call between samples. Rotates what is due, and notices a file that was deleted or emptied. With

@@ -202,7 +202,8 @@ static int write_row(void *context, const struct row *row)
 
 static int write_other_row(struct row_file *file, struct row row)
 {
-	int err = row.kind == ROW_END ? thinning_end_sample(&file->thinning, write_row, file) : 0;
+	int err =
+		row.kind == ROW_END ? thinning_end_sample(&file->thinning, 0, write_row, file) : 0;
 
 	fill_file_cells(file, &row);
 	return err ? err : write_row(file, &row);
@@ -224,6 +225,8 @@ int row_file_add(struct row_file *file, const struct row *row)
 {
 	if (!file->config.extended)
 		return fits_26_columns(row) ? write_row(file, row) : 0;
+	if (row->kind == ROW_GONE)
+		return thinning_keeps(&file->thinning, row) ? write_row(file, row) : 0;
 	file->deadlock_rows += known(row->deadlock_tid);
 	if (row_is_detail(row))
 		return thinning_keeps_detail(&file->thinning, row) ? write_row(file, row) : 0;
@@ -238,9 +241,14 @@ int row_file_add(struct row_file *file, const struct row *row)
 	return file->drops_last_words ? write_without_last_words(file, *row) : write_row(file, row);
 }
 
-int row_file_end_sample(struct row_file *file)
+bool row_file_needs_all_rows(const struct row_file *file)
 {
-	int err = thinning_end_sample(&file->thinning, write_row, file);
+	return file->thinning.rows != ROWS_CHANGED || file->thinning.whole;
+}
+
+int row_file_end_sample(struct row_file *file, int64_t left_out)
+{
+	int err = thinning_end_sample(&file->thinning, left_out, write_row, file);
 
 	return err ? err : flush_and_sync(file, false);
 }
@@ -389,7 +397,7 @@ static int write_header_if_empty(struct row_file *file)
 	file->checksum = empty && !file->config.extended ? (struct checksum){ 0 } : NO_CHECKSUM;
 	if (empty)
 		csv_write_header(&file->text, file->columns);
-	return row_file_end_sample(file);
+	return row_file_end_sample(file, 0);
 }
 
 static int start_writing(struct row_file *file)

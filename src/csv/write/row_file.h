@@ -50,7 +50,10 @@ int row_file_begin(struct row_file *file, bool renamed);
  * has left.
  */
 int row_file_add(struct row_file *file, const struct row *row);
-int row_file_end_sample(struct row_file *file);
+
+/* After a machine row. If not, it may be given a sample as a source leaves rows out of one. */
+bool row_file_needs_all_rows(const struct row_file *file);
+int row_file_end_sample(struct row_file *file, int64_t left_out);
 
 /* Before a start or part row: which of that run's rows to write. */
 void row_file_set_rows(struct row_file *file, enum rows rows);

@@ -48,7 +48,7 @@ int64_t thinning_begin_sample(struct thinning *thinning, const struct row *machi
 {
 	struct row *blank = &thinning->blank;
 
-	thinning->seen = 0;
+	thinning->seen = thinning->left_out = 0;
 	thinning->expected = thinning->all;
 	thinning->whole =
 		!thinning->whole_us || machine->time_us - thinning->whole_us >= WHOLE_SAMPLE_US;
@@ -154,7 +154,7 @@ bool thinning_keeps(struct thinning *thinning, const struct row *row)
 
 	if (row->kind == ROW_LIVE && thinning->rows == ROWS_ALL)
 		return true;
-	if (row->kind != ROW_EXIT)
+	if (row_kind_of(row)->role == ROLE_ENTITY)
 		return (thinning->rows == ROWS_ALL || thinning->rows == ROWS_CHANGED) &&
 		       has_changed(thinning, row);
 	written = thinning->rows == ROWS_CHANGED ? find(thinning, row) : NULL;
@@ -169,17 +169,19 @@ bool thinning_keeps_detail(const struct thinning *thinning, const struct row *ro
 	       (row->kind == ROW_STACK && row->why_taken != TAKEN_HOT);
 }
 
-int thinning_end_sample(struct thinning *thinning, row_fn *write, void *context)
+int thinning_end_sample(struct thinning *thinning, int64_t left_out, row_fn *write, void *context)
 {
 	struct written *written, *next;
 	int err = 0;
 
-	if (thinning->seen == HASH_COUNT(thinning->all))
+	thinning->left_out += (size_t)left_out;
+	if (thinning->seen + thinning->left_out == HASH_COUNT(thinning->all))
 		return 0;
 	HASH_ITER (hh, thinning->all, written, next) {
 		struct row gone;
 
-		if (written->sample == thinning->blank.sample)
+		if (written->sample == thinning->blank.sample ||
+		    (thinning->left_out && written->kind == ROW_LIVE))
 			continue;
 		gone = thinning->blank;
 		row_set_gone(&gone, written->kind, written->key, written->name);

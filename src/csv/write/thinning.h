@@ -25,6 +25,7 @@ struct thinning {
 	struct written *all;	  /* the live entities */
 	struct written *expected; /* tried first: entities mostly keep their order */
 	size_t seen;		  /* entities in this sample */
+	size_t left_out;	  /* by the source */
 	bool whole;		  /* this sample gets all its rows */
 	bool readings_age;	  /* the reader increases Age in the rows that it restores */
 	int64_t whole_us;	  /* time of the latest whole sample; 0 forces the next */
@@ -38,13 +39,15 @@ uint64_t thinning_begin_part(struct thinning *thinning, uint64_t measured);
 /* Takes the machine row. Returns its All_Rows. */
 int64_t thinning_begin_sample(struct thinning *thinning, const struct row *machine);
 
-/* Whether to write the row. Call it for each exit row, and each entity's but the machine's. */
+/* Whether to write the row. Call it for each exit or `gone` row, and each entity's but the
+ * machine's. */
 bool thinning_keeps(struct thinning *thinning, const struct row *row);
 
 /* For thread rows and stack rows. Busy and hot threads go where live rows go. */
 bool thinning_keeps_detail(const struct thinning *thinning, const struct row *row);
 
-/* Writes a `gone` row for each entity that this sample lacked and that had no exit row. */
-int thinning_end_sample(struct thinning *thinning, row_fn *write, void *context);
+/* Writes a `gone` row for each entity that this sample lacked and that had no exit row. If
+ * processes were `left_out` before they got here, the others have had their `gone` rows. */
+int thinning_end_sample(struct thinning *thinning, int64_t left_out, row_fn *write, void *context);
 
 void thinning_free(struct thinning *thinning);
