@@ -59,7 +59,9 @@ static void begin_run(struct downtime *downtime, const struct source *source, co
 
 static bool ranks_higher(const struct sighting *a, const struct sighting *b)
 {
-	return a->active != b->active ? a->active : a->time_us > b->time_us;
+	if (a->active != b->active)
+		return a->active;
+	return a->time_us != b->time_us ? a->time_us > b->time_us : a->pid > b->pid;
 }
 
 static void set_name(struct sighting *sighting, const char *name)

@@ -22,7 +22,8 @@ import threads
 
 PARTS = {
     "sampling": sampling.run,
-    "slowdown": slowdown.run,
+    "storms": slowdown.run_storms,
+    "build": slowdown.run_build,
     "harm": harm.run,
     "leaving-on": leaving_on.run,
     "accuracy": accuracy.run,
@@ -33,6 +34,7 @@ PARTS = {
     "comparing": comparing.run_pairs,
     "hosts": comparing.run_hosts,
     "reading": reading.run,
+    "day": reading.run_day,
     "replaying": replaying.run,
     "scaling": scaling.run,
     "mappings": mappings.run,

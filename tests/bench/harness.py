@@ -11,13 +11,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 Process = subprocess.Popen[bytes]
+# The options of the always-on setting, as it is shipped.
+ALWAYS_ON = (ROOT / "scripts/packaging/always-on.conf").read_text() \
+    .partition("--backend bpf ")[2].partition(" --num-samples")[0]
 
 
 @contextmanager
 def running(command: str, output: str = os.devnull) -> Iterator[Process]:
     """Runs a command in a process group of its own, and ends the group afterwards."""
     with open(output, "wb") as out:
-        process = subprocess.Popen(command.split(), stdout=out, start_new_session=True)
+        process = subprocess.Popen(command.split(), stdout=out, stderr=subprocess.DEVNULL,
+                                   start_new_session=True)
     try:
         yield process
     finally:
@@ -53,7 +57,7 @@ def crowd(count: int, steps: str = "") -> Iterator[None]:
 @contextmanager
 def recorder(options: str = "", prefix: str = "", path: str = "out.csv") -> Iterator[Process]:
     Path(path).unlink(missing_ok=True)
-    with running(f"{prefix} gossip-bpf -q --backend bpf -n inf -o {path} {options}") as process:
+    with running(f"{prefix} gossip-bpf --backend bpf -n inf -o {path} {options}") as process:
         await_lines(path, 2)
         yield process
 

@@ -8,13 +8,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
 
-from harness import await_lines, cpu_seconds, recorder, running, table, targets, verdict
+from harness import ALWAYS_ON, await_lines, cpu_seconds, recorder, running, table, targets, verdict
 
 ROUNDS = 5
 SAMPLES = 8
 CGROUPS = 50
 VETHS = 100
-ALWAYS_ON = "--rows changed --max-age 60 --read-budget 1"
 LOADS = {"Asleep": "pause", "All running": "open 1000 300"}
 V2_LIMITS = {"cpu.max": "50000", "memory.max": "64M", "pids.max": "100"}
 V1_LIMITS = {"cpu.cfs_quota_us": "50000", "memory.limit_in_bytes": "64M", "pids.max": "100"}

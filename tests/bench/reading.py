@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from harness import crowd, recorder, table, targets, timed
+from harness import crowd, recorder, table, targets, timed, verdict
 
 MB = 10**6
 SIZES = (100 * MB, 1000 * MB)
@@ -59,3 +59,19 @@ def run() -> None:
     table("Reading a recording", ["File", "`report`", "Its peak RSS", "`awk` sum"], rows)
     targets([["Slowest read", f"{slowest:.0f} MB/s", "at least 250 MB/s",
               "yes" if slowest >= 250 else "**no**"]])
+
+
+def run_day() -> None:
+    """A day of 500 processes, of which 50 change at each sample."""
+    commands = {"`zcat`": "zcat day.csv.gz", "`report`": "gossip-bpf report day.csv.gz",
+                "The page": "gossip-bpf report --html day.html day.csv.gz"}
+    timed("synthetic day.csv.gz 86400 500 changed")
+    rounds = [[timed(command) for command in commands.values()] for _ in range(3)]
+    zcat, report, page = ([median(times) for times in zip(*runs)] for runs in zip(*rounds))
+    table(f"A day of changed rows, {os.path.getsize('day.csv.gz') / MB:.0f} MB",
+          ["", "Seconds", "CPU seconds", "Peak RSS"],
+          ([name, f"{wall:.1f}", f"{cpu:.1f}", f"{peak_mb(commands[name]):.0f} MB"]
+           for name, (wall, cpu) in zip(commands, (zcat, report, page))))
+    targets([verdict("`report` against `zcat`, in CPU time", report[1] / zcat[1], 1.5),
+             verdict("A day's `report`", report[0], 10, " s"),
+             verdict("A day's page", page[0], 15, " s")])

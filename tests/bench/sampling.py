@@ -8,16 +8,17 @@ from dataclasses import dataclass
 from statistics import median
 
 from harness import (
-    cpu_seconds, crowd, field_kb, recorder, running, table, targets, timed, verdict,
+    ALWAYS_ON, cpu_seconds, crowd, field_kb, recorder, running, table, targets, timed,
+    verdict,
 )
 
 ROUNDS = 3
 SAMPLES = 3
-RECORD = "gossip-bpf -q -n inf -o out.csv --backend"
+TURN_SAMPLES = 5  # the always-on setting reads some sleeping processes again this often
+RECORD = "gossip-bpf -n inf -o out.csv --backend"
 TOOLS = {
     "gossip-bpf": f"{RECORD} bpf",
-    "`-x`": f"{RECORD} bpf -x",
-    "`--max-age 30`": f"{RECORD} bpf --max-age 30",
+    "always on": f"{RECORD} bpf {ALWAYS_ON} -o out.csv.gz",
     "`--no-smaps`": f"{RECORD} bpf --no-smaps",
     "`--backend proc`": f"{RECORD} proc",
     "bare loop": "bare",
@@ -58,12 +59,12 @@ def at_rest(pid: int) -> tuple[float, float]:
             return time.monotonic(), used
 
 
-def measure(command: str) -> Cost:
+def measure(command: str, samples: int = SAMPLES) -> Cost:
     """From rest to rest, a whole number of seconds apart, so that only whole samples count."""
     with running(command, "out.txt") as tool:
         time.sleep(0.5)
         started, first = at_rest(tool.pid)
-        time.sleep(SAMPLES)
+        time.sleep(samples)
         ended, used = at_rest(tool.pid)
         if tool.poll() is not None:
             raise RuntimeError(f"{command} has ended")
@@ -108,7 +109,8 @@ def run() -> None:
                 kernel = kernel_mib()
             for _ in range(ROUNDS):
                 for tool, command in TOOLS.items():
-                    costs[tool, load].append(measure(command))
+                    samples = TURN_SAMPLES if tool == "always on" else SAMPLES
+                    costs[tool, load].append(measure(command, samples))
                 for tool, command in PEERS.items():
                     costs[tool, load].append(measure_peer(command))
                 costs["`smem`", load].append(measure_smem())
@@ -130,11 +132,11 @@ def run() -> None:
         ["Anonymous kB at 1,000", *(f"{kb(tool):,.0f}" if kb(tool) else "-" for tool in tools)],
     ])
     targets([
-        verdict("`-x` against the bare loop", ms("`-x`") / ms("bare loop"), 1),
-        verdict("What 100,000 open files add to `-x`",
-                ms("`-x`", "100,000 open files") - ms("`-x`", "few open files"), 0.1, " ms"),
-        verdict("`--max-age 30` against the bare loop",
-                ms("`--max-age 30`") / ms("bare loop"), 0.15),
+        verdict("The plain command against the bare loop", ms("gossip-bpf") / ms("bare loop"), 1),
+        verdict("Always on, against the bare loop", ms("always on") / ms("bare loop"), 0.06),
+        verdict("What 100,000 open files add",
+                ms("gossip-bpf", "100,000 open files") - ms("gossip-bpf", "few open files"),
+                0.1, " ms"),
         verdict("`--no-smaps` against pidstat", ms("`--no-smaps`") / ms("`pidstat -ur`"), 0.1),
         verdict("Per process, 10,000 against 1,000",
                 ms("gossip-bpf", "10,000 small") / 10 / ms("gossip-bpf"), 1.3),

@@ -37,7 +37,7 @@ def exits(count: int) -> Iterator[Life]:
         yield "brief", death - 0.001, death
 
 
-def write(lives: Iterator[Life]) -> None:
+def write(lives: Iterator[Life], ending: dict[str, str]) -> None:
     """Copies of a real exit row, after a real start row."""
     timed("gossip-bpf -qx --backend bpf -o real.csv -- true")
     rows = read_rows("real.csv")
@@ -53,7 +53,14 @@ def write(lives: Iterator[Life]) -> None:
         for pid, (name, birth, death) in enumerate(lives, 1000):
             cells = {"PID": str(pid), "Comm": name, "Program": name, "Sample": str(int(death) + 1),
                      "Time": f"{START + death:.6f}", "Start_Time": f"{START + birth:.6f}"}
-            print(*(row | stamp(int(death) + 1) | cells).values(), sep=",", file=out)
+            print(*(row | stamp(int(death) + 1) | cells | ending).values(), sep=",", file=out)
+
+
+def seconds_to_judge(count: int) -> float:
+    """Every name crashes, and did so in the baseline too. There is no end row, hence status 2."""
+    write(names(count), {"Cause": "signal", "Signal": "SIGABRT", "Exit_Code": ""})
+    return median(timed("gossip-bpf check large.csv --no-new-crashes large.csv; [ $? != 1 ]")[0]
+                  for _ in range(5))
 
 
 def run() -> None:
@@ -65,7 +72,7 @@ def run() -> None:
     for noun, lives, few in loads:
         seconds: dict[tuple[str, int], float] = {}
         for count in (few, 10 * few):
-            write(lives(count))
+            write(lives(count), {})
             cells = []
             for name, command in COMMANDS.items():
                 seconds[name, count] = median(timed(command)[0] for _ in range(5))
@@ -73,6 +80,8 @@ def run() -> None:
             rows.append([f"{count:,} {noun}", *cells])
         worst |= {f"{name}, ten times the {noun}": seconds[name, 10 * few] / seconds[name, few]
                   for name in COMMANDS}
+    worst["`--no-new-crashes`, ten times the names"] = \
+        seconds_to_judge(100_000) / seconds_to_judge(10_000)
     os.remove("large.csv")
     table("Time and peak RSS", ["Recording", *COMMANDS], rows)
     targets(verdict(name, ratio, 12) for name, ratio in worst.items())

@@ -5,9 +5,10 @@ from statistics import median, quantiles
 
 from harness import build_command, recorder, table, timed
 
+HEADS = ["Work", "Alone", "Median", "Quartiles", "Target"]
 
-def compare(name: str, command: str, pin: str, pairs: int, target: str,
-            options: str = "") -> list[str]:
+
+def compare(name: str, command: str, pin: str, pairs: int, target: str) -> list[str]:
     """Pairs of runs with and without the recorder, in alternating order."""
 
     def settled() -> float:
@@ -15,7 +16,7 @@ def compare(name: str, command: str, pin: str, pairs: int, target: str,
         return timed(command)[0]
 
     def recorded() -> float:
-        with recorder(options, pin):
+        with recorder(prefix=pin):
             return settled()
 
     alone, slower = [], []
@@ -31,14 +32,15 @@ def compare(name: str, command: str, pin: str, pairs: int, target: str,
     return [name, f"{median(alone):.2f} s", f"{middle:+.1f}%", spread, target]
 
 
-def run() -> None:
+def run_storms() -> None:
     other_core = "taskset -c 1"
-    table("Slowdown", ["Work", "Alone", "Median", "Quartiles", "Target"], [
+    table("Slowdown", HEADS, [
         compare("10,000 × `vfork` and exit", "taskset -c 0 workload storm 10000",
-                other_core, 101, "6%"),
-        compare("The same with `-x`", "taskset -c 0 workload storm 10000",
-                other_core, 101, "8%", "-x"),
+                other_core, 101, "4%"),
         compare("100,000 context switches", "taskset -c 0 workload ping-pong 50000",
                 other_core, 41, "noise"),
-        compare("`make -j2` of this project", build_command(), "", 11, "1%"),
     ])
+
+
+def run_build() -> None:
+    table("Slowdown", HEADS, [compare("`make -j2` of this project", build_command(), "", 11, "1%")])

@@ -225,7 +225,9 @@ static void close_fake(struct source *source)
 
 struct fake *fake_new(uint64_t measured)
 {
-	static const struct source_ops ops = { next, read_rows, read_pss, close_fake };
+	static const struct source_ops ops = {
+		.next = next, .read_rows = read_rows, .read_pss = read_pss, .close = close_fake
+	};
 	struct fake *fake = xcalloc(1, sizeof(*fake));
 
 	fake->source = (struct source){ .ops = &ops, .ready_fd = -1, .sample.measured = measured };

@@ -189,6 +189,17 @@ static char *json_of(const struct report *report)
 	return xstrdup(capture_end());
 }
 
+/* So that a failure shows the line that differs. */
+static void assert_same_lines(char *got, char *expected)
+{
+	while (got && expected) {
+		const char *line = strsep(&got, "\n");
+
+		assert_string_equal(line, strsep(&expected, "\n"));
+	}
+	assert_ptr_equal(got, expected);
+}
+
 static void assert_same_tracks(const struct plot *all, const struct plot *changed)
 {
 	assert_int_equal(group_table_count(&all->members), group_table_count(&changed->members));
@@ -240,7 +251,7 @@ TEST(leaving_out_unchanged_rows_changes_no_answer)
 		char *expected = json_of(a), *got = json_of(b);
 
 		assert_true(lseek(changed.fd, 0, SEEK_END) < lseek(all.fd, 0, SEEK_END));
-		assert_string_equal(got, expected);
+		assert_same_lines(got, expected);
 		assert_same_tracks(&a->plot, &b->plot);
 		assert_same_usages(&a->usages, &b->usages);
 		for_each_finding (finding, &b->findings, ~UINT64_C(0))
