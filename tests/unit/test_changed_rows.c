@@ -105,21 +105,30 @@ static void add_resources(struct machine *machine)
 	row->throttled_us = machine->throttled_us += turn == 2 ? US_PER_S / 2 : 0;
 }
 
+static int compare_pids(const void *a, const void *b)
+{
+	return descending(((const struct row *)b)->pid, ((const struct row *)a)->pid);
+}
+
 static void add_sample(struct machine *machine)
 {
 	struct process *all = machine->processes;
+	struct fake *fake = machine->fake;
 	bool dies[SLOTS];
+	size_t first_live;
 
 	add_resources(machine);
 	if (one_in(50) && all[1].pid)
-		fake_kernel(machine->fake, "WARNING in probe", all[1].pid, "comm");
+		fake_kernel(fake, "WARNING in probe", all[1].pid, "comm");
+	first_live = fake->count;
 	for (size_t i = 0; i < SLOTS; i++) {
 		dies[i] = i && all[i].pid && one_in(120);
-		if (!all[i].pid && (!i || one_in(machine->fake->sample == 1 ? 4 : 40)))
+		if (!all[i].pid && (!i || one_in(fake->sample == 1 ? 4 : 40)))
 			start(machine, &all[i]);
 		if (all[i].pid && !dies[i])
 			live(machine, &all[i]);
 	}
+	qsort(fake->rows + first_live, fake->count - first_live, sizeof(struct row), compare_pids);
 	for (size_t i = 0; i < SLOTS; i++)
 		if (dies[i])
 			die(machine, &all[i]);

@@ -48,6 +48,9 @@ static struct filled *find(struct filled *table, int64_t id)
 
 bool filling_takes(const struct filling *filling, const struct row *row)
 {
+	/* It stays ahead of the live rows, one of which may name its process. */
+	if (row_is_notice(row))
+		return false;
 	return filling->active && (filling->has_processes || row_is_resource(row) ||
 				   row->kind == ROW_GONE || row->kind == ROW_END);
 }
@@ -88,6 +91,8 @@ static void keep_row(struct filling *filling, const struct row *row)
 		filled = xcalloc(1, sizeof(*filled));
 		filled->key = key;
 		HASH_ADD(hh, *table, key.id, sizeof(key.id), filled);
+		filling->is_unsorted |= row->kind == ROW_LIVE && filled->hh.prev &&
+					((struct filled *)filled->hh.prev)->key.id > key.id;
 	}
 	filled->sample = row->sample;
 	filled->packed.length = 0;
@@ -149,6 +154,26 @@ static int give_all(const struct filling *filling, const struct filled *table, r
 	return err;
 }
 
+static int compare_pids(const void *a, const void *b)
+{
+	return descending(*(const int64_t *)b, *(const int64_t *)a);
+}
+
+static int compare_processes(const struct filled *a, const struct filled *b)
+{
+	return compare_pids(&a->key.id, &b->key.id);
+}
+
+/* By PID, as in a file with all rows, so that ties between processes fall the same way. */
+static void sort_processes(struct filling *filling)
+{
+	if (filling->is_unsorted)
+		HASH_SORT(filling->processes, compare_processes);
+	filling->is_unsorted = false;
+	if (filling->due.count)
+		qsort(filling->due.at, filling->due.count, sizeof(int64_t), compare_pids);
+}
+
 /*
  * Empties the list of those that are due, since `take` may ask for a repeat. Returns them, with the
  * first process of all in front: a sample's time is that of its first live row.
@@ -157,6 +182,7 @@ static struct filled **take_due(struct filling *filling, size_t *count)
 {
 	struct filled **due = xcalloc(filling->due.count + 1, sizeof(struct filled *));
 
+	sort_processes(filling);
 	*count = filling->processes != NULL;
 	due[0] = filling->processes;
 	for (size_t i = 0; i < filling->due.count; i++) {

@@ -25,6 +25,7 @@ struct filling {
 	char timestamp[48];
 	struct filled *resources;
 	struct filled *processes;
+	bool is_unsorted;
 	struct pids due;    /* those that have changed, or were asked for */
 	struct buffer held; /* the rows that are to follow the live ones, packed */
 };

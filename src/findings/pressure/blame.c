@@ -11,7 +11,7 @@
 typedef double part_fn(const struct program_use *use, const struct period *period,
 		       const void *context);
 
-/* The program with the largest part, if that is above `least`. */
+/* The program with the largest part, if that is above `least`. Ties go by name. */
 static const struct program_use *find_leader(const struct period *period, part_fn *part_of,
 					     const void *context, double least)
 {
@@ -20,7 +20,8 @@ static const struct program_use *find_leader(const struct period *period, part_f
 	for (const struct program_use *use = period->programs; use; use = use->hh.next) {
 		double part = part_of(use, period, context);
 
-		if (part > least) {
+		if (part > least ||
+		    (leader && part == least && strcmp(use->program, leader->program) < 0)) {
 			least = part;
 			leader = use;
 		}
