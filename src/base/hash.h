@@ -20,7 +20,8 @@ static inline uint32_t bytes_hash(const void *key, size_t bytes)
 	}
 	for (word = 0; bytes--;)
 		word = word << 8 | at[bytes];
-	return (uint32_t)hash_mix(hash, word);
+	/* A table takes the low bits, which a word's high bytes reach only in a further round. */
+	return (uint32_t)hash_mix(hash_mix(hash, word), 0);
 }
 
 #define HASH_FUNCTION(key, bytes, hash) ((hash) = bytes_hash(key, bytes))

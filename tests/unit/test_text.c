@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "unit.h"
 
+#include "base/hash.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -87,9 +88,29 @@ TEST(any_number_is_written_and_read_back)
 	}
 }
 
+/* uthash stops growing a table whose keys crowd together, and each lookup is then a search. */
+TEST(numbered_names_spread_over_a_tables_buckets)
+{
+	static const char *const stems[] = { "", "test", "worker-", "a-longer-name-" };
+
+	for (size_t stem = 0; stem < ARRAY_SIZE(stems); stem++) {
+		int in_bucket[64] = { 0 };
+
+		for (int i = 1000; i < 1000 + 64 * 50; i++) {
+			char name[32];
+
+			snprintf(name, sizeof(name), "%s%d", stems[stem], i);
+			in_bucket[text_hash(name) % ARRAY_SIZE(in_bucket)]++;
+		}
+		for (size_t i = 0; i < ARRAY_SIZE(in_bucket); i++)
+			assert_in_range(in_bucket[i], 20, 80);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		CASE(numbered_names_spread_over_a_tables_buckets),
 		CASE(unsafe_bytes_are_escaped),
 		CASE(invalid_utf8_is_escaped),
 		CASE(any_text_escapes_to_one_safe_line_and_back),
