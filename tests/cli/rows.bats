@@ -82,6 +82,45 @@ failing_command() {
 	same "$(last_live orphan PPID)" "$(ps -o ppid= -p "$(<orphan.pid)" | xargs)"
 }
 
+@test "sleepers that the recorder has passed over keep their names, limits and count" {
+	ln -s "$(command -v workload)" a-name-too-long-for-comm
+	./a-name-too-long-for-comm ready victim.pid pause 3>&- &
+	start full open 20 0
+	prlimit --nofile=20 --pid "$(<full.pid)"
+	workload ready parent.pid crowd 20 name idle ready idle.pid pause 3>&- &
+	eventually has_lines idle.pid 20
+	gossip-bpf --backend bpf -i 0.1 -n 45 --rows changed --max-age 1000 --read-budget 1 \
+		-o out.csv 2>summary 3>&- &
+	eventually grep -qs ',machine,35,' out.csv
+	kill -SEGV "$(<victim.pid)"
+	wait $!
+	open_recording out.csv
+	same "$(query "SELECT count(*) FROM live WHERE Comm = 'idle'")" 20
+	same "$(query "SELECT Program FROM rows WHERE Signal = 'SIGSEGV'")" a-name-too-long-for-comm
+	same "$(gossip-bpf ps --at -0 out.csv --comm idle --json | jq '.processes | length')" 20
+	between "$(gossip-bpf report --json out.csv | jq '.limits[] | select(.kind == "files") | .seconds')" 4 60
+	holds "$(<summary)" 'limit of 20 open files'
+	end idle.pid full.pid
+}
+
+@test "a sleeper that no longer passes the filter is marked as gone, and the others are not" {
+	workload ready parent.pid crowd 5 name idle ready idle.pid pause 3>&- &
+	workload name idle ready turncoat.pid await go name other ready renamed pause 3>&- &
+	eventually has_lines idle.pid 5
+	start_recorder out.csv --rows changed --max-age 1000 --comm idle
+	await_sample
+	await_sample
+	touch go
+	eventually has_lines renamed 1
+	await_sample
+	await_sample
+	stop_recorder
+	open_recording out.csv
+	same "$(query "SELECT group_concat(PID) FROM rows WHERE Event = 'gone' AND Message IS NULL")" \
+		"$(<turncoat.pid)"
+	end idle.pid turncoat.pid
+}
+
 @test "a process whose rows stop without an exit row is marked as gone" {
 	start brief
 	start_recorder out.csv --rows changed --backend proc
