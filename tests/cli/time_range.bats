@@ -173,3 +173,8 @@ bytes_read() {
 	holds "$(gossip-bpf report --top inf --html - real.csv)" '<td>sleep'
 	holds "$(gossip-bpf maps --top inf $$)" bash
 }
+
+@test "a step of the clock is no part of the downtime after its run" {
+	same "$(gossip-bpf report --json "$BATS_FILE_TMPDIR/long.csv" | jq '.downtime[0] | .to - .from | round')" 1
+	holds "$(gossip-bpf report "$BATS_FILE_TMPDIR/long.csv")" 'nothing was recorded for 900 ms'
+}

@@ -9,8 +9,12 @@
 static void begin_run(struct replay_clock *clock, const struct row *row,
 		      const struct timestamp *stamp)
 {
-	clock->shift_us = clock->wall->count ? clock->reached_us + 1 - row->time_us : 0;
-	clock->shift_us = MIN(MAX(clock->shift_us, 0), MAX_SHIFT_US);
+	/* The new run's Time has the earlier runs' steps in it, and those took no time. */
+	int64_t stepped_us = wall_clock_setting(clock->wall, INT64_MAX).offset_us;
+
+	clock->shift_us =
+		clock->wall->count ? MAX(clock->reached_us + 1 - row->time_us, -stepped_us) : 0;
+	clock->shift_us = MIN(MAX(clock->shift_us, -MAX_SHIFT_US), MAX_SHIFT_US);
 	clock->run_began_us = row->time_us + clock->shift_us;
 	clock->offset_known = row->kind == ROW_START;
 	clock->stamp = *stamp;
