@@ -8,8 +8,7 @@ static int64_t *element(const struct sorted *sorted, size_t index, size_t elemen
 	return (int64_t *)((char *)sorted->at + index * element_bytes);
 }
 
-/* The index of the first element whose key is at least `key`. */
-static size_t position(const struct sorted *sorted, int64_t key, size_t element_bytes)
+size_t sorted_position(const struct sorted *sorted, int64_t key, size_t element_bytes)
 {
 	size_t low = 0, high = sorted->count;
 
@@ -28,7 +27,7 @@ static size_t position(const struct sorted *sorted, int64_t key, size_t element_
 
 void *sorted_find(struct sorted *sorted, int64_t key, size_t element_bytes)
 {
-	size_t index = position(sorted, key, element_bytes);
+	size_t index = sorted_position(sorted, key, element_bytes);
 
 	if (index == sorted->count || *element(sorted, index, element_bytes) != key)
 		return NULL;
@@ -43,7 +42,7 @@ void *sorted_get(struct sorted *sorted, int64_t key, size_t element_bytes)
 
 	if (found)
 		return found;
-	index = position(sorted, key, element_bytes);
+	index = sorted_position(sorted, key, element_bytes);
 	sorted->at = grow_array(sorted->at, sorted->count, element_bytes);
 	found = element(sorted, index, element_bytes);
 	memmove(element(sorted, index + 1, element_bytes), found,

@@ -19,3 +19,6 @@ void *sorted_find(struct sorted *sorted, int64_t key, size_t element_bytes);
 
 /* Finds the element, or adds it, zeroed but for its key. Adding moves the other elements. */
 void *sorted_get(struct sorted *sorted, int64_t key, size_t element_bytes);
+
+/* The index of the first element whose key is at least `key`. */
+size_t sorted_position(const struct sorted *sorted, int64_t key, size_t element_bytes);

@@ -145,7 +145,7 @@ bool is_same_finding(const struct finding *old, const struct finding *new)
 }
 
 struct indexed_finding {
-	uint64_t key;
+	int64_t key;
 	const struct finding *finding;
 };
 
@@ -157,13 +157,13 @@ enum way {
 	BY_NO_NAME,
 };
 
-static uint64_t key_of(const struct finding *finding, enum way way)
+static int64_t key_of(const struct finding *finding, enum way way)
 {
 	const char *name = way == BY_PROGRAM_NAME ? finding->identity.program
 			   : way == BY_NO_NAME	  ? NULL
 						  : finding->identity.comm;
 
-	return hash_mix(hash_mix(finding->kind, way), text_hash(name));
+	return (int64_t)hash_mix(hash_mix(finding->kind, way), text_hash(name));
 }
 
 static bool is_nameless(const struct finding *finding)
@@ -173,19 +173,22 @@ static bool is_nameless(const struct finding *finding)
 
 static void add_to_index(struct finding_index *index, const struct finding *finding, enum way way)
 {
-	index->at[index->count++] = (struct indexed_finding){ key_of(finding, way), finding };
+	struct indexed_finding *at = index->entries.at;
+
+	at[index->entries.count++] = (struct indexed_finding){ key_of(finding, way), finding };
 }
 
 static int compare_keys(const void *a, const void *b)
 {
 	const struct indexed_finding *first = a, *second = b;
 
-	return (first->key > second->key) - (first->key < second->key);
+	return descending(second->key, first->key);
 }
 
 struct finding_index finding_index_make(const struct findings *findings)
 {
-	struct finding_index index = { .at = xcalloc(2 * findings->count + 1, sizeof(*index.at)) };
+	const size_t bytes = sizeof(struct indexed_finding);
+	struct finding_index index = { .entries.at = xcalloc(2 * findings->count + 1, bytes) };
 
 	for_each_finding (finding, findings, ~UINT64_C(0)) {
 		if (is_nameless(finding)) {
@@ -197,31 +200,24 @@ struct finding_index finding_index_make(const struct findings *findings)
 			add_to_index(&index, finding, BY_COMM_ALWAYS);
 		}
 	}
-	qsort(index.at, index.count, sizeof(*index.at), compare_keys);
+	qsort(index.entries.at, index.entries.count, bytes, compare_keys);
 	return index;
 }
 
 void finding_index_free(struct finding_index *index)
 {
-	free(index->at);
+	free(index->entries.at);
 }
 
 static bool has_under(const struct finding_index *index, const struct finding *finding,
 		      enum way way)
 {
-	uint64_t key = key_of(finding, way);
-	size_t low = 0;
+	const struct indexed_finding *at = index->entries.at;
+	int64_t key = key_of(finding, way);
 
-	for (size_t high = index->count; low < high;) {
-		size_t middle = (low + high) / 2;
-
-		if (index->at[middle].key < key)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low < index->count && index->at[low].key == key; low++)
-		if (is_same_finding(index->at[low].finding, finding))
+	for (size_t i = sorted_position(&index->entries, key, sizeof(*at));
+	     i < index->entries.count && at[i].key == key; i++)
+		if (is_same_finding(at[i].finding, finding))
 			return true;
 	return false;
 }

@@ -2,6 +2,7 @@
 /* Whether two recordings, perhaps of different builds or hosts, show the same thing. */
 #pragma once
 
+#include "base/sorted.h"
 #include "findings/findings.h"
 
 /* What only one of the two tells does not count. */
@@ -9,8 +10,7 @@ bool is_same_finding(const struct finding *old, const struct finding *new);
 
 /* A recording's findings by their programs' names, for one that may have 100,000 of them. */
 struct finding_index {
-	struct indexed_finding *at;
-	size_t count;
+	struct sorted entries; /* several may have one key */
 };
 
 /* The findings must outlive it. */
