@@ -38,8 +38,24 @@ hours() {
 	drive typing report.json
 }
 
+# Fills the page's room for samples, names, runs and last words at once.
+make_crowded_page() {
+	synthetic crowded.csv 9000 150 changed
+	awk -F, -v OFS=, '
+		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+		$at["Comm"] == "cc1" {
+			$at["Program"] = $at["PID"] % 4001 "-a-job-with-a-name-as-long-as-a-path-or-a-test-case-can-be"
+			if (int($at["PID"] / 4001) % 3 == 0) {
+				$at["Exit_Code"] = 1
+				$at["Stderr"] = "job " $at["PID"] ": cannot open its input"
+			}
+		}
+		{ print }' crowded.csv | gossip-bpf report --top 3 --html crowded.html -
+	between "$(stat -c %s crowded.html)" 6000000 10000000
+}
+
 @test "every link of a finding leads to it, with a chart in view, in Chromium and Firefox" {
-	hours
+	make_crowded_page
 	for name in format-3 format-3-kernel format-3-machine; do
 		gossip-bpf report --html $name.html "$ROOT"/tests/data/$name.csv*
 	done
