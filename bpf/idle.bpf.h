@@ -46,8 +46,9 @@ static __always_inline bool is_only_thread(struct task_struct *task)
 }
 
 /*
- * A hash of the process's runtime, and of what can change while it sleeps: its pages, its cgroup
- * and its parent. 0 if it has threads, is a kernel thread, or is not asleep.
+ * A hash of the process's runtime, and of what can change while it sleeps: its pages, its
+ * cgroups, its parent, and whether its program has been deleted. 0 if it has threads, is a kernel
+ * thread, or is not asleep.
  */
 static __always_inline __u64 signature_of(struct task_struct *task)
 {
@@ -60,6 +61,8 @@ static __always_inline __u64 signature_of(struct task_struct *task)
 	hash = stir(hash, task->se.sum_exec_runtime + task->__state);
 	hash = stir(hash, parent->start_boottime + parent->self_exec_id);
 	if (bpf_core_field_exists(task->cgroups))
-		hash = stir(hash, task->cgroups->dfl_cgrp->kn->id);
+		hash = stir(hash, address_of(task->cgroups) + task->cgroups->dfl_cgrp->kn->id);
+	if (!task->mm->exe_file->f_path.dentry->d_hash.pprev)
+		hash++;
 	return stir_memory(hash, task);
 }

@@ -71,14 +71,19 @@ failing_command() {
 	start mapper map-file mapped
 	sh -c 'echo $$ >parent.pid; workload name orphan ready orphan.pid pause & wait' 3>&- &
 	eventually has_lines orphan.pid 1
+	cp "$(command -v workload)" upgraded
+	./upgraded ready upgraded.pid pause 3>&- &
+	eventually has_lines upgraded.pid 1
 	start_recorder out.csv --rows changed --max-age 100000
 	await_sample
+	rm upgraded
 	: >mapped
 	end parent.pid
 	await_sample
 	stop_recorder
 	open_recording out.csv
 	same "$(query "SELECT max(Rss) - min(Rss) FROM live WHERE Comm = 'mapper'")" 8192
+	holds "$(last_live upgraded Exe)" 'upgraded (deleted)'
 	same "$(last_live orphan PPID)" "$(ps -o ppid= -p "$(<orphan.pid)" | xargs)"
 }
 

@@ -18,7 +18,7 @@
 
 #define SPARE_HEAP_BYTES (128 << 10) /* glibc's default, which bpf_load() raises */
 
-/* The longest that an idle record is reused: a signature misses changes such as a deleted exe. */
+/* The longest that an idle record is reused: a signature misses changes such as a prlimit(). */
 #define MAX_IDLE_NS (60 * NS_PER_S)
 
 /* A sleeping thread that the list_waits program has found. */
