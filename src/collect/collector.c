@@ -10,15 +10,14 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/guard.h"
-#include "base/hash.h"
 #include "base/log.h"
 #include "base/privilege.h"
 #include "base/sorted.h"
-#include "collect/memory/memory.h"
 #include "collect/naming/args.h"
 #include "collect/naming/naming.h"
 #include "collect/resources/cgroups.h"
 #include "collect/threads/thread_rows.h"
+#include "collect/tracked.h"
 #include "model/filter.h"
 #include "model/packed_row.h"
 #include "model/row_kinds.h"
@@ -27,30 +26,13 @@
 #define STUCK_IN_EXIT_US US_PER_S     /* any exit may wait for a moment */
 #define OPEN_FILE_OVERHEAD_BYTES 1400 /* struct file, seq_file, dentry and inode */
 
-/* What the collector remembers of each live process, from one sample to the next. */
-struct tracked {
-	struct process_key key;
-	UT_hash_handle hh;
-	int64_t listed_in;	   /* sample numbers */
-	int64_t written_in;	   /* also if its row was left out */
-	struct memory_reuse reuse; /* of its latest row */
-	int64_t zombies;	   /* as in that row, like memory_owner */
-	int64_t memory_owner;
-	struct cpu_split split;
-	int64_t runtime_ns;
-	int64_t wait_ns;
-	struct memory_state memory;
-	struct kept_args *args; /* only with --cmdline or --name argv0 */
-};
-
 struct collector {
 	struct collector_config config;
 	struct backend *backend;
 	int64_t boot_unix_ns;
 	int64_t began_ns;
 	int64_t ended_ns;
-	struct tracked *tracked;  /* a hash table */
-	struct tracked *expected; /* tried first: processes mostly come in the same order */
+	struct tracked_table tracked;
 	struct memory_reader memory;
 	struct args args;
 	struct naming naming;
@@ -71,49 +53,6 @@ struct collector {
 	int64_t unreadable_named; /* by -p; each gets a warning of its own */
 	int unreadable_err;
 };
-
-/* NULL if the process is not tracked. */
-static struct tracked *find_tracked(const struct collector *collector,
-				    const struct process_key *key)
-{
-	struct tracked *tracked;
-
-	HASH_FIND(hh, collector->tracked, key, sizeof(*key), tracked);
-	return tracked;
-}
-
-static struct tracked *find_or_add_tracked(struct collector *collector,
-					   const struct process_key *key)
-{
-	struct tracked *tracked = collector->expected;
-
-	if (!tracked || memcmp(&tracked->key, key, sizeof(*key)) != 0)
-		tracked = find_tracked(collector, key);
-	if (!tracked) {
-		tracked = xcalloc(1, sizeof(*tracked));
-		tracked->key = *key;
-		memory_state_init(&tracked->memory);
-		HASH_ADD(hh, collector->tracked, key, sizeof(*key), tracked);
-	}
-	collector->expected = tracked->hh.next;
-	return tracked;
-}
-
-/* Forgets the processes that were not listed in `sample`. With UNKNOWN, that is all of them. */
-static void forget_unlisted(struct collector *collector, int64_t sample)
-{
-	struct tracked *tracked, *next;
-
-	HASH_ITER (hh, collector->tracked, tracked, next) {
-		if (tracked->listed_in == sample)
-			continue;
-		HASH_REMOVE(collector->tracked, tracked);
-		memory_state_release(&collector->memory, &tracked->memory);
-		free(tracked->args);
-		free(tracked);
-	}
-	collector->expected = collector->tracked;
-}
 
 static bool sees_past_hidepid(const struct mounts *mounts)
 {
@@ -232,7 +171,7 @@ void collector_close(struct collector *collector)
 {
 	if (!collector)
 		return;
-	forget_unlisted(collector, UNKNOWN);
+	tracked_forget_unlisted(&collector->tracked, &collector->memory, UNKNOWN);
 	cgroups_close(collector->cgroups);
 	memory_reader_free(&collector->memory);
 	thread_rows_free(&collector->threads);
@@ -359,7 +298,7 @@ static int visit_live(void *context, struct process *process)
 	if (process->exiting && process->row.blocked_us < STUCK_IN_EXIT_US)
 		return 0;
 	adjust_key(collector, &process->key);
-	tracked = find_or_add_tracked(collector, &process->key);
+	tracked = tracked_find_or_add(&collector->tracked, &process->key);
 	/* Listed twice if its main thread exits, or another calls exec, during the listing. */
 	if (tracked->listed_in == collector->stamp->number)
 		return 0;
@@ -391,7 +330,7 @@ static bool leave_out(void *context, struct sleeper *sleeper)
 	    sorted_find(&collector->repeats, sleeper->key.pid, sizeof(int64_t)))
 		return false;
 	adjust_key(collector, &sleeper->key);
-	tracked = find_or_add_tracked(collector, &sleeper->key);
+	tracked = tracked_find_or_add(&collector->tracked, &sleeper->key);
 	if (tracked->written_in != sample - 1 || sleeper->time_us >= tracked->reuse.until_us ||
 	    known(tracked->memory_owner) || sleeper->zombies != tracked->zombies ||
 	    (tracked->reuse.follows_family &&
@@ -417,7 +356,7 @@ static int visit_exit(void *context, struct process *process)
 	struct tracked *tracked;
 
 	adjust_key(collector, &process->key);
-	tracked = find_tracked(collector, &process->key);
+	tracked = tracked_find(&collector->tracked, &process->key);
 	/* It died during this very sample, which has its live row already. */
 	if (tracked && tracked->written_in == collector->stamp->number)
 		return VISIT_LATER;
@@ -434,7 +373,7 @@ static int withdraw_live_row(void *context, struct process *process)
 	struct tracked *tracked;
 
 	adjust_key(collector, &process->key);
-	tracked = find_tracked(collector, &process->key);
+	tracked = tracked_find(&collector->tracked, &process->key);
 	if (tracked)
 		tracked->written_in = 0;
 	return VISIT_LATER;
@@ -484,7 +423,7 @@ static int emit_last_live_rows(struct collector *collector)
 
 		at = (size_t)(row_unpack(&row, held.data + at) - held.data);
 		key = row_key(&row);
-		if (find_tracked(collector, &key)->written_in)
+		if (tracked_find(&collector->tracked, &key)->written_in)
 			err = emit(context, &row);
 	}
 	buffer_free(&held);
@@ -496,7 +435,7 @@ static int emit_gone_rows(struct collector *collector)
 {
 	int err = 0;
 
-	for (const struct tracked *tracked = collector->tracked; tracked && !err;
+	for (const struct tracked *tracked = collector->tracked.all; tracked && !err;
 	     tracked = tracked->hh.next) {
 		struct row gone;
 
@@ -537,7 +476,7 @@ static void warn_of_missing_pids(const struct collector *collector)
 	const struct pid_list *named = &collector->config.filter.pids;
 
 	for (size_t i = 0; i < named->count; i++) {
-		const struct tracked *tracked = collector->tracked;
+		const struct tracked *tracked = collector->tracked.all;
 
 		while (tracked && tracked->key.pid != named->pids[i])
 			tracked = tracked->hh.next;
@@ -591,7 +530,7 @@ int collector_sample(struct collector *collector, const struct stamp *stamp, enu
 	if (last && !collector->any_matched &&
 	    (filter_kinds(&collector->config.filter) & ~ONLY_PIDS))
 		log_warning("no process matched the filters");
-	forget_unlisted(collector, stamp->number);
+	tracked_forget_unlisted(&collector->tracked, &collector->memory, stamp->number);
 	memory_end_sample(&collector->memory);
 	images_sweep(collector->naming.images);
 	return 0;
@@ -651,7 +590,7 @@ static int read_memory(void *context)
 
 int64_t collector_read_pss(struct collector *collector, const struct process_key *key)
 {
-	struct tracked *tracked = find_tracked(collector, key);
+	struct tracked *tracked = tracked_find(&collector->tracked, key);
 	struct memory_request request = { &collector->memory,
 					  .state = tracked ? &tracked->memory : NULL };
 
@@ -668,7 +607,7 @@ static int allow_snapshot(void *context)
 struct snapshot_permit collector_permit_snapshot(struct collector *collector,
 						 const struct process_key *key)
 {
-	struct tracked *tracked = find_tracked(collector, key);
+	struct tracked *tracked = tracked_find(&collector->tracked, key);
 	struct memory_request request = { &collector->memory,
 					  .state = tracked ? &tracked->memory : NULL };
 	int walks = tracked ? guard_run(allow_snapshot, &request) : -ESRCH;
