@@ -5,6 +5,7 @@
 #include "busy.bpf.h"
 #include "faults.bpf.h"
 #include "java.bpf.h"
+#include "ring.bpf.h"
 #include "stacks.bpf.h"
 
 /* Besides the main thread, when a process is killed from outside. */
@@ -101,7 +102,8 @@ __noinline int describe_dying_thread(struct stack_buffer *buffer, __u32 activity
 
 /*
  * Sends the current thread's stack: in a fault's handler, the stack as it was at `fault`. `number`
- * is as in struct stack_request; user space numbers those that are not 0 anew.
+ * is as in struct stack_request; user space numbers those that are not 0 anew. Returns 0 if it was
+ * sent.
  */
 static __always_inline int send_last_stack(const struct fault *fault, __u32 number,
 					   enum activity activity)
@@ -110,7 +112,7 @@ static __always_inline int send_last_stack(const struct fault *fault, __u32 numb
 	struct stack_buffer *buffer = reader.buffer;
 
 	if (!buffer)
-		return 0;
+		return 1;
 	describe_dying_thread(buffer, activity);
 	if (fault)
 		bpf_probe_read_kernel(buffer->record.registers, sizeof(fault->registers),
@@ -164,5 +166,8 @@ __noinline int examine_dying_thread(void)
 	/* Two threads can both get here. User space keeps the first stack. */
 	if (is_first)
 		proc->stack_taken = true;
-	return send_last_stack(fault, !is_first, activity);
+	/* The lack of a first stack shows in the exit row. */
+	if (send_last_stack(fault, !is_first, activity) && !is_first)
+		__sync_fetch_and_add(&losses.thread_stacks, 1);
+	return 0;
 }

@@ -77,7 +77,8 @@ static __always_inline int send_sample(void)
 		return 0;
 	describe_thread(reader.buffer, reader.task);
 	copy_stack(&reader);
-	return send_stack(&reader);
+	send_stack(&reader);
+	return 0;
 }
 
 /* Attached to a cpu-clock event of each thread that is sampled. */

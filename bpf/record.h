@@ -332,10 +332,11 @@ struct final_stats {
 struct losses {
 	__u64 ring_full;
 	__u64 table_full;
-	__u64 hook_skipped; /* the kernel skipped every program that reports an exit */
-	__u64 execs;	    /* exec records dropped as the ring filled; this costs no row */
-	__u64 last_words;   /* stderr records that were dropped or missed; no row is lost */
-	__u64 memory;	    /* exits that were seen only when their memory was gone */
+	__u64 hook_skipped;  /* the kernel skipped every program that reports an exit */
+	__u64 execs;	     /* exec records dropped as the ring filled; this costs no row */
+	__u64 last_words;    /* stderr records that were dropped or missed; no row is lost */
+	__u64 memory;	     /* exits that were seen only when their memory was gone */
+	__u64 thread_stacks; /* of a killed process's further threads, for lack of room */
 };
 
 _Static_assert(sizeof(struct process_record) == 304, "no implicit padding");

@@ -149,17 +149,18 @@ static __always_inline void copy_stack(struct stack_reader *reader)
 	find_code(reader->buffer);
 }
 
-/* Adds the Python frames, and gives the buffer back. */
+/* Adds the Python frames, and gives the buffer back. Returns 0 if the ring had room. */
 static __always_inline int send_stack(struct stack_reader *reader)
 {
 	struct stack_buffer *buffer = reader->buffer;
 	__u64 bytes;
+	int err = 1;
 
 	if (buffer->has_python)
 		add_python_frames(reader);
 	bytes = sizeof(buffer->record) + bytes_in_use(buffer);
 	if (bytes <= sizeof(buffer->record) + sizeof(buffer->data))
-		bpf_ringbuf_output(&stack_ring, &buffer->record, bytes, BPF_RB_FORCE_WAKEUP);
+		err = bpf_ringbuf_output(&stack_ring, &buffer->record, bytes, BPF_RB_FORCE_WAKEUP);
 	__sync_lock_test_and_set(&buffer->busy, false);
-	return 0;
+	return err;
 }

@@ -384,6 +384,10 @@ static void explain_losses(struct backend *base)
 			losses.memory);
 	if (losses.last_words)
 		log_warning("exit rows whose Stderr was lost: %llu", losses.last_words);
+	if (losses.thread_stacks)
+		log_warning(
+			"%llu threads of killed processes have no stack, since too many died at once; a deadlock among them may be missed",
+			losses.thread_stacks);
 	if (helper_failures)
 		log_warning(
 			"stacks on which the helper process failed or ran out of time: %" PRId64,
