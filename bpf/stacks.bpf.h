@@ -154,7 +154,7 @@ static __always_inline int send_stack(struct stack_reader *reader)
 {
 	struct stack_buffer *buffer = reader->buffer;
 	__u64 bytes;
-	int err = 1;
+	long err = 1;
 
 	if (buffer->has_python)
 		add_python_frames(reader);
@@ -162,5 +162,5 @@ static __always_inline int send_stack(struct stack_reader *reader)
 	if (bytes <= sizeof(buffer->record) + sizeof(buffer->data))
 		err = bpf_ringbuf_output(&stack_ring, &buffer->record, bytes, BPF_RB_FORCE_WAKEUP);
 	__sync_lock_test_and_set(&buffer->busy, false);
-	return err;
+	return err != 0;
 }

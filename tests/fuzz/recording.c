@@ -42,11 +42,14 @@ static void show_and_judge(struct source *source, bool for_rules)
 static void list_processes(struct source *source, int64_t at_us)
 {
 	const struct process_query query = { .at_us = at_us, .tree = true, .top = INT64_MAX };
+	struct json json = { .out = stdout };
 	struct process_list list;
 
 	if (!process_list_read(&list, source, &query)) {
 		ps_text(&list, true, stdout);
-		ps_json(&list, stdout);
+		json_open(&json, NULL, '[');
+		ps_json(&list, &json);
+		json_close(&json, ']');
 	}
 	process_list_free(&list);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "unit.h"
 
+#include <stdio.h>
+
 #include "base/hash.h"
 #include "base/number.h"
 #include "base/text.h"

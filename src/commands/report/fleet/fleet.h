@@ -22,13 +22,13 @@ struct host {
 struct shared_finding {
 	struct finding finding;
 	const struct report *report;
-	union { /* what `finding` points to, with the count of all hosts */
-		struct crash_group crashes;
-		struct kernel_error kernel;
-	};
 	size_t *hosts;
 	size_t host_count;
 	size_t order; /* of arrival */
+	union {	      /* what `finding` points to, with the count of all hosts */
+		struct crash_group crashes;
+		struct kernel_error kernel;
+	};
 };
 
 /* All zeroes is empty. */
