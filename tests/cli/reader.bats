@@ -136,6 +136,11 @@ refused() {
 		'[0,32,[],["transfer","audit"]]'
 }
 
+@test "a recording of format 6 opens whole" {
+	same "$(report format-6.csv.gz | jq -c '[.lost, .samples, .caveats, .hosts, (.disks | length), (.limits[] | .kind, .program)]')" \
+		'[0,26,[],["(none)"],4,"cpu_quota","spinner"]'
+}
+
 @test "format 3's sparse row is a start row, and its Measured implies the words that it left out" {
 	for file in format-3-{changed,failures}.csv; do
 		same "$(grep -c ,sparse, "$file") $(grep -c ,start, "$file")" '1 0'
