@@ -31,11 +31,11 @@ __attribute__((destructor)) static void plant(void) {
     while (clock() < until) ;
 }
 """
-# Serves this project's README, compressed anew each time, to 20 requests a second.
+# Compresses this project's README anew for each of 20 requests a second: about an eighth of a CPU.
 SERVER = """
 import http.server, os, sys, time, zlib
 cpu, memory = map(float, sys.argv[2:])
-page = open(sys.argv[1], "rb").read() * 40
+page = open(sys.argv[1], "rb").read() * 160
 kept = b"x" * int(int(open("/proc/self/statm").read().split()[1]) * 4096 * memory)
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
