@@ -68,7 +68,7 @@ def stray() -> None:
         for command in ["sleep 600", "workload touch 20 pause"] * 5:
             stack.enter_context(running(command))
         stack.enter_context(recorder("-x", path="exact.csv"))
-        stack.enter_context(recorder("--max-age 30", path="reused.csv"))
+        stack.enter_context(recorder("--max-age 60 --read-budget 1", path="reused.csv"))
         time.sleep(3)
         for _ in range(3):
             timed(build_command())
@@ -84,7 +84,7 @@ def stray() -> None:
         errors = sorted((abs(reused - true), true) for reused, true in pairs)
         rows.append([name, *(f"{error} kB ({100 * error / true:.1f}%)"
                              for error, true in (errors[len(errors) // 2], errors[-1]))])
-    table("Error of a reused PSS, with `--max-age 30` beside a build",
+    table("Error of a reused PSS, with the always-on setting beside a build",
           ["Idle process", "Median", "Worst"], rows)
 
 
