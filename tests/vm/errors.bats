@@ -134,12 +134,11 @@ report_of() {
 
 @test "with BPF a hang has the program's own frames, of the thread that is blocked" {
 	[ "$BACKENDS" != taskstats ] || return 0
-	program=test_thread_hang thread=sleeper
-	# On an emulated arm64, the look at the first hang uses up the budget for minutes.
-	[[ $RESULTS != *aarch64 ]] || program=test_hang thread=test_hang
-	same "$(gossip-bpf report --json bpf.csv | jq -c --arg program $program '.hung[] | select(.program == $program) |
-		[.threads[0].tid == .tid, .threads[0].name, .threads[0].state, any(.threads[0].stack[]; .function == "step_tell")]')" \
-		"[true,\"$thread\",\"D\",true]"
+	for hang in test_hang:test_hang test_thread_hang:sleeper; do
+		same "$(gossip-bpf report --json bpf.csv | jq -c --arg program "${hang%:*}" '.hung[] | select(.program == $program) |
+			[.threads[0].tid == .tid, .threads[0].name, .threads[0].state, any(.threads[0].stack[]; .function == "step_tell")]')" \
+			"[true,\"${hang#*:}\",\"D\",true]"
+	done
 }
 
 @test "with --kthreads a kernel thread's hang is found, though the kernel has stopped looking" {

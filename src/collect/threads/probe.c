@@ -38,6 +38,7 @@ struct probe {
 	struct programs sampler;
 	struct stack_records *taken; /* where the rings' records go */
 	int types_fd;		     /* see collect/bpf/types.h; negative until the first load */
+	int64_t loading_ns;
 	struct refusal refusal;
 	struct buffer output;
 };
@@ -72,6 +73,11 @@ void probe_free(struct probe *probe)
 const struct refusal *probe_refusal(const struct probe *probe)
 {
 	return probe->refusal.cure ? &probe->refusal : NULL;
+}
+
+int64_t probe_loading_ns(const struct probe *probe)
+{
+	return probe->loading_ns;
 }
 
 void stack_records_free(struct stack_records *records)
@@ -184,8 +190,11 @@ static int try_to_load(struct probe *probe, struct programs *programs)
 
 static int load(struct probe *probe, struct programs *programs)
 {
+	int64_t cpu_before_ns;
+
 	if (programs->ring || programs->err)
 		return programs->err;
+	cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	programs->err = try_to_load(probe, programs);
 	if (programs->err)
 		unload(programs);
@@ -193,6 +202,7 @@ static int load(struct probe *probe, struct programs *programs)
 		bpf_explain_failure(&probe->refusal, programs->err);
 	/* libbpf has just freed the kernel's BTF. */
 	malloc_trim(0);
+	probe->loading_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
 	return programs->err;
 }
 

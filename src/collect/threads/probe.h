@@ -15,6 +15,9 @@ void probe_free(struct probe *probe);
 /* Why programs could not be loaded; NULL if all that were needed could. */
 const struct refusal *probe_refusal(const struct probe *probe);
 
+/* The CPU time that loading programs has taken. Each is loaded only once. */
+int64_t probe_loading_ns(const struct probe *probe);
+
 /* For a stack queue that has no recorder's programs to ask. */
 int probe_file_access(struct probe *probe, struct file_access *access);
 

@@ -104,10 +104,20 @@ static bool is_out_of_date(const struct errand *errand)
 	       errand->threads.at->facts.process.start_ns != errand->start_ns;
 }
 
+/*
+ * The CPU time that counts against the budget. Loading the programs does not: it happens once, and
+ * on a slow machine it would leave nothing for a second process that hangs at the same time.
+ */
+static int64_t spent_ns(const struct looker *looker)
+{
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID) + looker->naming_ns -
+	       probe_loading_ns(looker->probe);
+}
+
 /* Releases the lock meanwhile. */
 static void run_first(struct watcher *watcher)
 {
-	int64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + watcher->looker.naming_ns;
+	int64_t spent_before_ns = spent_ns(&watcher->looker);
 	struct errand *errand = watcher->waiting, **end = &watcher->done;
 	int err;
 
@@ -120,8 +130,7 @@ static void run_first(struct watcher *watcher)
 		threads_free(&errand->threads);
 	pthread_mutex_lock(&watcher->lock);
 	watcher->running = NULL;
-	watcher->saved_ns -=
-		clock_ns(CLOCK_THREAD_CPUTIME_ID) + watcher->looker.naming_ns - cpu_before_ns;
+	watcher->saved_ns -= spent_ns(&watcher->looker) - spent_before_ns;
 	watcher->missed_checks += errand->kind == ERRAND_DEADLOCKS && err && err != -ESRCH;
 	if (probe_refusal(watcher->looker.probe))
 		watcher->refusal = *probe_refusal(watcher->looker.probe);
