@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from harness import build_command, read_rows, recorder, running, table, timed
+from harness import ALWAYS_ON, build_command, read_rows, recorder, running, table, timed
 
 RUNS = 200
 Seen = dict[str, float]  # CPU seconds by PID
@@ -68,7 +68,7 @@ def stray() -> None:
         for command in ["sleep 600", "workload touch 20 pause"] * 5:
             stack.enter_context(running(command))
         stack.enter_context(recorder("-x", path="exact.csv"))
-        stack.enter_context(recorder("--max-age 60 --read-budget 1", path="reused.csv"))
+        stack.enter_context(recorder(f"{ALWAYS_ON} --rows all", path="reused.csv"))
         time.sleep(3)
         for _ in range(3):
             timed(build_command())
