@@ -73,6 +73,7 @@ struct exit_queue {
 	bool thread_started;
 	struct exit_list ready; /* only the main thread uses this list */
 	size_t ready_bytes;
+	bool was_burst; /* the sample before had more than TRIM_BYTES */
 	int64_t lost;
 	int64_t exits;
 	int64_t partial;
@@ -458,6 +459,17 @@ static int visit_exit(const struct queued_exit *queued, struct decoder *decoder,
 	return visit(context, &process);
 }
 
+/* Gives back the memory that a burst of exits took, and in the next sample that of its tail. */
+static void trim_heap(struct exit_queue *queue)
+{
+	bool is_burst = queue->ready_bytes > TRIM_BYTES;
+
+	if (is_burst || queue->was_burst)
+		malloc_trim(0);
+	queue->was_burst = is_burst;
+	queue->ready_bytes = 0;
+}
+
 int exit_queue_visit(struct exit_queue *queue, struct decoder *decoder, visit_fn *visit,
 		     void *context)
 {
@@ -476,9 +488,7 @@ int exit_queue_visit(struct exit_queue *queue, struct decoder *decoder, visit_fn
 			queued_exit_free(queued);
 		err = MIN(err, result);
 	}
-	if (queue->ready_bytes > TRIM_BYTES)
-		malloc_trim(0);
-	queue->ready_bytes = 0;
+	trim_heap(queue);
 	return err;
 }
 
