@@ -124,6 +124,10 @@ anonymous_kb() {
 	BPFTOOL=$(make -s -C "$ROOT" print-BPFTOOL)
 	start_recorder out.csv
 	workload repeat 50 0 thread survive-segv
+	# The first hot thread loads the sampler, which stays. On a fast machine the storm would be that one.
+	workload ready hot.pid burn 600000 3>&- &
+	eventually zgrep -q ',stack,.*,hot,' out.full.csv.gz
+	end hot.pid
 	storm 100000
 	await_sample
 	before=$(anonymous_kb)
