@@ -81,7 +81,10 @@ switches() {
 }
 
 @test "a kill shows the thread that the main thread joins, but none of a large pool" {
-	run -0 gossip-bpf -x --backend bpf -- sh -c 'for more in 0 50; do patient idle $more | xargs -L 1 kill -KILL; done'
+	# When it has printed its PID, the main thread has yet to reach the join.
+	run -0 gossip-bpf -x --backend bpf -- sh -c 'for more in 0 50; do
+		patient idle $more | { read -r pid; until grep -q ^State:.S /proc/$pid/status; do :; done; kill -KILL $pid; }
+	done'
 	open_recording output.csv
 	same "$(exit_of patient "Stack LIKE '% | wait_for_work %', Stack LIKE '% | main %'" | xargs)" '1 0 0 1'
 	same "$(query "SELECT Thread_Name FROM rows WHERE Stack_Reason = 'killed'" | xargs)" 'pool patient'
