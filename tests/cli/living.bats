@@ -82,9 +82,9 @@ switches() {
 
 @test "a kill shows the thread that the main thread joins, but none of a large pool" {
 	# When it has printed its PID, the main thread has yet to reach the join.
-	run -0 gossip-bpf -x --backend bpf -- sh -c 'for more in 0 50; do
-		patient idle $more | { read -r pid; until grep -q ^State:.S /proc/$pid/status; do :; done; kill -KILL $pid; }
-	done'
+	run -0 gossip-bpf -x --backend bpf -- sh -c '. "$0"; for more in 0 50; do
+		patient idle $more | { read -r pid; eventually is_in_state $pid S; kill -KILL $pid; }
+	done' "$ROOT/tests/lib/record.sh"
 	open_recording output.csv
 	same "$(exit_of patient "Stack LIKE '% | wait_for_work %', Stack LIKE '% | main %'" | xargs)" '1 0 0 1'
 	same "$(query "SELECT Thread_Name FROM rows WHERE Stack_Reason = 'killed'" | xargs)" 'pool patient'
